@@ -23,11 +23,11 @@ from .io import read_evidence as read_evidence
 from .io import read_network as read_network
 from .io import write_evidence as write_evidence
 from .io import write_network as write_network
-from .learn import credible_interval as credible_interval
 from .linear import BayesianLinearModel as BayesianLinearModel
 from .linear import BayesianPolynomialRegressor as BayesianPolynomialRegressor
 from .linear import GaussianPrior as GaussianPrior
 from .linear import compare_polynomials as compare_polynomials
+from .parameters import credible_interval as credible_interval
 from .plugins.estimators import MissingDataEM as MissingDataEM
 from .plugins.estimators import PriorCountEstimator as PriorCountEstimator
 from .plugins.independence import ChiSquare as ChiSquare

@@ -41,7 +41,7 @@ def forward_sample(rng, network, rows):
     """Codes of shape (variables, rows), drawn from the network."""
     codes = np.zeros((len(network), rows), int)
     for v in network.order:
-        columns = network.tables[v][tuple(codes[list(network.parents[v])])]
+        columns = network.cpds[v][tuple(codes[list(network.parents[v])])]
         codes[v] = (columns / rng.exponential(size=(rows, network.cards[v]))).argmax(axis=-1)
     return codes
 

@@ -2,7 +2,9 @@ from .factors import aligned_values as aligned_values
 from .factors import as_likelihoods as as_likelihoods
 from .factors import to_factor as to_factor
 from .frames import decode_frame as decode_frame
+from .frames import distinct_rows as distinct_rows
 from .frames import encode_frame as encode_frame
+from .frames import label_index as label_index
 from .frames import state_index as state_index
 from .models import Model as Model
 from .models import as_dag as as_dag

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.core import GAP, Dataset, Integers, Labels, Network, PgmextError, unknown
+from pgmext.core import MISSING, Dataset, Integers, Labels, Network, PgmextError, unknown
 
 
 def encode_frame(
@@ -49,7 +49,7 @@ def encode_frame(
                 categorical = isinstance(columns[v].dtype, pd.CategoricalDtype)
                 own[v] = Labels(values if categorical else sorted_states(values))
             rows[v] = _recode(columns[v], found, values, own[v])
-    codes = np.full((len(names), len(frame)), GAP, _code_type(max(map(len, own), default=0)))
+    codes = np.full((len(names), len(frame)), MISSING, _code_type(max(map(len, own), default=0)))
     for v, row in rows.items():
         codes[v] = row
     return Dataset(names, tuple(own), codes)
@@ -58,12 +58,17 @@ def encode_frame(
 def decode_frame(data: Dataset, index: pd.Index | None = None) -> pd.DataFrame:
     """The data as a DataFrame of categoricals."""
     columns = {
-        v: pd.Categorical.from_codes(codes, pd.Index(list(states), tupleize_cols=False))
+        v: pd.Categorical.from_codes(codes, label_index(states))
         for v, (states, codes) in enumerate(zip(data.states, data.codes, strict=True))
     }
     frame = pd.DataFrame(columns, index=index)
-    frame.columns = pd.Index(list(data.variables), tupleize_cols=False)
+    frame.columns = label_index(data.variables)
     return frame
+
+
+def label_index(labels: Iterable[Hashable], name: Hashable = None) -> pd.Index:
+    """An index in which a tuple stays one label."""
+    return pd.Index(list(labels), name=name, tupleize_cols=False)
 
 
 def state_index(network: Network, variables: Sequence[int]) -> pd.MultiIndex:
@@ -73,7 +78,7 @@ def state_index(network: Network, variables: Sequence[int]) -> pd.MultiIndex:
     states = [state for v in variables for state in network.states[v]]
     distinct = Labels(dict.fromkeys(states))
     return pd.MultiIndex(
-        [pd.Index(list(level), tupleize_cols=False) for level in (names, distinct)],
+        [label_index(names), label_index(distinct)],
         [
             np.repeat(range(len(names)), network.shape(variables)),
             [distinct.codes[s] for s in states],
@@ -115,5 +120,24 @@ def _recode(column: pd.Series, found: Integers, values: list[Any], states: Label
         row = int(wrong.argmax())
         where = f" in row {column.index[row]}, column {column.name!r}"
         raise unknown(values[found[row]], states, "state", where)
-    lookup = [GAP if code is None else code for code in (*codes, None)]
+    lookup = [MISSING if code is None else code for code in (*codes, None)]
     return np.array(lookup, _code_type(len(states))).take(found)
+
+
+def distinct_rows(codes: Integers, cards: Sequence[int]) -> tuple[Integers, Integers]:
+    """Each distinct row of `codes` (variables, rows) once, and every row's position among those.
+
+    >>> distinct_rows(np.array([[1, -1, 1], [0, 0, 0]]), [2, 2])[1]
+    array([0, 1, 0])
+    """
+    keys, bound = np.zeros(codes.shape[1], np.int64), 1
+    for column, card in zip(codes, cards, strict=True):
+        if bound * (card + 1) > 2**62:  # number the keys afresh before they overflow
+            keys, bound = pd.factorize(keys)[0], len(keys)
+        keys *= card + 1
+        keys += column
+        bound *= card + 1
+    groups, distinct = pd.factorize(keys)
+    members = np.empty(len(distinct), np.intp)
+    members[groups] = np.arange(len(groups))
+    return codes.take(members, axis=1), groups

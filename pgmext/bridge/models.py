@@ -79,7 +79,7 @@ def to_cpds(network: Network) -> list[TabularCPD]:
             network.shape(network.parents[v]),
             {network.variables[u]: list(network.states[u]) for u in (v, *network.parents[v])},
         )
-        for v, table in enumerate(network.given_tables)
+        for v, table in enumerate(network.given_cpds)
     ]
 
 

@@ -1,9 +1,10 @@
 """The arguments and options that commands share."""
 
+import re
 from collections.abc import Hashable, Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -35,8 +36,22 @@ FormatOption = Annotated[
     typer.Option("--format", help="The report's format. Default: by --output's suffix, or text."),
 ]
 OutputOption = Annotated[
-    Path | None, typer.Option("--output", help="Write the report to this file.")
+    Path | None, typer.Option("--report", "--output", help="Write the report to this file.")
 ]
+
+
+def _bytes(text: str) -> float:
+    found = re.fullmatch(r"(\d+\.?\d*) *([KMGT]?)(i?)B?", text.strip(), re.IGNORECASE)
+    if not found or not float(found[1]):
+        raise typer.BadParameter(f"{text!r} is no size such as 500MiB or 8GB")
+    return float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2].upper() or " ")
+
+
+MaxMemoryOption = Annotated[
+    float,
+    typer.Option("--max-memory", parser=_bytes, metavar="SIZE", help="The limit for inference."),
+]
+DEFAULT_MEMORY: Any = "4GiB"
 
 
 def open_network(source: str) -> "Network":

@@ -2,8 +2,9 @@ from .arguments import as_generator as as_generator
 from .arguments import check_level as check_level
 from .arguments import whole_number as whole_number
 from .dag import Dag as Dag
-from .dataset import GAP as GAP
+from .dataset import MISSING as MISSING
 from .dataset import Dataset as Dataset
+from .entries import Entries as Entries
 from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .errors import ParseError as ParseError
 from .errors import PgmextError as PgmextError
@@ -20,8 +21,11 @@ from .network import Evidence as Evidence
 from .network import Floats as Floats
 from .network import Integers as Integers
 from .network import Network as Network
+from .query import Query as Query
+from .query import encode_query as encode_query
 from .terminal import printable as printable
 from .terminal import progress as progress
+from .wording import conditional as conditional
 from .wording import count_of as count_of
 from .wording import listing as listing
 from .wording import shortened as shortened

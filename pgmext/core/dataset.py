@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pgmext.core.labels import Labels
 from pgmext.core.network import Integers
 
-GAP = -1
+MISSING = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class Dataset:
     variables : Labels
     states : tuple of Labels
     codes : ndarray of shape (variables, rows)
-        State codes, with `GAP` for a missing cell. The integer type is the smallest that holds
+        State codes, with `MISSING` for a missing cell. The integer type is the smallest that holds
         them, so widen before doing arithmetic.
     """
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pgmext.core.dag import Dag
 from pgmext.core.errors import PgmextError
 from pgmext.core.labels import Labels, unknown
+from pgmext.core.wording import conditional
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -39,13 +40,13 @@ class Network(Dag):
         The number of states of each variable.
     tables : tuple of ndarray
         The tables to compute with: every column sums to one.
-    given_tables : tuple of ndarray
+    given_cpds : tuple of ndarray
         The tables with the numbers as given, for writing to files.
 
     Examples
     --------
     >>> coin = Network(["Coin"], [["heads", "tails"]], [[]], [[0.497, 0.497]])
-    >>> coin.tables[0], coin.encode({"Coin": "tails"})
+    >>> coin.cpds[0], coin.encode({"Coin": "tails"})
     (array([0.5, 0.5]), {0: 1})
     """
 
@@ -61,12 +62,12 @@ class Network(Dag):
         self.name = name
         self.states = tuple(map(Labels, states))
         self.cards = tuple(map(len, self.states))
-        self.given_tables = tuple(np.array(table, np.float64, order="C") for table in tables)
+        self.given_cpds = tuple(np.array(table, np.float64, order="C") for table in tables)
         for variable, own in zip(self.variables, self.states, strict=True):
             if not own:
                 raise PgmextError(f"Variable {variable!r} has no states.")
             own.require_distinct("state", f" in variable {variable!r}")
-        self.tables = tuple(map(self._normalised, range(len(self))))
+        self.cpds = tuple(map(self._normalised, range(len(self))))
 
     @property
     def states_by_label(self) -> dict[Hashable, Labels]:
@@ -112,22 +113,29 @@ class Network(Dag):
         """An assignment as text, such as ``A=active, B=inactive``."""
         return ", ".join(f"{name}={state}" for name, state in self.decode(assignment).items())
 
-    def describe_column(self, v: int, column: Iterable[int]) -> str:
+    def describe_distribution(self, v: int, column: Iterable[int]) -> str:
         """The name of a column of ``tables[v]``, such as ``P(C | A=active)``."""
         given = self.describe(dict(zip(self.parents[v], column, strict=True)))
-        return f"P({self.variables[v]} | {given})" if given else f"P({self.variables[v]})"
+        return conditional(self.variables[v], given)
 
-    def describe_cell(self, variables: Iterable[int], cell: Iterable[int]) -> str:
+    def describe_entry(self, variables: Iterable[int], cell: Iterable[int]) -> str:
         """The name of a cell in a table of the last of `variables`: ``P(C=active | A=active)``."""
         *given, own = (self.describe({v: s}) for v, s in zip(variables, cell, strict=True))
-        return f"P({own} | {', '.join(given)})" if given else f"P({own})"
+        return conditional(own, *given)
 
-    def with_tables(self, tables: Iterable[ArrayLike]) -> "Network":
+    def with_cpds(self, tables: Iterable[ArrayLike]) -> "Network":
         """The same graph and labels with other numbers."""
         return Network(self.variables, self.states, self.parents, tables, self.name)
 
+    def intervene(self, distributions: Mapping[int, ArrayLike]) -> "Network":
+        """Pearl's do(): some variables lose their parents, and take the given `distributions`."""
+        parents, cpds = list(self.parents), list[ArrayLike](self.cpds)
+        for v, distribution in distributions.items():
+            parents[v], cpds[v] = (), distribution
+        return Network(self.variables, self.states, parents, cpds, self.name)
+
     def _normalised(self, v: int) -> Floats:
-        table, shape = self.given_tables[v], self.shape(self.family(v))
+        table, shape = self.given_cpds[v], self.shape(self.family(v))
         if table.shape != shape:
             raise PgmextError(
                 f"The table of {self.variables[v]!r} has shape {table.shape}; "
@@ -139,9 +147,8 @@ class Network(Dag):
         if not (worst <= ROUNDED and table.min() >= 0):
             bad = ~((error <= ROUNDED) & (table >= 0)).all(axis=-1)
             column = np.unravel_index(bad.argmax(), bad.shape)
-            raise PgmextError(
-                f"The column {self.describe_column(v, map(int, column))} {_fault(table[column])}."
-            )
+            name = self.describe_distribution(v, map(int, column))
+            raise PgmextError(f"The column {name} {_fault(table[column])}.")
         return table if worst <= EXACT else table / np.where(error <= EXACT, 1, sums)
 
 

@@ -41,3 +41,13 @@ def shortened(text: str, most: int) -> str:
     """
     half = most // 2
     return text if len(text) <= most else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def conditional(event: object, *given: object) -> str:
+    """The name of a probability. Empty conditions are left out.
+
+    >>> conditional("A=on", "B", "C=off"), conditional("A", "")
+    ('P(A=on | B, C=off)', 'P(A)')
+    """
+    conditions = ", ".join(filter(None, map(str, given)))
+    return f"P({event} | {conditions})" if conditions else f"P({event})"

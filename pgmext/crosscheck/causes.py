@@ -78,11 +78,11 @@ def _underflow(case: Case) -> bool:
 def _equal_factors(case: Case) -> bool:
     """Whether it comes right when no two tables share a number."""
     network, rng = case.call.network, np.random.default_rng(0)
-    tables = [table * (1 + 1e-13 * rng.random(table.shape)) for table in network.tables]
+    tables = [table * (1 + 1e-13 * rng.random(table.shape)) for table in network.cpds]
     again = retry(case.call)
     if again is None or again.comparison.agrees:
         return False
-    return _comes_right(replace(case.call, graph=network.with_tables(tables)))
+    return _comes_right(replace(case.call, graph=network.with_cpds(tables)))
 
 
 def _causal_virtual_evidence(case: Case) -> bool:
@@ -108,8 +108,8 @@ def _causal_zero(case: Case) -> bool:
     network = case.call.network
     if not (case.argument("do") and case.is_nan):
         return False
-    tables = [0.99 * table + 0.01 / table.shape[-1] for table in network.tables]
-    return _comes_right(replace(case.call, graph=network.with_tables(tables)))
+    tables = [0.99 * table + 0.01 / table.shape[-1] for table in network.cpds]
+    return _comes_right(replace(case.call, graph=network.with_cpds(tables)))
 
 
 def _update_parent_order(case: Case) -> bool:
@@ -117,7 +117,7 @@ def _update_parent_order(case: Case) -> bool:
     old = case.call.network
     parents = [sorted(own, key=old.variables.__getitem__) for own in old.parents]  # type: ignore[arg-type]
     shapes = [old.shape([*own, v]) for v, own in enumerate(parents)]
-    tables = map(np.reshape, old.given_tables, shapes)
+    tables = map(np.reshape, old.given_cpds, shapes)
     return case.answers(
         replace(case.call, graph=Network(old.variables, old.states, parents, tables))
     )

@@ -56,7 +56,7 @@ def aligned(network: Network, like: Network) -> Network:
     new = {u: v for v, u in enumerate(order)}
     states = {u: [network.state(u, state) for state in like.states[v]] for u, v in new.items()}
     parents = [[new[parent] for parent in network.parents[u]] for u in order]
-    tables = [network.tables[u][np.ix_(*(states[x] for x in network.family(u)))] for u in order]
+    tables = [network.cpds[u][np.ix_(*(states[x] for x in network.family(u)))] for u in order]
     return Network(like.variables, like.states, parents, tables)
 
 
@@ -82,14 +82,14 @@ def cell_differences(
     scope = [*dict.fromkeys(first.parents[v] + second.parents[v]), v]
     check_memory(32 * prod(first.shape(scope)), f"Comparing the tables of {first.variables[v]!r}")
     ours, theirs = np.broadcast_arrays(
-        *(Factor(own.family(v), own.tables[v]).over(scope) for own in (first, second))
+        *(Factor(own.family(v), own.cpds[v]).over(scope) for own in (first, second))
     )
     cells = np.flatnonzero(unlike(ours, theirs, tolerance))
     gaps = np.abs(ours.flat[cells] - theirs.flat[cells]).round(12)
     names, found = [first.variables[u] for u in scope], []
     for flat in cells[np.argsort(-gaps, kind="stable")[:MOST_CELLS]]:
         cell = np.unravel_index(flat, ours.shape)
-        subject = first.describe_cell(scope, map(int, cell))
+        subject = first.describe_entry(scope, map(int, cell))
         found.append(Difference(subject, float(ours[cell]), float(theirs[cell]), names))
     return len(cells), found
 

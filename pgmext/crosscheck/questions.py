@@ -141,7 +141,7 @@ class Questions:
     @cached_property
     def _appeal(self) -> Any:
         """The chance of each variable to be a target: more where its children share a table."""
-        tables = [table.tobytes() for table in self.network.tables]
+        tables = [table.tobytes() for table in self.network.cpds]
         twins = [Counter(tables[child] for child in own) for own in self.network.children]
         weights = np.array([10.0 if len(own) < own.total() else 1.0 for own in twins])
         return weights / weights.sum()
@@ -174,7 +174,7 @@ class Questions:
         network = self.network
         codes = np.zeros((len(network), 200), int)
         for v in network.order:
-            columns = network.tables[v][tuple(codes[list(network.parents[v])])]
+            columns = network.cpds[v][tuple(codes[list(network.parents[v])])]
             codes[v] = (columns / self.rng.exponential(size=(200, network.cards[v]))).argmax(axis=1)
         return codes
 

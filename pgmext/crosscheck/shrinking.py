@@ -139,12 +139,10 @@ def _subgraph(graph: Dag, kept: set[Hashable], evidence: Mapping[Any, Any]) -> D
         return Dag(names, parents)
     fixed = graph.encode(evidence)
     for v in graph.order:
-        column = graph.tables[v][tuple(fixed[u] for u in graph.parents[v])]
+        column = graph.cpds[v][tuple(fixed[u] for u in graph.parents[v])]
         fixed.setdefault(v, int(column.argmax()))
     tables = [
-        graph.given_tables[v][
-            tuple(slice(None) if u in new else fixed[u] for u in graph.parents[v])
-        ]
+        graph.given_cpds[v][tuple(slice(None) if u in new else fixed[u] for u in graph.parents[v])]
         for v in codes
     ]
     return Network(names, [graph.states[v] for v in codes], parents, tables)

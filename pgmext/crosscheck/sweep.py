@@ -108,7 +108,7 @@ def _inference(questions: Questions, latents: frozenset[Any]) -> Iterator[Call |
 
 
 def _files(network: Network) -> Iterator[Call | Outcome]:
-    cells = sum(table.size for table in network.tables)
+    cells = sum(table.size for table in network.cpds)
     limits = MOST_CELLS | {name: most // len(network) for name, most in MOST_REREAD.items()}
     for filetype, most in limits.items():
         call = FileCall("save", {"filetype": filetype}, network)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import Model
-from pgmext.core import MAX_MEMORY, Labels, PgmextError, listing, spell
+from pgmext.core import Labels, PgmextError, listing, spell
 from pgmext.decisions.problem import Problem, labelled, tied_for_least
 from pgmext.engine import Queries, as_engine
 from pgmext.report import (
@@ -118,7 +118,7 @@ def decide(
     evidence: Mapping[Any, Any] | None = None,
     sets: Hashable | None = None,
     *,
-    max_memory: float = MAX_MEMORY,
+    max_memory: float | None = None,
 ) -> Decision:
     """Find each action's risk, which is its expected loss given the evidence, and the best action.
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import Model
-from pgmext.core import MAX_MEMORY, Evidence, Floats, Network, PgmextError, listing
+from pgmext.core import Evidence, Floats, Network, PgmextError, listing
 from pgmext.decisions.actions import given_clause
 from pgmext.decisions.information import Worth, fall_in_risk, information
 from pgmext.decisions.problem import Problem, labelled
@@ -122,7 +122,7 @@ def next_measurement(
     costs: Mapping[Any, float] | float | None = None,
     sets: Hashable | None = None,
     *,
-    max_memory: float = MAX_MEMORY,
+    max_memory: float | None = None,
 ) -> Ranking:
     """Rank the variables that could be observed next.
 

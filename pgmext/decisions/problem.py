@@ -140,6 +140,6 @@ def _coded(network: Network, loss: pd.DataFrame) -> tuple[list[int], Floats]:
 
 def _cut(network: Network, v: int) -> Network:
     """The network in which `v` has no causes, so that observing it is the same as setting it."""
-    parents, tables = list(network.parents), list(network.tables)
+    parents, tables = list(network.parents), list(network.cpds)
     parents[v], tables[v] = (), np.full(network.cards[v], 1 / network.cards[v])
     return Network(network.variables, network.states, parents, tables)

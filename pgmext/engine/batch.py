@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from pgmext.core import Floats, Integers, Network, TooLargeError
-from pgmext.engine.alone import RowsAlone
+from pgmext.engine.engine import Engine
 from pgmext.engine.layout import ROWS
 from pgmext.engine.planner import SEARCH_COST, Planner
-from pgmext.engine.single import Engine
-from pgmext.engine.together import LEAST_WIDTH, WIDTH, Pattern, RowsTogether, Schedule
+from pgmext.engine.rowwise import RowsAlone
+from pgmext.engine.vectorized import LEAST_WIDTH, WIDTH, Pattern, RowsTogether, Schedule
 
 _FEW_ROWS = 8  # fewer never repay a plan of their own
 _MARGIN = 1.2  # the wide tables of a close call outgrow the cache, and run slower than priced
@@ -23,7 +23,7 @@ _MAX_PRODUCT_PASSES = 8  # what a max pass costs, in sum passes
 
 
 class Batch:
-    """Exact inference on `codes` of shape (variables, rows), where `GAP` is unobserved.
+    """Exact inference on `codes` of shape (variables, rows), where `MISSING` is unobserved.
 
     Rows go through one plan together, unless the network is so dense that slicing out each row's
     own evidence saves more. An impossible row has log probability minus infinity; nothing raises.
@@ -41,13 +41,13 @@ class Batch:
         self._scheduler = _Scheduler(engine.network)
 
     @property
-    def tables(self) -> Sequence[Floats]:
-        return self.engine.tables
+    def cpds(self) -> Sequence[Floats]:
+        return self.engine.cpds
 
-    def with_tables(self, tables: Sequence[Floats]) -> Self:
+    def with_cpds(self, tables: Sequence[Floats]) -> Self:
         """The same plans with other numbers, which are not checked."""
         other = copy(self)
-        other.engine = self.engine.with_tables(tables)
+        other.engine = self.engine.with_cpds(tables)
         return other
 
     def log_probabilities(self, codes: Integers) -> Floats:

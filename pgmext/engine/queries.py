@@ -9,8 +9,8 @@ import numpy as np
 
 from pgmext import bridge
 from pgmext.core import (
-    GAP,
     MAX_MEMORY,
+    MISSING,
     Dataset,
     Evidence,
     Floats,
@@ -21,8 +21,8 @@ from pgmext.core import (
     whole_number,
 )
 from pgmext.engine.batch import Batch
+from pgmext.engine.engine import Engine
 from pgmext.engine.results import Completion, Marginals
-from pgmext.engine.single import Engine
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -200,7 +200,7 @@ class Queries:
 
         codes = self._encode_rows(data, on_impossible).codes
         logs = self._batch.log_probabilities(codes)
-        logs[(codes == GAP).all(axis=0)] = 0  # whatever rounding made of it
+        logs[(codes == MISSING).all(axis=0)] = 0  # whatever rounding made of it
         _check_rows(logs, data, on_impossible)
         return pd.Series(np.where(logs > -np.inf, logs, np.nan), data.index, name="log_probability")
 
@@ -227,10 +227,13 @@ def _check_rows(logs: Floats, data: pd.DataFrame, on_impossible: str) -> None:
         )
 
 
-def as_engine(model: bridge.Model | Queries, max_memory: float = MAX_MEMORY) -> Engine:
-    """A new engine for a model, or the already planned one inside an `ExactInference`."""
+def as_engine(model: bridge.Model | Queries, max_memory: float | None = None) -> Engine:
+    """A new engine for a model, or the already planned one inside an `ExactInference`.
+
+    With no `max_memory`, the limit is that of the `ExactInference`, or else 4 GiB.
+    """
     if not isinstance(model, Queries):
-        return Engine(bridge.as_network(model), max_memory)
-    if max_memory in (MAX_MEMORY, model._engine.max_memory):
+        return Engine(bridge.as_network(model), MAX_MEMORY if max_memory is None else max_memory)
+    if max_memory is None or max_memory == model._engine.max_memory:
         return model._engine
     return Engine(model._engine.network, max_memory)

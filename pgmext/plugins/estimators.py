@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from pgmext.bridge import to_cpds
 from pgmext.core import PgmextError
-from pgmext.learn import Fit, Prior, add_counts, fit_counts, fit_em
-from pgmext.learn.em import MAX_ITER, TOL
+from pgmext.parameters import Fit, Prior, add_counts, fit_counts, fit_em
+from pgmext.parameters.em import MAX_ITER, TOL
 from pgmext.report import Report
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import pandas as pd
 from pgmpy.structure_score import BaseStructureScore
 
 from pgmext.bridge import encode_frame
-from pgmext.core import GAP, PgmextError, listing
+from pgmext.core import MISSING, PgmextError, listing
 from pgmext.structure import scores
 from pgmext.structure.families import family_score
 from pgmext.structure.tally import Tally
@@ -28,7 +28,9 @@ class _Score(BaseStructureScore):
             coded.variables.code(name, "variable", " in state_names")
         if not coded.codes.size:
             raise PgmextError("The table is empty.")
-        gappy = [name for name, own in zip(coded.variables, coded.codes, strict=True) if GAP in own]
+        gappy = [
+            name for name, own in zip(coded.variables, coded.codes, strict=True) if MISSING in own
+        ]
         if gappy:
             raise PgmextError(
                 f"Cells are missing in {listing(gappy)}, and scores on different rows cannot be "

@@ -37,11 +37,11 @@ class Covariation:
         self.engine, self.target, self.evidence = engine, target, evidence
         self.network = network = engine.network
         gradient = engine.gradient(evidence).tables
-        family = network.tables[target] * gradient[target]
+        family = network.cpds[target] * gradient[target]
         self.posterior = family.reshape(-1, network.cards[target]).sum(axis=0) / family.sum()
         self.best = int(self.posterior.argmax())
-        self.values = np.concatenate(network.tables, axis=None)
-        self.sizes = np.array([table.size for table in network.tables])
+        self.values = np.concatenate(network.cpds, axis=None)
+        self.sizes = np.array([table.size for table in network.cpds])
         self.starts = self.sizes.cumsum() - self.sizes
         cards = np.array(network.cards)
         self.heights = cards.repeat(self.sizes // cards)  # of each column

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import Model
-from pgmext.core import MAX_MEMORY, Floats, Network, PgmextError, check_memory, spell
+from pgmext.core import Floats, Network, PgmextError, check_memory, spell
 from pgmext.engine import Queries, as_engine
 from pgmext.report import Heading, Report, Reportable, Table, format_number
 
@@ -52,7 +52,7 @@ def moments(
     quantities: Any,
     evidence: Mapping[Any, Any] | None = None,
     *,
-    max_memory: float = MAX_MEMORY,
+    max_memory: float | None = None,
 ) -> Moments:
     """The expectation and covariance of numeric variables, or of functions of variables.
 
@@ -90,7 +90,7 @@ def moments(
         }
     if not quantities:
         raise PgmextError("Give at least one variable or function.")
-    tables = [_tabulated(network, name, own, max_memory) for name, own in quantities.items()]
+    tables = [_tabulated(network, name, own, engine.max_memory) for name, own in quantities.items()]
 
     means = [float(np.vdot(engine.joint(scope, found), values)) for scope, values in tables]
     covariance = np.zeros((len(tables), len(tables)))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgmext.bridge import Model
-from pgmext.core import MAX_MEMORY, Network, PgmextError, listing
+from pgmext.core import Network, PgmextError, listing
 from pgmext.engine import Engine, Queries, as_engine
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.findings import Finding, follow
@@ -223,7 +223,7 @@ def explain(
     model: Model | Queries,
     target: Any,
     evidence: Mapping[Any, Any] | None = None,
-    max_memory: float = MAX_MEMORY,
+    max_memory: float | None = None,
 ) -> Explanation:
     """Give the posterior of `target`, and say how each finding brought it about.
 

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import GAP, Evidence, Floats, Integers
+from pgmext.core import MISSING, Evidence, Floats, Integers
 from pgmext.engine import Batch, Engine
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.intercausal import ExplainingAway, weigh_rival
@@ -171,7 +171,9 @@ def follow(engine: Engine, target: int, evidence: Evidence) -> Course:
 
     def rows(subsets: NDArray[np.bool_]) -> Integers:
         """A row of codes for each subset of the findings."""
-        codes = np.full((len(network), len(subsets)), GAP, np.min_scalar_type(-max(network.cards)))
+        codes = np.full(
+            (len(network), len(subsets)), MISSING, np.min_scalar_type(-max(network.cards))
+        )
         for known, (v, state) in zip(subsets.T, evidence.items(), strict=True):
             codes[v, known] = state
         return codes

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmext.bridge import Model
-from pgmext.core import MAX_MEMORY, Floats, Integers, PgmextError, listing, printable, spell
+from pgmext.core import Floats, Integers, PgmextError, listing, printable, spell
 from pgmext.engine import Queries, as_engine
 from pgmext.reasons.covariation import Covariation, difference
 from pgmext.reasons.questions import spell_given
@@ -213,8 +213,8 @@ class Sensitivity(Reportable):
     def _name(self, cell: int) -> str:
         network, starts = self._lines.network, self._lines.starts
         v = int(starts.searchsorted(cell, "right")) - 1
-        place = np.unravel_index(cell - starts[v], network.tables[v].shape)
-        return network.describe_cell(network.family(v), map(int, place))
+        place = np.unravel_index(cell - starts[v], network.cpds[v].shape)
+        return network.describe_entry(network.family(v), map(int, place))
 
     def _find(self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None) -> int:
         network = self._lines.network
@@ -223,7 +223,7 @@ class Sensitivity(Reportable):
             parents = listing(network.variables[u] for u in network.parents[v]) or "it has none"
             raise PgmextError(f"Give a state for exactly the parents of {variable!r}: {parents}.")
         place = [*(column[u] for u in network.parents[v]), network.state(v, state)]
-        return int(self._lines.starts[v] + np.ravel_multi_index(place, network.tables[v].shape))
+        return int(self._lines.starts[v] + np.ravel_multi_index(place, network.cpds[v].shape))
 
 
 def _shortened(probability: str, most: int) -> str:
@@ -235,7 +235,7 @@ def sensitivity(
     query: Mapping[Any, Any],
     evidence: Mapping[Any, Any] | None = None,
     *,
-    max_memory: float = MAX_MEMORY,
+    max_memory: float | None = None,
 ) -> Sensitivity:
     """The derivative of P(query | evidence) by every table cell.
 
@@ -306,7 +306,7 @@ def _labels(lines: Covariation, cells: Integers) -> dict[str, Any]:
         names = [network.variables[u] for u in parents]
         settings = product(*[network.states[u] for u in parents])
         columns += [dict(zip(names, setting, strict=False)) for setting in settings]
-        states += network.states[v] * (network.tables[v].size // network.cards[v])
+        states += network.states[v] * (network.cpds[v].size // network.cards[v])
     labels = {
         "variable": np.fromiter(network.variables, object).repeat(lines.sizes),
         "state": np.fromiter(states, object),

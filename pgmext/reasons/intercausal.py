@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from pgmext.bridge import Model
-from pgmext.core import MAX_MEMORY, Evidence, Floats, PgmextError, spell
+from pgmext.core import Evidence, Floats, PgmextError, spell
 from pgmext.engine import Engine, Queries, as_engine
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.pictures import draw_paths
@@ -186,7 +186,7 @@ def explaining_away(
     effect: Mapping[Any, Any],
     rival: Mapping[Any, Any],
     evidence: Mapping[Any, Any] | None = None,
-    max_memory: float = MAX_MEMORY,
+    max_memory: float | None = None,
 ) -> ExplainingAway:
     """Say whether `rival` explains away `effect` as evidence for `cause`, and why.
 

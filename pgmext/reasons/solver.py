@@ -69,7 +69,7 @@ class Solver:
         self.network, self.max_length = network, max_length
         self.event, self.given, self.fixed = list(query), list(evidence), {**query, **evidence}
         self.needs = needs(network, self.event, self.given)
-        require_affordable(10 * sum(network.tables[v].size for v in self.needs.tables))
+        require_affordable(10 * sum(network.cpds[v].size for v in self.needs.tables))
         self.tables = {
             v: table_factor(network, v, exact=True).observe(evidence) for v in self.needs.tables
         }

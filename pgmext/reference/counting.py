@@ -10,7 +10,7 @@ from math import lgamma, log, prod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pgmext.core import GAP, Dataset, Floats, check_memory
+from pgmext.core import MISSING, Dataset, Floats, check_memory
 
 
 def counts(data: Dataset, variables: Sequence[int], weights: ArrayLike = 1.0) -> Floats:
@@ -18,14 +18,14 @@ def counts(data: Dataset, variables: Sequence[int], weights: ArrayLike = 1.0) ->
 
     Examples
     --------
-    >>> tosses = Dataset(("Coin",), (("heads", "tails"),), np.array([[0, 1, 1, GAP]]))
+    >>> tosses = Dataset(("Coin",), (("heads", "tails"),), np.array([[0, 1, 1, MISSING]]))
     >>> counts(tosses, [0])
     array([1., 2.])
     """
     shape = [data.cards[v] for v in variables]
     check_memory(8 * prod(shape), "The table of counts")
     codes = data.codes[list(variables)]
-    complete = (codes != GAP).all(axis=0)
+    complete = (codes != MISSING).all(axis=0)
     table = np.zeros(shape)
     np.add.at(table, tuple(codes[:, complete]), np.broadcast_to(weights, data.rows)[complete])
     return table

@@ -106,6 +106,6 @@ def table_factor(network: Network, v: int, exact: bool = False) -> Factor:
     1/3 1/3 1/3
     """
     if not exact:
-        return Factor.of(network.family(v), network.tables[v])
-    given = Factor.of(network.family(v), network.given_tables[v], exact=True)
+        return Factor.of(network.family(v), network.cpds[v])
+    given = Factor.of(network.family(v), network.given_cpds[v], exact=True)
     return Factor(given.scope, given.values / given.values.sum(axis=-1, keepdims=True))

@@ -12,8 +12,18 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import encode_frame, state_index
-from pgmext.core import GAP, Dag, Dataset, Floats, Integers, Network, count_of, listing, progress
-from pgmext.learn.counts import count_family
+from pgmext.core import (
+    MISSING,
+    Dag,
+    Dataset,
+    Floats,
+    Integers,
+    Network,
+    count_of,
+    listing,
+    progress,
+)
+from pgmext.parameters.counts import count_family
 from pgmext.report import (
     Bar,
     Block,
@@ -186,7 +196,7 @@ class GraphAverage(Reportable):
 
     @property
     def _missing_cells(self) -> int:
-        return int((self.data.codes == GAP).sum())
+        return int((self.data.codes == MISSING).sum())
 
     def _summary(self) -> list[str]:
         sentences = [

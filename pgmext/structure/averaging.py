@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.core import (
-    GAP,
+    MISSING,
     Dataset,
     Floats,
     PgmextError,
@@ -67,7 +67,7 @@ def average_graphs(
     whole_number(n_samples, "n_samples", least=1)
     score, data = Bdeu(equivalent_sample_size), discrete_data(frame)
     size, rules = len(data.variables), Rules.of(data.variables, max_parents)
-    gappy = bool((data.codes == GAP).any())
+    gappy = bool((data.codes == MISSING).any())
     if method == "auto":
         method = "mcmc" if gappy or size > MAX_EXACT else "exact"
     if method == "exact" and gappy:

@@ -12,9 +12,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.special import xlogy
 
-from pgmext.core import GAP, Dag, Dataset, Network, TooLargeError, progress
+from pgmext.core import MISSING, Dag, Dataset, Network, TooLargeError, progress
 from pgmext.engine import Batch, Engine
-from pgmext.learn import Prior, fit_em
+from pgmext.parameters import Prior, fit_em
 from pgmext.structure.climbing import climb
 from pgmext.structure.families import Families, Rules, members
 from pgmext.structure.scores import Score
@@ -63,7 +63,7 @@ def structural_em(
 
 def filled(data: Dataset, network: Network, copies: int, rng: np.random.Generator) -> Tally:
     """The table, `copies` times over, with its gaps drawn from `network` afresh each time."""
-    gappy = (data.codes == GAP).any(axis=0)
+    gappy = (data.codes == MISSING).any(axis=0)
     drawn = Batch(Engine(network)).sample(np.tile(data.codes[:, gappy], copies), rng)
     codes = np.hstack([data.codes[:, ~gappy], drawn.astype(data.codes.dtype)])
     weights = np.repeat([copies, 1], [data.rows - gappy.sum(), drawn.shape[1]])
@@ -86,7 +86,7 @@ def _fit(data: Dataset, score: Score, graph: list[int]) -> Fitted:
             f"The graph became too dense to fill the gaps with: lower max_parents. {error}"
         ) from None
     total = logs.sum()
-    for counts, table in zip(expected, network.tables, strict=True):
+    for counts, table in zip(expected, network.cpds, strict=True):
         r = counts.shape[-1]
         total += score.family(counts, counts.sum(axis=-1), counts.size / r, r)
         total -= xlogy(counts, table).sum()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import encode_frame
-from pgmext.core import GAP, Dataset, Integers, Labels, PgmextError, TooLargeError
+from pgmext.core import MISSING, Dataset, Integers, Labels, PgmextError, TooLargeError
 
 MAX_COLUMNS = 2000
 MAX_STATES = 200
@@ -35,11 +35,11 @@ def discrete_data(frame: pd.DataFrame | Dataset) -> Dataset:
 
 
 def _fault(name: Hashable, states: Labels, codes: Integers) -> str:
-    if codes.max() == GAP:
+    if codes.max() == MISSING:
         return f"Column {name!r} is empty: leave it out."
     if len(states) < 10:
         return ""
-    counts = np.bincount(codes[codes != GAP])
+    counts = np.bincount(codes[codes != MISSING])
     seen = [states[s] for s in np.flatnonzero(counts)]
     scattered = len(seen) >= 10 and len(seen) > counts.sum() / 2
     numbers = pd.to_numeric([str(state).replace(",", ".") for state in seen], errors="coerce")

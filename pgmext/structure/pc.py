@@ -18,7 +18,7 @@ import pandas as pd
 
 from pgmext.bridge import encode_frame
 from pgmext.core import (
-    GAP,
+    MISSING,
     Dataset,
     Labels,
     check_level,
@@ -26,10 +26,10 @@ from pgmext.core import (
     unknown,
     whole_number,
 )
+from pgmext.structure.cpdag import Pattern, Separation
 from pgmext.structure.independence import TESTS, many_tests
 from pgmext.structure.inputs import discrete_data
 from pgmext.structure.orientation import Matrix, orient, unshielded_triples
-from pgmext.structure.pattern import Pattern, Separation
 from pgmext.structure.tally import Tally
 
 MAX_COND_VARS = 5
@@ -87,7 +87,7 @@ def search_by_tests(
         stopped_at=max_cond_vars if cut_short else None,
         conflicts=conflicts,
         rows=data.rows,
-        missing_cells=int((data.codes == GAP).sum()),
+        missing_cells=int((data.codes == MISSING).sum()),
     )
 
 

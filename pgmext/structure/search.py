@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from pgmext.core import GAP, Dag, Dataset, as_generator, count_of, unknown
+from pgmext.core import MISSING, Dag, Dataset, as_generator, count_of, unknown
 from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
 from pgmext.report.jsonable import jsonable
 from pgmext.structure.climbing import climb
@@ -147,7 +147,7 @@ def search_by_score(
             return search_orders(families, start, int(rng.integers(2**32)))
         return find_optimum(families) if method == "exact" else climb(families, start)
 
-    if missing := int((data.codes == GAP).sum()):
+    if missing := int((data.codes == MISSING).sum()):
         from pgmext.structure.gaps import structural_em
 
         (graph, _, total), families = structural_em(data, score, rules, search, rng)

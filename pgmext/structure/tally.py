@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csc_array
 
-from pgmext.core import GAP, Floats, Integers, check_memory
+from pgmext.core import MISSING, Floats, Integers, check_memory
 
 
 class Groups(NamedTuple):
@@ -57,7 +57,7 @@ class Tally:
 
     Examples
     --------
-    >>> tally = Tally(np.array([[0, 0, 1, 1], [0, 0, 1, GAP]]), [2, 2])
+    >>> tally = Tally(np.array([[0, 0, 1, 1], [0, 0, 1, MISSING]]), [2, 2])
     >>> tally.crosstab(tally.group([0]), tally.weights).tolist()
     [[2, 0, 2, 0], [0, 2, 0, 1]]
     """
@@ -66,7 +66,7 @@ class Tally:
         self.cards = tuple(cards)
         self.owners = np.repeat(np.arange(len(cards)), cards)
         self.starts = np.cumsum(cards) - cards
-        self._gappy = (codes == GAP).any(axis=1).tolist()
+        self._gappy = (codes == MISSING).any(axis=1).tolist()
         self.codes = codes
         rows = self.group(range(len(cards)), limit=2**62).packed()
         counts = np.bincount(rows.numbers, weights, rows.size)
@@ -113,7 +113,7 @@ class Tally:
         weights = self.weights
         for v in variables:
             if self._gappy[v]:
-                weights = weights * (self.codes[v] != GAP)
+                weights = weights * (self.codes[v] != MISSING)
         return weights
 
     def counts(self, groups: Groups) -> Floats:

@@ -106,7 +106,7 @@ def _entries(answer: Any, key: str) -> Iterator[tuple[str, Any]]:
     """Each number or label in an answer, under a key made of the labels that lead to it."""
     if isinstance(answer, Network) or hasattr(answer, "cpds"):
         network = as_network(answer)
-        for v, table in enumerate(network.tables):
+        for v, table in enumerate(network.cpds):
             family = network.family(v)
             axes = [(network.variables[u], network.states[u]) for u in family]
             yield from _cells(table, axes, _joined(key, f"table of {network.variables[v]}"))

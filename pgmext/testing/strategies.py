@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgmext.bridge import Model, as_network, decode_frame, to_model
-from pgmext.core import GAP, Dataset, Floats, Network, require
+from pgmext.core import MISSING, Dataset, Floats, Network, require
 
 if TYPE_CHECKING:
     from hypothesis import strategies as st
@@ -108,7 +108,7 @@ def frames(draw: st.DrawFn, model: Model, max_rows: int = 12, gaps: bool = False
     rows = [_row(draw, network) for _ in range(draw(st.integers(1, max_rows)))]
     codes = np.array([[row[v] for row in rows] for v in range(len(network))])
     if gaps:
-        codes.flat[draw(st.lists(st.integers(0, codes.size - 1)))] = GAP
+        codes.flat[draw(st.lists(st.integers(0, codes.size - 1)))] = MISSING
     return decode_frame(Dataset(network.variables, network.states, codes))
 
 
@@ -127,6 +127,6 @@ def _states(card: int) -> st.SearchStrategy[Any]:
 def _row(draw: st.DrawFn, network: Network) -> dict[int, int]:
     row: dict[int, int] = {}
     for v in network.order:
-        column = network.tables[v][tuple(row[u] for u in network.parents[v])]
+        column = network.cpds[v][tuple(row[u] for u in network.parents[v])]
         row[v] = draw(st.sampled_from(np.flatnonzero(column).tolist()))
     return row

@@ -29,7 +29,7 @@ def rows_of(name, count):
 
 def circuit_seconds(network, codes, last_answer):
     families = [network.family(v) for v in range(len(network))]
-    job = pickle.dumps((families, [table.tolist() for table in network.tables], codes.T.tolist()))
+    job = pickle.dumps((families, [table.tolist() for table in network.cpds], codes.T.tolist()))
     command = [sys.argv[1], str(Path(__file__).with_name("circuits.py"))]
     seconds, theirs = pickle.loads(subprocess.check_output(command, input=job))
     np.testing.assert_allclose(last_answer, theirs, atol=1e-9)

@@ -59,7 +59,7 @@ def sensitivities():
         query = network.decode({network.order[0]: 0})
         cases = findings(network, count, *query)
         ms = in_passes(to_model(network), cases, lambda m, e, q=query: px.sensitivity(m, q, e))
-        yield [name, sum(table.size for table in network.tables), *row_of(ms)]
+        yield [name, sum(table.size for table in network.cpds), *row_of(ms)]
 
 
 def pyagrum_by_pair(peer, target, evidence):

@@ -12,7 +12,7 @@ import pandas as pd
 import pgmext as px
 from pgmext.core import Network
 from pgmext.io import find_network, save_network
-from pgmext.io.examples import standard_files
+from pgmext.io.networks.examples import standard_files
 from tests.benchmarks.timing import geometric_mean, print_table, race
 from tests.networks import forward_sample
 

@@ -28,7 +28,7 @@ class Case:
         self.name, self.model = name, px.example_network(name)
         self.network = network = px.as_network(self.model)
         self.peer = to_pyagrum(network)
-        heavy = len(network) > 120 or sum(table.size for table in network.tables) > 10**4
+        heavy = len(network) > 120 or sum(table.size for table in network.cpds) > 10**4
         count = 5 if name == "link" else 21 if heavy else 201  # pyAgrum takes seconds on link
         rng = np.random.default_rng(0)
         self.queries = [

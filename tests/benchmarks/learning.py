@@ -12,9 +12,9 @@ from pgmpy.parameter_estimator import DiscreteMLE
 
 import pgmext as px
 from pgmext.io import find_network
-from pgmext.learn import fit_em
+from pgmext.parameters import fit_em
 from tests.benchmarks.timing import print_table, race
-from tests.learn.samples import sample_frame
+from tests.parameters.samples import sample_frame
 
 COLUMN_TYPES = {
     "categorical": lambda frame: frame,

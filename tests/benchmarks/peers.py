@@ -3,7 +3,7 @@
 import numpy as np
 import pyagrum
 
-from pgmext.core import GAP
+from pgmext.core import MISSING
 from tests.networks import forward_sample
 
 STANDARD = [
@@ -20,7 +20,7 @@ def to_pyagrum(network):
     peer = pyagrum.BayesNet()
     for name, states in zip(network.variables, network.states, strict=True):
         peer.add(pyagrum.LabelizedVariable(name, "", list(states)))
-    for v, table in enumerate(network.tables):
+    for v, table in enumerate(network.cpds):
         for parent in reversed(network.parents[v]):
             peer.addArc(parent, v)
         peer.cpt(v).fillWith(table.ravel().tolist())
@@ -32,10 +32,10 @@ def partial_rows(network, rows, seed=0):
     rng = np.random.default_rng(seed)
     codes = forward_sample(rng, network, rows)
     hidden = rng.random(codes.shape).argsort(axis=0) >= max(1, round(len(network) / 5))
-    return np.where(hidden, GAP, codes)
+    return np.where(hidden, MISSING, codes)
 
 
 def as_evidence(network, codes):
     """Each row's observed cells, by label."""
     rows = codes.T.tolist()
-    return [network.decode({v: s for v, s in enumerate(row) if s != GAP}) for row in rows]
+    return [network.decode({v: s for v, s in enumerate(row) if s != MISSING}) for row in rows]

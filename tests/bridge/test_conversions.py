@@ -27,11 +27,11 @@ def test_a_trip_through_pgmpy_changes_nothing(seed):
     assert model.check_model()
     assert (back.variables, back.states) == (network.variables, network.states)
     assert back.parents == network.parents
-    assert all(map(np.array_equal, back.tables, network.tables))
+    assert all(map(np.array_equal, back.cpds, network.cpds))
 
 
 def test_a_parents_states_in_another_order_are_matched_by_label():
-    assert as_network(two_nodes({"A": list("yzx")})).tables[1][:, 0].tolist() == [0.3, 0.1, 0.2]
+    assert as_network(two_nodes({"A": list("yzx")})).cpds[1][:, 0].tolist() == [0.3, 0.1, 0.2]
 
 
 def test_a_parents_states_are_never_matched_by_position():

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import beta
 
 from pgmext.io import load_network
-from tests.learn.samples import GENES
+from tests.parameters.samples import GENES
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def gappy(tmp_path):
 def test_complete_data_is_counted_into_the_output_file(cli, tmp_path, name):
     outcome = cli("fit", "gene", GENES.with_stem(name), "--output", tmp_path / "out.bif")
     assert "counting 12 rows: no cell is missing" in outcome.out
-    c = load_network(tmp_path / "out.bif").tables[2]
+    c = load_network(tmp_path / "out.bif").cpds[2]
     assert_allclose(c[..., 0].ravel(), [2 / 3, 3 / 5, 2 / 4, 1 / 8])
 
 
@@ -27,7 +27,7 @@ def test_gaps_call_for_em_and_are_counted(cli, tmp_path, gappy):
     output = tmp_path / "out.net"
     outcome = cli("fit", gappy, "--edges", "A->B", "--prior-counts", 0, "--output", output)
     assert "by EM from 12 rows: 6 of 24 cells (25.0%) are missing" in outcome.out
-    assert_allclose(load_network(output).tables[0], [1 / 3, 2 / 3])
+    assert_allclose(load_network(output).cpds[0], [1 / 3, 2 / 3])
 
 
 def test_stopping_unconverged_is_said(cli, gappy):

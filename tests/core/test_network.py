@@ -12,12 +12,12 @@ def die(*column):
 
 def test_a_rounded_column_is_normalised_for_computing_and_kept_as_given():
     network = die(0.33, 0.33, 0.33)
-    assert network.tables[0] == pytest.approx([1 / 3] * 3, abs=1e-15)
-    assert network.given_tables[0].tolist() == [0.33] * 3
+    assert network.cpds[0] == pytest.approx([1 / 3] * 3, abs=1e-15)
+    assert network.given_cpds[0].tolist() == [0.33] * 3
 
 
 def test_a_column_within_rounding_error_is_left_alone():
-    assert die(0.3, 0.7 + 1e-13).tables[0].tolist() == [0.3, 0.7 + 1e-13]
+    assert die(0.3, 0.7 + 1e-13).cpds[0].tolist() == [0.3, 0.7 + 1e-13]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_the_callers_arrays_are_copied():
     table = np.array([0.5, 0.5])
     network = Network("A", ["xy"], [()], [table])
     table[:] = 0
-    assert network.tables[0].tolist() == [0.5, 0.5]
+    assert network.cpds[0].tolist() == [0.5, 0.5]
 
 
 def test_a_cycle_is_spelled_out():

@@ -91,7 +91,7 @@ def test_text_and_json_do_not_depend_on_the_hash_seed_or_the_threads(course):
 def test_a_changed_table_gives_a_new_solution_without_the_lectures_values():
     network = gene()
     changed = solve(
-        ["inference", "d-separation"], genes=network.with_tables([[0.5, 0.5], *network.tables[1:]])
+        ["inference", "d-separation"], genes=network.with_cpds([[0.5, 0.5], *network.cpds[1:]])
     )
     found = values(changed)
     assert found["P(A=active | C=active)"].solution == pytest.approx(69 / 97)
@@ -101,7 +101,7 @@ def test_a_changed_table_gives_a_new_solution_without_the_lectures_values():
 
 
 def test_the_lectures_genes_in_another_order_give_the_same_values():
-    a, b, c = gene().tables
+    a, b, c = gene().cpds
     tables = [c.transpose(1, 0, 2)[::-1, ::-1, ::-1], b[::-1], a[::-1]]
     turned = Network("CBA", [[OFF, ON]] * 3, [(1, 2), (), ()], tables)
     ours, lectures = values(solve(ON_GENES, genes=turned)), values(solve(ON_GENES))
@@ -121,8 +121,8 @@ def test_the_sources_agree_on_other_material_with_ties_zeros_and_unseen_columns(
     tables = [np.stack([p, 1 - p], axis=-1) for p in (a, b, c, fruit[0], fruit[1:])]
     solved = solve(
         ["distributions", "rules", *ON_GENES, *ON_DATA],
-        genes=gene().with_tables(tables[:3]),
-        fruit=px.as_network(course_models.fruit_network()).with_tables(tables[3:]),
+        genes=gene().with_cpds(tables[:3]),
+        fruit=px.as_network(course_models.fruit_network()).with_cpds(tables[3:]),
         data=pd.DataFrame(rng.choice([ON, OFF], (rng.integers(1, 9), 3)), columns=list("CAB")),
         loss=pd.DataFrame(rng.integers(-3, 4, (3, 2)), list("xyz"), pd.Index([OFF, ON], name="A")),
     )

@@ -23,7 +23,7 @@ def shuffled(network, rng):
     for v in order:
         axes = rng.permutation(len(network.parents[v])).tolist()
         parents.append([order.index(network.parents[v][axis]) for axis in axes])
-        table = network.tables[v][np.ix_(*(states[u] for u in network.family(v)))]
+        table = network.cpds[v][np.ix_(*(states[u] for u in network.family(v)))]
         tables.append(table.transpose(*axes, len(axes)))
     labels = [[network.states[v][s] for s in states[v]] for v in order]
     return Network([network.variables[v] for v in order], labels, parents, tables)
@@ -39,11 +39,11 @@ def test_the_order_of_nodes_states_and_parents_does_not_matter(network):
 @FEW
 @given(strategies.networks(), st.integers(0, 1000))
 def test_the_verdict_is_that_of_the_joint_tables(network, seed):
-    rng, tables = np.random.default_rng(seed), [table.copy() for table in network.tables]
+    rng, tables = np.random.default_rng(seed), [table.copy() for table in network.cpds]
     table = tables[rng.integers(len(network))]
     column = tuple(rng.integers(card) for card in table.shape[:-1])
     table[column] = np.roll(table[column], 1)
-    other = network.with_tables(tables)
+    other = network.with_cpds(tables)
     same = np.allclose(reference.joint_table(network), reference.joint_table(other), 0, 1e-12)
     assert px.compare_networks(network, other).ok == same
 
@@ -80,9 +80,9 @@ def test_a_millionth_is_a_difference_unless_the_tolerance_is_wider(tolerance, sa
 
 
 def test_the_cell_that_changed_and_the_marginal_that_moves_are_named():
-    tables = [table.copy() for table in gene().tables]
+    tables = [table.copy() for table in gene().cpds]
     tables[2][1, 1] = [0.2, 0.8]
-    result = px.compare_networks(gene(), gene().with_tables(tables))
+    result = px.compare_networks(gene(), gene().with_cpds(tables))
     assert result.cells[0][:3] == ("P(C=active | A=inactive, B=inactive)", 0.1, 0.2)
     assert result.moved == ("C", "active", pytest.approx(0.403), pytest.approx(0.403 + 0.049))
 

@@ -6,11 +6,11 @@ import pytest
 import pgmext as px
 from pgmext import reference
 from pgmext.bridge import decode_frame
-from pgmext.core import GAP, Dataset
+from pgmext.core import MISSING, Dataset
 from pgmext.crosscheck import sweep
 from pgmext.crosscheck.shrinking import shrink
 from pgmext.crosscheck.verdicts import retry
-from pgmext.io.examples import find_network, standard_files
+from pgmext.io.networks.examples import find_network, standard_files
 from tests.networks import awkward_network, forward_sample
 
 
@@ -45,7 +45,7 @@ def random_sweep(seed, monkeypatch):
     network, data = awkward_network(rng), None
     if seed % 4 == 0:
         codes = forward_sample(rng, network, 30)
-        codes[rng.random(codes.shape) < rng.choice([0, 0.1])] = GAP
+        codes[rng.random(codes.shape) < rng.choice([0, 0.1])] = MISSING
         data = decode_frame(Dataset(network.variables, network.states, codes))
     return px.cross_check(network, data, seed)
 

@@ -43,11 +43,11 @@ class Case:
         network, evidence = self.network, self.evidence | (further or {})
         risks = []
         for action, losses in enumerate(self.losses):
-            tables = list(network.tables)
+            tables = list(network.cpds)
             if self.set is not None:
                 certain = np.eye(network.cards[self.set])[action]
                 tables[self.set] = np.broadcast_to(certain, tables[self.set].shape)
-            world = network.with_tables(tables)
+            world = network.with_cpds(tables)
             if not (chance := np.exp(reference.log_probability(world, evidence))):
                 return np.zeros(len(self.losses)), 0
             risks.append((losses * reference.posterior(world, self.variables, evidence)).sum())

@@ -1,6 +1,6 @@
 import pytest
 
-from pgmext.engine import blocks, layout, planner, routes, single, together
+from pgmext.engine import blocks, engine, layout, planner, routes, vectorized
 
 
 @pytest.fixture(params=["as it comes", "in logs", "in lanes", "annealed", "small blocks"])
@@ -9,8 +9,8 @@ def any_arithmetic(request, monkeypatch):
     if request.param != "as it comes":
         monkeypatch.setattr(blocks, "BLOCK_CELLS", 24 if request.param == "small blocks" else 6)
     if request.param == "in logs":
-        monkeypatch.setattr(single, "FLOOR", float("inf"))
-        monkeypatch.setattr(together, "FLOOR", 0.05)
+        monkeypatch.setattr(engine, "FLOOR", float("inf"))
+        monkeypatch.setattr(vectorized, "FLOOR", 0.05)
     elif request.param == "in lanes":
         monkeypatch.setattr(layout, "arithmetic_cost", lambda *sizes: (1.0, True))
     elif request.param == "annealed":

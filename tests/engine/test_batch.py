@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pgmext import reference
-from pgmext.core import GAP, Network
+from pgmext.core import MISSING, Network
 from pgmext.engine import Batch, Engine
 from pgmext.engine import batch as batch_module
-from pgmext.engine.alone import RowsAlone
+from pgmext.engine.rowwise import RowsAlone
 from pgmext.io import find_network
 from tests.networks import awkward_network, forward_sample, gene, naive_bayes
 
@@ -24,11 +24,11 @@ def _case(seed, rows=9):
     network = awkward_network(rng, most=7)
     codes = forward_sample(rng, network, rows)
     codes[:, 0] = rng.integers(network.cards)  # perhaps impossible
-    codes[rng.random(codes.shape) < rng.choice([0, 0.5, 0.5, 1], (len(network), 1))] = GAP
+    codes[rng.random(codes.shape) < rng.choice([0, 0.5, 0.5, 1], (len(network), 1))] = MISSING
     grid = np.indices(network.cards)
     joints = [
         reference.joint_table(network)
-        * np.all([(axis == s) | (s == GAP) for axis, s in zip(grid, row, strict=True)], axis=0)
+        * np.all([(axis == s) | (s == MISSING) for axis, s in zip(grid, row, strict=True)], axis=0)
         for row in codes.T
     ]
     return network, codes, joints
@@ -97,16 +97,16 @@ def test_samples_follow_the_posterior(seed):
 
 @pytest.mark.usefixtures("either_way")
 def test_other_tables_reuse_the_plan_and_leave_the_first_batch_alone():
-    first, codes = Batch(Engine(gene())), np.array([[GAP], [GAP], [0]])
+    first, codes = Batch(Engine(gene())), np.array([[MISSING], [MISSING], [0]])
     first.log_probabilities(codes)
-    second = first.with_tables([np.full(table.shape, 0.5) for table in first.tables])
+    second = first.with_cpds([np.full(table.shape, 0.5) for table in first.cpds])
     found = np.exp([batch.log_probabilities(codes)[0] for batch in (second, first)])
     assert_allclose(found, [0.5, 0.403])
 
 
 @pytest.mark.usefixtures("either_way")
 def test_rows_that_would_underflow_sit_beside_ordinary_ones():
-    codes = np.full((1002, 2), GAP)
+    codes = np.full((1002, 2), MISSING)
     codes[1:1001, 0] = np.arange(1000) < 500
     logs, posteriors = Batch(Engine(naive_bayes(1001))).marginals(codes, [0, 1001])
     assert_allclose(logs, [500 * math.log(0.09), 0], atol=1e-9)
@@ -117,18 +117,18 @@ def test_rows_that_would_underflow_sit_beside_ordinary_ones():
 def test_standard_networks_equal_single_queries(name):
     network, rng = find_network(name), np.random.default_rng(0)
     codes = forward_sample(rng, network, 30)
-    codes[rng.random(codes.shape) < 0.7] = GAP
+    codes[rng.random(codes.shape) < 0.7] = MISSING
     _, posteriors = Batch(Engine(network)).marginals(codes, range(len(network)))
     engine = Engine(network)
     for row, found in zip(codes.T.tolist(), posteriors.T, strict=True):
-        expected = engine.marginals({v: s for v, s in enumerate(row) if s != GAP})
+        expected = engine.marginals({v: s for v, s in enumerate(row) if s != MISSING})
         assert_allclose(found, np.concatenate([expected[v] for v in range(len(row))]), atol=1e-12)
 
 
 def test_memory_stays_within_the_limit_however_many_rows():
     network, rng = find_network("alarm"), np.random.default_rng(0)
     codes = forward_sample(rng, network, 20_000)
-    codes[rng.random(codes.shape) < 0.5] = GAP
+    codes[rng.random(codes.shape) < 0.5] = MISSING
     batch = Batch(Engine(network, max_memory=2**24))
     batch.expected_counts(codes)
     tracemalloc.start()

@@ -22,7 +22,7 @@ def hard_labels():
 
 def numbers(network):
     """The graph, and every bit of the tables."""
-    return network.parents, [(table.shape, table.tobytes()) for table in network.given_tables]
+    return network.parents, [(table.shape, table.tobytes()) for table in network.given_cpds]
 
 
 def everything(network):

@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 import pgmext as px
 from pgmext.bridge import as_network, to_model
-from tests.learn.samples import flat, gene_rows, in_chunks, sample_frame
 from tests.networks import gene
+from tests.parameters.samples import flat, gene_rows, in_chunks, sample_frame
 
 BOTH = pytest.mark.parametrize("kind", [px.PriorCountEstimator, px.MissingDataEM])
 GAPPY = sample_frame(np.random.default_rng(0), gene(), 50, 0.3)
@@ -37,7 +37,7 @@ def test_a_weighted_equivalent_sample_equals_pgmpys_bdeu(kind):
         graph().fit(gene_rows(), estimator=estimator, sample_weight=weights)
         for estimator in (kind(equivalent_sample_size=7), theirs)
     )
-    assert_allclose(*(flat(as_network(model).tables) for model in models))
+    assert_allclose(*(flat(as_network(model).cpds) for model in models))
 
 
 @BOTH
@@ -56,7 +56,7 @@ def test_the_estimators_own_fit_changes_neither_model_nor_data(kind):
     model, frame = to_model(gene()), gene_rows()
     kind().fit(model, frame)
     assert frame.equals(gene_rows())
-    assert_allclose(flat(as_network(model).tables), flat(gene().tables))
+    assert_allclose(flat(as_network(model).cpds), flat(gene().cpds))
 
 
 @BOTH

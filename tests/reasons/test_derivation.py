@@ -54,8 +54,8 @@ def test_explaining_away_is_worked_in_the_lectures_steps():
 def random_query(rng):
     network = awkward_network(rng, most=7)
     if rng.random() < 0.7:  # short fractions, which print whole
-        counts = [np.ceil(4 * table) for table in network.tables]
-        network = network.with_tables(c / c.sum(axis=-1, keepdims=True) for c in counts)
+        counts = [np.ceil(4 * table) for table in network.cpds]
+        network = network.with_cpds(c / c.sum(axis=-1, keepdims=True) for c in counts)
     evidence = random_evidence(rng, network, share=rng.choice([0.3, 0.6, 1]))
     asked = rng.permutation(len(network))[: rng.choice([1, 1, 1, 2, 3])].tolist()
     query = {v: int(rng.integers(network.cards[v])) for v in asked}
@@ -123,11 +123,11 @@ def test_a_dropped_variable_cannot_change_the_answer():
         rng = np.random.default_rng(seed)
         network, query, evidence = random_query(rng)
         solution = px.derive(network, query, evidence)
-        tables = list(network.tables)
+        tables = list(network.cpds)
         for v in network.select(list(solution.dropped)):
             tables[v] = rng.dirichlet(np.ones(network.cards[v]), tables[v].shape[:-1])
         kept = {name: state for name, state in evidence.items() if name not in solution.dropped}
-        changed = reference.probability(network.with_tables(tables), query, kept)
+        changed = reference.probability(network.with_cpds(tables), query, kept)
         assert changed == pytest.approx(float(solution.value), abs=1e-12)
 
 
@@ -206,7 +206,7 @@ def test_a_bad_query_is_named(query, evidence, message):
 def test_the_latex_compiles_with_special_characters_in_labels(tmp_path):
     asia = find_network("asia")
     names = [f"{name}_1 & {mark}" for name, mark in zip(asia.variables, "%#$^~\\{<", strict=True)]
-    network = Network(names, [["50%", "a_b"]] * 8, asia.parents, asia.tables)
+    network = Network(names, [["50%", "a_b"]] * 8, asia.parents, asia.cpds)
     solution = px.derive(network, {names[3]: "50%"}, {names[6]: "a_b", names[2]: "50%"})
     solution.save(tmp_path / "solution.tex")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "solution.tex"]

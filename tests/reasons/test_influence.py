@@ -17,14 +17,14 @@ def moved(network, cell, t):
     """The network with one cell set to `t`, and the rest of its column in proportion."""
     v, given = network.variable(cell.variable), network.encode(cell.given)
     state = network.state(v, cell.state)
-    tables = [table.copy() for table in network.tables]
+    tables = [table.copy() for table in network.cpds]
     column = tables[v][tuple(given[u] for u in network.parents[v])]
     column[state] = 0
     if not column.any():
         column[:] = np.arange(len(column)) != state
     column *= (1 - t) / column.sum()
     column[state] = t
-    return network.with_tables(tables)
+    return network.with_cpds(tables)
 
 
 def cases(count, cells=6):
@@ -96,7 +96,7 @@ def test_the_derivative_by_a_prior_has_its_closed_form():
 def test_the_table_lists_every_cell_with_the_most_influential_first():
     alarm = find_network("alarm")
     table = px.sensitivity(alarm, {"LVFAILURE": "TRUE"}, {"BP": "LOW"}).table
-    assert len(table) == sum(own.size for own in alarm.tables)
+    assert len(table) == sum(own.size for own in alarm.cpds)
     assert table["derivative"].abs().is_monotonic_decreasing
 
 

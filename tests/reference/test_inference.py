@@ -19,7 +19,7 @@ def enumerated(network, evidence=None, likelihoods=None):
         if all(row[v] == state for v, state in (evidence or {}).items()):
             joint[row] = prod(
                 table[tuple(row[u] for u in network.family(v))]
-                for v, table in enumerate(network.tables)
+                for v, table in enumerate(network.cpds)
             ) * prod(weights[row[v]] for v, weights in (likelihoods or {}).items())
     return joint
 

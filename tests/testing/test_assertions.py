@@ -30,9 +30,9 @@ def test_assert_same_network_sees_an_idle_edge():
     [
         lambda n: 1 in n.cards,
         lambda n: any(list(own) != sorted(own) for own in n.parents),
-        lambda n: any(not table.all() for table in n.tables),
+        lambda n: any(not table.all() for table in n.cpds),
         lambda n: (
-            len({t.tobytes() for t in n.tables if t.size > 4}) < sum(t.size > 4 for t in n.tables)
+            len({t.tobytes() for t in n.cpds if t.size > 4}) < sum(t.size > 4 for t in n.cpds)
         ),
     ],
     ids=["one state", "unsorted parents", "zeros", "repeated tables"],

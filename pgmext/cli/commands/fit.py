@@ -59,7 +59,7 @@ def fit(
     """Learn a network's tables from data: by counting, or by EM where cells are missing."""
     from pgmext.cli.asked import Asked
     from pgmext.io import network_format, save_network
-    from pgmext.learn import Prior, credible_interval, fit_em
+    from pgmext.parameters import Prior, credible_interval, fit_em
 
     if len(sources) != (1 if edges else 2):
         raise PgmextError(

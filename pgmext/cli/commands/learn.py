@@ -136,7 +136,7 @@ def _edges(words: list[str] | None) -> list[tuple[Any, Any]]:
 def _write_network(result: Any, frame: "pd.DataFrame", method: Method, path: Path) -> list[Any]:
     """Fit the tables and save the network. Returns the report's section about it."""
     from pgmext.io import save_network
-    from pgmext.learn import fit_em
+    from pgmext.parameters import fit_em
     from pgmext.report import Heading, Sentence
 
     fit = fit_em(result.dag, frame)

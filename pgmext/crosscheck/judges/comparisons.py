@@ -40,7 +40,7 @@ def tolerance_of(network: Network) -> float:
     each configuration by a product of column sums, one from each table.
     """
     spread = 0.0
-    for given, table in zip(network.given_tables, network.tables, strict=True):
+    for given, table in zip(network.given_cpds, network.cpds, strict=True):
         if given is not table:
             sums = given.sum(axis=-1)
             spread += log(max(sums.max(), 1) / min(sums.min(), 1))

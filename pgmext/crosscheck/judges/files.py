@@ -36,7 +36,7 @@ def _numbered(network: Network) -> list[Network]:
             [f"var_{order.index(v)}" for v in plain],
             map(range, network.cards),
             network.parents,
-            network.given_tables,
+            network.given_cpds,
         )
         for order in (by_size, plain)
     ]

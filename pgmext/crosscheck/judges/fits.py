@@ -10,7 +10,7 @@ import numpy as np
 from pgmext import reference
 from pgmext.bridge import aligned_values, encode_frame
 from pgmext.core import (
-    GAP,
+    MISSING,
     Dataset,
     Floats,
     ImpossibleEvidenceError,
@@ -53,7 +53,7 @@ class Fitted:
             parents = [names.code(parent, "variable") for parent in cpd.variables[1:]]
             found, right = ([names[u] for u in sorted(x)] for x in (parents, self.graph.parents[v]))
             yield equal(f"the parents of {name}", found, right, [name, *right])
-            used = [seen.states[v][s] for s in np.unique(seen.codes[v]) if s != GAP]
+            used = [seen.states[v][s] for s in np.unique(seen.codes[v]) if s != MISSING]
             if lost := [state for state in used if self.states[v].find(state) is None]:
                 own = list(self.states[v])
                 yield Comparison(f"the states of {name}", own, own + lost, variables=[name])
@@ -99,7 +99,7 @@ def fit_update(call: Call, answer: Any, max_memory: float) -> Comparisons:
     rows = call.arguments.get("n_prev_samples")
     rows = len(call.data) if rows is None else rows
     for v, family in enumerate(fitted.families):
-        prior = old.given_tables[v].transpose([old.family(v).index(u) for u in family])
+        prior = old.given_cpds[v].transpose([old.family(v).index(u) for u in family])
         prior = prior[np.ix_(*([old.state(u, s) for s in fitted.states[u]] for u in family))]
         yield fitted.compare(v, rows * prior + reference.counts(fitted.data, family))
 
@@ -136,7 +136,9 @@ def _fixed_point(fitted: Fitted, max_memory: float) -> Comparisons:
     priors = [
         _prior(settings, x, t.shape) for x, t in zip(fitted.names, fitted.tables, strict=True)
     ]
-    hidden = [v for v, family in enumerate(fitted.families) if (data.codes[[*family]] == GAP).any()]
+    hidden = [
+        v for v, family in enumerate(fitted.families) if (data.codes[[*family]] == MISSING).any()
+    ]
     for v, family in enumerate(fitted.families):
         if v not in hidden:
             yield fitted.compare(v, reference.counts(data, family) + priors[v])
@@ -170,7 +172,7 @@ def _expected_counts(
         raise TooLargeError("There are too many distinct rows to take a step of EM.")
     counts = {v: reference.counts(data, network.family(v)) for v in variables}
     for row, times in rows.items():
-        evidence = {v: state for v, state in enumerate(row) if state != GAP}
+        evidence = {v: state for v, state in enumerate(row) if state != MISSING}
         for v in variables:
             if not evidence.keys() >= set(family := network.family(v)):
                 try:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pgmext.bridge import encode_frame
-from pgmext.core import GAP, Network, PgmextError
+from pgmext.core import MISSING, Network, PgmextError
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.guard import load
 from pgmext.crosscheck.judges.comparisons import Comparison, Comparisons, equal
@@ -32,7 +32,7 @@ def predict(call: Call, answer: Any, max_memory: float) -> Comparisons:
 
     @cache
     def compare(row: Row, completion: Row) -> Comparison:
-        unknown = [v for v, state in enumerate(row) if state == GAP]
+        unknown = [v for v, state in enumerate(row) if state == MISSING]
         found = {v: s for v, s in _known(completion).items() if s != row[v]}
         return replace(question, evidence=_known(row)).best(unknown, network.decode(found))
 
@@ -69,4 +69,4 @@ def _rows(network: Network, frame: Any) -> list[Row]:
 
 
 def _known(row: Row) -> dict[int, int]:
-    return {v: state for v, state in enumerate(row) if state != GAP}
+    return {v: state for v, state in enumerate(row) if state != MISSING}

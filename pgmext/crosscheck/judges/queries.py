@@ -190,7 +190,7 @@ def _position(network: Network, label: Any) -> int:
 
 def _cut(network: Network, forced: Mapping[int, int]) -> Network:
     """The network in which each forced variable has no parents, and is sure of its state."""
-    parents, tables = list(network.parents), list(network.tables)
+    parents, tables = list(network.parents), list(network.cpds)
     for v, state in forced.items():
         parents[v], tables[v] = (), np.eye(network.cards[v])[state]
     return Network(network.variables, network.states, parents, tables)

@@ -1,0 +1,145 @@
+"""Network files of any format."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from pgmext.bridge import Model, as_network, to_model
+from pgmext.core import Network, ParseError, PgmextError
+from pgmext.io.networks import bif, markup, net, uai, xdsl, xmlbif
+from pgmext.io.networks.draft import MAX_CELLS
+from pgmext.io.source import FilePath, check_size, decode, read_bytes, suffix, write_bytes
+
+if TYPE_CHECKING:
+    from pgmpy.models import DiscreteBayesianNetwork
+
+MAX_SIZE = 2**28
+
+_SUFFIXES = {
+    ".bif": "bif",
+    ".net": "net",
+    ".hugin": "net",
+    ".xmlbif": "xmlbif",
+    ".bifxml": "xmlbif",
+    ".xbif": "xmlbif",
+    ".xml": "xmlbif",
+    ".xdsl": "xdsl",
+    ".uai": "uai",
+}
+_WRITERS = {
+    "bif": bif.write,
+    "net": net.write,
+    "xmlbif": xmlbif.write,
+    "xdsl": xdsl.write,
+    "uai": uai.write,
+}
+_TEXT_READERS = {"bif": bif.read, "net": net.read, "uai": uai.read}
+_XML_READERS = {"bif": xmlbif.read, "smile": xdsl.read}
+_FIRST_KEYWORD = re.compile(
+    r"^[ \t]*+(?:(?P<bif>network|variable)|(?P<net>net|node|class)|(?P<uai>BAYES|MARKOV))\b",
+    re.MULTILINE,
+)
+
+
+def read_network(path: FilePath) -> DiscreteBayesianNetwork:
+    """Read a BIF, XMLBIF, Hugin NET, GeNIe XDSL or UAI file, gzipped or not.
+
+    Parameters
+    ----------
+    path : str or path
+        The format is known by the suffix or, failing that, by the contents.
+
+    Returns
+    -------
+    DiscreteBayesianNetwork
+        Variables, states and parents are in the file's order, and the numbers are as given.
+
+    Raises
+    ------
+    ParseError
+        If the file is malformed or holds something other than discrete chance nodes.
+    TooLargeError
+        Past 256 MiB uncompressed, 33,554,432 table cells, or 100 levels of XML.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> path = Path("coin.net")
+    >>> _ = path.write_text('''
+    ...     node Coin { states = ("heads" "tails"); }
+    ...     potential (Coin) { data = (0.4 0.6); }''')
+    >>> read_network(path).states
+    {'Coin': ['heads', 'tails']}
+    """
+    return to_model(load_network(path))
+
+
+def write_network(model: Model, path: FilePath) -> None:
+    """Write a network so that `read_network` gives it back to the last bit.
+
+    A label that the format cannot hold is written as a plain identifier and kept in a property.
+    Only UAI has no place for labels, and warns of that. A failure leaves the old file whole.
+
+    Parameters
+    ----------
+    model : DiscreteBayesianNetwork
+    path : str or path
+        Ends in ``.bif``, ``.xmlbif``, ``.net``, ``.xdsl`` or ``.uai``, and then ``.gz`` to
+        compress.
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> from pathlib import Path
+    >>> path = Path("gene.xdsl.gz")
+    >>> write_network(px.example_network("gene"), path)
+    >>> read_network(path).get_cpds("A").values
+    array([0.3, 0.7])
+    """
+    save_network(as_network(model), path)
+
+
+def load_network(path: FilePath) -> Network:
+    """`read_network`, without pgmpy."""
+    text = decode(read_bytes(path, MAX_SIZE)).replace("\r\n", "\n").replace("\r", "\n")
+    format = _SUFFIXES.get(suffix(path))
+    if re.match(r"\s*<", text):  # Weka, for one, saves XML as .bif
+        root = markup.parse(path, text)
+        if root.tag not in _XML_READERS:
+            raise ParseError(f"expected <BIF> or <smile>, found <{root.tag}>", path, root.line)
+        return _XML_READERS[root.tag](path, root)
+    if format not in _TEXT_READERS and (keyword := _FIRST_KEYWORD.search(text)):
+        format = keyword.lastgroup
+    if format not in _TEXT_READERS:
+        found = repr(text.lstrip()[:30]) if text.strip() else "an empty file"
+        raise ParseError(f"expected BIF, XMLBIF, NET, XDSL or UAI, found {found}", path, 1)
+    return _TEXT_READERS[format](path, text)
+
+
+def save_network(network: Network, path: FilePath) -> None:
+    """`write_network`, without pgmpy."""
+    format = network_format(path)
+    cells = sum(table.size for table in network.cpds)
+    if not cells:
+        raise PgmextError("The network has no variables, so there is nothing to write.")
+    check_size(path, 8 * cells, 8 * MAX_CELLS)  # never write what could not be read back
+    content = ("\n".join(_WRITERS[format](network)).rstrip() + "\n").encode()
+    check_size(path, len(content), MAX_SIZE)
+    write_bytes(path, content)
+    if format == "uai":
+        uai.warn_of_lost_labels(path, network)
+
+
+def network_format(path: FilePath) -> str:
+    """The format in which a network would be written to `path`.
+
+    >>> network_format("alarm.hugin.gz")
+    'net'
+    """
+    if suffix(path) not in _SUFFIXES:
+        raise PgmextError(
+            f"Cannot tell a network format from the name {str(path)!r}. "
+            "End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."
+        )
+    return _SUFFIXES[suffix(path)]

@@ -1,0 +1,1 @@
+"""Data files: CSV, Excel and Parquet."""
