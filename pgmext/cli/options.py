@@ -33,23 +33,26 @@ GivenOption = Annotated[
 ]
 FormatOption = Annotated[
     Format | None,
-    typer.Option("--format", help="The report's format. Default: by --output's suffix, or text."),
+    typer.Option("--format", help="The report's format. Default: by the file's suffix, or text."),
 ]
 OutputOption = Annotated[
     Path | None, typer.Option("--report", "--output", help="Write the report to this file.")
 ]
 
 
-def _bytes(text: str) -> float:
-    found = re.fullmatch(r"(\d+\.?\d*) *([KMGT]?)(i?)B?", text.strip(), re.IGNORECASE)
-    if not found or not float(found[1]):
+def parse_size(text: str) -> float:
+    """The bytes in a size such as ``4GiB``."""
+    size = re.fullmatch(r"(\d+\.?\d*) *([KMGT]?)(i?)B?", text.strip(), re.IGNORECASE)
+    if not size or not float(size[1]):
         raise typer.BadParameter(f"{text!r} is no size such as 500MiB or 8GB")
-    return float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2].upper() or " ")
+    return float(size[1]) * (1024 if size[3] else 1000) ** " KMGT".index(size[2].upper() or " ")
 
 
 MaxMemoryOption = Annotated[
     float,
-    typer.Option("--max-memory", parser=_bytes, metavar="SIZE", help="The limit for inference."),
+    typer.Option(
+        "--max-memory", parser=parse_size, metavar="SIZE", help="The limit for inference."
+    ),
 ]
 DEFAULT_MEMORY: Any = "4GiB"
 
@@ -88,7 +91,7 @@ def parse_assignment(network: "Network", words: list[str] | None) -> dict[Hashab
 
 def _findings(network: "Network", word: str) -> Iterable[tuple[Hashable, Hashable]]:
     # Names and states may themselves hold "=".
-    if splits := [(word[:at], word[at + 1 :]) for at, mark in enumerate(word) if mark == "="]:
+    if splits := [(word[:i], word[i + 1 :]) for i, mark in enumerate(word) if mark == "="]:
         known = (split for split in splits if network.variables.find(split[0]) is not None)
         variable, state = next(known, splits[0])
         if "," in state and (v := network.variables.find(variable)) is not None:
@@ -104,8 +107,8 @@ def _findings(network: "Network", word: str) -> Iterable[tuple[Hashable, Hashabl
 def _first_and_rest(network: "Network", v: int, text: str) -> list[tuple[Hashable, Hashable]]:
     """Read what follows ``VARIABLE=``: a state, which may hold commas, then any more findings."""
     if network.states[v].find(text) is None:
-        for at in (at for at, mark in enumerate(text) if mark == ","):
-            state, rest = text[:at], text[at + 1 :].strip()
+        for comma in (i for i, mark in enumerate(text) if mark == ","):
+            state, rest = text[:comma], text[comma + 1 :].strip()
             if not rest or any(rest.startswith(f"{name}=") for name in network.variables):
                 return [(network.variables[v], state), *(_findings(network, rest) if rest else ())]
     return [(network.variables[v], text)]

@@ -33,10 +33,10 @@ class Dag:
         self.variables.require_distinct("variable")
         self.parents = tuple(map(tuple, parents))
         self.children: tuple[list[int], ...] = tuple([] for _ in self.variables)
-        for child, own in enumerate(self.parents):
-            if len(own) > 1 and len(set(own)) < len(own):
+        for child, family in enumerate(self.parents):
+            if len(family) > 1 and len(set(family)) < len(family):
                 raise PgmextError(f"Variable {self.variables[child]!r} lists a parent twice.")
-            for parent in own:
+            for parent in family:
                 self.children[parent].append(child)
         self.order = self._topological_order()
 
@@ -46,7 +46,7 @@ class Dag:
     @property
     def edges(self) -> list[tuple[int, int]]:
         """Each (parent, child) pair."""
-        return [(parent, child) for child, own in enumerate(self.parents) for parent in own]
+        return [(parent, v) for v, parents in enumerate(self.parents) for parent in parents]
 
     def variable(self, label: object) -> int:
         """The code of a variable, or an error that lists the near matches."""

@@ -16,8 +16,8 @@ Integers: TypeAlias = NDArray[np.signedinteger[Any]]
 Evidence: TypeAlias = Mapping[int, int]
 """State codes by variable code."""
 
-EXACT = 1e-12  # a column this close to one is left alone
-ROUNDED = 0.01 + EXACT  # a column this close to one is normalised
+EXACT = 1e-12  # a distribution this close to one is left alone
+ROUNDED = 0.01 + EXACT  # a distribution this close to one is normalised
 
 
 class Network(Dag):
@@ -30,18 +30,19 @@ class Network(Dag):
         Each variable's states.
     parents : iterable of iterable of int
         Each variable's parents, by code.
-    tables : iterable of array_like
-        ``tables[v]`` has an axis for each parent, in order, and a last one for ``v`` itself.
+    cpds : iterable of array_like
+        ``cpds[v]`` has an axis for each parent, in order, and a last one for ``v`` itself.
     name : str
 
     Attributes
     ----------
     cards : tuple of int
         The number of states of each variable.
-    tables : tuple of ndarray
-        The tables to compute with: every column sums to one.
+    cpds : tuple of ndarray
+        The conditional probability distributions to compute with. Each sums to one along its last
+        axis.
     given_cpds : tuple of ndarray
-        The tables with the numbers as given, for writing to files.
+        The CPDs with the numbers as given, for writing to files.
 
     Examples
     --------
@@ -55,18 +56,18 @@ class Network(Dag):
         variables: Iterable[Hashable],
         states: Iterable[Iterable[Hashable]],
         parents: Iterable[Iterable[int]],
-        tables: Iterable[ArrayLike],
+        cpds: Iterable[ArrayLike],
         name: str = "",
     ) -> None:
         super().__init__(variables, parents)
         self.name = name
         self.states = tuple(map(Labels, states))
         self.cards = tuple(map(len, self.states))
-        self.given_cpds = tuple(np.array(table, np.float64, order="C") for table in tables)
-        for variable, own in zip(self.variables, self.states, strict=True):
-            if not own:
+        self.given_cpds = tuple(np.array(cpd, np.float64, order="C") for cpd in cpds)
+        for variable, labels in zip(self.variables, self.states, strict=True):
+            if not labels:
                 raise PgmextError(f"Variable {variable!r} has no states.")
-            own.require_distinct("state", f" in variable {variable!r}")
+            labels.require_distinct("state", f" in variable {variable!r}")
         self.cpds = tuple(map(self._normalised, range(len(self))))
 
     @property
@@ -75,11 +76,11 @@ class Network(Dag):
         return dict(zip(self.variables, self.states, strict=True))
 
     def family(self, v: int) -> tuple[int, ...]:
-        """The variables on the axes of ``tables[v]``: the parents, then `v`."""
+        """The variables on the axes of ``cpds[v]``: the parents, then `v`."""
         return (*self.parents[v], v)
 
     def shape(self, variables: Iterable[int]) -> tuple[int, ...]:
-        """The shape of a table over `variables`."""
+        """The shape of a factor over `variables`."""
         return tuple(self.cards[v] for v in variables)
 
     def state(self, v: int, label: object) -> int:
@@ -96,7 +97,7 @@ class Network(Dag):
         """Labels to codes, in the order given."""
         if assignment is None:
             return {}
-        if not hasattr(assignment, "items") or hasattr(assignment, "columns"):
+        if not hasattr(assignment, "items") or hasattr(assignment, "distributions"):
             kind = type(assignment).__name__
             raise PgmextError(f"Expected a mapping from variable to state, not a {kind}.")
         coded = {}
@@ -113,19 +114,19 @@ class Network(Dag):
         """An assignment as text, such as ``A=active, B=inactive``."""
         return ", ".join(f"{name}={state}" for name, state in self.decode(assignment).items())
 
-    def describe_distribution(self, v: int, column: Iterable[int]) -> str:
-        """The name of a column of ``tables[v]``, such as ``P(C | A=active)``."""
-        given = self.describe(dict(zip(self.parents[v], column, strict=True)))
+    def describe_distribution(self, v: int, configuration: Iterable[int]) -> str:
+        """The name of one distribution in ``cpds[v]``, such as ``P(C | A=active)``."""
+        given = self.describe(dict(zip(self.parents[v], configuration, strict=True)))
         return conditional(self.variables[v], given)
 
-    def describe_entry(self, variables: Iterable[int], cell: Iterable[int]) -> str:
-        """The name of a cell in a table of the last of `variables`: ``P(C=active | A=active)``."""
-        *given, own = (self.describe({v: s}) for v, s in zip(variables, cell, strict=True))
-        return conditional(own, *given)
+    def describe_entry(self, variables: Iterable[int], entry: Iterable[int]) -> str:
+        """The name of an entry in the CPD of the last of `variables`: ``P(C=on | A=off)``."""
+        *given, event = (self.describe({v: s}) for v, s in zip(variables, entry, strict=True))
+        return conditional(event, *given)
 
-    def with_cpds(self, tables: Iterable[ArrayLike]) -> "Network":
+    def with_cpds(self, cpds: Iterable[ArrayLike]) -> "Network":
         """The same graph and labels with other numbers."""
-        return Network(self.variables, self.states, self.parents, tables, self.name)
+        return Network(self.variables, self.states, self.parents, cpds, self.name)
 
     def intervene(self, distributions: Mapping[int, ArrayLike]) -> "Network":
         """Pearl's do(): some variables lose their parents, and take the given `distributions`."""
@@ -135,26 +136,26 @@ class Network(Dag):
         return Network(self.variables, self.states, parents, cpds, self.name)
 
     def _normalised(self, v: int) -> Floats:
-        table, shape = self.given_cpds[v], self.shape(self.family(v))
-        if table.shape != shape:
+        cpd, shape = self.given_cpds[v], self.shape(self.family(v))
+        if cpd.shape != shape:
             raise PgmextError(
-                f"The table of {self.variables[v]!r} has shape {table.shape}; "
+                f"The CPD of {self.variables[v]!r} has shape {cpd.shape}; "
                 f"its parents and states need {shape}."
             )
-        sums = table.sum(axis=-1, keepdims=True)
+        sums = cpd.sum(axis=-1, keepdims=True)
         error = np.abs(sums - 1)
         worst = error.max()
-        if not (worst <= ROUNDED and table.min() >= 0):
-            bad = ~((error <= ROUNDED) & (table >= 0)).all(axis=-1)
-            column = np.unravel_index(bad.argmax(), bad.shape)
-            name = self.describe_distribution(v, map(int, column))
-            raise PgmextError(f"The column {name} {_fault(table[column])}.")
-        return table if worst <= EXACT else table / np.where(error <= EXACT, 1, sums)
+        if not (worst <= ROUNDED and cpd.min() >= 0):
+            bad = ~((error <= ROUNDED) & (cpd >= 0)).all(axis=-1)
+            configuration = np.unravel_index(bad.argmax(), bad.shape)
+            name = self.describe_distribution(v, map(int, configuration))
+            raise PgmextError(f"The distribution {name} {_fault(cpd[configuration])}.")
+        return cpd if worst <= EXACT else cpd / np.where(error <= EXACT, 1, sums)
 
 
-def _fault(column: Floats) -> str:
-    if np.isnan(column).any():
+def _fault(distribution: Floats) -> str:
+    if np.isnan(distribution).any():
         return "holds NaN"
-    if column.min() < 0:
-        return f"holds the negative number {column.min():g}"
-    return f"sums to {column.sum():g}; it must be within 0.01 of one"
+    if distribution.min() < 0:
+        return f"holds the negative number {distribution.min():g}"
+    return f"sums to {distribution.sum():g}; it must be within 0.01 of one"

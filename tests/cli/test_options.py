@@ -1,9 +1,10 @@
 import pytest
+import typer
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
-from pgmext.cli.options import parse_assignment, parse_variables
+from pgmext.cli.options import parse_assignment, parse_size, parse_variables
 
 
 @pytest.fixture
@@ -47,3 +48,16 @@ def test_commands_take_commas_as_they_take_spaces(cli, command, tmp_path, monkey
     spaced, joined = (cli(*command.format(mark).split()) for mark in " ,")
     assert joined.status == 0
     assert joined.out == spaced.out
+
+
+@pytest.mark.parametrize(
+    ("text", "size"), [("4GiB", 4 * 2**30), ("1.5 gb", 1.5e9), ("500M", 5e8), ("4096", 4096)]
+)
+def test_a_memory_limit_is_read_in_binary_or_decimal_units(text, size):
+    assert parse_size(text) == size
+
+
+@pytest.mark.parametrize("text", ["", "0", "-1", "lots", "4 GiB please"])
+def test_a_memory_limit_that_is_no_size_is_refused(text):
+    with pytest.raises(typer.BadParameter, match="no size"):
+        parse_size(text)

@@ -6,33 +6,33 @@ import pytest
 from pgmext.core import Dag, Labels, Network, ParseError, PgmextError, write_atomically
 
 
-def die(*column):
-    return Network(["Die"], [range(len(column))], [()], [column])
+def die(*distribution):
+    return Network(["Die"], [range(len(distribution))], [()], [distribution])
 
 
-def test_a_rounded_column_is_normalised_for_computing_and_kept_as_given():
+def test_a_rounded_distribution_is_normalised_for_computing_and_kept_as_given():
     network = die(0.33, 0.33, 0.33)
     assert network.cpds[0] == pytest.approx([1 / 3] * 3, abs=1e-15)
     assert network.given_cpds[0].tolist() == [0.33] * 3
 
 
-def test_a_column_within_rounding_error_is_left_alone():
+def test_a_distribution_within_rounding_error_is_left_alone():
     assert die(0.3, 0.7 + 1e-13).cpds[0].tolist() == [0.3, 0.7 + 1e-13]
 
 
 @pytest.mark.parametrize(
-    ("column", "fault"),
+    ("distribution", "fault"),
     [((0.5, 0.48), "sums to 0.98"), ((1.1, -0.1), "negative"), ((np.nan, 1), "NaN")],
 )
-def test_a_bad_column_is_named(column, fault):
+def test_a_bad_distribution_is_named(distribution, fault):
     with pytest.raises(PgmextError, match=rf"P\(B \| A=y\) .*{fault}"):
-        Network("AB", ["xy", "xy"], [(), (0,)], [[0.5, 0.5], [[0.5, 0.5], column]])
+        Network("AB", ["xy", "xy"], [(), (0,)], [[0.5, 0.5], [[0.5, 0.5], distribution]])
 
 
 def test_the_callers_arrays_are_copied():
-    table = np.array([0.5, 0.5])
-    network = Network("A", ["xy"], [()], [table])
-    table[:] = 0
+    cpd = np.array([0.5, 0.5])
+    network = Network("A", ["xy"], [()], [cpd])
+    cpd[:] = 0
     assert network.cpds[0].tolist() == [0.5, 0.5]
 
 
@@ -70,6 +70,14 @@ def test_a_write_goes_through_a_link_and_keeps_the_permissions(tmp_path):
     (link := tmp_path / "link").symlink_to(real)
     write_atomically(link, b"new")
     assert (real.read_bytes(), real.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    (path := tmp_path / "kept").write_text("old")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        write_atomically(path, b"new")
+    assert path.read_text() == "old"
 
 
 def test_booleans_from_pandas_find_states_spelled_as_words():
