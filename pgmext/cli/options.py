@@ -51,7 +51,7 @@ def parse_size(text: str) -> float:
 MaxMemoryOption = Annotated[
     float,
     typer.Option(
-        "--max-memory", parser=parse_size, metavar="SIZE", help="The limit for inference."
+        "--max-memory", parser=parse_size, metavar="SIZE", help="Limit for inference."
     ),
 ]
 DEFAULT_MEMORY: Any = "4GiB"

@@ -22,5 +22,5 @@ def test_a_question_about_one_variable_refuses_two():
 
 
 def test_a_question_about_a_state_shows_how_to_give_one():
-    with pytest.raises(PgmextError, match="as in {'A': 'active'}"):
+    with pytest.raises(PgmextError, match=r"as in \{'A': 'active'\}"):
         _ = encode_query(gene(), "A", None).event
