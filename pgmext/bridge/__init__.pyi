@@ -1,3 +1,6 @@
+from .discreteness import UnusableColumnError as UnusableColumnError
+from .discreteness import require_discrete as require_discrete
+from .discreteness import why_not_discrete as why_not_discrete
 from .factors import aligned_values as aligned_values
 from .factors import as_likelihoods as as_likelihoods
 from .factors import to_factor as to_factor

@@ -8,24 +8,31 @@ import pandas as pd
 
 from pgmext.core import MISSING, Dataset, Integers, Labels, Network, PgmextError, unknown
 
+_AS_MISSING = "To treat it as a missing value, set on_unknown='missing' (--on-unknown missing)."
+
 
 def encode_frame(
     frame: pd.DataFrame,
     variables: Iterable[Hashable] | None = None,
     states: Mapping[Hashable, Iterable[Hashable]] | None = None,
+    *,
+    on_unknown: str | None = None,
 ) -> Dataset:
-    """Code a table's cells as integers.
+    """Code a DataFrame's cells as integers.
 
     Parameters
     ----------
     frame : DataFrame
-        NaN, None and NA are gaps.
+        NaN, None and NA are missing values.
     variables : iterable of hashable, optional
         The variables to code, in order; the frame's columns by default. One without a column is
-        all gaps. A column that is no variable is an error.
+        all missing. A column that is no variable is an error.
     states : mapping, optional
         Declared states by variable. Any other variable takes its column's categories or, where
         the column is not categorical, its sorted values.
+    on_unknown : {"error", "missing"}, optional
+        What to make of a value that is not among the declared states. With "error" the message
+        names this setting, so leave it out unless the user can set it.
 
     Examples
     --------
@@ -35,24 +42,36 @@ def encode_frame(
     """
     if not isinstance(frame, pd.DataFrame):
         raise PgmextError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
+    if on_unknown not in (None, "error", "missing"):
+        raise PgmextError(f"on_unknown must be 'error' or 'missing', not {on_unknown!r}.")
     names = Labels(frame.columns if variables is None else variables)
     positions = [names.code(column, "variable", " among the columns") for column in frame.columns]
     Labels(names[v] for v in positions).require_distinct("column")
     columns = dict(zip(positions, (column for _, column in frame.items()), strict=True))
     declared = states or {}
-    own = [Labels(declared.get(name, ())) for name in names]
-    rows: dict[int, Integers] = {}
-    for v, name in enumerate(names):
-        if v in columns:
-            found, values = _factorize(columns[v])
-            if name not in declared:
-                categorical = isinstance(columns[v].dtype, pd.CategoricalDtype)
-                own[v] = Labels(values if categorical else sorted_states(values))
-            rows[v] = _recode(columns[v], found, values, own[v])
-    codes = np.full((len(names), len(frame)), MISSING, _code_type(max(map(len, own), default=0)))
-    for v, row in rows.items():
-        codes[v] = row
-    return Dataset(names, tuple(own), codes)
+    labels = [Labels(declared.get(name, ())) for name in names]
+    coded: dict[int, Integers] = {}
+    undeclared, unknown_cells = [], 0
+    for v, column in sorted(columns.items()):
+        indices, values = _factorize(column)
+        if names[v] not in declared:
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                labels[v] = Labels(values)
+            else:
+                labels[v] = Labels(sorted_states(values))
+                undeclared.append(v)
+        coded[v], unknown_rows = _recode(indices, values, labels[v])
+        unknown_cells += len(unknown_rows)
+        if len(unknown_rows) and on_unknown != "missing":
+            row = unknown_rows[0]
+            where = f" in row {column.index[row]}, column {column.name!r}"
+            error = unknown(values[indices[row]], labels[v], "state", where)
+            raise PgmextError(f"{error} {_AS_MISSING}") if on_unknown else error
+    code_type = _code_type(max(map(len, labels), default=0))
+    codes = np.full((len(names), len(frame)), MISSING, code_type)
+    for v, column_codes in coded.items():
+        codes[v] = column_codes
+    return Dataset(names, tuple(labels), codes, tuple(undeclared), unknown_cells)
 
 
 def decode_frame(data: Dataset, index: pd.Index | None = None) -> pd.DataFrame:
@@ -94,13 +113,13 @@ def _code_type(states: int) -> np.dtype[Any]:
 def _factorize(column: pd.Series) -> tuple[Integers, list[Any]]:
     """Each cell's position among the column's distinct values, and those values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        found, distinct = column.array.codes, column.array.categories
+        indices, distinct = column.array.codes, column.array.categories
     else:
-        found, distinct = pd.factorize(column)
+        indices, distinct = pd.factorize(column)
     values = distinct.tolist()
     if all(isinstance(value, float) and value.is_integer() for value in values):
-        values = list(map(int, values))  # pandas made them floats to fit a gap in
-    return found, values
+        values = list(map(int, values))  # pandas made them floats to hold a NaN
+    return indices, values
 
 
 def sorted_states(values: list[Any]) -> list[Any]:
@@ -111,17 +130,15 @@ def sorted_states(values: list[Any]) -> list[Any]:
         return sorted(values, key=repr)
 
 
-def _recode(column: pd.Series, found: Integers, values: list[Any], states: Labels) -> Integers:
+def _recode(indices: Integers, values: list[Any], states: Labels) -> tuple[Integers, Integers]:
+    """Each cell's state code, and the rows whose value is no state and so is coded as missing."""
     codes = [states.find(value) for value in values]
+    strangers = [index for index, code in enumerate(codes) if code is None]
+    unknown_rows = np.flatnonzero(np.isin(indices, strangers) if strangers else [])
     if codes == list(range(len(values))):
-        return found.astype(_code_type(len(states)), copy=False)
-    strangers = [position for position, code in enumerate(codes) if code is None]
-    if strangers and (wrong := np.isin(found, strangers)).any():
-        row = int(wrong.argmax())
-        where = f" in row {column.index[row]}, column {column.name!r}"
-        raise unknown(values[found[row]], states, "state", where)
+        return indices.astype(_code_type(len(states)), copy=False), unknown_rows
     lookup = [MISSING if code is None else code for code in (*codes, None)]
-    return np.array(lookup, _code_type(len(states))).take(found)
+    return np.array(lookup, _code_type(len(states))).take(indices), unknown_rows
 
 
 def distinct_rows(codes: Integers, cards: Sequence[int]) -> tuple[Integers, Integers]:

@@ -1,6 +1,8 @@
-"""An integer-coded table of observations with its labels."""
+"""Integer-coded data with its labels."""
 
 from dataclasses import dataclass
+
+import numpy as np
 
 from pgmext.core.labels import Labels
 from pgmext.core.network import Integers
@@ -17,13 +19,19 @@ class Dataset:
     variables : Labels
     states : tuple of Labels
     codes : ndarray of shape (variables, rows)
-        State codes, with `MISSING` for a missing cell. The integer type is the smallest that holds
-        them, so widen before doing arithmetic.
+        State codes, with `MISSING` for a missing value. The integer type is the smallest that
+        holds them, so widen before doing arithmetic.
+    undeclared : tuple of int
+        The variables whose states are merely the values that their columns showed.
+    unknown_cells : int
+        How many cells were coded as missing because they held no known state.
     """
 
     variables: Labels
     states: tuple[Labels, ...]
     codes: Integers
+    undeclared: tuple[int, ...] = ()
+    unknown_cells: int = 0
 
     @property
     def cards(self) -> tuple[int, ...]:
@@ -32,3 +40,8 @@ class Dataset:
     @property
     def rows(self) -> int:
         return self.codes.shape[1]
+
+    @property
+    def missing(self) -> Integers:
+        """The number of missing values of each variable."""
+        return np.array([np.count_nonzero(codes == MISSING) for codes in self.codes], np.int64)
