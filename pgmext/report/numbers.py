@@ -1,24 +1,35 @@
 """Numbers as a reader wants them."""
 
 import math
+import re
 from typing import SupportsFloat
 
 _MOST_DECIMALS = 6
 
 
-def format_probability(probability: SupportsFloat) -> str:
-    """Three decimals, or what it takes for only zero to read 0.000 and only one 1.000.
+def format_probability(probability: SupportsFloat, *, signed: bool = False) -> str:
+    """Three significant digits, or what it takes for only one to read 1.000.
+
+    Zeros past the third decimal are left off. With `signed`, the number is a change in a
+    probability, and a rise gets a plus sign.
+
+    See Also
+    --------
+    format_number : For numbers of any size.
 
     Examples
     --------
-    >>> [format_probability(p) for p in (27 / 76, 0, 0.000123, 3e-40, 0.99996, 1 - 1e-9, 1)]
-    ['0.355', '0.000', '1.2e-04', '3.0e-40', '0.99996', '>0.999999', '1.000']
+    >>> [format_probability(p) for p in (27 / 76, 0.05, 0.00252, 3e-40, 0, 0.99996, 1 - 1e-9, 1)]
+    ['0.355', '0.050', '0.00252', '3.00e-40', '0.000', '0.99996', '>0.999999', '1.000']
+    >>> [format_probability(change, signed=True) for change in (0.2136, -0.00252, 0)]
+    ['+0.214', '-0.00252', '0.000']
     """
     p = float(probability)
-    if 0 < p < 0.001:
-        return f"{p:.1e}"
-    if not 1e-13 < 1 - p < 0.001:  # any nearer to one is rounding error
-        return f"{p:z.3f}"
+    sign = "+" if signed and p > 0 else ""
+    if 0 < abs(p) < 0.1:
+        return sign + re.sub(r"(\.\d{3,}?)0+$", r"\1", format_number(p))
+    if signed or not 1e-13 < 1 - p < 0.001:  # any nearer to one is rounding error
+        return f"{sign}{p:z.3f}"
     spellings = (f"{p:.{decimals}f}" for decimals in range(3, _MOST_DECIMALS + 1))
     return next((text for text in spellings if text[0] == "0"), ">0." + "9" * _MOST_DECIMALS)
 
