@@ -9,11 +9,11 @@ import pandas as pd
 from pgmext.bridge import encode_frame
 from pgmext.bridge.internals import BaseCITest
 from pgmext.core import PgmextError
+from pgmext.structure.counting import RowCounter
 from pgmext.structure.independence import one_test
-from pgmext.structure.tally import Tally
 
 
-class _Test(BaseCITest):
+class _TestPlugin(BaseCITest):
     """A test's answer never passes through an attribute, so threads can share one object."""
 
     _tags: ClassVar = {"data_types": ("discrete",)}
@@ -22,9 +22,9 @@ class _Test(BaseCITest):
     def __init__(self, data: pd.DataFrame) -> None:
         coded = encode_frame(data)
         if not coded.codes.size:
-            raise PgmextError("The table is empty.")
+            raise PgmextError("The data is empty.")
         self.data = data
-        self._labels, self._tally = coded.variables, Tally(coded.codes, coded.cards)
+        self._labels, self._counter = coded.variables, RowCounter(coded.codes, coded.cards)
         self._known: dict[tuple[int, ...], list[float]] = {}
         super().__init__()
 
@@ -42,17 +42,17 @@ class _Test(BaseCITest):
             raise PgmextError(f"The test of {X!r} against {Y!r} names a variable twice.")
         x, y, *given = key = (*sorted(codes[:2]), *sorted(codes[2:]))
         if key not in self._known:
-            outcomes = one_test(self._tally, self._statistic, x, y, given)
+            outcomes = one_test(self._counter, self._statistic, x, y, given)
             self._known[key] = [part.item() for part in outcomes]
         statistic, dof, p_value, rows = self._known[key]
         self.statistic_, self.p_value_ = statistic, p_value
         self.dof_, self.rows_ = int(dof), int(rows)
-        narrowest = min(self._tally.cards[x], self._tally.cards[y])
+        narrowest = min(self._counter.cards[x], self._counter.cards[y])
         self.effect_size_ = sqrt(statistic / max(rows * (narrowest - 1), 1))  # Cramér's V
         return statistic, p_value
 
 
-class ChiSquare(_Test):
+class ChiSquare(_TestPlugin):
     """Pearson's chi-square test of conditional independence, with no continuity correction.
 
     Empty rows and columns add no degrees of freedom, and with none left p is 1. Each test uses the
@@ -67,6 +67,10 @@ class ChiSquare(_Test):
     statistic_, dof_, p_value_, effect_size_, rows_
         Those of the last test.
 
+    See Also
+    --------
+    GTest, ConstraintSearch
+
     Examples
     --------
     >>> test = ChiSquare(pd.DataFrame({"X": [0, 1] * 5, "Y": [0, 1] * 5}))
@@ -77,12 +81,16 @@ class ChiSquare(_Test):
     _statistic = "chi_square"
 
 
-class GTest(_Test):
+class GTest(_TestPlugin):
     """The likelihood-ratio test of conditional independence. In all else it is `ChiSquare`.
 
     Parameters
     ----------
     data : DataFrame
+
+    See Also
+    --------
+    ChiSquare, ConstraintSearch
 
     Examples
     --------

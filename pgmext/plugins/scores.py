@@ -7,13 +7,13 @@ import pandas as pd
 from pgmpy.structure_score import BaseStructureScore
 
 from pgmext.bridge import encode_frame
-from pgmext.core import MISSING, PgmextError, listing
+from pgmext.core import PgmextError, listing
 from pgmext.structure import scores
-from pgmext.structure.families import family_score
-from pgmext.structure.tally import Tally
+from pgmext.structure.counting import RowCounter
+from pgmext.structure.family_scores import family_score
 
 
-class _Score(BaseStructureScore):
+class _ScorePlugin(BaseStructureScore):
     """Scores families by `rule`. A state that no row shows counts if it is declared."""
 
     _tags: ClassVar = {"supported_datatype": "discrete"}
@@ -22,45 +22,46 @@ class _Score(BaseStructureScore):
     def __init__(
         self, data: pd.DataFrame, state_names: Mapping[Any, Iterable[Any]] | None = None
     ) -> None:
-        # pgmpy's constructor is skipped: it copies the table, and drops unused categories.
+        # pgmpy's constructor is skipped: it copies the data, and drops unused categories.
         coded = encode_frame(data, states=state_names)
         for name in state_names or ():
             coded.variables.code(name, "variable", " in state_names")
         if not coded.codes.size:
-            raise PgmextError("The table is empty.")
-        gappy = [
-            name for name, own in zip(coded.variables, coded.codes, strict=True) if MISSING in own
-        ]
-        if gappy:
+            raise PgmextError("The data is empty.")
+        if incomplete := [coded.variables[v] for v in coded.missing.nonzero()[0]]:
             raise PgmextError(
-                f"Cells are missing in {listing(gappy)}, and scores on different rows cannot be "
-                "compared. ScoreSearch handles missing cells."
+                f"Values are missing in {listing(incomplete)}, and scores on different rows "
+                "cannot be compared. ScoreSearch handles missing values."
             )
         self.data, self.variables = data, list(coded.variables)
         self.state_names = dict(zip(coded.variables, map(list, coded.states), strict=True))
-        self._labels, self._tally = coded.variables, Tally(coded.codes, coded.cards)
+        self._labels, self._counter = coded.variables, RowCounter(coded.codes, coded.cards)
         self._known: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
 
     def local_score(self, variable: Hashable, parents: Iterable[Hashable] = ()) -> float:
         """The score of `variable` under `parents`."""
         key = variable, (parents,) if isinstance(parents, str) else tuple(parents)
         if key not in self._known:
-            v, *own = (self._labels.code(name, "variable") for name in (variable, *key[1]))
-            if len({v, *own}) <= len(own):
+            v, *given = (self._labels.code(name, "variable") for name in (variable, *key[1]))
+            if len({v, *given}) <= len(given):
                 raise PgmextError(f"The family of {variable!r} names a variable twice.")
-            self._known[key] = family_score(self._tally, self.rule, v, sorted(own))
+            self._known[key] = family_score(self._counter, self.rule, v, sorted(given))
         return self._known[key]
 
 
-class BIC(_Score):
+class BIC(_ScorePlugin):
     """The log likelihood, less half the log of the number of rows for each free parameter.
 
     Parameters
     ----------
     data : DataFrame
-        Without missing cells.
+        Without missing values.
     state_names : dict, optional
         States by variable. The default is a column's categories, or else its values.
+
+    See Also
+    --------
+    BDeu, K2, ScoreSearch
 
     Examples
     --------
@@ -68,20 +69,24 @@ class BIC(_Score):
     -3.466
     """
 
-    rule = scores.Bic()
+    rule = scores.BicScore()
 
 
-class BDeu(_Score):
-    """The log marginal likelihood, with imaginary rows spread evenly over each table.
+class BDeu(_ScorePlugin):
+    """The log marginal likelihood, with Dirichlet pseudo-counts spread evenly over each CPD.
 
     Parameters
     ----------
     data : DataFrame
-        Without missing cells.
+        Without missing values.
     equivalent_sample_size : float
-        The number of imaginary rows.
+        The sum of the pseudo-counts of each CPD.
     state_names : dict, optional
         States by variable. The default is a column's categories, or else its values.
+
+    See Also
+    --------
+    BIC, K2, ScoreSearch
 
     Examples
     --------
@@ -96,19 +101,23 @@ class BDeu(_Score):
         state_names: Mapping[Any, Iterable[Any]] | None = None,
     ) -> None:
         self.equivalent_sample_size = equivalent_sample_size
-        self.rule = scores.Bdeu(equivalent_sample_size)
+        self.rule = scores.BdeuScore(equivalent_sample_size)
         super().__init__(data, state_names)
 
 
-class K2(_Score):
-    """The log marginal likelihood, with one imaginary row in every cell.
+class K2(_ScorePlugin):
+    """The log marginal likelihood, with one Dirichlet pseudo-count for every entry.
 
     Parameters
     ----------
     data : DataFrame
-        Without missing cells.
+        Without missing values.
     state_names : dict, optional
         States by variable. The default is a column's categories, or else its values.
+
+    See Also
+    --------
+    BIC, BDeu, ScoreSearch
 
     Examples
     --------
@@ -117,4 +126,4 @@ class K2(_Score):
     -3.584
     """
 
-    rule = scores.K2()
+    rule = scores.K2Score()

@@ -3,4 +3,4 @@ from .estimators import ConstraintSearch as ConstraintSearch
 from .estimators import ScoreSearch as ScoreSearch
 from .estimators import StructureAveraging as StructureAveraging
 from .pc import search_by_tests as search_by_tests
-from .search import search_by_score as search_by_score
+from .score_search import search_by_score as search_by_score

@@ -26,16 +26,23 @@ from pgmext.core import (
     unknown,
     whole_number,
 )
-from pgmext.structure.average import GraphAverage, Run, posterior_counts, to_network
-from pgmext.structure.draws import draw_graphs
-from pgmext.structure.families import Families, Rules, mask_of
+from pgmext.structure.averaging_result import (
+    GraphAverage,
+    PosteriorEstimate,
+    posterior_counts,
+    to_network,
+)
+from pgmext.structure.bitsets import mask_of
+from pgmext.structure.counting import RowCounter
+from pgmext.structure.dag_posterior import DagPosterior
+from pgmext.structure.dag_sampling import draw_graphs
+from pgmext.structure.family_scores import FamilyScores
 from pgmext.structure.inputs import discrete_data
-from pgmext.structure.mcmc import BLOCK, Candidates, Chain
-from pgmext.structure.ordering import search_orders
-from pgmext.structure.posterior import DagPosterior
-from pgmext.structure.scores import Bdeu
+from pgmext.structure.mcmc import BLOCK, BlockGibbsChain, CandidateParents
+from pgmext.structure.order_search import search_orders
+from pgmext.structure.scores import BdeuScore
+from pgmext.structure.search_space import SearchSpace
 from pgmext.structure.subsets import score_parent_sets
-from pgmext.structure.tally import Tally
 
 MAX_EXACT = 20
 MAX_LISTED = 4  # up to this many variables, the DAGs are listed and not drawn: there are 543
@@ -65,89 +72,103 @@ def average_graphs(
     if method not in METHODS:
         raise unknown(method, METHODS, "method")
     whole_number(n_samples, "n_samples", least=1)
-    score, data = Bdeu(equivalent_sample_size), discrete_data(frame)
-    size, rules = len(data.variables), Rules.of(data.variables, max_parents)
+    score, data = BdeuScore(equivalent_sample_size), discrete_data(frame)
+    size, space = len(data.variables), SearchSpace.of(data.variables, max_parents)
     gappy = bool((data.codes == MISSING).any())
     if method == "auto":
         method = "mcmc" if gappy or size > MAX_EXACT else "exact"
     if method == "exact" and gappy:
-        raise PgmextError("With missing cells the average cannot be exact. Use method='mcmc'.")
+        raise PgmextError("With missing values the average cannot be exact. Use method='mcmc'.")
     if method == "exact" and size > MAX_EXACT:
         raise TooLargeError(
-            f"The exact average takes at most {MAX_EXACT} variables, and the table has {size}. "
+            f"The exact average takes at most {MAX_EXACT} variables, and the data has {size}. "
             "Use method='mcmc'."
         )
-    if method == "mcmc" and rules.max_parents > MAX_CHAIN_PARENTS:
+    if method == "mcmc" and space.max_parents > MAX_CHAIN_PARENTS:
         raise TooLargeError(f"Markov chains need max_parents of {MAX_CHAIN_PARENTS} or less.")
     rng = as_generator(seed)
     if gappy:
-        runs = _augmented_runs(data, score, rules, n_samples, rng)
+        runs = _augmented_runs(data, score, space, n_samples, rng)
     else:
-        families = Families(Tally(data.codes, data.cards), score, rules)
+        families = FamilyScores(RowCounter(data.codes, data.cards), score, space)
         runs = (_exact_runs if method == "exact" else _chain_runs)(families, n_samples, rng)
-    return GraphAverage(data, score, rules.max_parents, method, list(runs), seed)
+    return GraphAverage(data, score, space.max_parents, method, list(runs), seed)
 
 
-def _exact_runs(families: Families, draws: int, rng: np.random.Generator) -> Iterator[Run]:
+def _exact_runs(
+    families: FamilyScores, draws: int, rng: np.random.Generator
+) -> Iterator[PosteriorEstimate]:
     size = len(families)
     masks, scores = score_parent_sets(families)
     posterior = DagPosterior(masks, scores)
     columns = [
-        probabilities @ (own[:, None] >> np.arange(size) & 1)
-        for own, probabilities in zip(masks, posterior.parent_probabilities(), strict=True)
+        probabilities @ (sets[:, None] >> np.arange(size) & 1)
+        for sets, probabilities in zip(masks, posterior.parent_probabilities(), strict=True)
     ]
     if size <= MAX_LISTED:
-        every = filter(_is_acyclic, product(*(own.tolist() for own in masks)))
+        every = filter(_is_acyclic, product(*(sets.tolist() for sets in masks)))
         graphs = {graph: np.exp(families.total(graph) - posterior.log_total) for graph in every}
     else:
         chosen = draw_graphs(posterior, draws, rng)
-        graphs = _shares(np.transpose([own[chosen[:, v]] for v, own in enumerate(masks)]).tolist())
-    yield Run(np.transpose(columns), graphs, families.tally.codes, families.tally.weights)
+        graphs = _shares(
+            np.transpose([sets[chosen[:, v]] for v, sets in enumerate(masks)]).tolist()
+        )
+    yield PosteriorEstimate(
+        np.transpose(columns), graphs, families.counter.codes, families.counter.weights
+    )
 
 
-def _chain_runs(families: Families, draws: int, rng: np.random.Generator) -> Iterator[Run]:
+def _chain_runs(
+    families: FamilyScores, draws: int, rng: np.random.Generator
+) -> Iterator[PosteriorEstimate]:
     """Each chain starts from a good graph that a search of its own has found."""
-    empty, seeds = families.rules.required, rng.integers(2**32, size=CHAINS).tolist()
+    empty, seeds = families.space.required, rng.integers(2**32, size=CHAINS).tolist()
     starts = [search_orders(families, empty, seed, effort=1 / 3) for seed in seeds]
-    candidates = Candidates.near(families, starts)
+    candidates = CandidateParents.near(families, starts)
     sweeps = round(SWEEPS * _effort(draws) * np.clip(30 / len(families), 1, 2))
     for start in starts:
-        burn_in = Chain(candidates, start, _edges(start), rng).run(SWEEPS // 4)
-        chain = Chain(candidates, burn_in.graph, burn_in.edge_probabilities(), rng).run(sweeps)
-        yield _summary(chain, families.tally, draws / CHAINS)
+        burn_in = BlockGibbsChain(candidates, start, _edges(start), rng).run(SWEEPS // 4)
+        chain = BlockGibbsChain(candidates, burn_in.graph, burn_in.edge_probabilities(), rng).run(
+            sweeps
+        )
+        yield _summary(chain, families.counter, draws / CHAINS)
 
 
 def _augmented_runs(
-    data: Dataset, score: Bdeu, rules: Rules, draws: int, rng: np.random.Generator
-) -> Iterator[Run]:
-    from pgmext.structure.gaps import filled, structural_em
+    data: Dataset, score: BdeuScore, space: SearchSpace, draws: int, rng: np.random.Generator
+) -> Iterator[PosteriorEstimate]:
+    from pgmext.structure.structural_em import filled, structural_em
 
     size = len(data.variables)
     # A long or wide table gets fewer fillings, since each must be scored afresh.
     fillings = np.clip(FILLINGS * 5000 / data.rows, FILLINGS // 5, FILLINGS)
     fillings = round(_effort(draws) * (fillings if size <= MAX_EXACT else FILLINGS // 5))
-    (graph, network, _), _ = structural_em(data, score, rules, partial(search_orders, seed=0), rng)
+    (graph, network, _), _ = structural_em(data, score, space, partial(search_orders, seed=0), rng)
     guide = _edges(graph)
     for filling in progress(range(-fillings // 10, fillings), "Filling the gaps"):
-        tally = filled(data, network, 1, rng)
-        families = Families(tally, score, rules)
+        counter = filled(data, network, 1, rng)
+        families = FamilyScores(counter, score, space)
         candidates = (
-            Candidates.every(families) if size <= MAX_EXACT else Candidates.near(families, [graph])
+            CandidateParents.every(families)
+            if size <= MAX_EXACT
+            else CandidateParents.near(families, [graph])
         )
-        chain = Chain(candidates, graph, guide, rng).run(1 if size <= BLOCK else size // 4)
-        run, graph = _summary(chain, tally, draws / fillings), chain.graph
+        chain = BlockGibbsChain(candidates, graph, guide, rng).run(
+            1 if size <= BLOCK else size // 4
+        )
+        run, graph = _summary(chain, counter, draws / fillings), chain.graph
         if filling < 0:  # the burn-in
             guide = (guide + run.edges) / 2
         else:
             yield run
         counts = posterior_counts(run, data.cards, score, graph)
-        network = to_network(data, graph, [rng.gamma(own) + 1e-100 for own in counts])
+        network = to_network(data, graph, [rng.gamma(family) + 1e-100 for family in counts])
 
 
-def _summary(chain: Chain, tally: Tally, draws: float) -> Run:
+def _summary(chain: BlockGibbsChain, counter: RowCounter, draws: float) -> PosteriorEstimate:
     picks = np.linspace(len(chain.graphs) - 1, 0, ceil(draws)).astype(int)
     graphs = _shares([chain.graphs[i] for i in picks])
-    return Run(chain.edge_probabilities(), graphs, tally.codes, tally.weights)
+    return PosteriorEstimate(chain.edge_probabilities(), graphs, counter.codes, counter.weights)
 
 
 def _edges(graph: Sequence[int]) -> Floats:

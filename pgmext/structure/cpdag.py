@@ -1,192 +1,100 @@
-"""What the constraint-based search finds: a partly directed graph, and why each edge is absent."""
+"""The CPDAG, or completed partially directed acyclic graph, that stands for equivalent DAGs.
 
-from __future__ import annotations
+Two DAGs imply the same independencies exactly if they share their skeleton and their v-structures:
+the colliders x → z ← y whose x and y are not adjacent. An edge is *compelled* if all those DAGs
+direct it alike. Starting from the v-structures, an edge is directed whenever its reverse would make
+a cycle or a new v-structure, which finds every compelled edge (Meek, 1995, "Causal inference and
+causal explanation with background knowledge").
+"""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pgmext.core import Dag, Labels, PgmextError, count_of
-from pgmext.report import (
-    Block,
-    Figure,
-    Heading,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
-    format_probability,
-)
-from pgmext.report.jsonable import jsonable
-from pgmext.structure.orientation import Matrix, extend
-from pgmext.structure.presentation import describe_table, draw_edges
+from pgmext.core import Dag
 
-if TYPE_CHECKING:
-    import matplotlib.figure
-
-_MOST_LISTED = 60
+Adjacency: TypeAlias = NDArray[np.bool_]
 
 
-class Separation(NamedTuple):
-    """The test that removed an edge. A test that only says yes or no leaves the numbers None."""
-
-    x: Hashable
-    y: Hashable
-    given: tuple[Hashable, ...]
-    statistic: float | None
-    dof: int | None
-    p_value: float | None
-    rows: int | None
+def unshielded_triples(adjacent: Adjacency) -> Iterator[tuple[int, int, int]]:
+    """Each path x, z, y whose ends are not adjacent."""
+    for z, row in enumerate(adjacent):
+        for x, y in combinations(np.flatnonzero(row).tolist(), 2):
+            if not adjacent[x, y]:
+                yield x, z, y
 
 
-@dataclass(frozen=True, eq=False)
-class Pattern(Reportable):
-    """A partly directed graph that stands for all DAGs with the independencies found.
+def orient(
+    adjacent: Adjacency, v_structures: Iterable[tuple[int, int, int]]
+) -> tuple[Adjacency, int]:
+    """Direct the v-structures, then whatever Meek's rules (1995) imply.
 
-    Attributes
-    ----------
-    variables : Labels
-    adjacent, arrows : ndarray of bool
-        In `arrows` a row is a parent.
-    separations : dict
-        By the frozenset of its ends, the `Separation` of every absent edge.
-    stopped_at : int or None
-        The limit on the size of a conditioning set, if it left any untried.
-    conflicts : int
-        The colliders left out because they contradict better supported ones.
+    Returns the arrows, with a row for the parent, and the number of v-structures left out because
+    they would reverse an arrow of an earlier one or close a cycle.
     """
+    arrows = np.zeros_like(adjacent)
+    reaches = np.eye(len(adjacent), dtype=bool)
 
-    variables: Labels
-    adjacent: Matrix = field(repr=False)
-    arrows: Matrix = field(repr=False)
-    separations: dict[frozenset[Hashable], Separation] = field(repr=False)
-    test: str
-    significance_level: float
-    stopped_at: int | None
-    conflicts: int
-    rows: int
-    missing_cells: int
+    def direct(parent: int, child: int) -> None:
+        arrows[parent, child] = True
+        reaches[reaches[:, parent]] |= reaches[child]
 
-    @property
-    def directed_edges(self) -> list[tuple[Hashable, Hashable]]:
-        return [(self.variables[a], self.variables[b]) for a, b in _pairs(self.arrows)]
+    def is_implied(a: int, b: int) -> bool:
+        if reaches[a, b] or reaches[b, a]:  # the other way would close a cycle
+            return bool(reaches[a, b])
+        if (arrows[:, a] & ~adjacent[b]).any():  # or make a new v-structure at a
+            return True
+        between = np.flatnonzero(arrows[:, b] & adjacent[a] & ~arrows[a] & ~arrows[:, a])
+        return any(not adjacent[c, d] for c, d in combinations(between, 2))  # or force one later
 
-    @property
-    def undirected_edges(self) -> list[tuple[Hashable, Hashable]]:
-        return [(self.variables[a], self.variables[b]) for a, b in _pairs(self._loose)]
-
-    @cached_property
-    def dag(self) -> Dag:
-        """One DAG with these edges and arrows and, where that is possible, no other collider."""
-        return Dag(self.variables, extend(self.adjacent, self.arrows))
-
-    def why(self, x: object, y: object) -> Report:
-        """The test and the separating set that removed the edge between `x` and `y`, if any."""
-        x, y = (self.variables[self.variables.code(name, "variable")] for name in (x, y))
-        if x == y:
-            raise PgmextError(f"An edge joins two different variables, not {x!r} and itself.")
-        found = self.separations.get(frozenset((x, y)))
-        if found is None:
-            sets = "set" if self.stopped_at is None else f"set of up to {self.stopped_at}"
-            text = f"{x} and {y} are adjacent: no {sets} of their neighbours made them independent."
-            return Report([Sentence(text)])
-        given = f"given {_names(found.given)}" if found.given else "with nothing given"
-        text = f"{x} and {y} are not adjacent: the {self.test} test finds them independent {given}"
-        if found.dof == 0:
-            text += ", for want of any degree of freedom to test with"
-        elif found.dof and found.statistic is not None and found.p_value is not None:
-            text += (
-                f" (statistic {found.statistic:,.2f}, {count_of(found.dof, 'degree')} of freedom, "
-                f"p = {format_probability(found.p_value)})"
-            )
-        sentences = [f"{text}."]
-        if self.missing_cells and found.rows is not None:
-            sentences += [
-                f"It used the {found.rows:,} of {self.rows:,} rows that are complete for "
-                f"{_names((x, y, *found.given))}."
-            ]
-        return Report(map(Sentence, sentences))
-
-    def report(self) -> Report:
-        """The edges, then the absent ones with their tests, from the closest call down."""
-        edges = [[f"{a} → {b}", "fixed"] for a, b in self.directed_edges]
-        edges += [[f"{a} — {b}", "open"] for a, b in self.undirected_edges]
-        blocks: list[Block] = [Heading("Graph learned by independence tests")]
-        blocks += map(Sentence, self._summary(len(edges)))
-        if edges:
-            blocks += [Table(["edge", "direction"], edges)]
-        blocks += [Figure("The learned graph.", self.plot)]
-        if absent := sorted(self.separations.values(), key=lambda found: found.p_value or 0):
-            header = ["pair", "independent given", "statistic", "df", "p", "rows"]
-            width = 2 if absent[0].p_value is None else 5 + bool(self.missing_cells)
-            rows = [_cells(found)[:width] for found in absent[:_MOST_LISTED]]
-            blocks += [Heading("Absent edges", 2), Table(header[:width], rows)]
-        if absent[_MOST_LISTED:]:
-            blocks += [
-                Sentence(
-                    f"These are the {_MOST_LISTED} closest calls of {len(absent):,}. "
-                    "Ask why(x, y), or --why X Y, about any pair. The JSON report lists them all."
-                )
-            ]
-        return Report(blocks)
-
-    def plot(self) -> matplotlib.figure.Figure:
-        """The graph, with a dashed line where the direction is open."""
-        return draw_edges(self.variables, _pairs(self.arrows), _pairs(self._loose), False)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The facts of the report, with every absent edge."""
-        edges = {
-            "directed_edges": self.directed_edges,
-            "undirected_edges": self.undirected_edges,
-            "absent_edges": list(self.separations.values()),
-        }
-        return super().to_dict() | jsonable(edges)
-
-    @property
-    def _loose(self) -> Matrix:
-        return np.triu(self.adjacent & ~self.arrows & ~self.arrows.T)
-
-    def _summary(self, edges: int) -> list[str]:
-        sentences = [
-            describe_table(len(self.variables), self.rows, self.missing_cells),
-            f"The {self.test} test at level {self.significance_level:g} leaves "
-            f"{count_of(edges, 'edge')}.",
-        ]
-        if self.missing_cells:
-            sentences += ["Each test uses the rows that are complete for its variables."]
-        if self.stopped_at is not None:
-            sentences += [f"No test was given more than {count_of(self.stopped_at, 'variable')}."]
-        if untested := sum(found.dof == 0 for found in self.separations.values()):
-            sentences += [
-                f"{count_of(untested, 'edge')} fell to a test with no degree of freedom, which "
-                "happens where a variable is constant, determined by others, or seldom observed."
-            ]
-        if self.conflicts:
-            sentences += [
-                f"The tests disagree about directions: {count_of(self.conflicts, 'collider')} "
-                "gave way to better supported ones."
-            ]
-        return sentences
+    conflicts = 0
+    for x, z, y in v_structures:
+        if reaches[z, x] or reaches[z, y]:
+            conflicts += 1
+        else:
+            direct(x, z)
+            direct(y, z)
+    changed = True
+    while changed:
+        changed = False
+        for a, b in np.argwhere(adjacent & ~arrows & ~arrows.T).tolist():
+            if is_implied(a, b):
+                direct(a, b)
+                changed = True
+    return arrows, conflicts
 
 
-def _pairs(matrix: Matrix) -> list[tuple[int, int]]:
-    return [(a, b) for a, b in np.argwhere(matrix).tolist()]
+def compelled_edges(dag: Dag) -> Adjacency:
+    """The arrows that all graphs with the same independencies share."""
+    edges = np.zeros((len(dag), len(dag)), bool)
+    for parent, child in dag.edges:
+        edges[parent, child] = True
+    triples = unshielded_triples(edges | edges.T)
+    v_structures = [(x, z, y) for x, z, y in triples if edges[x, z] and edges[y, z]]
+    return orient(edges | edges.T, v_structures)[0]
 
 
-def _names(names: tuple[Hashable, ...]) -> str:
-    return ", ".join(map(str, names))
+def extend(adjacent: Adjacency, arrows: Adjacency) -> list[list[int]]:
+    """The parents in a DAG with these arrows and, if any such exists, no other v-structure.
 
+    Sinks are taken off one at a time, as in Dor and Tarsi (1992).
+    """
+    left = np.ones(len(adjacent), bool)
+    parents: list[list[int]] = [[] for _ in adjacent]
 
-def _cells(found: Separation) -> list[str]:
-    return [
-        _names(found[:2]),
-        _names(found.given) or "nothing",
-        "" if found.statistic is None else f"{found.statistic:,.2f}",
-        "" if found.dof is None else f"{found.dof:,}",
-        "" if found.p_value is None else format_probability(found.p_value),
-        "" if found.rows is None else f"{found.rows:,}",
-    ]
+    def new_v_structures(v: int) -> int:
+        near = adjacent[v] & left
+        loose = near & ~arrows[:, v]
+        return int((~adjacent[loose] & near).sum() - loose.sum())
+
+    while left.any():
+        sinks = np.flatnonzero(left & ~arrows[:, left].any(axis=1)).tolist()[::-1]
+        harmless = (v for v in sinks if not new_v_structures(v))
+        sink = next(harmless, None)
+        sink = min(sinks, key=new_v_structures) if sink is None else sink
+        left[sink] = False
+        parents[sink] = np.flatnonzero(adjacent[sink] & left).tolist()
+    return parents

@@ -11,25 +11,26 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
+from pgmext.bridge import label_index
 from pgmext.bridge.graphs import to_dag, to_pdag
 from pgmext.core import Labels, PgmextError
 from pgmext.report import Report, Reportable
-from pgmext.structure.average import SETTLED
 from pgmext.structure.averaging import average_graphs
+from pgmext.structure.averaging_result import SETTLED
 from pgmext.structure.pc import search_by_tests
+from pgmext.structure.score_search import search_by_score
 from pgmext.structure.scores import Score, named_score
-from pgmext.structure.search import search_by_score
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pgmpy.base import DAG, PDAG
 
 
-class _NotFitted(PgmextError, NotFittedError):
+class _SearchNotFittedError(PgmextError, NotFittedError):
     pass
 
 
-class _Search(BaseEstimator, Reportable):
+class _StructureEstimator(BaseEstimator, Reportable):
     """Once fitted, a search shows its `result_`. pgmpy is imported only for `causal_graph_`."""
 
     result_: Any
@@ -61,6 +62,9 @@ class _Search(BaseEstimator, Reportable):
         """The unrounded numbers, ready for strict JSON."""
         return self._result.to_dict()
 
+    def __bool__(self) -> bool:
+        return True  # for scikit-learn's `estimator or default`
+
     def __str__(self) -> str:
         return str(self.result_) if hasattr(self, "result_") else repr(self)
 
@@ -73,7 +77,9 @@ class _Search(BaseEstimator, Reportable):
     @property
     def _result(self) -> Any:
         if not hasattr(self, "result_"):
-            raise _NotFitted(f"This {type(self).__name__} has no result yet. Call fit(data) first.")
+            raise _SearchNotFittedError(
+                f"This {type(self).__name__} has no result yet. Call fit(data) first."
+            )
         return self.result_
 
     def _keep(self, result: Any, data: pd.DataFrame) -> Self:
@@ -84,10 +90,10 @@ class _Search(BaseEstimator, Reportable):
         return to_dag(result.dag)
 
 
-class ScoreSearch(_Search):
+class ScoreSearch(_StructureEstimator):
     """Find the graph with the best score.
 
-    Missing cells are handled by structural EM, and no row is dropped.
+    Missing values are handled by structural EM, and no row is dropped.
 
     Parameters
     ----------
@@ -109,6 +115,11 @@ class ScoreSearch(_Search):
     score_ : float
     method_ : str
         The method that was used.
+
+    See Also
+    --------
+    ConstraintSearch : The CPDAG that tests of independence leave.
+    StructureAveraging : The probability of each edge.
 
     Examples
     --------
@@ -138,7 +149,7 @@ class ScoreSearch(_Search):
         self.equivalent_sample_size = equivalent_sample_size
 
     def fit(self, data: pd.DataFrame, y: None = None) -> Self:
-        """Search the graphs over the columns of `data`. NaN is a missing cell."""
+        """Search the graphs over the columns of `data`. NaN is a missing value."""
         score = getattr(self.scoring_method, "rule", None)
         if not isinstance(score, Score):
             score = named_score(self.scoring_method, self.equivalent_sample_size)
@@ -150,10 +161,10 @@ class ScoreSearch(_Search):
         return self._keep(result, data)
 
 
-class ConstraintSearch(_Search):
+class ConstraintSearch(_StructureEstimator):
     """Find the graph that tests of conditional independence leave, by the PC algorithm.
 
-    With missing cells, each test uses the rows that are complete for its variables.
+    With missing values, each test uses the rows that are complete for its variables.
 
     Parameters
     ----------
@@ -167,10 +178,16 @@ class ConstraintSearch(_Search):
     Attributes
     ----------
     causal_graph_ : pgmpy.base.PDAG
+        The CPDAG: an edge is undirected where equivalent DAGs differ.
     adjacency_matrix_ : DataFrame
         A row is a parent. An undirected edge is entered both ways.
     separating_sets_ : dict
         By the frozenset of each absent edge's ends, the variables that separate them.
+
+    See Also
+    --------
+    ScoreSearch : The graph with the best score.
+    StructureAveraging : The probability of each edge.
 
     Examples
     --------
@@ -195,9 +212,9 @@ class ConstraintSearch(_Search):
         self.max_cond_vars = max_cond_vars
 
     def fit(self, data: pd.DataFrame, y: None = None) -> Self:
-        """Test the columns of `data` against each other. NaN is a missing cell."""
+        """Test the columns of `data` against each other. NaN is a missing value."""
         result = search_by_tests(data, self.ci_test, self.significance_level, self.max_cond_vars)
-        self.separating_sets_ = {pair: found.given for pair, found in result.separations.items()}
+        self.separating_sets_ = {pair: test.given for pair, test in result.separations.items()}
         return self._keep(result, data)
 
     def why(self, x: Hashable, y: Hashable) -> Report:
@@ -213,10 +230,10 @@ class ConstraintSearch(_Search):
         return to_pdag(result.variables, result.directed_edges, result.undirected_edges)
 
 
-class StructureAveraging(_Search):
+class StructureAveraging(_StructureEstimator):
     """Average over all graphs, each weighted by its posterior probability.
 
-    Every DAG within `max_parents` is equally likely beforehand, and its tables have the BDeu prior.
+    Every DAG within `max_parents` is equally likely beforehand, and its CPDs have the BDeu prior.
 
     Parameters
     ----------
@@ -224,10 +241,10 @@ class StructureAveraging(_Search):
     max_parents : int or None
     seed : int
     method : {"auto", "exact", "mcmc"}
-        ``"auto"`` is exact up to 20 variables, if no cell is missing.
+        ``"auto"`` is exact up to 20 variables, if no value is missing.
     n_samples : int
         How many graphs to draw for `graphs_` and `predict_proba`. Above the default, Markov chains
-        and the filling of gaps run longer in proportion.
+        and the imputation of missing values run longer in proportion.
 
     Attributes
     ----------
@@ -241,6 +258,11 @@ class StructureAveraging(_Search):
         The graphs drawn from the posterior. Up to four variables, every DAG with its probability.
     causal_graph_ : pgmpy.base.DAG
         The most probable graph, searched for as `ScoreSearch` does.
+
+    See Also
+    --------
+    ScoreSearch : The graph with the best score.
+    ConstraintSearch : The CPDAG that tests of independence leave.
 
     Examples
     --------
@@ -266,7 +288,7 @@ class StructureAveraging(_Search):
         self.n_samples = n_samples
 
     def fit(self, data: pd.DataFrame, y: None = None) -> Self:
-        """Weigh the graphs over the columns of `data`. NaN is a missing cell."""
+        """Weigh the graphs over the columns of `data`. NaN is a missing value."""
         settings = self.equivalent_sample_size, self.max_parents, self.seed
         result = average_graphs(data, *settings, self.method, self.n_samples)
         self.edge_probabilities_ = _square(result.probabilities, result.data.variables)
@@ -284,7 +306,7 @@ class StructureAveraging(_Search):
         return self._result.graphs()
 
     def predict_proba(self, data: pd.DataFrame, variables: Any = None) -> pd.DataFrame:
-        """The distribution of `variables` given each row, averaged over graphs and tables.
+        """The distribution of `variables` given each row, averaged over graphs and CPDs.
 
         Parameters
         ----------
@@ -306,5 +328,5 @@ class StructureAveraging(_Search):
 
 
 def _square(matrix: np.ndarray, variables: Labels) -> pd.DataFrame:
-    labels = pd.Index(list(variables), tupleize_cols=False)
+    labels = label_index(variables)
     return pd.DataFrame(matrix, labels, labels, copy=True)

@@ -1,5 +1,9 @@
 """Tests of conditional independence: Pearson's chi-square and the likelihood ratio G.
 
+Within each configuration of the conditioning set, the counts of x against y are compared with the
+product of their margins. If x and y are independent given the set, the summed statistic is about
+chi-square distributed (Spirtes, Glymour and Scheines, 2000, "Causation, Prediction, and Search").
+
 There is no continuity correction. Each configuration of the conditioning set adds degrees of
 freedom only for the states that occur in it, and with none left p is 1. A test uses the rows that
 are complete for its variables.
@@ -12,12 +16,12 @@ import numpy as np
 from scipy.special import chdtrc
 
 from pgmext.core import Floats, Integers
-from pgmext.structure.tally import Tally, sums_by
+from pgmext.structure.counting import RowCounter, sums_by
 
 TESTS = {"chi_square": "chi-square", "g_sq": "G"}
 
 
-class Outcomes(NamedTuple):
+class CiResults(NamedTuple):
     """The results of several tests."""
 
     statistic: Floats
@@ -26,7 +30,7 @@ class Outcomes(NamedTuple):
     rows: Floats
 
 
-class _Cells(NamedTuple):
+class _OccupiedCells(NamedTuple):
     """Occupied cells: each one's count, and the row, column, stratum and test that it is in."""
 
     counts: Floats
@@ -36,31 +40,33 @@ class _Cells(NamedTuple):
     test: Integers
 
 
-def one_test(tally: Tally, test: str, x: int, y: int, given: Sequence[int]) -> Outcomes:
+def one_test(counter: RowCounter, test: str, x: int, y: int, given: Sequence[int]) -> CiResults:
     """Test `x` against `y`, in memory that follows the occupied cells."""
-    strata = tally.group(given)
-    rows, columns = tally.group([x], strata), tally.group([y], strata)
-    cells = tally.group([y], rows)
-    counts = sums_by(cells.numbers, tally.complete([x, y, *given]), cells.size)
+    strata = counter.group(given)
+    rows, columns = counter.group([x], strata), counter.group([y], strata)
+    cells = counter.group([y], rows)
+    counts = sums_by(cells.numbers, counter.complete([x, y, *given]), cells.size)
     example = np.zeros(cells.size, np.intp)
     example[cells.numbers] = np.arange(len(cells.numbers))
     example = example[counts > 0]
     row, column, stratum = (groups.numbers[example] for groups in (rows, columns, strata))
-    occupied = _Cells(counts[counts > 0], row, column, stratum, np.zeros_like(example))
+    occupied = _OccupiedCells(counts[counts > 0], row, column, stratum, np.zeros_like(example))
     return _outcomes(test, occupied, (1,))
 
 
-def many_tests(tally: Tally, test: str, x: int, givens: Sequence[Sequence[int]]) -> Outcomes:
+def many_tests(
+    counter: RowCounter, test: str, x: int, givens: Sequence[Sequence[int]]
+) -> CiResults:
     """Test `x` against every variable under each set in `givens`: shape (givens, variables)."""
     tables = [
-        tally.crosstab(tally.split(tally.group(given), x), tally.complete([x, *given]))
+        counter.crosstab(counter.split(counter.group(given), x), counter.complete([x, *given]))
         for given in givens
     ]
-    table, size = np.concatenate(tables), len(tally)
+    table, size = np.concatenate(tables), len(counter)
     lines, states = np.divmod(np.flatnonzero(table != 0), table.shape[1])
-    y, strata = tally.owners[states], lines // tally.cards[x]
+    y, strata = counter.owners[states], lines // counter.cards[x]
     sources = np.repeat(np.arange(len(tables)), list(map(len, tables)))
-    cells = _Cells(
+    cells = _OccupiedCells(
         counts=table[lines, states].astype(float),
         row=lines * size + y,
         column=strata * table.shape[1] + states,
@@ -70,7 +76,7 @@ def many_tests(tally: Tally, test: str, x: int, givens: Sequence[Sequence[int]])
     return _outcomes(test, cells, (len(givens), size))
 
 
-def _outcomes(test: str, cells: _Cells, shape: tuple[int, ...]) -> Outcomes:
+def _outcomes(test: str, cells: _OccupiedCells, shape: tuple[int, ...]) -> CiResults:
     def totals(values: Floats, groups: Integers) -> Floats:
         return sums_by(groups, values)[groups]
 
@@ -86,4 +92,4 @@ def _outcomes(test: str, cells: _Cells, shape: tuple[int, ...]) -> Outcomes:
     rows, columns = totals(counts / row, cells.stratum), totals(counts / column, cells.stratum)
     dof = by_test((rows - 1) * (columns - 1) * counts / stratum).round() + 0.0
     p_value = np.where(dof > 0, chdtrc(np.maximum(dof, 1), statistic), 1.0)
-    return Outcomes(statistic, dof, p_value, by_test(counts))
+    return CiResults(statistic, dof, p_value, by_test(counts))

@@ -7,8 +7,6 @@ import pandas as pd
 from pgmext.bridge import UnusableColumnError, encode_frame, require_discrete
 from pgmext.core import Dataset, PgmextError, TooLargeError
 
-__all__ = ["UnusableColumnError", "discrete_data"]
-
 MAX_COLUMNS = 2000
 MAX_STATES = 1024  # an edge between two such columns fills the largest CPD that a search proposes
 
@@ -19,11 +17,11 @@ def discrete_data(
     """Code a DataFrame, with any declared `states`, or say why a search cannot take it."""
     data = frame if isinstance(frame, Dataset) else encode_frame(frame, states=states)
     if not data.codes.size:
-        raise PgmextError(f"The table has no {'rows' if data.variables else 'columns'}.")
+        raise PgmextError(f"The data has no {'rows' if data.variables else 'columns'}.")
     if len(data.variables) > MAX_COLUMNS:
         raise TooLargeError(
             f"A search takes at most {MAX_COLUMNS:,} columns, "
-            f"and the table has {len(data.variables):,}."
+            f"and the data has {len(data.variables):,}."
         )
     observed = data.rows - data.missing
     require_discrete((data.variables[v], data.states[v], observed[v]) for v in data.undeclared)

@@ -1,9 +1,10 @@
-"""A Markov chain over DAGs, for more variables than can be summed over.
+"""Markov chain Monte Carlo (MCMC) over DAGs, for more variables than can be summed over.
 
 Each step takes a block of related variables and redraws, exactly, their ordered partition into
 layers and then their parents, given the rest of the graph. A parent outside the block stands for
 those of its ancestors that are inside, so the block is a small DAG problem of its own. No step is
-rejected, and one step can turn a whole neighbourhood round.
+rejected, and one step can turn a whole neighbourhood round. It is blocked Gibbs sampling, with
+`dag_posterior` and `dag_sampling` for the conditional distribution of a block.
 """
 
 from collections.abc import Sequence
@@ -12,18 +13,19 @@ from itertools import combinations
 import numpy as np
 
 from pgmext.core import Floats, Integers, progress
-from pgmext.structure.draws import draw_graphs
-from pgmext.structure.families import Families, mask_of, members
-from pgmext.structure.posterior import DagPosterior
+from pgmext.structure.bitsets import mask_of, members
+from pgmext.structure.counting import sums_by
+from pgmext.structure.dag_posterior import DagPosterior
+from pgmext.structure.dag_sampling import draw_graphs
+from pgmext.structure.family_scores import FamilyScores
 from pgmext.structure.subsets import score_parent_sets
-from pgmext.structure.tally import sums_by
 
 BLOCK = 9
 CANDIDATES = 12
 _HOPELESS = 10  # a parent that lowers the log weight by more is left out
 
 
-class Candidates:
+class CandidateParents:
     """The parent sets that a chain chooses among.
 
     Attributes
@@ -36,58 +38,60 @@ class Candidates:
 
     def __init__(self, scored: Sequence[dict[int, float]]) -> None:
         self.size = len(scored)
-        self.sets = [list(own) for own in scored]
-        self.scores = [np.array(list(own.values())) for own in scored]
+        self.sets = [list(sets) for sets in scored]
+        self.scores = [np.array(list(sets.values())) for sets in scored]
         distinct = set().union(*self.sets)
         width = max(1, *map(int.bit_count, distinct))
         padded = {mask: (members(mask) + [self.size] * width)[:width] for mask in distinct}
-        self.parents = [np.array([padded[mask] for mask in own]) for own in scored]
+        self.parents = [np.array([padded[mask] for mask in sets]) for sets in scored]
 
     @classmethod
-    def every(cls, families: Families) -> "Candidates":
+    def every(cls, families: FamilyScores) -> "CandidateParents":
         """All the sets that the rules allow."""
         pairs = zip(*score_parent_sets(families), strict=True)
-        return cls([dict(zip(masks.tolist(), own.tolist(), strict=True)) for masks, own in pairs])
+        return cls(
+            [dict(zip(masks.tolist(), scores.tolist(), strict=True)) for masks, scores in pairs]
+        )
 
     @classmethod
-    def near(cls, families: Families, graphs: Sequence[Sequence[int]]) -> "Candidates":
+    def near(cls, families: FamilyScores, graphs: Sequence[Sequence[int]]) -> "CandidateParents":
         """Some of each variable's best candidates given `graphs`, and any one variable more."""
         variables = progress(range(len(families)), "Scoring parent sets")
         return cls([_plausible_sets(families, v, graphs) for v in variables])
 
 
 def _plausible_sets(
-    families: Families, v: int, graphs: Sequence[Sequence[int]]
+    families: FamilyScores, v: int, graphs: Sequence[Sequence[int]]
 ) -> dict[int, float]:
-    # Candidates: neighbours in the good graphs, then whatever helps most there or alone.
-    promise = np.max([families.gains(v, own) for own in {0, *(g[v] for g in graphs)}], axis=0)
+    # CandidateParents: neighbours in the good graphs, then whatever helps most there or alone.
+    promise = np.max([families.gains(v, mask) for mask in {0, *(g[v] for g in graphs)}], axis=0)
     for graph in graphs:
         promise[members(graph[v])] = np.inf
-        promise[[u for u, own in enumerate(graph) if own >> v & 1]] = np.finfo(float).max
+        promise[[u for u, mask in enumerate(graph) if mask >> v & 1]] = np.finfo(float).max
     ranked = [u for u in np.argsort(-promise, kind="stable").tolist() if u != v][:CANDIDATES]
-    found = {0: families.local(v, 0)}
-    for count in range(min(families.rules.max_parents, CANDIDATES + 1)):
+    scored = {0: families.local(v, 0)}
+    for count in range(min(families.space.max_parents, CANDIDATES + 1)):
         for base in map(mask_of, combinations(ranked, count)):
             scores = families.additions(v, base)
             for u in np.flatnonzero(scores > families.local(v, base) - _HOPELESS).tolist():
-                found[base | 1 << u] = scores[u]
+                scored[base | 1 << u] = scores[u]
     # Wherever a set may be chosen so may its subsets, so a set far below one of them never is.
     kept = {}
-    for mask, score in found.items():
+    for mask, score in scored.items():
         subset = (mask - 1) & mask
-        while subset and found.get(subset, -np.inf) < score + _HOPELESS:
+        while subset and scored.get(subset, -np.inf) < score + _HOPELESS:
             subset = (subset - 1) & mask
-        if not subset and found[0] < score + _HOPELESS:
+        if not subset and scored[0] < score + _HOPELESS:
             kept[mask] = score
     return kept | {graph[v]: families.local(v, graph[v]) for graph in graphs}
 
 
-class Chain:
+class BlockGibbsChain:
     """A chain that starts at the graph `start`.
 
     Parameters
     ----------
-    candidates : Candidates
+    candidates : CandidateParents
     start : sequence of int
     guide : ndarray
         Rough edge probabilities, along which blocks are grown.
@@ -100,18 +104,22 @@ class Chain:
     """
 
     def __init__(
-        self, candidates: Candidates, start: Sequence[int], guide: Floats, rng: np.random.Generator
+        self,
+        candidates: CandidateParents,
+        start: Sequence[int],
+        guide: Floats,
+        rng: np.random.Generator,
     ) -> None:
         self.candidates, self.rng, self.graph = candidates, rng, list(start)
         self.graphs: list[tuple[int, ...]] = []
         chosen = map(list.index, candidates.sets, start)
         self._parents = np.array(
-            [own[i] for own, i in zip(candidates.parents, chosen, strict=True)]
+            [sets[i] for sets, i in zip(candidates.parents, chosen, strict=True)]
         )
         self._sums, self._steps = np.zeros((2, candidates.size, candidates.size))
         self._affinity = guide + guide.T + 0.1 / len(guide)
 
-    def run(self, sweeps: int) -> "Chain":
+    def run(self, sweeps: int) -> "BlockGibbsChain":
         """Redraw every variable at least `sweeps` times."""
         for _ in progress(range(sweeps), "Sampling graphs"):
             waiting = np.ones(self.candidates.size, bool)
@@ -140,15 +148,15 @@ class Chain:
         above = self._ancestors_in(block)
         usable, masks, scores = [], [], []
         for position, v in enumerate(block):
-            own = np.bitwise_or.reduce(above[candidates.parents[v].T], axis=0)
-            usable.append(np.flatnonzero(own >> position & 1 == 0))
-            masks.append(own[usable[-1]])
+            sets = np.bitwise_or.reduce(above[candidates.parents[v].T], axis=0)
+            usable.append(np.flatnonzero(sets >> position & 1 == 0))
+            masks.append(sets[usable[-1]])
             scores.append(candidates.scores[v][usable[-1]])
         posterior = DagPosterior(masks, scores)
         (drawn,) = draw_graphs(posterior, 1, self.rng)
-        for v, own, i in zip(block, usable, drawn, strict=True):
-            self.graph[v] = candidates.sets[v][own[i]]
-            self._parents[v] = candidates.parents[v][own[i]]
+        for v, sets, i in zip(block, usable, drawn, strict=True):
+            self.graph[v] = candidates.sets[v][sets[i]]
+            self._parents[v] = candidates.parents[v][sets[i]]
         self.graphs.append(tuple(self.graph))
         self._record(block, usable, posterior.parent_probabilities())
 
@@ -160,8 +168,8 @@ class Chain:
         size = self.candidates.size
         edges = np.zeros((size + 1, size))  # the last row takes the padding
         edges[self._parents.T, np.arange(size)] = 1
-        for v, own, probabilities in zip(block, usable, chances, strict=True):
-            parents = self.candidates.parents[v][own]
+        for v, sets, probabilities in zip(block, usable, chances, strict=True):
+            parents = self.candidates.parents[v][sets]
             edges[:, v] = sums_by(parents.ravel(), probabilities.repeat(parents.shape[1]), size + 1)
         touched = np.zeros((size, size), bool)
         touched[block] = touched[:, block] = True

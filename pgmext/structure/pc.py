@@ -2,9 +2,9 @@
 
 All pairs start out adjacent. Round k parts each pair that some k neighbours of either make
 independent. Neighbours are frozen during a round (Colombo and Maathuis, 2014), and of several
-separating sets the one with the highest p-value is kept. A common neighbour outside that set is a
-collider. The variables are taken in the order of their names, so that not even a tie depends on
-the order of the columns.
+separating sets the one with the highest p-value is kept. A common neighbour outside that set makes
+a v-structure, and `cpdag` directs what follows. The variables are taken in the order of their
+names, so that not even a tie depends on the order of the columns.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -26,11 +26,11 @@ from pgmext.core import (
     unknown,
     whole_number,
 )
-from pgmext.structure.cpdag import Pattern, Separation
+from pgmext.structure.counting import RowCounter
+from pgmext.structure.cpdag import Adjacency, orient, unshielded_triples
 from pgmext.structure.independence import TESTS, many_tests
 from pgmext.structure.inputs import discrete_data
-from pgmext.structure.orientation import Matrix, orient, unshielded_triples
-from pgmext.structure.tally import Tally
+from pgmext.structure.pc_result import PcResult, Separation
 
 MAX_COND_VARS = 5
 _RESULTS = "statistic_", "dof_", "p_value_", "rows_"  # where a test object may keep its numbers
@@ -44,7 +44,7 @@ def search_by_tests(
     ci_test: str | Callable[..., Any] = "chi_square",
     significance_level: float = 0.05,
     max_cond_vars: int | None = None,
-) -> Pattern:
+) -> PcResult:
     """What `pgmext.ConstraintSearch` does, without importing scikit-learn.
 
     Examples
@@ -64,20 +64,20 @@ def search_by_tests(
         separator = partial(_ask, ci_test, significance_level, names)
     elif isinstance(ci_test, str) and ci_test.lower() in TESTS:
         test = TESTS[ci_test.lower()]
-        tally = Tally(data.codes[order], [data.cards[v] for v in order])
-        separator = partial(_count, tally, ci_test.lower(), significance_level, names)
+        counter = RowCounter(data.codes[order], [data.cards[v] for v in order])
+        separator = partial(_count, counter, ci_test.lower(), significance_level, names)
         max_cond_vars = MAX_COND_VARS if max_cond_vars is None else max_cond_vars
     else:
         raise unknown(ci_test, list(TESTS), "test")
 
     adjacent, separations = _skeleton(len(names), separator, max_cond_vars)
     triples = unshielded_triples(adjacent)
-    colliders = [(x, z, y) for x, z, y in triples if names[z] not in separations[x, y].given]
-    colliders.sort(key=lambda triple: -(separations[triple[::2]].p_value or 0))
-    arrows, conflicts = orient(adjacent, colliders)
+    v_structures = [(x, z, y) for x, z, y in triples if names[z] not in separations[x, y].given]
+    v_structures.sort(key=lambda triple: -(separations[triple[::2]].p_value or 0))
+    arrows, conflicts = orient(adjacent, v_structures)
     back = np.ix_(np.argsort(order), np.argsort(order))
     cut_short = max_cond_vars is not None and adjacent.sum(axis=1).max() > max_cond_vars + 1
-    return Pattern(
+    return PcResult(
         variables=data.variables,
         adjacent=adjacent[back],
         arrows=arrows[back],
@@ -93,38 +93,38 @@ def search_by_tests(
 
 def _skeleton(
     size: int, separator: Separator, most: int | None
-) -> tuple[Matrix, dict[tuple[int, int], Separation]]:
+) -> tuple[Adjacency, dict[tuple[int, int], Separation]]:
     adjacent = ~np.eye(size, dtype=bool)
     separations: dict[tuple[int, int], Separation] = {}
     for level in count() if most is None else range(most + 1):
         neighbours = [np.flatnonzero(row).tolist() for row in adjacent]
-        busy = [x for x, own in enumerate(neighbours) if len(own) > level]
+        busy = [x for x, near in enumerate(neighbours) if len(near) > level]
         if not busy:
             break
         for x in progress(busy, f"Testing given {level}"):
-            for y, found in separator(x, neighbours[x], level):
+            for y, separation in separator(x, neighbours[x], level):
                 pair = (x, y) if x < y else (y, x)
-                known = separations.setdefault(pair, found)
-                if (found.p_value or 0) > (known.p_value or 0) * (1 + 1e-9):
-                    separations[pair] = found
+                known = separations.setdefault(pair, separation)
+                if (separation.p_value or 0) > (known.p_value or 0) * (1 + 1e-9):
+                    separations[pair] = separation
                 adjacent[x, y] = adjacent[y, x] = False
     return adjacent, separations
 
 
 def _count(
-    tally: Tally, test: str, alpha: float, names: Labels, x: int, near: list[int], level: int
+    counter: RowCounter, test: str, alpha: float, names: Labels, x: int, near: list[int], level: int
 ) -> Iterator[tuple[int, Separation]]:
     """Test `x` against all its neighbours at once, under many sets at a time."""
-    columns: Sequence[int] = range(len(tally))
-    if level and len(near) + 1 < len(tally):
+    columns: Sequence[int] = range(len(counter))
+    if level and len(near) + 1 < len(counter):
         columns = [x, *near]
-        tally = tally.marginal(columns)
-    own, others = columns.index(x), [columns.index(y) for y in near]
-    widest = min(prod(sorted(tally.cards)[len(tally) - level :]), len(tally.weights))
-    step = max(1, 2**19 // (widest * tally.cards[own] * len(tally.owners)))
+        counter = counter.marginal(columns)
+    position, others = columns.index(x), [columns.index(y) for y in near]
+    widest = min(prod(sorted(counter.cards)[len(counter) - level :]), len(counter.weights))
+    step = max(1, 2**19 // (widest * counter.cards[position] * len(counter.owners)))
     sets = combinations(others, level)
     while givens := list(islice(sets, step)):
-        outcomes = many_tests(tally, test, own, givens)
+        outcomes = many_tests(counter, test, position, givens)
         p_values = outcomes.p_value.copy()
         np.put_along_axis(p_values, np.array(givens, int), -1, axis=1)
         best = p_values.argmax(axis=0)

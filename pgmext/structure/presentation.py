@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 FAINTEST = 0.2  # a less probable link is not drawn
 
 
-def describe_table(variables: int, rows: int, missing_cells: int) -> str:
+def describe_data(variables: int, rows: int, missing_cells: int) -> str:
     """The size of the data, in a sentence."""
-    gaps = f", with {count_of(missing_cells, 'missing cell')}" if missing_cells else ""
-    return f"The data has {count_of(rows, 'row')} of {count_of(variables, 'variable')}{gaps}."
+    missing = f", with {count_of(missing_cells, 'missing value')}" if missing_cells else ""
+    return f"The data has {count_of(rows, 'row')} of {count_of(variables, 'variable')}{missing}."
 
 
 def draw_edges(

@@ -1,4 +1,4 @@
-"""Tables with an entry for every subset of the variables, and the parent sets that fill them."""
+"""Arrays with a number for every subset of the variables, and the parent sets that fill them."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -7,7 +7,8 @@ from math import inf, prod
 import numpy as np
 
 from pgmext.core import Floats, Integers, TooLargeError, progress
-from pgmext.structure.families import MAX_CELLS, Families, mask_of
+from pgmext.structure.bitsets import mask_of
+from pgmext.structure.family_scores import MAX_ENTRIES, FamilyScores
 
 MAX_PARENT_SETS = 500_000
 
@@ -35,7 +36,7 @@ def signs(subsets: int) -> Integers:
 
 
 def halves(table: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each variable, views of the entries without it and of the same subsets with it.
+    """For each variable, views of the subsets without it and of the same subsets with it.
 
     Adding the first view to the second, for every variable, sums over subsets; the other way
     round sums over supersets.
@@ -51,12 +52,12 @@ def halves(table: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield pairs[:, 0], pairs[:, 1]
 
 
-def possible_parents(families: Families, widest: float = inf) -> Iterator[tuple[int, ...]]:
-    """Each set within the rules' size that has at most `widest` configurations, smallest first."""
-    cards, widest = families.tally.cards, min(widest, MAX_CELLS)
+def possible_parents(families: FamilyScores, widest: float = inf) -> Iterator[tuple[int, ...]]:
+    """Each set within `max_parents` that has at most `widest` configurations, smallest first."""
+    cards, widest = families.counter.cards, min(widest, MAX_ENTRIES)
     level: list[tuple[tuple[int, ...], int]] = [((), 1)]
     yield ()
-    for _ in range(families.rules.max_parents):
+    for _ in range(families.space.max_parents):
         smaller, level = level, []
         for parents, q in smaller:
             for u in range(parents[-1] + 1 if parents else 0, len(cards)):
@@ -66,7 +67,7 @@ def possible_parents(families: Families, widest: float = inf) -> Iterator[tuple[
 
 
 def score_parent_sets(
-    families: Families, widest: float = inf
+    families: FamilyScores, widest: float = inf
 ) -> tuple[list[Integers], list[Floats]]:
     """For each variable, the parent sets that it may have, and their scores."""
     sets = []
@@ -77,15 +78,17 @@ def score_parent_sets(
                 f"An exact answer would score more than {MAX_PARENT_SETS:,} parent sets. "
                 f"Set max_parents to {len(parents) - 1} or less."
             )
-    scores = np.array([families.children(own) for own in progress(sets, "Scoring parent sets")])
+    scores = np.array(
+        [families.children(parents) for parents in progress(sets, "Scoring parent sets")]
+    )
     masks = np.array(list(map(mask_of, sets)))
-    sizes = np.array([prod(families.tally.cards[u] for u in own) for own in sets])
-    rules = families.rules
-    own_masks, own_scores = [], []
-    for v, required in enumerate(rules.required):
-        barred = mask_of(np.flatnonzero(~rules.allowed[v]).tolist())
+    sizes = np.array([prod(families.counter.cards[u] for u in parents) for parents in sets])
+    space = families.space
+    legal_masks, legal_scores = [], []
+    for v, required in enumerate(space.required):
+        barred = mask_of(np.flatnonzero(~space.allowed[v]).tolist())
         legal = (masks & (barred | required) == required) & (masks != required)
-        legal &= sizes * families.cards[v] <= MAX_CELLS
-        own_masks.append(np.append(required, masks[legal]))
-        own_scores.append(np.append(families.local(v, required), scores[legal, v]))
-    return own_masks, own_scores
+        legal &= sizes * families.cards[v] <= MAX_ENTRIES
+        legal_masks.append(np.append(required, masks[legal]))
+        legal_scores.append(np.append(families.local(v, required), scores[legal, v]))
+    return legal_masks, legal_scores

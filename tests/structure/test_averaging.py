@@ -7,9 +7,9 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import chisquare
 
 import pgmext as px
-from pgmext.structure import averaging, mcmc, posterior
-from pgmext.structure.draws import draw_graphs
-from pgmext.structure.posterior import DagPosterior
+from pgmext.structure import averaging, dag_posterior, mcmc
+from pgmext.structure.dag_posterior import DagPosterior
+from pgmext.structure.dag_sampling import draw_graphs
 from tests.structure.tables import every_dag, plain_score, random_network, sample, total, with_gaps
 
 
@@ -43,7 +43,7 @@ def test_edge_probabilities_equal_enumeration(size, rows, prior, most, monkeypat
     dags, logs = by_enumeration(frame, prior, most)
     expected = edge_probabilities(dags, softmax(logs))
     for low in (2, size):  # with high variables and without
-        monkeypatch.setattr(posterior, "LOW", low)
+        monkeypatch.setattr(dag_posterior, "LOW", low)
         found = px.StructureAveraging(prior, most, n_samples=1).fit(frame).edge_probabilities_
         assert found.to_numpy() == pytest.approx(expected, abs=1e-9)
 
@@ -103,7 +103,7 @@ def test_a_prediction_is_a_ratio_of_marginal_likelihoods(size, tolerance):
     assert found.loc["new", "v0"].tolist() == pytest.approx(softmax(evidence), abs=tolerance)
 
 
-def test_with_gaps_the_average_is_near_the_sum_over_every_completion():
+def test_with_missing_values_the_average_is_near_the_sum_over_every_completion():
     frame = sample("gene", 14, seed=3)
     holes = [(0, "A"), (1, "C"), (2, "C"), (2, "B"), (5, "A")]
     logs = []
@@ -118,7 +118,7 @@ def test_with_gaps_the_average_is_near_the_sum_over_every_completion():
     expected = edge_probabilities(dags, softmax(logsumexp(logs, axis=0)))
     assert average.edge_probabilities_.to_numpy() == pytest.approx(expected, abs=0.03)
     assert 0 < average.standard_error_ < 0.03
-    assert "fillings of the gaps" in str(average)
+    assert "imputations of the missing values" in str(average)
 
 
 def test_chains_over_small_blocks_agree_with_the_exact_sum(monkeypatch):
@@ -151,7 +151,7 @@ def test_chains_are_within_five_hundredths_at_fifteen_variables(name, rows):
 
 
 @pytest.mark.slow
-def test_a_wide_table_with_gaps_is_averaged_by_chains():
+def test_wide_data_with_missing_values_is_averaged_by_chains():
     frame = sample(random_network(21, 0, cards=(2,)), 300)
     average = px.StructureAveraging(max_parents=2).fit(with_gaps(frame.assign(copy=frame.v0), 0.01))
     edges = average.edge_probabilities_

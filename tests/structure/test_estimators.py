@@ -73,7 +73,7 @@ def test_the_page_holds_the_pictures_and_labels_stay_text(search, genes):
         ([f"{i % 40},5" for i in range(ROWS)], "'odd' looks continuous"),
         (np.arange(ROWS), "'odd' looks like an identifier"),
         ([f"patient {i // 3}" for i in range(ROWS)], "'odd' looks like an identifier"),
-        (pd.Categorical([0] * ROWS, range(999)), "'odd' declares 999 categories"),
+        (pd.Categorical([0] * ROWS, range(2000)), "'odd' declares 2,000 categories"),
         (np.nan, "'odd' is empty"),
     ],
 )

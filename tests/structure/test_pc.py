@@ -9,7 +9,7 @@ import pgmext as px
 from pgmext import reference
 from pgmext.core import Dag
 from pgmext.io import find_network
-from pgmext.structure.orientation import orient
+from pgmext.structure.cpdag import orient
 from tests.structure.tables import (
     equivalence_class,
     every_dag,

@@ -76,10 +76,11 @@ def learn(
             raise PgmextError(f"--{flag} does not apply to --method {method}.")
 
     from pgmext import structure
+    from pgmext.bridge import UnusableColumnError
     from pgmext.io import network_format
     from pgmext.report import Report
     from pgmext.report.reportable import report_format
-    from pgmext.structure.inputs import UnusableColumnError, discrete_data
+    from pgmext.structure.inputs import discrete_data
     from pgmext.structure.scores import named_score
 
     def settings(*names: str) -> dict[str, Any]:

@@ -9,45 +9,46 @@ from math import prod
 import numpy as np
 
 from pgmext.core import Floats, Integers, TooLargeError, check_memory, progress
-from pgmext.structure.families import Families, members
+from pgmext.structure.bitsets import members
+from pgmext.structure.family_scores import FamilyScores
 from pgmext.structure.subsets import by_size, halves, possible_parents, score_parent_sets
 
 MAX_VARIABLES = 26
 _CHUNK = 2**15
 
 
-def is_quick(families: Families) -> bool:
+def is_quick(families: FamilyScores) -> bool:
     """Whether `find_optimum` takes about a second, by a count of its work and not by a clock."""
-    tally = families.tally
-    rows, columns = len(tally.weights), len(tally.owners)
-    nanoseconds = 12 * len(tally) * 2 ** min(len(tally), 64)
+    counter = families.counter
+    rows, columns = len(counter.weights), len(counter.owners)
+    nanoseconds = 12 * len(counter) * 2 ** min(len(counter), 64)
     for parents in possible_parents(families, _widest_useful(families)):
-        configurations = min(rows, prod(tally.cards[u] for u in parents))
+        configurations = min(rows, prod(counter.cards[u] for u in parents))
         nanoseconds += 70_000 + rows * (20 + columns // 10) + 10 * configurations * columns
         if nanoseconds > 1e9:
             return False
     return True
 
 
-def find_optimum(families: Families) -> list[int]:
+def find_optimum(families: FamilyScores) -> list[int]:
     """The graph with the highest score that the rules allow."""
     size = len(families)
     if size > MAX_VARIABLES:
         raise TooLargeError(
-            f"The exact search takes at most {MAX_VARIABLES} variables, and the table has {size}. "
+            f"The exact search takes at most {MAX_VARIABLES} variables, and the data has {size}. "
             "Search over orderings instead."
         )
     masks, scores = score_parent_sets(families, _widest_useful(families))
-    ranks = sum(np.min_scalar_type(len(own)).itemsize for own in masks) << size - 1
+    ranks = sum(np.min_scalar_type(len(sets)).itemsize for sets in masks) << size - 1
     check_memory(ranks + (16 << size), f"The exact search over {size} variables")
-    choices = [_Choice(v, size, masks[v], scores[v], families.tie) for v in range(size)]
+    choices = [_BestParents(v, size, masks[v], scores[v], families.tie) for v in range(size)]
     best = np.full(1 << size, -np.inf)
     best[0] = 0
     for layer in progress(by_size(size - 1), "Finding the best graph"):
         for start in range(0, len(layer), _CHUNK):
             packed = layer[start : start + _CHUNK]
             for v, choice in enumerate(choices):
-                subsets = packed + (packed & -1 << v)  # open a gap at bit v
+                subsets = packed + (packed & -1 << v)  # make room for bit v
                 total = best.take(subsets) + choice.scores.take(choice.ranks.take(packed))
                 subsets += 1 << v
                 best[subsets] = np.maximum(total, best.take(subsets))
@@ -60,10 +61,10 @@ def find_optimum(families: Families) -> list[int]:
     return graph
 
 
-class _Choice:
+class _BestParents:
     """One variable's best parents within every subset of the others.
 
-    The table holds ranks, which take a quarter of the room of scores, or less.
+    It holds ranks, which take a quarter of the room of scores, or less.
     """
 
     def __init__(self, v: int, size: int, masks: Integers, scores: Floats, tie: float) -> None:
@@ -86,10 +87,10 @@ class _Choice:
         return subsets & (1 << self.v) - 1 | subsets >> self.v + 1 << self.v
 
 
-def _widest_useful(families: Families) -> float:
+def _widest_useful(families: FamilyScores) -> float:
     """With more parent configurations, the penalty alone is worse than having no parents."""
     widest = 1.0
-    for v, required in enumerate(families.rules.required):
+    for v, required in enumerate(families.space.required):
         if families.cards[v] > 1:
             each = float(families.score.penalty(families.rows, 1, families.cards[v]))
             widest = max(widest, -families.local(v, required) / each if each else np.inf)

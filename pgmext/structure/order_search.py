@@ -3,7 +3,8 @@
 Given an ordering, each variable picks its parents among its predecessors on its own, and no cycle
 can form. Sliding one variable along the ordering reverses and rewires several edges at once,
 which steps over most of the local optima that stop hill climbing. The ordering that no slide
-improves is then shaken in one neighbourhood and improved again, many times.
+improves is then shaken in one neighbourhood and improved again, many times. The space of orderings
+is that of Teyssier and Koller (2005), "Ordering-based search".
 """
 
 from collections.abc import Sequence
@@ -13,13 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmext.core import Dag, progress
-from pgmext.structure.climbing import climb
-from pgmext.structure.families import Families, mask_of, members
+from pgmext.structure.bitsets import mask_of, members
+from pgmext.structure.family_scores import FamilyScores
+from pgmext.structure.hill_climbing import climb
 
 PATCHES = 8, 8, 8, 24  # a shake moves at most one of these numbers of variables
 
 
-class _Family(NamedTuple):
+class _ScoredFamily(NamedTuple):
     parents: int
     score: float
     changes: list[int]  # the bits whose flipping would gain, best first
@@ -27,16 +29,16 @@ class _Family(NamedTuple):
 
 
 def search_orders(
-    families: Families, start: Sequence[int], seed: int, effort: float = 1
+    families: FamilyScores, start: Sequence[int], seed: int, effort: float = 1
 ) -> list[int]:
     """A graph that scores at least as well as hill climbing from `start`."""
     rng = Random(seed)
     graph = climb(families, start)
     order = list(Dag(range(len(graph)), map(members, graph)).order)
-    best = _Ordering(_Chooser(families), order, graph)
+    best = _Ordering(_ParentChooser(families), order, graph)
     best.improve(order, rng)
     # Shakes for each variable: more where scoring is cheap, and fewer where sliding is dear.
-    each = np.clip(80_000 / len(families.tally.weights), 6, 16) * min(1, 80 / len(graph))
+    each = np.clip(80_000 / len(families.counter.weights), 6, 16) * min(1, 80 / len(graph))
     for _ in progress(range(round(effort * each * len(graph))), "Searching orderings"):
         trial = best.shaken(rng)
         if trial.score > best.score - families.tie:  # ties drift through the equivalent graphs
@@ -44,15 +46,15 @@ def search_orders(
     return climb(families, best.graph)
 
 
-class _Chooser:
+class _ParentChooser:
     """Picks one variable's parents greedily."""
 
-    def __init__(self, families: Families) -> None:
+    def __init__(self, families: FamilyScores) -> None:
         self.families = families
-        self.required = families.rules.required
-        self._known: list[dict[int, _Family]] = [{} for _ in range(len(families))]
+        self.required = families.space.required
+        self._known: list[dict[int, _ScoredFamily]] = [{} for _ in range(len(families))]
 
-    def choose(self, v: int, parents: int, allowed: int) -> _Family:
+    def choose(self, v: int, parents: int, allowed: int) -> _ScoredFamily:
         """Start from `parents`, and make the best change among `allowed` until none gains."""
         known = self._known[v]
         parents &= allowed
@@ -65,11 +67,11 @@ class _Chooser:
                     parents ^= bit
                     break
 
-    def _meet(self, v: int, parents: int) -> _Family:
+    def _meet(self, v: int, parents: int) -> _ScoredFamily:
         gains = self.families.gains(v, parents)
         useful = np.flatnonzero(gains > self.families.tie)
         changes = [1 << u for u in useful[np.argsort(-gains[useful], kind="stable")].tolist()]
-        family = _Family(parents, self.families.local(v, parents), changes, sum(changes))
+        family = _ScoredFamily(parents, self.families.local(v, parents), changes, sum(changes))
         self._known[v][parents] = family
         return family
 
@@ -77,7 +79,7 @@ class _Chooser:
 class _Ordering:
     """An ordering, with each variable's family."""
 
-    def __init__(self, chooser: _Chooser, order: list[int], graph: Sequence[int]) -> None:
+    def __init__(self, chooser: _ParentChooser, order: list[int], graph: Sequence[int]) -> None:
         self.chooser, self.order = chooser, order
         chosen, before = {}, 0
         for v in order:
@@ -128,7 +130,7 @@ class _Ordering:
         predecessors = mask_of(order[:home])
         best_gain, best_place, best_changes = tie, home, []
         for places in (range(home + 1, len(order)), range(home - 1, -1, -1)):
-            own, before, gain, changes = families[v], predecessors, 0.0, []
+            moved, before, gain, changes = families[v], predecessors, 0.0, []
             for place in places:
                 u = order[place]
                 other, passed = families[u], 1 << u
@@ -141,10 +143,10 @@ class _Ordering:
                     new = choose(u, other.parents, allowed)
                     gain += new.score - other.score
                     changes.append((u, new))
-                if (own.parents | own.wanted) & passed:
-                    new = choose(v, own.parents, before)
-                    gain += new.score - own.score
-                    own = new
+                if (moved.parents | moved.wanted) & passed:
+                    new = choose(v, moved.parents, before)
+                    gain += new.score - moved.score
+                    moved = new
                     changes.append((v, new))
                 if gain > best_gain:
                     best_gain, best_place, best_changes = gain + tie, place, changes.copy()
@@ -162,7 +164,7 @@ def _patch(graph: Sequence[int], rng: Random) -> list[int]:
     patch, near = [rng.randrange(len(graph))], 0
     for _ in range(min(rng.randrange(1, rng.choice(PATCHES)), len(graph) - 1)):
         v = patch[-1]
-        near |= graph[v] | mask_of(u for u, own in enumerate(graph) if own >> v & 1)
+        near |= graph[v] | mask_of(u for u, parents in enumerate(graph) if parents >> v & 1)
         free = (1 << len(graph)) - 1 - mask_of(patch)
         patch.append(rng.choice(members(near & free or free)))
     rng.shuffle(patch)

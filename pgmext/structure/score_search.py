@@ -11,15 +11,17 @@ import pandas as pd
 from pgmext.core import MISSING, Dag, Dataset, as_generator, count_of, unknown
 from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
 from pgmext.report.jsonable import jsonable
-from pgmext.structure.climbing import climb
-from pgmext.structure.families import Families, Rules, members
+from pgmext.structure.bitsets import members
+from pgmext.structure.counting import RowCounter
+from pgmext.structure.cpdag import compelled_edges
+from pgmext.structure.exact_search import find_optimum, is_quick
+from pgmext.structure.family_scores import FamilyScores
+from pgmext.structure.hill_climbing import climb
 from pgmext.structure.inputs import discrete_data
-from pgmext.structure.optimum import find_optimum, is_quick
-from pgmext.structure.ordering import search_orders
-from pgmext.structure.orientation import compelled_edges
-from pgmext.structure.presentation import describe_table, draw_edges
-from pgmext.structure.scores import Bic, Score
-from pgmext.structure.tally import Tally
+from pgmext.structure.order_search import search_orders
+from pgmext.structure.presentation import describe_data, draw_edges
+from pgmext.structure.scores import BicScore, Score
+from pgmext.structure.search_space import SearchSpace
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -70,19 +72,19 @@ class ScoredGraph(Reportable):
 
     def report(self) -> Report:
         """The score, how it was reached, and the edges from the strongest down."""
-        found = (
+        how = (
             "structural EM, which uses every row and stops at a local optimum"
             if self.missing_cells
             else METHODS[self.method]
         )
         blocks: list[Block] = [
             Heading("Graph learned by score"),
-            Sentence(describe_table(len(self.dag), self.rows, self.missing_cells)),
+            Sentence(describe_data(len(self.dag), self.rows, self.missing_cells)),
             Sentence(
                 f"The graph has {count_of(len(self.dag.edges), 'edge')} and a "
                 f"{self.scoring_method} score of {self.score:,.2f}."
             ),
-            Sentence(f"It was found by {found}."),
+            Sentence(f"It was how by {how}."),
         ]
         if edges := self.edges():
             rows = [
@@ -135,11 +137,11 @@ def search_by_score(
     """
     if method not in ("auto", *METHODS):
         raise unknown(method, ["auto", *METHODS], "method")
-    data, score = discrete_data(frame), score or Bic()
-    rules = Rules.of(data.variables, max_parents, required_edges, forbidden_edges)
+    data, score = discrete_data(frame), score or BicScore()
+    space = SearchSpace.of(data.variables, max_parents, required_edges, forbidden_edges)
     rng = as_generator(seed)
 
-    def search(families: Families, start: Sequence[int]) -> list[int]:
+    def search(families: FamilyScores, start: Sequence[int]) -> list[int]:
         nonlocal method
         if method == "auto":
             method = "exact" if is_quick(families) else "order"
@@ -148,12 +150,12 @@ def search_by_score(
         return find_optimum(families) if method == "exact" else climb(families, start)
 
     if missing := int((data.codes == MISSING).sum()):
-        from pgmext.structure.gaps import structural_em
+        from pgmext.structure.structural_em import structural_em
 
-        (graph, _, total), families = structural_em(data, score, rules, search, rng)
+        (graph, _, total), families = structural_em(data, score, space, search, rng)
     else:
-        families = Families(Tally(data.codes, data.cards), score, rules)
-        graph = search(families, rules.required)
+        families = FamilyScores(RowCounter(data.codes, data.cards), score, space)
+        graph = search(families, space.required)
         total = families.total(graph)
     dag = Dag(data.variables, map(members, graph))
     local = families.local

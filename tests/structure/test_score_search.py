@@ -120,7 +120,7 @@ def test_auto_is_exact_only_on_a_small_problem():
 
 
 def test_the_exact_search_refuses_too_many_variables():
-    with pytest.raises(px.TooLargeError, match="at most 26 variables, and the table has 37"):
+    with pytest.raises(px.TooLargeError, match="at most 26 variables, and the data has 37"):
         px.ScoreSearch(method="exact").fit(sample("alarm", 50))
 
 

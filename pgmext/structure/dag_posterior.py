@@ -1,4 +1,4 @@
-"""Sums over all DAGs.
+"""The posterior distribution over DAGs, by exact sums over all of them.
 
 A DAG's weight is the product of its families' weights. Let A_j(U) be the summed weight of
 variable j's parent sets inside U, and G(U) the summed weight of all acyclic ways to give parents
@@ -11,9 +11,9 @@ G(∅) is the sum over all DAGs. A second pass through the same 3^n terms, upwar
 probability that U is *closed*, which is that it holds all its members' parents, and from that the
 probability of every parent set.
 
-Weights span thousands of orders of magnitude, so the tables hold logs and each signed sum is
+Weights span thousands of orders of magnitude, so the arrays hold logs and each signed sum is
 scaled by its largest term. For speed, a set is split into its *low* variables and its *high* ones:
-the terms of all sets with the same high part are then made of whole rows of one small table.
+the terms of all sets with the same high part are then made of whole rows of one small array.
 """
 
 from collections.abc import Iterable, Sequence
@@ -60,8 +60,8 @@ class DagPosterior:
         self.low = min(LOW, self.size)
         self.log_weights = [weights - weights.max() for weights in log_weights]
         self.log_a = np.full((1 << self.size, self.size), -np.inf)
-        for v, (own, weights) in enumerate(zip(masks, self.log_weights, strict=True)):
-            np.logaddexp.at(self.log_a[:, v], own, weights)
+        for v, (sets, weights) in enumerate(zip(masks, self.log_weights, strict=True)):
+            np.logaddexp.at(self.log_a[:, v], sets, weights)
         for without, with_ in halves(self.log_a):
             np.logaddexp(with_, without, out=with_)
         self.log_g = np.full(1 << self.size, -np.inf)
@@ -82,10 +82,10 @@ class DagPosterior:
         logs -= self.log_a
         for without, with_ in halves(logs):
             np.logaddexp(without, with_, out=without)
-        found = [np.exp(logs[self.masks[v], v] + self.log_weights[v]) for v in range(self.size)]
-        if not all(abs(own.sum() - 1) < 1e-6 for own in found):
+        chances = [np.exp(logs[self.masks[v], v] + self.log_weights[v]) for v in range(self.size)]
+        if not all(abs(p.sum() - 1) < 1e-6 for p in chances):
             raise FloatingPointError("Rounding error has spoiled the sum over graphs.")
-        return found
+        return chances
 
     def _non_descendants(self) -> Floats:
         """At [U, j], the probability that U is exactly the variables not descending from j."""
@@ -113,11 +113,11 @@ class DagPosterior:
         shown = progress(uppers, description) if len(uppers) > 16 else uppers
         # One room serves every block, because fresh pages of memory cost more than the arithmetic.
         most = max(layer.unions.size for layer in _layers(self.low)) * len(uppers)
-        room = _Wide(np.empty(most), np.empty(most, np.int32))
+        room = _WideFloats(np.empty(most), np.empty(most, np.int32))
         return (_Slab(self, upper, room) for upper in shown)
 
 
-class _Layer(NamedTuple):
+class _SubsetLayer(NamedTuple):
     """The subsets of the low variables that have one size."""
 
     sets: Integers
@@ -127,20 +127,22 @@ class _Layer(NamedTuple):
 
 
 @cache
-def _layers(low: int) -> list[_Layer]:
+def _layers(low: int) -> list[_SubsetLayer]:
     layers = []
     for sets in by_size(low):
         outside = (~sets[:, None] >> np.arange(low) & 1).nonzero()[1].reshape(len(sets), -1)
         unions = sets[:, None] + (2**outside @ memberships(1 << outside.shape[1])).astype(int)
         entries = np.ones(unions.size), unions.ravel(), np.arange(unions.size + 1)
-        layers.append(_Layer(sets, outside, unions, csc_array(entries, (1 << low, unions.size))))
+        layers.append(
+            _SubsetLayer(sets, outside, unions, csc_array(entries, (1 << low, unions.size)))
+        )
     return layers
 
 
 class _Slab:
     """The terms of every U whose high part is `upper`."""
 
-    def __init__(self, posterior: DagPosterior, upper: int, room: "_Wide") -> None:
+    def __init__(self, posterior: DagPosterior, upper: int, room: "_WideFloats") -> None:
         low, size = posterior.low, posterior.size
         free = np.flatnonzero(~upper >> np.arange(size - low) & 1)
         self.upper, self.outside, self._room = upper, low + free, room
@@ -150,25 +152,25 @@ class _Slab:
         table = posterior.log_g.reshape(-1, 1 << low)
         self.log_g = table[upper]
         self._singles = self.log_a[:, self.outside] + table[upper + 2**free].T
-        self._g = _Wide.exp(np.ascontiguousarray(table[self.uppers].T))
-        self._high = _Wide.exp(self.log_a[:, self.outside] @ memberships(len(self.uppers)))
+        self._g = _WideFloats.exp(np.ascontiguousarray(table[self.uppers].T))
+        self._high = _WideFloats.exp(self.log_a[:, self.outside] @ memberships(len(self.uppers)))
         self._high.fraction[...] *= signs(len(self.uppers))
 
     def set_log_g(self, sets: Integers, logs: Floats) -> None:
         self.log_g[sets] = logs
-        self._g.fraction[sets, 0], self._g.exponent[sets, 0] = _Wide.exp(logs)
+        self._g.fraction[sets, 0], self._g.exponent[sets, 0] = _WideFloats.exp(logs)
 
-    def largest_terms(self, layer: _Layer) -> Floats:
+    def largest_terms(self, layer: _SubsetLayer) -> Floats:
         """The log of each set's largest term, in which T is a single variable."""
         sets = layer.sets[:, None]
         low = self.log_a[sets, layer.outside] + self.log_g[sets + (1 << layer.outside)]
         return np.concatenate([low, self._singles[layer.sets]], axis=1).max(axis=1)
 
-    def terms(self, layer: _Layer, log_scale: Floats) -> tuple[Floats, Floats, Floats]:
+    def terms(self, layer: _SubsetLayer, log_scale: Floats) -> tuple[Floats, Floats, Floats]:
         """Three factors of (−1)^|T| G(U ∪ T) Π A_j(U) / scale, on the axes (U, low T, high T)."""
         sets, outside, unions, _ = layer
         logs = self.log_a[sets[:, None], outside] @ memberships(unions.shape[1])
-        low = _Wide.exp(logs - log_scale[:, None])
+        low = _WideFloats.exp(logs - log_scale[:, None])
         count, shape = unions.size * len(self.uppers), (*unions.shape, -1)
         block = self._room.fraction[:count].reshape(shape)
         exponent = self._room.exponent[:count].reshape(shape)
@@ -183,14 +185,14 @@ class _Slab:
         return low.fraction * signs(unions.shape[1]), block, self._high.fraction[sets]
 
 
-class _Wide(NamedTuple):
+class _WideFloats(NamedTuple):
     """Numbers of any size as fraction × 2^exponent. Their products need no call of exp."""
 
     fraction: Floats
     exponent: Integers
 
     @classmethod
-    def exp(cls, logs: Floats) -> "_Wide":
+    def exp(cls, logs: Floats) -> "_WideFloats":
         binary = np.maximum(logs / np.log(2), -(2**29))
         whole = np.floor(binary)
         return cls(np.exp2(binary - whole), whole.astype(np.int32))

@@ -15,12 +15,14 @@ from scipy.special import xlogy
 from pgmext.core import MISSING, Dag, Dataset, Network, TooLargeError, progress
 from pgmext.engine import Batch, Engine
 from pgmext.parameters import Prior, fit_em
-from pgmext.structure.climbing import climb
-from pgmext.structure.families import Families, Rules, members
+from pgmext.structure.bitsets import members
+from pgmext.structure.counting import RowCounter
+from pgmext.structure.family_scores import FamilyScores
+from pgmext.structure.hill_climbing import climb
 from pgmext.structure.scores import Score
-from pgmext.structure.tally import Tally
+from pgmext.structure.search_space import SearchSpace
 
-Search: TypeAlias = Callable[[Families, Sequence[int]], list[int]]
+Search: TypeAlias = Callable[[FamilyScores, Sequence[int]], list[int]]
 
 _EM_STEPS, _EM_TOLERANCE = 100, 1e-4
 
@@ -34,17 +36,17 @@ class Fitted(NamedTuple):
 
 
 def structural_em(
-    data: Dataset, score: Score, rules: Rules, search: Search, rng: np.random.Generator
-) -> tuple[Fitted, Families]:
+    data: Dataset, score: Score, space: SearchSpace, search: Search, rng: np.random.Generator
+) -> tuple[Fitted, FamilyScores]:
     """Improve the graph by hill climbing while that helps, and by `search` when it does not.
 
     Also returns the scores on the last filled tables.
     """
     copies = int(np.clip(40_000 // data.rows, 2, 50))
-    best = _fit(data, score, rules.required)
+    best = _fit(data, score, space.required)
     tried = [best.graph]
     for _ in progress(count(), "Structural EM"):
-        families = Families(filled(data, best.network, copies, rng), score, rules, copies)
+        families = FamilyScores(filled(data, best.network, copies, rng), score, space, copies)
         for propose in (climb, search):
             graph = propose(families, best.graph)
             if (
@@ -61,13 +63,13 @@ def structural_em(
     return best, families
 
 
-def filled(data: Dataset, network: Network, copies: int, rng: np.random.Generator) -> Tally:
+def filled(data: Dataset, network: Network, copies: int, rng: np.random.Generator) -> RowCounter:
     """The table, `copies` times over, with its gaps drawn from `network` afresh each time."""
     gappy = (data.codes == MISSING).any(axis=0)
     drawn = Batch(Engine(network)).sample(np.tile(data.codes[:, gappy], copies), rng)
     codes = np.hstack([data.codes[:, ~gappy], drawn.astype(data.codes.dtype)])
     weights = np.repeat([copies, 1], [data.rows - gappy.sum(), drawn.shape[1]])
-    return Tally(codes, data.cards, weights)
+    return RowCounter(codes, data.cards, weights)
 
 
 def _fit(data: Dataset, score: Score, graph: list[int]) -> Fitted:

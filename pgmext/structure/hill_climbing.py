@@ -1,4 +1,9 @@
-"""Hill climbing: add, remove or reverse the edge that gains most, until none gains."""
+"""Hill climbing: add, remove or reverse the edge that gains most, until none gains.
+
+A score is a sum over families, so a move changes the gains of one or two variables, and all others
+are kept. A matrix of ancestors tells which moves would close a cycle. See Heckerman, Geiger and
+Chickering (1995), "Learning Bayesian networks: the combination of knowledge and statistical data".
+"""
 
 from collections.abc import Sequence
 
@@ -6,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmext.core import Dag
-from pgmext.structure.families import Families, members
+from pgmext.structure.bitsets import members
+from pgmext.structure.family_scores import FamilyScores
 
 
-def climb(families: Families, start: Sequence[int]) -> list[int]:
+def climb(families: FamilyScores, start: Sequence[int]) -> list[int]:
     """The local optimum that steepest ascent reaches from the graph `start`."""
     graph, tie = list(start), families.tie
     # All three matrices have a row for the child and a column for the parent.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import encode_frame, state_index
+from pgmext.bridge import distinct_rows, encode_frame, state_index
 from pgmext.core import (
     MISSING,
     Dag,
@@ -36,14 +36,14 @@ from pgmext.report import (
     format_probability,
 )
 from pgmext.report.jsonable import jsonable
-from pgmext.structure.families import members
+from pgmext.structure.bitsets import members
 from pgmext.structure.presentation import (
-    describe_table,
+    describe_data,
     draw_heat_map,
     draw_probable_edges,
 )
-from pgmext.structure.scores import Bdeu
-from pgmext.structure.search import search_by_score
+from pgmext.structure.score_search import search_by_score
+from pgmext.structure.scores import BdeuScore
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -52,31 +52,31 @@ SETTLED = 0.05  # the largest standard error that counts as converged
 _LISTED_FROM = 0.05
 
 
-class Run(NamedTuple):
-    """One estimate of the posterior, on a table without gaps."""
+class PosteriorEstimate(NamedTuple):
+    """One estimate of the posterior, on complete or completed data."""
 
     edges: Floats
     graphs: dict[tuple[int, ...], float]
-    codes: Integers  # the table's distinct rows
+    codes: Integers  # the data's distinct rows
     weights: Integers
 
 
 def posterior_counts(
-    run: Run, cards: Sequence[int], score: Bdeu, graph: Sequence[int]
+    run: PosteriorEstimate, cards: Sequence[int], score: BdeuScore, graph: Sequence[int]
 ) -> list[Floats]:
-    """The parameters of each table's Dirichlet posterior."""
+    """The parameters of each CPD's Dirichlet posterior."""
     weights = run.weights.astype(float)
-    tables = (
+    cpds = (
         count_family(run.codes, cards, [*members(parents), v], weights)
         for v, parents in enumerate(graph)
     )
-    return [counts + score.equivalent_sample_size / counts.size for counts in tables]
+    return [counts + score.equivalent_sample_size / counts.size for counts in cpds]
 
 
 def to_network(data: Dataset, graph: Sequence[int], counts: Sequence[Floats]) -> Network:
-    """The network whose tables are proportional to `counts`."""
-    tables = [own / own.sum(axis=-1, keepdims=True) for own in counts]
-    return Network(data.variables, data.states, map(members, graph), tables)
+    """The network whose CPDs are proportional to `counts`."""
+    cpds = [family / family.sum(axis=-1, keepdims=True) for family in counts]
+    return Network(data.variables, data.states, map(members, graph), cpds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +84,10 @@ class GraphAverage(Reportable):
     """The posterior distribution over DAGs."""
 
     data: Dataset = field(repr=False)
-    score: Bdeu = field(repr=False)
+    score: BdeuScore = field(repr=False)
     max_parents: int
     method: str
-    runs: Sequence[Run] = field(repr=False)
+    runs: Sequence[PosteriorEstimate] = field(repr=False)
     seed: int | None = field(repr=False)
 
     @cached_property
@@ -101,8 +101,8 @@ class GraphAverage(Reportable):
         edges = np.array([run.edges for run in self.runs])
         if len(edges) == 1:
             return 0.0
-        # Successive fillings of the gaps resemble each other, so neighbours are pooled.
-        pooled = [own.mean(axis=0) for own in np.array_split(edges, min(len(edges), 8))]
+        # Successive imputations resemble each other, so neighbours are pooled.
+        pooled = [batch.mean(axis=0) for batch in np.array_split(edges, min(len(edges), 8))]
         return float(np.std(pooled, axis=0, ddof=1).max() / len(pooled) ** 0.5)
 
     @cached_property
@@ -118,7 +118,7 @@ class GraphAverage(Reportable):
                 shares[graph] += float(share) / len(self.runs)
         names = self.data.variables
         return [
-            ([(names[u], names[v]) for v, own in enumerate(graph) for u in members(own)], share)
+            ([(names[u], names[v]) for v, mask in enumerate(graph) for u in members(mask)], share)
             for graph, share in sorted(shares.items(), key=lambda item: -float(f"{item[1]:.9e}"))
         ]
 
@@ -131,7 +131,7 @@ class GraphAverage(Reportable):
         targets = Dag(names, [()] * len(names)).select(
             list(names) if variables is None else variables
         )
-        distinct, back = np.unique(codes, axis=1, return_inverse=True)
+        distinct, back = distinct_rows(codes, self.data.cards)
         log_total, mean = np.full(distinct.shape[1], -np.inf), np.zeros(1)
         models = [(run, graph, p) for run in self.runs for graph, p in run.graphs.items() if p]
         for run, graph, p in progress(models, "Averaging predictions"):
@@ -142,7 +142,7 @@ class GraphAverage(Reportable):
             logs = logs + np.log(p)
             log_total = np.logaddexp(log_total, logs)
             mean = mean + np.exp(logs - log_total) * (posteriors - mean)
-        return pd.DataFrame(mean.T[back.ravel()], frame.index, state_index(network, targets))
+        return pd.DataFrame(mean.T[back], frame.index, state_index(network, targets))
 
     def report(self) -> Report:
         """How the average was taken, and the likelier links with the share of each direction."""
@@ -164,8 +164,12 @@ class GraphAverage(Reportable):
             ]
         if len(names) <= 3 and len(self.runs) == 1:
             graphs: list[list[str | Bar]] = [
-                [listing(f"{a} → {b}" for a, b in own) or "no edges", format_probability(p), Bar(p)]
-                for own, p in self.graphs()
+                [
+                    listing(f"{a} → {b}" for a, b in arcs) or "no edges",
+                    format_probability(p),
+                    Bar(p),
+                ]
+                for arcs, p in self.graphs()
             ]
             blocks += [Heading("Every graph", 2), Table(["graph", "P", ""], graphs)]
         blocks += [
@@ -200,14 +204,14 @@ class GraphAverage(Reportable):
 
     def _summary(self) -> list[str]:
         sentences = [
-            describe_table(len(self.data.variables), self.data.rows, self._missing_cells),
+            describe_data(len(self.data.variables), self.data.rows, self._missing_cells),
             f"Beforehand, all graphs with at most {count_of(self.max_parents, 'parent')} a "
-            "variable are equally likely. Their tables have the BDeu prior, with "
+            "variable are equally likely. Their CPDs have the BDeu prior, with "
             f"an equivalent sample size of {self.score.equivalent_sample_size:g}.",
         ]
         if len(self.runs) == 1:
             return [*sentences, "The probabilities are exact."]
-        runs = "fillings of the gaps" if self._missing_cells else "Markov chains"
+        runs = "imputations of the missing values" if self._missing_cells else "Markov chains"
         sentences += [
             f"The probabilities are estimated from {len(self.runs)} {runs}. "
             f"The largest standard error is {self.standard_error:.3f}."

@@ -1,6 +1,6 @@
 """The counting kernel under every score and test.
 
-A table is kept as its distinct rows with their multiplicities. To count a set of variables
+The data is kept as its distinct rows with their multiplicities. To count a set of variables
 against *every* other variable at once, each row's indicator vector is added to the line of the
 row's configuration. That is one sparse matrix product, whose cost does not depend on how many
 configurations there are.
@@ -16,21 +16,21 @@ from scipy.sparse import csc_array
 from pgmext.core import MISSING, Floats, Integers, check_memory
 
 
-class Groups(NamedTuple):
+class RowGroups(NamedTuple):
     """Rows numbered by their configuration. Some numbers below `size` may be unused."""
 
     numbers: Integers
     size: int
 
-    def packed(self) -> "Groups":
+    def packed(self) -> "RowGroups":
         """The same groups with no number unused."""
         if self.size > 8 * len(self.numbers):
             distinct, numbers = np.unique(self.numbers, return_inverse=True)
-            return Groups(numbers, len(distinct))
+            return RowGroups(numbers, len(distinct))
         used = np.zeros(self.size, bool)
         used[self.numbers] = True
         ranks = used.cumsum() - 1
-        return Groups(ranks.take(self.numbers), int(ranks[-1]) + 1)
+        return RowGroups(ranks.take(self.numbers), int(ranks[-1]) + 1)
 
 
 def sums_by(numbers: Integers, values: Floats | Integers, size: int = 0) -> Floats:
@@ -38,8 +38,8 @@ def sums_by(numbers: Integers, values: Floats | Integers, size: int = 0) -> Floa
     return np.asarray(np.bincount(numbers, values, size), float)
 
 
-class Tally:
-    """The distinct rows of a coded table, and how often each occurs.
+class RowCounter:
+    """The distinct rows of coded data, and how often each occurs.
 
     Parameters
     ----------
@@ -57,8 +57,8 @@ class Tally:
 
     Examples
     --------
-    >>> tally = Tally(np.array([[0, 0, 1, 1], [0, 0, 1, MISSING]]), [2, 2])
-    >>> tally.crosstab(tally.group([0]), tally.weights).tolist()
+    >>> counter = RowCounter(np.array([[0, 0, 1, 1], [0, 0, 1, MISSING]]), [2, 2])
+    >>> counter.crosstab(counter.group([0]), counter.weights).tolist()
     [[2, 0, 2, 0], [0, 2, 0, 1]]
     """
 
@@ -66,7 +66,7 @@ class Tally:
         self.cards = tuple(cards)
         self.owners = np.repeat(np.arange(len(cards)), cards)
         self.starts = np.cumsum(cards) - cards
-        self._gappy = (codes == MISSING).any(axis=1).tolist()
+        self._incomplete = (codes == MISSING).any(axis=1).tolist()
         self.codes = codes
         rows = self.group(range(len(cards)), limit=2**62).packed()
         counts = np.bincount(rows.numbers, weights, rows.size)
@@ -80,47 +80,49 @@ class Tally:
     def __len__(self) -> int:
         return len(self.cards)
 
-    def marginal(self, variables: Sequence[int]) -> "Tally":
-        """The tally of some columns alone, which has fewer distinct rows."""
-        return Tally(self.codes[list(variables)], [self.cards[v] for v in variables], self.weights)
+    def marginal(self, variables: Sequence[int]) -> "RowCounter":
+        """The counts of some columns alone, which has fewer distinct rows."""
+        return RowCounter(
+            self.codes[list(variables)], [self.cards[v] for v in variables], self.weights
+        )
 
     def group(
-        self, variables: Iterable[int], within: Groups | None = None, limit: int = 256
-    ) -> Groups:
+        self, variables: Iterable[int], within: RowGroups | None = None, limit: int = 256
+    ) -> RowGroups:
         """Group the rows by `variables`, the last one fastest, inside the groups `within`.
 
         The numbers are packed when they pass `limit`, so memory follows the occupied cells.
         """
-        groups = within or Groups(np.zeros(self.codes.shape[1], np.intp), 1)
+        groups = within or RowGroups(np.zeros(self.codes.shape[1], np.intp), 1)
         for v in variables:
-            radix = self.cards[v] + self._gappy[v]
+            radix = self.cards[v] + self._incomplete[v]
             if groups.size * radix >= 2**63:
                 groups = groups.packed()
             index = groups.numbers * radix
             index += self.codes[v]
-            if self._gappy[v]:
+            if self._incomplete[v]:
                 index += 1
-            groups = Groups(index, groups.size * radix)
+            groups = RowGroups(index, groups.size * radix)
         return groups if groups.size <= limit else groups.packed()
 
-    def split(self, groups: Groups, v: int) -> Groups:
-        """Give each group a number for every state of `v`. A gap counts as the first state."""
-        states = np.maximum(self.codes[v], 0) if self._gappy[v] else self.codes[v]
-        return Groups(groups.numbers * self.cards[v] + states, groups.size * self.cards[v])
+    def split(self, groups: RowGroups, v: int) -> RowGroups:
+        """Split each group by the states of `v`. A missing value counts as the first state."""
+        states = np.maximum(self.codes[v], 0) if self._incomplete[v] else self.codes[v]
+        return RowGroups(groups.numbers * self.cards[v] + states, groups.size * self.cards[v])
 
     def complete(self, variables: Iterable[int]) -> Integers:
-        """The weights, with zero for each row that has a gap among `variables`."""
+        """The weights, with zero for each row that misses a value of `variables`."""
         weights = self.weights
         for v in variables:
-            if self._gappy[v]:
+            if self._incomplete[v]:
                 weights = weights * (self.codes[v] != MISSING)
         return weights
 
-    def counts(self, groups: Groups) -> Floats:
+    def counts(self, groups: RowGroups) -> Floats:
         """The number of rows in each group."""
         return sums_by(groups.numbers, self._float_weights, groups.size)
 
-    def crosstab(self, groups: Groups, weights: Integers) -> Integers:
+    def crosstab(self, groups: RowGroups, weights: Integers) -> Integers:
         """The rows of each group that show each state of each variable: (groups, all states)."""
         indices = groups.numbers.astype(np.int32)
         membership = csc_array((weights, indices, self._steps), (groups.size, len(weights)))
@@ -137,7 +139,7 @@ class Tally:
     @cached_property
     def _indicators(self) -> Integers:
         """Shape (rows, all states): one where the row shows the state."""
-        check_memory(self.weights.nbytes * len(self.owners), "Counting this table")
+        check_memory(self.weights.nbytes * len(self.owners), "Counting this data")
         states = (np.arange(len(self.owners)) - self.starts[self.owners]).astype(self.codes.dtype)
         indicators = np.empty((len(self.weights), len(states)), self.weights.dtype)
         for start in range(0, len(indicators), 1024):  # transposing in blocks stays in cache

@@ -1,4 +1,4 @@
-"""Exact draws of DAGs from the tables of a `DagPosterior`.
+"""Exact draws of DAGs from a `DagPosterior`.
 
 A DAG splits into layers: its roots, the roots of what is left, and so on. The layers are drawn one
 after another, and then each variable's parents, which lie in earlier layers with at least one in
@@ -10,7 +10,7 @@ from collections import defaultdict
 import numpy as np
 
 from pgmext.core import Floats, Integers
-from pgmext.structure.posterior import DagPosterior
+from pgmext.structure.dag_posterior import DagPosterior
 from pgmext.structure.subsets import halves, signs
 
 
@@ -24,9 +24,11 @@ def draw_graphs(posterior: DagPosterior, draws: int, rng: np.random.Generator) -
             part = slice(start, start + step)
             before, within = earlier[part, v, None], placed[part, v, None]
             fits = (masks & ~within == 0) & ((masks & ~before != 0) | (within == 0))
-            own = np.where(fits, logs, -np.inf)
-            totals = np.exp(own - own.max(axis=1, keepdims=True)).cumsum(axis=1)
-            chosen[part, v] = (totals > rng.random((len(own), 1)) * totals[:, -1:]).argmax(axis=1)
+            fitting = np.where(fits, logs, -np.inf)
+            totals = np.exp(fitting - fitting.max(axis=1, keepdims=True)).cumsum(axis=1)
+            chosen[part, v] = (totals > rng.random((len(fitting), 1)) * totals[:, -1:]).argmax(
+                axis=1
+            )
     return chosen
 
 

@@ -1,0 +1,111 @@
+"""The scores of families on complete data, each computed once.
+
+A search asks again and again what one more parent would gain. One pass over the rows answers that
+for every candidate parent at once, and the answer is kept.
+"""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from pgmext.core import Floats
+from pgmext.structure.bitsets import members
+from pgmext.structure.counting import RowCounter
+from pgmext.structure.scores import Score
+from pgmext.structure.search_space import SearchSpace
+
+MAX_ENTRIES = 2**20  # no search proposes a CPD with more entries
+
+
+def family_score(
+    counter: RowCounter, score: Score, v: int, parents: Sequence[int], copies: int = 1
+) -> float:
+    """The score of `v` under `parents`, in memory that follows the occupied cells."""
+    configurations = counter.group(parents)
+    cells = counter.counts(counter.group([v], configurations)) / copies
+    q = prod(float(counter.cards[u]) for u in parents)
+    return score.family(cells, counter.counts(configurations) / copies, q, counter.cards[v])
+
+
+class FamilyScores:
+    """Scores families on data without missing values.
+
+    Parameters
+    ----------
+    counter : RowCounter
+    score : Score
+    rules : SearchSpace
+    copies : int
+        How many completions of each row the counter holds.
+    """
+
+    def __init__(
+        self, counter: RowCounter, score: Score, space: SearchSpace, copies: int = 1
+    ) -> None:
+        self.counter, self.score, self.space, self.copies = counter, score, space, copies
+        self.rows = counter.total / copies
+        self.tie = max(1e-7, 1e-12 * self.rows)  # a smaller gain is rounding error
+        self.cards = np.array(counter.cards, float)
+        self._column_cards = self.cards[counter.owners]
+        self._locals: dict[tuple[int, int], float] = {}
+        self._gains: dict[tuple[int, int], Floats] = {}
+
+    def __len__(self) -> int:
+        return len(self.counter)
+
+    def total(self, graph: Sequence[int]) -> float:
+        """The score of a whole graph."""
+        return sum(self.local(v, parents) for v, parents in enumerate(graph))
+
+    def local(self, v: int, parents: int) -> float:
+        """The score of one family."""
+        key = v, parents
+        if key not in self._locals:
+            given = members(parents)
+            self._locals[key] = family_score(self.counter, self.score, v, given, self.copies)
+        return self._locals[key]
+
+    def gains(self, v: int, parents: int) -> Floats:
+        """What adding or removing each parent would gain; minus infinity if it is not allowed."""
+        key = v, parents
+        if key not in self._gains:
+            scores = self.additions(v, parents)
+            for u in members(parents & ~self.space.required[v]):
+                scores[u] = self.local(v, parents ^ 1 << u)
+            self._gains[key] = scores - self.local(v, parents)
+        return self._gains[key]
+
+    def additions(self, v: int, parents: int) -> Floats:
+        """The score of `v` with each variable as one more parent, or minus infinity."""
+        counter, given, r = self.counter, members(parents), self.counter.cards[v]
+        q = prod(float(counter.cards[u]) for u in given)
+        legal = self.space.allowed[v] & (q * r * self.cards <= MAX_ENTRIES)
+        legal[given] = False
+        if len(given) >= self.space.max_parents or not legal.any():
+            return np.full(len(self), -np.inf)
+        table = counter.crosstab(counter.split(counter.group(given), v), counter.weights)
+        table = table.reshape(-1, r, table.shape[1])
+        family = table[:, :, counter.starts[v] : counter.starts[v] + r].sum(axis=1)
+        cells = table[family > 0] / self.copies
+        configurations = table[family.any(axis=1)].sum(axis=1) / self.copies
+        if (v, parents) not in self._locals:
+            family = family / self.copies
+            self._locals[v, parents] = self.score.family(family, family.sum(axis=1), q, r)
+        wider = q * self._column_cards
+        fit = self.score.entries(cells, wider, r).sum(axis=0)
+        fit -= self.score.configurations(configurations, wider, r).sum(axis=0)
+        penalty = self.score.penalty(self.rows, q * self.cards, r)
+        return np.where(legal, np.add.reduceat(fit, counter.starts) - penalty, -np.inf)
+
+    def children(self, parents: Sequence[int]) -> Floats:
+        """The score of every variable under the same `parents`, whatever the rules say."""
+        counter = self.counter
+        table = counter.crosstab(counter.group(parents), counter.weights)
+        totals = table[:, : counter.cards[0]].sum(axis=1, keepdims=True)
+        seen = totals[:, 0] > 0
+        q = prod(float(counter.cards[u]) for u in parents)
+        cells = self.score.entries(table[seen] / self.copies, q, self._column_cards).sum(axis=0)
+        lost = self.score.configurations(totals[seen] / self.copies, q, self.cards).sum(axis=0)
+        penalty = self.score.penalty(self.rows, q, self.cards)
+        return np.add.reduceat(cells, counter.starts) - lost - penalty
