@@ -149,7 +149,9 @@ class Log(Reportable):
 
     @property
     def disagreements(self) -> list[Disagreement]:
-        return [outcome.disagreement for outcome in self.outcomes if outcome.disagreement]
+        return [
+            outcome.disagreement for outcome in self.outcomes if outcome.disagreement is not None
+        ]
 
     @property
     def ok(self) -> bool:

@@ -21,9 +21,10 @@ from pgmext.reference.counting import (
     log_likelihood,
 )
 from pgmext.reference.elimination import eliminate, elimination_order
-from pgmext.reference.factors import Factor, fraction, product, table_factor
+from pgmext.reference.factors import Factor, MarkovNetwork, fraction, product, table_factor
 from pgmext.reference.inference import (
     joint_table,
+    log_partition,
     log_probability,
     max_marginal,
     most_probable,
@@ -34,6 +35,7 @@ from pgmext.reference.separation import d_separated
 
 __all__ = [
     "Factor",
+    "MarkovNetwork",
     "aic",
     "bdeu",
     "bic",
@@ -47,6 +49,7 @@ __all__ = [
     "joint_table",
     "k2",
     "log_likelihood",
+    "log_partition",
     "log_probability",
     "max_marginal",
     "most_probable",

@@ -1,15 +1,18 @@
-"""Variable elimination: multiply the factors that mention a variable, remove it, and repeat."""
+"""Variable elimination: multiply the factors that mention a variable, remove it, and repeat.
+
+The bookkeeping is bucket elimination (Dechter, 1999).
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from math import inf, prod
 
 from pgmext.core import MAX_MEMORY, Network, check_memory
-from pgmext.reference.factors import Factor, product
+from pgmext.reference.factors import Factor, MarkovNetwork, product
 
 
 def eliminate(
-    network: Network,
+    network: Network | MarkovNetwork,
     factors: Sequence[Factor],
     summed: Collection[int],
     maximised: Collection[int] = (),
@@ -27,9 +30,9 @@ def eliminate(
     3/5 {0: 1}
     """
     order, sizes = elimination_order(network, [f.scope for f in factors], summed, maximised)
-    cell_bytes = 200 if factors[0].exact else 8
-    cells = sum(sizes) + 2 * max(sizes)  # each step's table, and the two halves of a product
-    check_memory(cell_bytes * cells, "The reference engine", max_memory)
+    entry_bytes = 200 if factors[0].exact else 8
+    entries = sum(sizes) + 2 * max(sizes)  # each step's factor, and the two halves of a product
+    check_memory(entry_bytes * entries, "The reference engine", max_memory)
 
     # Each factor waits in the bucket of the first of its variables to go, or else in the last.
     turn = {v: position for position, v in enumerate(order)}
@@ -52,13 +55,13 @@ def eliminate(
 
 
 def elimination_order(
-    network: Network, scopes: Iterable[Sequence[int]], *stages: Collection[int]
+    network: Network | MarkovNetwork, scopes: Iterable[Sequence[int]], *stages: Collection[int]
 ) -> tuple[list[int], list[int]]:
-    """An order for the variables of each stage in turn. It affects the cost, never the answer.
+    """An elimination order for each stage in turn. It affects the cost, never the answer.
 
     Two variables are neighbours if a factor mentions both. Eliminating one makes all of its
     neighbours meet, so we always take the one that introduces the fewest states to each other.
-    Also returns the number of cells in each step's table, and last in the table that is left.
+    Also returns the number of entries in each step's factor, and last in the factor that is left.
 
     Examples
     --------

@@ -1,23 +1,40 @@
-"""Factors: tables over a few variables, and the three things that inference does to them.
+"""Factors: functions of a few variables, and the three things that inference does to them.
 
 A factor holds either the *logarithms* of its numbers, which cannot underflow however many are
 multiplied, or exact fractions.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pgmext.core import Evidence, Network
+from pgmext.core import Network
+
+
+class MarkovNetwork(NamedTuple):
+    """A distribution in proportion to a product of any non-negative factors.
+
+    `cards` has each variable's number of states. Each of `factors` is a scope, and an array with an
+    axis for each variable in it.
+
+    Examples
+    --------
+    >>> from pgmext.reference import posterior
+    >>> posterior(MarkovNetwork([2, 2], [([0, 1], [[1, 2], [3, 4]])]), [0], {})
+    array([0.3, 0.7])
+    """
+
+    cards: Sequence[int]
+    factors: Sequence[tuple[Sequence[int], ArrayLike]]
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """A table with an axis for each variable in `scope`.
+    """An array with an axis for each variable in `scope`.
 
     Examples
     --------
@@ -41,10 +58,10 @@ class Factor:
     def exact(self) -> bool:
         return self.values.dtype == object
 
-    def observe(self, evidence: Evidence) -> "Factor":
-        """Keep the cells that agree with the evidence, and drop the observed axes."""
-        cells = tuple(evidence.get(v, slice(None)) for v in self.scope)
-        return Factor(tuple(v for v in self.scope if v not in evidence), self.values[*cells, ...])
+    def observe(self, evidence: Mapping[int, int]) -> "Factor":
+        """Keep the entries that agree with the evidence, and drop the observed axes."""
+        index = tuple(evidence.get(v, slice(None)) for v in self.scope)
+        return Factor(tuple(v for v in self.scope if v not in evidence), self.values[*index, ...])
 
     def over(self, scope: Sequence[int]) -> NDArray[Any]:
         """The values with their axes in the order of `scope`; length one where they have none."""
@@ -97,7 +114,7 @@ def fraction(number: float) -> Fraction:
 
 
 def table_factor(network: Network, v: int, exact: bool = False) -> Factor:
-    """P(v | its parents), over the parents and then `v`. Exact columns sum to exactly one.
+    """The CPD of `v`, over its parents and then `v`. Exact distributions sum to exactly one.
 
     Examples
     --------

@@ -1,7 +1,8 @@
-"""Questions to a network.
+"""Questions to a Bayesian or Markov network, each answered by one variable elimination.
 
-`probability` takes labels. The rest take codes, which are positions: `evidence` is
-``{variable: state}``, and `likelihoods`, or virtual evidence, is ``{variable: a weight a state}``.
+`probability` takes labels. The rest take codes, which are positions. `evidence` gives a variable
+its state, or a likelihood: a weight for each of its states, which is one more factor (Pearl, 1988).
+`likelihoods` holds more of the second kind.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,17 +12,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pgmext.core import MAX_MEMORY, Evidence, ImpossibleEvidenceError, Network, PgmextError
+from pgmext.core import MAX_MEMORY, ImpossibleEvidenceError, Network, PgmextError
 from pgmext.reference.elimination import eliminate
-from pgmext.reference.factors import Factor, table_factor
+from pgmext.reference.factors import Factor, MarkovNetwork, table_factor
 
-Likelihoods: TypeAlias = Mapping[int, ArrayLike]
+Findings: TypeAlias = Mapping[int, ArrayLike]
 
 
 def joint_table(
     network: Network, exact: bool = False, max_memory: float = MAX_MEMORY
 ) -> NDArray[Any]:
-    """The probability of every configuration: the product of all tables, an axis a variable.
+    """The probability of every configuration: the product of all CPDs, an axis a variable.
 
     Examples
     --------
@@ -37,10 +38,10 @@ def joint_table(
 
 
 def posterior(
-    network: Network,
+    network: Network | MarkovNetwork,
     variables: Sequence[int],
-    evidence: Evidence,
-    likelihoods: Likelihoods | None = None,
+    evidence: Findings,
+    likelihoods: Findings | None = None,
     exact: bool = False,
     max_memory: float = MAX_MEMORY,
 ) -> NDArray[Any]:
@@ -54,18 +55,37 @@ def posterior(
     207/403 196/403
     """
     factors = _factors(network, variables, evidence, likelihoods or {}, exact)
-    for v in evidence.keys() & set(variables):  # an observed variable is certain
-        factors.append(Factor.of([v], np.eye(network.cards[v])[evidence[v]], exact))
+    for v, state in _observed(evidence).items():
+        if v in variables:  # an observed variable is certain
+            factors.append(Factor.of([v], np.eye(network.cards[v])[state], exact))
     joint = eliminate(network, factors, _others(factors, variables), [], max_memory)[0]
     _require_possible(joint)
     weights = joint.over(variables) if exact else np.exp(joint.over(variables) - joint.values.max())
     return weights / weights.sum()
 
 
+def log_partition(
+    network: Network | MarkovNetwork,
+    evidence: Findings,
+    likelihoods: Findings | None = None,
+    max_memory: float = MAX_MEMORY,
+) -> float:
+    """ln Z: the log of the factors' product, summed over all that agrees with the evidence.
+
+    Examples
+    --------
+    >>> pair = MarkovNetwork([2, 2], [([0, 1], [[1, 2], [3, 4]])])
+    >>> print(np.exp([log_partition(pair, {}), log_partition(pair, {0: 1})]))
+    [10.  7.]
+    """
+    factors = _factors(network, [], evidence, likelihoods or {}, exact=False)
+    return float(eliminate(network, factors, _others(factors, []), [], max_memory)[0].values)
+
+
 def log_probability(
-    network: Network,
-    evidence: Evidence,
-    likelihoods: Likelihoods | None = None,
+    network: Network | MarkovNetwork,
+    evidence: Findings,
+    likelihoods: Findings | None = None,
     max_memory: float = MAX_MEMORY,
 ) -> float:
     """The natural logarithm of P(evidence); minus infinity if the evidence is impossible.
@@ -77,19 +97,19 @@ def log_probability(
     >>> print(np.exp(log_probability(gene, {2: 0})).round(3))
     0.403
     """
-    factors = _factors(network, [], evidence, likelihoods or {}, exact=False)
-    return float(eliminate(network, factors, _others(factors, []), [], max_memory)[0].values)
+    total = log_partition(network, {}, {}, max_memory)
+    return log_partition(network, evidence, likelihoods, max_memory) - total
 
 
 def most_probable(
-    network: Network,
-    evidence: Evidence,
-    likelihoods: Likelihoods | None = None,
+    network: Network | MarkovNetwork,
+    evidence: Findings,
+    likelihoods: Findings | None = None,
     variables: Sequence[int] | None = None,
     exact: bool = False,
     max_memory: float = MAX_MEMORY,
 ) -> dict[int, int]:
-    """A best configuration of `variables`, which by default are all the unobserved ones.
+    """The MAP configuration of `variables`. By default they are all the unobserved ones: the MPE.
 
     Examples
     --------
@@ -98,23 +118,26 @@ def most_probable(
     >>> gene.decode(most_probable(gene, {2: 0}))
     {'A': 'inactive', 'B': 'active'}
     """
+    observed = _observed(evidence)
     if variables is None:
-        variables = [v for v in range(len(network)) if v not in evidence]
-    free = set(variables) - set(evidence)
+        variables = [v for v in range(len(network.cards)) if v not in observed]
+    free = set(variables) - set(observed)
     factors = _factors(network, variables, evidence, likelihoods or {}, exact)
     peak, best = eliminate(network, factors, _others(factors, variables), free, max_memory)
     _require_possible(peak)
-    return {v: best[v] if v in free else evidence[v] for v in variables}
+    return {v: best[v] if v in free else observed[v] for v in variables}
 
 
 def max_marginal(
-    network: Network,
+    network: Network | MarkovNetwork,
     variables: Sequence[int],
-    evidence: Evidence,
+    evidence: Findings,
     others: Sequence[int],
     max_memory: float = MAX_MEMORY,
 ) -> NDArray[Any]:
     """The log of the largest P(variables, others, evidence) that any states of `others` give.
+
+    For a Markov network it is not divided by the partition function.
 
     Examples
     --------
@@ -156,18 +179,28 @@ def probability(
     return result
 
 
+def _observed(evidence: Findings) -> dict[int, Any]:
+    return {v: finding for v, finding in evidence.items() if not np.ndim(finding)}
+
+
 def _factors(
-    network: Network,
+    network: Network | MarkovNetwork,
     variables: Sequence[int],
-    evidence: Evidence,
-    likelihoods: Likelihoods,
+    evidence: Findings,
+    likelihoods: Findings,
     exact: bool,
 ) -> list[Factor]:
-    """The factors that matter. A variable that is no ancestor of those named sums out to one."""
-    needed = sorted(network.ancestors([*variables, *evidence, *likelihoods]))
-    factors = [Factor.of([], 1.0, exact), *(table_factor(network, v, exact) for v in needed)]
-    factors += [Factor.of([v], weights, exact) for v, weights in likelihoods.items()]
-    return [factor.observe(evidence) for factor in factors]
+    """The factors that matter, with the evidence entered."""
+    if isinstance(network, Network):  # a variable that is no ancestor of those named sums to one
+        needed = sorted(network.ancestors([*variables, *evidence, *likelihoods]))
+        factors = [table_factor(network, v, exact) for v in needed]
+    else:
+        factors = [Factor.of([v], np.ones(card), exact) for v, card in enumerate(network.cards)]
+        factors += [Factor.of(scope, values, exact) for scope, values in network.factors]
+    observed = _observed(evidence)
+    weights = [*likelihoods.items(), *(item for item in evidence.items() if np.ndim(item[1]))]
+    factors += [Factor.of([v], likelihood, exact) for v, likelihood in weights]
+    return [Factor.of([], 1.0, exact), *(factor.observe(observed) for factor in factors)]
 
 
 def _others(factors: Sequence[Factor], variables: Sequence[int]) -> set[int]:

@@ -64,5 +64,7 @@ class SuiteAudit:
         """The summary, and the details of what no failing test has shown."""
         outcomes = enumerate(self.log.outcomes)
         unseen = [own.disagreement for at, own in outcomes if at not in self.shown]
-        failing = [found for found in unseen if found and found.fault not in self.log.allow]
+        failing = [
+            found for found in unseen if found is not None and found.fault not in self.log.allow
+        ]
         return "\n\n".join(map(str, [self.log.summary(), *failing[:3]]))

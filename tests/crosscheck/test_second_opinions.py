@@ -40,4 +40,34 @@ def test_pgmpy_is_skipped_where_it_would_build_a_huge_joint_table():
     coins = Network(range(50), [[0, 1]] * 50, [()] * 50, [[0.5, 0.5]] * 50)
     result = check_most_probable(coins, {}, dict.fromkeys(range(50), 1))
     assert result.ok and list(result.errors) == ["the reference engine"]
-    assert "Not checked with pgmpy" in str(result) and "1.1e+15 cells" in str(result)
+    assert "Not checked with pgmpy" in str(result) and "1.1e+15" in str(result)
+
+
+def test_a_check_that_no_engine_could_make_fails_and_says_so():
+    result = check_query(gene(), [0], {2: 0}, A_GIVEN_C, max_memory=1)
+    assert not result and "no other engine gave an answer" in str(result)
+
+
+def test_a_likelihood_is_checked_by_both():
+    joint = np.array([[0.207, 0.093], [0.196, 0.504]])  # the lecture's P(A, C)
+    right = joint @ [3, 1] / (joint @ [3, 1]).sum()
+    result = check_query(gene(), [0], {2: np.array([3.0, 1.0])}, right)
+    assert result and len(result.errors) == 2
+    assert not check_query(gene(), [0], {2: np.array([1.0, 3.0])}, right)
+
+
+def test_forcing_an_effect_leaves_its_cause_alone():
+    result = check_query(gene(), [0], {}, np.array([0.3, 0.7]), do={2: 0})
+    assert result and len(result.errors) == 2
+    assert not check_query(gene(), [0], {}, A_GIVEN_C, do={2: 0})
+
+
+def test_a_variable_with_a_likelihood_is_part_of_the_best_configuration():
+    evidence = {2: np.array([1.0, 0.01])}
+    result = check_most_probable(gene(), evidence, {0: 1, 1: 0, 2: 0})
+    assert result and len(result.errors) == 2
+    assert not check_most_probable(gene(), evidence, {0: 1, 1: 1, 2: 1})
+
+
+def test_a_configuration_that_contradicts_the_evidence_is_wrong():
+    assert not check_most_probable(gene(), {2: 0}, {0: 1, 1: 0, 2: 1})
