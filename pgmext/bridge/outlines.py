@@ -6,7 +6,7 @@ from typing import Any
 
 from pgmext.bridge.factors import states_of
 from pgmext.bridge.models import as_dag
-from pgmext.core import Dag, Labels, Network
+from pgmext.core import Dag, Labels, Network, PgmextError
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +19,14 @@ class Outline:
 
 
 def as_outline(model: Any) -> Outline:
-    """The outline of a model or graph, with whatever order its tables give states and parents."""
-    if isinstance(model, Outline):
-        return model
+    """The outline of a model or graph, with whatever order its CPDs give states and parents."""
     if isinstance(model, Network):
         return Outline(model, model.states_by_label)
+    if hasattr(model, "get_interface_nodes"):
+        raise PgmextError(
+            "A DynamicBayesianNetwork cannot be fitted: its CPDs are shared among time slices, "
+            "and only a DiscreteBayesianNetwork's are counted."
+        )
     dag = as_dag(model)
     parents, states = list(dag.parents), {}
     for cpd in getattr(model, "cpds", ()):

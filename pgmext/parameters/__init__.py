@@ -1,4 +1,4 @@
-"""Tables from data: prior counts, EM on missing cells, and how sure the answers are."""
+"""CPDs from data: Dirichlet priors, EM for missing values, and credible intervals."""
 
 import lazy_loader
 

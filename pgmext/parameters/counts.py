@@ -1,4 +1,4 @@
-"""Counting coded rows, and turning counts into tables."""
+"""Counting coded rows: the sufficient statistics of every CPD."""
 
 from collections.abc import Sequence
 from math import prod
@@ -7,7 +7,7 @@ import numpy as np
 
 from pgmext.core import Floats, Integers
 
-_ROWS_A_CELL = 32
+_ROWS_AN_ENTRY = 32
 
 
 def count_family(
@@ -35,15 +35,15 @@ def count_family(
     if not size:
         return np.zeros(shape)
     first, *rest = family
-    cell = codes[first].astype(np.min_scalar_type(-size - 1))  # narrow integers are faster
+    bins = codes[first].astype(np.min_scalar_type(-size - 1))  # narrow integers are faster
     signs = codes[first]
     for v in rest:
-        cell *= cards[v]
-        cell += codes[v]
+        bins *= cards[v]
+        bins += codes[v]
         signs = signs | codes[v]
     if signs.min(initial=0) < 0:
-        cell[signs < 0] = size  # one bin past the end takes the rows with a gap
-    return np.bincount(cell, weights, size)[:size].astype(np.float64).reshape(shape)
+        bins[signs < 0] = size  # one bin past the end takes the rows with a missing value
+    return np.bincount(bins, weights, size)[:size].astype(np.float64).reshape(shape)
 
 
 def count_families(
@@ -54,29 +54,29 @@ def count_families(
 ) -> list[Floats]:
     """`count_family` for each of `families`.
 
-    A pass over many rows costs more than summing a small table, so families without gaps are
-    counted several at a time, in one table over all their variables.
+    A pass over many rows costs more than summing a small array, so fully observed families are
+    counted several index a time, in one array over all their variables.
     """
 
     def small(variables: set[int]) -> bool:
         size = prod(max(cards[v], 2) for v in variables)  # one-state variables still take axes
-        return size <= min(codes.shape[1] / _ROWS_A_CELL, 2**14)
+        return size <= min(codes.shape[1] / _ROWS_AN_ENTRY, 2**14)
 
     whole = codes.min(axis=1, initial=0) >= 0
     counts: dict[int, Floats] = {}
     groups: list[tuple[set[int], list[int]]] = []
-    for at, family in enumerate(families):
+    for index, family in enumerate(families):
         if not (small(set(family)) and whole[list(family)].all()):
-            counts[at] = count_family(codes, cards, family, weights)
+            counts[index] = count_family(codes, cards, family, weights)
         elif groups and small(groups[-1][0].union(family)):
             groups[-1][0].update(family)
-            groups[-1][1].append(at)
+            groups[-1][1].append(index)
         else:
-            groups.append((set(family), [at]))
+            groups.append((set(family), [index]))
     for variables, members in groups:
         axes = sorted(variables)
         joint = count_family(codes, cards, axes, weights)
-        for at in members:
-            kept = list(map(axes.index, families[at]))
-            counts[at] = np.einsum(joint, range(len(axes)), kept)  # type: ignore[arg-type]
-    return [counts[at] for at in range(len(families))]
+        for index in members:
+            kept = list(map(axes.index, families[index]))
+            counts[index] = np.einsum(joint, range(len(axes)), kept)  # type: ignore[arg-type]
+    return [counts[index] for index in range(len(families))]

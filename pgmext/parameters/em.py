@@ -1,43 +1,39 @@
-"""Tables from data with gaps, by expectation-maximisation.
+"""CPDs from data with missing values or latent variables, by expectation-maximisation.
 
-The E-step counts each row fractionally over the ways its gaps could be filled, and the M-step adds
-the prior and normalises, exactly as for complete data. Together they climb the objective
+The E-step counts each row fractionally over the ways its missing values could be filled in. The
+M-step adds the pseudo-counts and normalises, exactly as for complete data. No step lowers
 
-    log P(observed cells | tables) + sum over cells of (prior count) * log(probability).
+    log P(observed cells | CPDs) + sum over entries of (pseudo-count) * log(entry),
+
+but an EM run can end at a local maximum or a saddle, so where that is likely several are made.
+
+A. Dempster, N. Laird and D. Rubin (1977), Journal of the Royal Statistical Society B 39, 1-38.
+S. Lauritzen (1995), Computational Statistics and Data Analysis 19, 191-201.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, repeat
+from itertools import islice
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy.special import xlogy
 
-from pgmext.core import (
-    Entries,
-    Floats,
-    Network,
-    PgmextError,
-    as_generator,
-    listing,
-    progress,
-    whole_number,
-)
-from pgmext.parameters.fit import Climb, Fit
-from pgmext.parameters.gaps import IncompleteData
+from pgmext.core import Entries, Floats, PgmextError, as_generator, listing, progress, whole_number
+from pgmext.parameters.chunks import ChunkedData
+from pgmext.parameters.fit import EmRun, Fit
+from pgmext.parameters.incomplete_data import IncompleteData
 from pgmext.parameters.priors import Prior
-from pgmext.parameters.problem import Problem
-from pgmext.parameters.sources import Source
-from pgmext.parameters.squarem import Point, Step, ascend
-from pgmext.parameters.tally import Tally
+from pgmext.parameters.specification import Specification
+from pgmext.parameters.squarem import EmMap, Iterate, squarem
 
 MAX_ITER = 1000
 TOL = 1e-6
-_STARTS_FOR_LATENTS = 5
+_RUNS = 5  # by default, where one is not to be trusted
 _TIE = 1e-8  # of the objective: rounding must not choose between two orders of a latent's states
+_FOR_ZERO = 1e-3  # in a given start, because EM never leaves zero
 
 
 def fit_em(
@@ -48,15 +44,22 @@ def fit_em(
     sample_weight: Any = None,
     state_names: Mapping[Any, Iterable[Any]] | None = None,
     latent_card: Mapping[Any, int] | None = None,
+    init_cpds: Any = None,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
     n_init: int | None = None,
     seed: int | None = 0,
+    max_memory: float | None = None,
 ) -> Fit:
-    """Learn the tables of a graph from data with any gaps. Without gaps this is `fit_counts`.
+    """Learn the CPDs of a graph from data with any missing values.
 
     `model` is a `Dag`, a `Network` or a pgmpy graph, and is not changed. The other parameters are
     those of `pgmext.MissingDataEM`.
+
+    See Also
+    --------
+    fit_counts : What this comes to when no value is missing.
+    credible_interval : How sure an answer of the learned network is.
 
     Examples
     --------
@@ -70,80 +73,78 @@ def fit_em(
     whole_number(1 if n_init is None else n_init, "n_init", least=1)
     if not (isinstance(tol, Real) and tol >= 0):
         raise PgmextError(f"tol must be a number that is not negative, not {tol!r}.")
-    rng = as_generator(seed)
-    problem = Problem.pose(model, prior, state_names, latent_card)
-    source = Source(data, sample_weight)
-    source.require_repeatable()
-    tally = problem.tally(source)
-    network = problem.network(tally)
-    if seen := [x for x in latent_card or () if tally.gaps[network.variable(x)] < tally.rows]:
+    specification = Specification(model, prior, state_names, max_memory, latent_card, init_cpds)
+    chunks, rng = ChunkedData(data, sample_weight, repeated=True), as_generator(seed)
+    fit = Fit.from_counts(specification, specification.count(chunks), sample_weight)
+    network, entries, latents = fit.network, fit.entries, fit.observed.latents
+    if fit.rows and (seen := [x for x in latent_card or () if network.variable(x) not in latents]):
         raise PgmextError(
             f"latent_card is for latent variables, but the data shows {listing(seen)}."
         )
-    cells = Entries(table.shape for table in network.cpds)
-    prior_tables = problem.prior.tables(network)
-    imagined, counts = cells.join(prior_tables), cells.join(tally.over(network.states))
-    if tally.gaps.any():
-        step = partial(_step, IncompleteData(source, network, tally), cells, imagined)
-        starts = _starts(network, tally, cells, counts, imagined, rng)
-        n_init = n_init or (_STARTS_FOR_LATENTS if tally.latents else 1)
-        counts, climbs = _best_of(step, cells, starts, n_init, max_iter, tol)
-    else:
-        sums = counts + imagined
-        climbs = [Climb((float(xlogy(sums, cells.normalise(sums)).sum()),), True, 0.0)]
-    fit = Fit.from_counts(network, cells.split(counts), prior_tables, problem, tally, sample_weight)
-    return replace(fit, climbs=tuple(climbs))
+    pseudo_counts, given = entries.join(fit.prior_counts), specification.initial_cpds(network)
+    if not fit.missing_cells:
+        objective = xlogy(entries.join(fit.counts) + pseudo_counts, entries.join(network.cpds))
+        return replace(fit, runs=(EmRun((float(objective.sum()),)),))
+    # A family that no row shows whole starts with no dependence in it, and that is a saddle.
+    hidden = init_cpds is None and not all(counts.any() for counts in fit.counts)
+    starts = islice(_starts(fit, entries.join(given), rng), n_init or (_RUNS if hidden else 1))
+    em_map = partial(_em_map, IncompleteData(chunks, fit, max_memory), entries, pseudo_counts)
+    best, runs = _best_run(em_map, entries, starts, max_iter, tol)
+    learned = network.with_cpds(entries.split(best.following))
+    return replace(fit, network=learned, counts=entries.split(best.counts), runs=tuple(runs))
 
 
-def _step(data: IncompleteData, cells: Entries, prior: Floats, tables: Floats) -> Point:
-    log_likelihood, counts = data.expect(tables)
-    objective = log_likelihood + float(xlogy(prior, tables).sum())
-    return Point(tables, objective, counts, cells.normalise(counts + prior))
+def _em_map(data: IncompleteData, entries: Entries, pseudo_counts: Floats, cpds: Floats) -> Iterate:
+    filled = data.expect(cpds)
+    objective = filled.log_likelihood + float(xlogy(pseudo_counts, cpds).sum())
+    return Iterate(cpds, objective, filled.counts, entries.normalise(filled.counts + pseudo_counts))
 
 
-def _starts(
-    network: Network,
-    tally: Tally,
-    cells: Entries,
-    available: Floats,
-    prior: Floats,
-    rng: np.random.Generator,
-) -> Iterator[Floats]:
-    """First the `available` counts, random where a latent hides them; then all at random."""
+def _starts(fit: Fit, given: Floats, rng: np.random.Generator) -> Iterator[Floats]:
+    """The CPDs from which the EM runs start.
 
-    def beside(variables: Iterable[int]) -> Any:
-        holding = {u for v in variables for u in (v, *network.children[v])}
-        return np.repeat([v in holding for v in range(len(network))], cells.sizes)
+    The first run takes the `given` distributions, and for the rest the available-case estimates
+    of `fit`, or random ones where a latent variable hides the family. Later runs start at random.
+    """
+    network, entries, observed = fit.network, fit.entries, fit.observed
 
-    # EM is slow to leave zero, so a cell that a filled gap could support starts with a little.
-    # A gap in a variable with no children supports nothing.
-    inferred = beside(v for v, gaps in enumerate(tally.gaps) if gaps and network.children[v])
-    a_little = cells.spread(np.minimum(cells.totals(available + prior) / 10, 0.5))
-    counted = cells.normalise(np.maximum(available + prior, a_little * inferred))
-    # With nothing observed below a variable, a random table would stay as it was drawn.
-    informed = network.ancestors(set(range(len(network))).difference(tally.latents))
-    everywhere = np.repeat([v in informed for v in range(len(network))], cells.sizes)
-    for random in chain([everywhere & beside(tally.latents)], repeat(everywhere)):
-        yield np.where(random, cells.draw(prior + 1, rng), counted)
+    def in_cpds_of(variables: set[int]) -> Any:
+        return np.repeat([v in variables for v in range(len(network))], entries.sizes)
+
+    def involving(variables: Iterable[int]) -> Any:
+        return in_cpds_of({u for v in variables for u in (v, *network.children[v])})
+
+    # EM is slow to leave zero, so an entry that a missing value could support starts with a little.
+    # A missing value of a variable with no children supports nothing.
+    inferred = involving(v for v in observed.missing.nonzero()[0] if network.children[v])
+    pseudo_counts = entries.join(fit.prior_counts)
+    sums = entries.join(fit.counts) + pseudo_counts
+    a_little = entries.spread(np.minimum(entries.totals(sums) / 10, 0.5))
+    counted = entries.normalise(np.maximum(sums, a_little * inferred))
+    # With nothing observed below a variable, a random CPD would stay as it was drawn.
+    informed = in_cpds_of(network.ancestors(set(range(len(network))).difference(observed.latents)))
+    hidden = informed & involving(observed.latents)
+    first = np.where(hidden, entries.draw(pseudo_counts + 1, rng), counted)
+    positive = entries.normalise(np.where(given, entries.normalise(given), _FOR_ZERO))
+    yield np.where(entries.spread(entries.totals(given)), positive, first)
+    while True:
+        yield np.where(informed, entries.draw(pseudo_counts + 1, rng), counted)
 
 
-def _best_of(
-    step: Step, cells: Entries, starts: Iterator[Floats], n_init: int, max_iter: int, tol: float
-) -> tuple[Floats, list[Climb]]:
-    """The expected counts at the highest of `n_init` summits, and the climbs, its own first."""
-    climbs: list[Climb] = []
-    for number, start in enumerate(islice(starts, n_init), 1):
-        title = f"EM, start {number} of {n_init}" if n_init > 1 else "EM"
-        history, converged = [], True
-        for point in progress(islice(ascend(step, cells, start), max_iter), title):
-            history.append(point.objective)
-            if point.change <= tol:
+def _best_run(
+    em_map: EmMap, entries: Entries, starts: Iterable[Floats], max_iter: int, tol: float
+) -> tuple[Iterate, list[EmRun]]:
+    """The end of the best EM run, and every run's history with the best first."""
+    runs: list[EmRun] = []
+    for number, start in enumerate(starts, 1):
+        history = []
+        for last in progress(islice(squarem(em_map, entries, start), max_iter), f"EM run {number}"):
+            history.append(last.objective)
+            if last.change <= tol:
                 break
+        run = EmRun(tuple(history), last.change <= tol or len(history) < max_iter, last.change)
+        if runs and last.objective <= runs[0].history[-1] * (1 - _TIE):
+            runs.append(run)
         else:
-            converged = len(history) < max_iter
-        climb = Climb(tuple(history), converged, point.change)
-        if climbs and point.objective <= climbs[0].history[-1] * (1 - _TIE):
-            climbs.append(climb)
-        else:
-            counts, climbs = point.counts, [climb, *climbs]
-    return counts, climbs
+            best, runs = last, [run, *runs]
+    return best, runs

@@ -1,4 +1,4 @@
-"""Learned tables, with the counts behind them and the steps between the two."""
+"""Learned CPDs, with the counts behind them and the steps between the two."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ from collections.abc import Hashable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from pgmext.core import Entries, Floats, Network, PgmextError, count_of, listing
-from pgmext.parameters.problem import Problem
-from pgmext.parameters.tally import Tally
+from pgmext.bridge import label_index
+from pgmext.core import Entries, Floats, Network, PgmextError, conditional, count_of, listing
+from pgmext.parameters.observed_counts import ObservedCounts, check_discrete
+from pgmext.parameters.specification import Specification
 from pgmext.report import (
     Block,
     Figure,
@@ -32,18 +33,17 @@ from pgmext.report.pictures import BLUE, GREY
 if TYPE_CHECKING:
     import matplotlib.figure
 
-_MOST_CELLS = 60  # of one table, in a report on all of them
+_MOST_ENTRIES = 60  # of one CPD, in a report on all of them
 _MOST_NAMED = 12
-_NO_DATA = 1e-10  # EM leaves such a share of the rows in a column that none reaches
 
 
 @dataclass(frozen=True)
-class Climb:
+class EmRun:
     """EM from one start: the objective by iteration, and the last step's largest change."""
 
-    history: tuple[float, ...]
-    converged: bool
-    change: float
+    history: tuple[float, ...] = ()
+    converged: bool = True
+    change: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,36 +53,37 @@ class Fit(Reportable):
     Attributes
     ----------
     network : Network
-        Its tables are `counts` plus `prior_counts`, normalised.
+        Its CPDs are `counts` plus `prior_counts`, normalised.
     counts, prior_counts : list of ndarray
-        Shaped like the network's tables. Where the data has gaps, the counts are expected ones.
-    climbs : tuple of Climb
-        One for each start of EM, the best first.
+        Shaped like the CPDs. Where values are missing, the counts are expected ones.
+    runs : tuple of EmRun
+        The best first. Counting has one, with no history.
     """
 
     network: Network
     counts: list[Floats]
     prior_counts: list[Floats]
-    problem: Problem = field(repr=False)
-    tally: Tally = field(repr=False)
+    entries: Entries = field(repr=False)
+    specification: Specification = field(repr=False)
+    observed: ObservedCounts = field(repr=False)
     sample_weight: Any = field(repr=False)
-    climbs: tuple[Climb, ...] = ()
+    runs: tuple[EmRun, ...] = (EmRun(),)
 
     @classmethod
     def from_counts(
         cls,
-        network: Network,
-        counts: list[Floats],
-        prior_counts: list[Floats],
-        problem: Problem,
-        tally: Tally,
-        sample_weight: Any,
+        specification: Specification,
+        observed: ObservedCounts,
+        weights: Any,
+        partial: bool = False,
     ) -> Fit:
-        """Add the prior and normalise."""
-        cells = Entries(table.shape for table in counts)
-        tables = cells.split(cells.normalise(cells.join(counts) + cells.join(prior_counts)))
-        learned = network.with_cpds(tables)
-        return cls(learned, counts, prior_counts, problem, tally, copy(sample_weight))
+        """Add the pseudo-counts and normalise. `partial` says that more rows may follow."""
+        check_discrete(observed.dag, observed.states, observed.undeclared_cells, partial)
+        network, prior = specification.lay_out(observed)
+        counts, entries = observed.over(network.states), Entries(cpd.shape for cpd in network.cpds)
+        cpds = entries.split(entries.normalise(entries.join(counts) + entries.join(prior)))
+        network = network.with_cpds(cpds)
+        return cls(network, counts, prior, entries, specification, observed, copy(weights))
 
     @staticmethod
     def of(estimator: Any) -> Fit:
@@ -97,49 +98,50 @@ class Fit(Reportable):
 
     @property
     def rows(self) -> int:
-        return self.tally.rows
+        return self.observed.rows
 
     @property
     def missing_cells(self) -> int:
-        """The number of gaps, those of latent variables included."""
-        return int(self.tally.gaps.sum())
+        """The number of missing values, those of latent variables included."""
+        return int(self.observed.missing.sum())
 
     @property
     def latents(self) -> list[Hashable]:
         """The variables that no row shows."""
-        return [self.network.variables[v] for v in self.tally.latents]
-
-    @property
-    def history(self) -> tuple[float, ...]:
-        """EM's objective by iteration, from the best start."""
-        return self._best.history
+        return [self.network.variables[v] for v in self.observed.latents]
 
     @property
     def converged(self) -> bool:
-        return self._best.converged
+        return self.runs[0].converged
 
     @property
-    def _best(self) -> Climb:
-        return self.climbs[0] if self.climbs else Climb((), True, 0)
+    def history(self) -> tuple[float, ...]:
+        """The objective by iteration, in the best EM run."""
+        return self.runs[0].history
 
-    def empty_columns(self) -> Iterator[str]:
-        """The names of the table columns that no row reaches."""
-        for v, empty in enumerate(self._empty()):
-            for column in np.argwhere(empty):
-                yield self.network.describe_distribution(v, column)
+    @cached_property
+    def incomplete_families(self) -> set[int]:
+        """The variables that are missing in some row, or have a parent that is."""
+        incomplete = self.observed.missing.nonzero()[0].tolist()
+        return {u for v in incomplete for u in (v, *self.network.children[v])}
 
-    def _empty(self) -> list[Any]:
-        trace = _NO_DATA if self.missing_cells else 0
-        return [counts.sum(axis=-1) <= trace * counts.sum() for counts in self.counts]
+    @property
+    def direct_counts(self) -> Floats:
+        """For each of `entries`, the rows that show it: nothing that EM filled in is counted."""
+        return self.entries.join(self.observed.over(self.network.states))
+
+    def unseen_distributions(self) -> Iterator[tuple[int, Any]]:
+        """The variable and parents' states of each that no row shows, latent families apart."""
+        latents = set(self.observed.latents)
+        for v, counts in enumerate(self.observed.over(self.network.states)):
+            if latents.isdisjoint(self.network.family(v)):
+                yield from ((v, given) for given in np.argwhere(counts.sum(axis=-1) == 0))
 
     @cached_property
     def labelled_counts(self) -> dict[Hashable, pd.DataFrame]:
         """By variable, a row for each state and a column for each configuration of the parents."""
         network, frames = self.network, {}
-        axes = [
-            pd.Index(list(states), name=name, tupleize_cols=False)
-            for name, states in zip(network.variables, network.states, strict=True)
-        ]
+        axes = list(map(label_index, network.states, network.variables))
         for v, counts in enumerate(self.counts):
             parents = [axes[u] for u in network.parents[v]]
             columns = (
@@ -156,48 +158,48 @@ class Fit(Reportable):
             return f"EM converged after {iterations}."
         return (
             f"EM stopped after {iterations} without converging: its last step still changed a "
-            f"probability by {self._best.change:.2g}. Allow it more iterations."
+            f"probability by {self.runs[0].change:.2g}. Allow it more iterations."
         )
 
     def summary(self) -> Report:
-        """The method, the gaps, how EM ended, and the columns with no data."""
+        """The method, what was missing, how EM ended, and the distributions with no data."""
         sentences = [self._method()]
         if self.missing_cells:
-            starts = len(self.climbs)
-            best_of = f", the best of {starts} starts" if starts > 1 else ""
+            best_of = f", the best of {len(self.runs)} EM runs" * (len(self.runs) > 1)
             sentences += [f"{self.verdict()} The objective is {self.history[-1]:,.3f}{best_of}."]
-        if others := self.tally.other_columns:
+        if others := self.observed.other_columns:
             sentences += [f"Not in the graph, so not used: {listing(others)}."]
-        if empty := sum(map(np.count_nonzero, self._empty())):
-            shown = "; ".join(islice(self.empty_columns(), _MOST_NAMED))
-            rest = f" and {empty - _MOST_NAMED:,} more" * bool(empty > _MOST_NAMED)
-            sentences += [f"No data for {count_of(int(empty), 'table column')}: {shown}{rest}."]
-        blocks: list[Block] = [Heading("Tables learned from data"), *map(Sentence, sentences)]
+        if unseen := list(self.unseen_distributions()):
+            shown = "; ".join(starmap(self.network.describe_distribution, unseen[:_MOST_NAMED]))
+            rest = f" and {len(unseen) - _MOST_NAMED:,} more" * (len(unseen) > _MOST_NAMED)
+            data = "direct data" if self.missing_cells else "data"
+            sentences += [f"No {data} for {count_of(len(unseen), 'distribution')}: {shown}{rest}."]
+        blocks: list[Block] = [Heading("CPDs learned from data"), *map(Sentence, sentences)]
         if len(self.history) > 1:
             blocks += [Figure("The objective after each iteration of EM.", self.plot)]
         return Report(blocks)
 
     def report(self, variables: Any = None) -> Report:
-        """The summary and each table's steps. Long tables are cut unless named in `variables`."""
+        """The summary and each CPD's steps. Long CPDs are cut unless named in `variables`."""
         blocks = list(self.summary().blocks)
         for v in range(len(self.network)) if variables is None else self.network.select(variables):
-            blocks += self._steps(v, _MOST_CELLS if variables is None else None)
+            blocks += self._steps(v, _MOST_ENTRIES if variables is None else None)
         return Report(blocks)
 
     def plot(self) -> matplotlib.figure.Figure:
-        """The objective by iteration, for every start of EM."""
-        figure, best = new_figure(8, 3.4), self._best
+        """The objective by iteration, for every EM run."""
+        figure, best = new_figure(8, 3.4), self.runs[0]
         whole, close = figure.subplots(1, 2, sharex=True)
-        for climb in reversed(self.climbs):  # the best goes on top
-            history = np.array(climb.history)
+        for run in reversed(self.runs):  # the best goes on top
+            history = np.array(run.history)
             steps, short = np.arange(len(history)) + 1, best.history[-1] - history
             style: dict[str, Any] = {"color": GREY, "linewidth": 0.8}
-            if climb is best:
+            if run is best:
                 style = {"color": BLUE, "marker": "." * (len(history) <= 50)}
             whole.plot(steps, history, **style)
             close.plot(steps[short > 0], short[short > 0], **style)
-        if len(self.climbs) > 1:
-            whole.legend(whole.lines[:-3:-1], ["best start", "other starts"], loc="lower right")
+        if len(self.runs) > 1:
+            whole.legend(whole.lines[:-3:-1], ["best run", "other runs"], loc="lower right")
         figure.suptitle("EM converged" if self.converged else "EM stopped without converging")
         whole.set(xlabel="iteration", ylabel="objective")
         whole.locator_params(axis="x", integer=True, min_n_ticks=1)
@@ -208,14 +210,14 @@ class Fit(Reportable):
         return figure
 
     def to_dict(self) -> dict[str, Any]:
-        """The summary and every table, with an axis for each parent and a last for the states."""
+        """The summary and every CPD, with an axis for each parent and a last for the states."""
         network = self.network
-        tables = [
+        cpds = [
             {
                 "variable": name,
                 "states": network.states[v],
                 "parents": [network.variables[u] for u in network.parents[v]],
-                "missing_cells": self.tally.gaps[v],
+                "missing_cells": self.observed.missing[v],
                 "counts": self.counts[v],
                 "prior_counts": self.prior_counts[v],
                 "probabilities": network.cpds[v],
@@ -223,13 +225,14 @@ class Fit(Reportable):
             for v, name in enumerate(network.variables)
         ]
         facts = ("rows", "missing_cells", "latents", "converged", "history")
+        unseen = starmap(network.describe_distribution, self.unseen_distributions())
         return jsonable(
             {
                 "method": "EM" if self.missing_cells else "counts",
                 **{fact: getattr(self, fact) for fact in facts},
-                "other_columns": self.tally.other_columns,
-                "empty_columns": list(self.empty_columns()),
-                "tables": tables,
+                "other_columns": self.observed.other_columns,
+                "unseen_distributions": list(unseen),
+                "cpds": cpds,
             }
         )
 
@@ -238,32 +241,32 @@ class Fit(Reportable):
         if not self.missing_cells:
             return f"Learned by counting {rows}: no cell is missing."
         hidden = len(self.latents) * self.rows
-        gaps, cells = self.missing_cells - hidden, self.rows * len(self.network) - hidden
+        missing, cells = self.missing_cells - hidden, self.rows * len(self.network) - hidden
         facts = []
-        if gaps:
-            share = f"{gaps / cells:.1%}" if 1000 * gaps >= cells else "under 0.1%"
-            facts += [f"{gaps:,} of {cells:,} cells ({share}) {_verb(gaps)} missing"]
+        if missing:
+            share = f"{missing / cells:.1%}" if 1000 * missing >= cells else "under 0.1%"
+            facts += [f"{missing:,} of {cells:,} cells ({share}) {_verb(missing)} missing"]
         if latents := self.latents:
             facts += [f"{listing(latents)} {_verb(len(latents))} never observed"]
         return f"Learned by EM from {rows}: {', and '.join(facts)}."
 
     def _steps(self, v: int, most: int | None) -> Iterator[Block]:
-        network, family, table = self.network, self.network.family(v), self.network.cpds[v]
+        network, family, cpd = self.network, self.network.family(v), self.network.cpds[v]
         *parents, name = (str(network.variables[u]) for u in family)
-        yield Heading(f"P({name} | {', '.join(parents)})" if parents else f"P({name})", 2)
+        yield Heading(conditional(name, *parents), 2)
         counts, prior = self.counts[v], self.prior_counts[v]
         sums, rows = counts + prior, []
         totals = sums.sum(axis=-1)
-        for cell in islice(np.ndindex(table.shape), most):
-            states = [str(network.states[u][s]) for u, s in zip(family, cell, strict=True)]
-            steps = [format_count(values[cell]) for values in (counts, prior, sums)]
-            total = totals[cell[:-1]]
+        for entry in islice(np.ndindex(cpd.shape), most):
+            states = [str(network.states[u][s]) for u, s in zip(family, entry, strict=True)]
+            steps = [format_count(values[entry]) for values in (counts, prior, sums)]
+            total = totals[entry[:-1]]
             fraction = f"{steps[-1]}/{format_count(total)}" if total else f"1/{network.cards[v]}"
-            rows.append([*states, *steps, fraction, format_probability(table[cell])])
-        count = "expected count" if self.tally.gaps[list(family)].any() else "count"
+            rows.append([*states, *steps, fraction, format_probability(cpd[entry])])
+        count = "expected count" if v in self.incomplete_families else "count"
         yield Table([*parents, name, count, "prior", "sum", "normalised", "P"], rows)
-        if len(rows) < table.size:
-            yield Sentence(f"These are the first {len(rows)} of {table.size:,} cells.")
+        if len(rows) < cpd.size:
+            yield Sentence(f"These are the first {len(rows)} of {cpd.size:,} entries.")
 
 
 def format_count(count: Any) -> str:

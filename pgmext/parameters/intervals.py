@@ -1,17 +1,17 @@
 """How sure a learned answer is, and where more data would help."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pgmext.core import Floats, Network, PgmextError, as_generator, check_level
-from pgmext.engine import Engine
+from pgmext.core import Floats, PgmextError, as_generator, check_level, conditional, encode_query
+from pgmext.engine import as_engine
+from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.fit import Fit, format_count
-from pgmext.parameters.gaps import IncompleteData
-from pgmext.parameters.posterior import Posterior, Question, by_augmentation, from_counts
-from pgmext.parameters.sources import Source
+from pgmext.parameters.incomplete_data import IncompleteData
+from pgmext.parameters.query_posterior import QueryFunction, by_augmentation, by_delta_method
 from pgmext.report import Bar, Block, Heading, Report, Reportable, Sentence, Table
 from pgmext.report import format_probability as shown
 
@@ -21,10 +21,14 @@ _NEGLIGIBLE = 1e-12  # share of the variance
 
 
 @dataclass(frozen=True)
-class Need:
-    """A table column, the rows behind it, and its share of an answer's variance."""
+class VarianceShare:
+    """A distribution of a CPD, and its share of an answer's variance.
 
-    column: str
+    `rows` counts those that show the variable with its parents in the `given` states. What EM
+    filled in is not counted.
+    """
+
+    distribution: str
     variable: Hashable
     given: dict[Hashable, Hashable]
     rows: float
@@ -39,10 +43,10 @@ class CredibleInterval(Reportable):
     ----------
     mean, std, low, high : float
         The interval leaves out as much of the posterior below as above.
-    needs : tuple of Need
-        The table columns that the answer depends on, those that most need data first.
+    needs : tuple of VarianceShare
+        The distributions that the answer depends on, those that most need data first.
     imputations : int
-        How often the gaps were filled in; 0 for complete data.
+        How often the missing values were imputed; 0 for complete data.
     converged : bool
         False if the imputations had not settled when they were stopped.
     """
@@ -53,7 +57,7 @@ class CredibleInterval(Reportable):
     std: float
     low: float
     high: float
-    needs: tuple[Need, ...]
+    needs: tuple[VarianceShare, ...]
     imputations: int
     converged: bool
 
@@ -67,18 +71,17 @@ class CredibleInterval(Reportable):
         ]
         if self.imputations:
             caveat = " They had not settled, so the interval is rough." * (not self.converged)
-            blocks += [
-                Sentence(f"It allows for the gaps by {self.imputations:,} imputations.{caveat}")
-            ]
+            method = f"It allows for the missing values by {self.imputations:,} imputations."
+            blocks += [Sentence(method + caveat)]
         rows: list[list[str | Bar]] = [
-            [need.column, format_count(need.rows), f"{need.share:.1%}", Bar(need.share)]
+            [need.distribution, format_count(need.rows), f"{need.share:.1%}", Bar(need.share)]
             for need in self.needs[:_MOST_SHOWN]
         ]
         if rows:
             blocks += [Heading("Where more data would help most", 2)]
-            blocks += [Table(["column", "rows", "share of the variance", ""], rows)]
+            blocks += [Table(["distribution", "rows", "share of the variance", ""], rows)]
         if rest := self.needs[_MOST_SHOWN:]:
-            blocks += [Sentence(f"The other columns add {sum(x.share for x in rest):.1%}.")]
+            blocks += [Sentence(f"The other distributions add {sum(x.share for x in rest):.1%}.")]
         return Report(blocks)
 
 
@@ -89,6 +92,8 @@ def credible_interval(
     level: float = 0.95,
     data: Any = None,
     seed: int | None = 0,
+    *,
+    max_memory: float | None = None,
 ) -> CredibleInterval:
     """How sure the learned P(target | evidence) is, given how much data there was.
 
@@ -101,9 +106,16 @@ def credible_interval(
     level : float
         The posterior probability that the interval holds.
     data : DataFrame, chunks, or Dask DataFrame, optional
-        The data that was fitted. It is needed if it had gaps. Its weights are remembered.
+        The data that was fitted. It is needed if values were missing. Its weights are remembered.
     seed : int
-        For filling in the gaps.
+        For imputing the missing values.
+    max_memory : float, optional
+        The most bytes that inference may need. By default the estimator's limit, or 4 GiB.
+
+    See Also
+    --------
+    sensitivity : How an answer moves with each entry, whatever the data was.
+    PriorCountEstimator, MissingDataEM
 
     Examples
     --------
@@ -115,82 +127,72 @@ def credible_interval(
     [0.39, 0.667, 0.891]
     """
     fit = Fit.of(estimator)
-    network = fit.network
-    asked, given = network.encode(target), network.encode(evidence)
+    network, query = fit.network, encode_query(fit.network, target, evidence)
     check_level(level)
-    if not asked:
-        raise PgmextError("The target must give the state of at least one variable.")
-    if both := [network.variables[v] for v in asked if v in given]:
-        raise PgmextError(f"{both[0]!r} is in both the target and the evidence.")
-    source = _fitted_data(fit, data)
-    question = Question(network, asked, given)
-    prior, counts = question.cells.join(fit.prior_counts), question.cells.join(fit.counts)
-    _require_proper(fit, question, prior)
-    Engine(network).log_probability(given)  # refuses impossible evidence
-    if source is None:
-        posterior = from_counts(question, counts + prior)
+    max_memory = fit.specification.max_memory if max_memory is None else max_memory
+    function, chunks = QueryFunction(query, max_memory), _fitted_data(fit, data)
+    prior, counts = fit.entries.join(fit.prior_counts), fit.entries.join(fit.counts)
+    _require_proper(fit, function, prior)
+    as_engine(network, max_memory).log_probability(query.evidence)  # refuses impossible evidence
+    if chunks and fit.missing_cells:
+        incomplete, rng = IncompleteData(chunks, fit, max_memory), as_generator(seed)
+        posterior = by_augmentation(function, incomplete, counts + prior, prior, rng)
     else:
-        incomplete, rng = IncompleteData(source, network, fit.tally), as_generator(seed)
-        posterior = by_augmentation(question, incomplete, counts + prior, prior, rng)
-    findings = f"{len(given):,} findings" if len(given) > _MOST_SPELLED else network.describe(given)
+        posterior = by_delta_method(function, counts + prior)
+    many = len(query.evidence) > _MOST_SPELLED
+    findings = f"{len(query.evidence):,} findings" if many else network.describe(query.evidence)
     return CredibleInterval(
-        f"P({network.describe(asked)}{findings and f' | {findings}'})",
+        conditional(network.describe(query.event), findings),
         level,
         posterior.mean,
         posterior.std,
         posterior.quantile((1 - level) / 2),
         posterior.quantile((1 + level) / 2),
-        _needs(network, question, posterior, counts),
-        0 if source is None else len(posterior.means),
+        tuple(_shares(fit, posterior.by_distribution, posterior.mean)),
+        len(posterior.means) if fit.missing_cells else 0,
         posterior.settled,
     )
 
 
-def _fitted_data(fit: Fit, data: Any) -> Source | None:
-    """`data` if its gaps are needed, once it is known to be what was fitted."""
+def _fitted_data(fit: Fit, data: Any) -> ChunkedData | None:
+    """`data`, once it is known to be what was fitted."""
     if data is None:
         if fit.missing_cells:
             raise PgmextError(
-                "The data had gaps, and EM's expected counts overstate what is known. "
+                "The data had missing values, and EM's expected counts overstate what is known. "
                 "Pass the data that was fitted as data=."
             )
         return None
-    source = Source(data, fit.sample_weight)
-    if fit.missing_cells:
-        source.require_repeatable()
-    if not fit.problem.tally(source).matches(fit.tally):
+    chunks = ChunkedData(data, fit.sample_weight, repeated=bool(fit.missing_cells))
+    if not fit.specification.count(chunks).matches(fit.observed):
         raise PgmextError("data is not what the estimator was fitted to: its counts differ.")
-    return source if fit.missing_cells else None
+    return chunks
 
 
-def _require_proper(fit: Fit, question: Question, prior: Floats) -> None:
-    """A cell with no prior and no count would pass for impossible, with no doubt left about it."""
-    cells, network = question.cells, fit.network
-    counts = cells.join(fit.tally.over(network.states))
-    unfounded = (cells.totals(prior) == 0) & (cells.totals(1.0 * (counts == 0)) > 0)
+def _require_proper(fit: Fit, function: QueryFunction, prior: Floats) -> None:
+    """With no prior, an entry that no row shows would pass for impossible beyond all doubt."""
+    entries = fit.entries
+    unfounded = (entries.totals(prior) == 0) & (entries.totals(1.0 * (fit.direct_counts == 0)) > 0)
     if unfounded.any():
-        # Tables with no zeros and no coincidences show every column that can matter.
-        tables = cells.draw(np.full_like(prior, 10), np.random.default_rng(0))
-        answer, slopes = question.linearise(tables)
-        unfounded &= cells.totals(np.abs(slopes)) > _NEGLIGIBLE * answer
+        # CPDs with no zeros and no coincidences show every distribution that can matter.
+        cpds = entries.draw(np.full_like(prior, 10), np.random.default_rng(0))
+        answer, slopes = function.linearise(cpds)
+        unfounded &= entries.totals(np.abs(slopes)) > _NEGLIGIBLE * answer
     if unfounded.any():
-        column = network.describe_distribution(*cells.locate(int(unfounded.argmax())))
+        name = fit.network.describe_distribution(*entries.locate(int(unfounded.argmax())))
         raise PgmextError(
-            f"The answer depends on {column}, which has no prior counts and a state that no row "
+            f"The answer depends on {name}, which has no pseudo-counts and a state that no row "
             "shows, so it has no posterior. Fit with prior_counts above 0."
         )
 
 
-def _needs(
-    network: Network, question: Question, posterior: Posterior, counts: Floats
-) -> tuple[Need, ...]:
-    variances, rows = posterior.by_column, question.cells.totals(counts)
-    total, needs = variances.sum(), []
-    for column in np.argsort(-variances, kind="stable").tolist():
-        if variances[column] <= _NEGLIGIBLE * max(total, _NEGLIGIBLE * posterior.mean**2):
-            break
-        v, states = question.cells.locate(column)
+def _shares(fit: Fit, variances: Floats, mean: float) -> Iterator[VarianceShare]:
+    """The distributions that add to the variance, the one that adds most first."""
+    network, rows, total = fit.network, fit.entries.totals(fit.direct_counts), variances.sum()
+    for index in np.argsort(-variances, kind="stable").tolist():
+        if variances[index] <= _NEGLIGIBLE * max(total, _NEGLIGIBLE * mean**2):
+            return
+        v, states = fit.entries.locate(index)
         given = network.decode(dict(zip(network.parents[v], states, strict=True)))
-        name, share = network.describe_distribution(v, states), float(variances[column] / total)
-        needs.append(Need(name, network.variables[v], given, float(rows[column]), share))
-    return tuple(needs)
+        name, share = network.describe_distribution(v, states), float(variances[index] / total)
+        yield VarianceShare(name, network.variables[v], given, float(rows[index]), share)

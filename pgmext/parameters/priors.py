@@ -1,4 +1,11 @@
-"""Prior counts: what is believed before the data, as rows imagined to have been seen."""
+"""Dirichlet priors on CPDs, in the forms in which users give them.
+
+A Dirichlet prior is a pseudo-count for each entry, which acts like that many rows seen before the
+data. The BDe prior takes them from one joint distribution: an equivalent sample size times the
+probability of the entry's configuration. BDeu does so with the uniform distribution.
+
+D. Heckerman, D. Geiger and D. Chickering (1995), Machine Learning 20, 197-243.
+"""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -9,55 +16,58 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import as_network
-from pgmext.bridge.outlines import Outline, factor_axes
+from pgmext.bridge.outlines import factor_axes
 from pgmext.core import Dag, Floats, Labels, Network, PgmextError, listing
-from pgmext.engine import Engine
-from pgmext.parameters.sources import Chunk
-from pgmext.parameters.tally import Tally, tally_chunk
+from pgmext.engine import as_engine
 
 
 @dataclass(frozen=True, eq=False)
-class _Labelled:
+class _LabelledCounts:
     """Counts with a variable and its states on each axis."""
 
     axes: dict[Hashable, Labels]
     values: Floats
 
     def laid_out(self, network: Network, v: int) -> Floats:
-        """The counts in the shape of the table of `v`, repeated along any parent they lack."""
-        family, own = network.family(v), list(map(network.variable, self.axes))
-        if v not in own or not set(own) <= set(family):
+        """The counts in the shape of the CPD of `v`, repeated along any parent they lack."""
+        family, variables = network.family(v), list(map(network.variable, self.axes))
+        if v not in variables or not set(variables) <= set(family):
             raise PgmextError(
                 f"The prior counts of {network.variables[v]!r} are over [{listing(self.axes)}], "
-                f"but its table is over [{listing(network.variables[u] for u in family)}]."
+                f"but its CPD is over [{listing(network.variables[u] for u in family)}]."
             )
         codes = [
             [network.state(u, state) for state in states]
-            for u, states in zip(own, self.axes.values(), strict=True)
+            for u, states in zip(variables, self.axes.values(), strict=True)
         ]
-        values = np.zeros(network.shape(own))
+        values = np.zeros(network.shape(variables))
         np.add.at(values, np.ix_(*codes), self.values)
-        values = values.transpose([own.index(u) for u in family if u in own])
-        return np.expand_dims(values, [axis for axis, u in enumerate(family) if u not in own])
+        values = values.transpose([variables.index(u) for u in family if u in variables])
+        return np.expand_dims(values, [axis for axis, u in enumerate(family) if u not in variables])
 
 
 class Prior:
-    """A Dirichlet prior on every column of every table. It keeps a copy of what it is given.
+    """A Dirichlet prior on every distribution of every CPD. It keeps a copy of what it is given.
 
     Parameters
     ----------
     counts : number, dict, list of TabularCPD, or DataFrame, optional
-        A count for every cell; counts by variable; labelled tables; or imaginary rows. The default
-        is 1, or 0 beside an `equivalent_sample_size`.
+        A pseudo-count for every entry; pseudo-counts by variable; CPDs that hold them; or complete
+        rows to be counted. The default is 1, or 0 beside an `equivalent_sample_size`.
     equivalent_sample_size : float, optional
-        A number of imaginary rows, added to `counts`.
+        The total of further pseudo-counts in each CPD.
     expert : pgmpy model or Network, optional
-        The distribution that those rows follow. By default they are spread evenly.
+        The joint distribution by which that total is shared out (BDe); by default uniform (BDeu).
+
+    Attributes
+    ----------
+    rows : DataFrame or None
+        The rows given as `counts`. `pseudo_counts` leaves them to be counted as the data is.
 
     Examples
     --------
     >>> coin = Network(["Coin"], [["heads", "tails"]], [[]], [[0.9, 0.1]])
-    >>> Prior(0.5, equivalent_sample_size=10, expert=coin).tables(coin)
+    >>> Prior(0.5, equivalent_sample_size=10, expert=coin).pseudo_counts(coin)
     [array([9.5, 1.5])]
     """
 
@@ -69,84 +79,64 @@ class Prior:
         self._expert = None if expert is None else as_network(expert)
         self._size = _number(equivalent_sample_size or 0, "The equivalent sample size")
         self._each = float(counts is None and equivalent_sample_size is None)
-        self._rows: pd.DataFrame | None = None
-        self._by_variable: dict[Hashable, _Labelled | Floats] = {}
+        self.rows: pd.DataFrame | None = None
+        self._by_variable: dict[Hashable, _LabelledCounts | Floats] = {}
         if isinstance(counts, pd.DataFrame):
-            self._rows = counts.copy()
+            self.rows = counts.copy()
         elif isinstance(counts, Real):
             self._each = _number(counts, "A prior count")
         elif counts is not None:
-            self._by_variable = {name: _read(name, own) for name, own in _by_variable(counts)}
+            self._by_variable = {name: _read(name, x) for name, x in _by_variable(counts)}
 
     def states(self, dag: Dag) -> dict[Hashable, Labels]:
-        """The states that the expert and the labelled tables declare."""
+        """The states that the expert and the labelled pseudo-counts declare."""
         states: dict[Hashable, Labels] = {}
         if expert := self._expert:
             for name in dag.variables:
                 states[name] = expert.states[_known_to(expert, name)]
-        for name, table in self._by_variable.items():
+        for name, given in self._by_variable.items():
             dag.variables.code(name, "variable", " in the prior counts")
-            for axis, own in table.axes.items() if isinstance(table, _Labelled) else ():
+            for axis, labels in given.axes.items() if isinstance(given, _LabelledCounts) else ():
                 v = dag.variables.code(axis, "variable", f" in the prior counts of {name!r}")
                 known = states.get(dag.variables[v], Labels())
-                new = [state for state in own if known.find(state) is None]
+                new = [state for state in labels if known.find(state) is None]
                 states[dag.variables[v]] = Labels([*known, *new])
         return states
 
-    def imaginary_rows(self, outline: Outline) -> Tally | None:
-        """The counts of the imaginary rows, if there are any."""
-        if self._rows is None:
-            return None
-        try:
-            return tally_chunk(outline, Chunk(self._rows, None), "They must be complete.")
-        except PgmextError as error:
-            raise type(error)(f"In the imaginary rows of prior_counts: {error}") from None
-
-    def tables(self, network: Network) -> list[Floats]:
-        """The prior count of every cell of `network`."""
-        tables = [np.full(table.shape, self._each) for table in network.cpds]
+    def pseudo_counts(self, network: Network, max_memory: float | None = None) -> list[Floats]:
+        """The pseudo-count of every entry of `network`."""
+        counts = [np.full(cpd.shape, self._each) for cpd in network.cpds]
         for name, given in self._by_variable.items():
             v = network.variable(name)
-            tables[v] += _lay_out(given, network, v)
-        states = network.states_by_label
-        if rows := self.imaginary_rows(Outline(network, states)):
-            tables = list(map(np.add, tables, rows.counts))
-        if self._expert is None:
-            return [table + self._size / table.size for table in tables]
-        engine = Engine(self._expert)
-        return [
-            table + self._size * _expected_shares(engine, network, v)
-            for v, table in enumerate(tables)
-        ]
+            counts[v] += _lay_out(given, network, v)
+        if (expert := self._expert) is None:
+            return [family + self._size / family.size for family in counts]
+        engine, names = as_engine(expert, max_memory), network.variables
+        for v in range(len(network)):
+            codes = {names[u]: _known_to(expert, names[u]) for u in network.family(v)}
+            axes = {name: expert.states[u] for name, u in codes.items()}
+            joint = _LabelledCounts(axes, engine.joint(list(codes.values()), {}))
+            counts[v] += self._size * joint.laid_out(network, v)
+        return counts
 
 
 def _known_to(expert: Network, name: Hashable) -> int:
     return expert.variables.code(name, "variable", " in the expert's network")
 
 
-def _expected_shares(engine: Engine, network: Network, v: int) -> Floats:
-    """The expert's joint distribution of the family of `v`, whatever the expert's own graph."""
-    expert = engine.network
-    family = {
-        network.variables[u]: _known_to(expert, network.variables[u]) for u in network.family(v)
-    }
-    axes = {name: expert.states[u] for name, u in family.items()}
-    return _Labelled(axes, engine.joint(list(family.values()), {})).laid_out(network, v)
-
-
-def _lay_out(given: _Labelled | Floats, network: Network, v: int) -> Floats:
-    if isinstance(given, _Labelled):
+def _lay_out(given: _LabelledCounts | Floats, network: Network, v: int) -> Floats:
+    if isinstance(given, _LabelledCounts):
         return given.laid_out(network, v)
-    table, card = network.cpds[v], network.cards[v]
+    cpd, card = network.cpds[v], network.cards[v]
     if given.shape in ((), (card,)):
         return given
-    if given.shape != (card, table.size // card):
+    if given.shape != (card, cpd.size // card):
         raise PgmextError(
-            f"The prior counts of {network.variables[v]!r} have shape {given.shape}. Its table "
-            f"needs {(card, table.size // card)}: a row for each state, a column for each "
+            f"The prior counts of {network.variables[v]!r} have shape {given.shape}. Its CPD "
+            f"needs {(card, cpd.size // card)}: a row for each state, a column for each "
             "configuration of the parents."
         )
-    return given.T.reshape(table.shape)
+    return given.T.reshape(cpd.shape)
 
 
 def _by_variable(counts: Any) -> list[tuple[Hashable, Any]]:
@@ -156,7 +146,7 @@ def _by_variable(counts: Any) -> list[tuple[Hashable, Any]]:
     if not all(hasattr(factor, "state_names") for factor in factors):
         raise PgmextError(
             "prior_counts must be a number, a dict by variable, a list of TabularCPD or a "
-            f"DataFrame of imaginary rows, not {type(counts).__name__}. "
+            f"DataFrame of rows, not {type(counts).__name__}. "
             "A whole network goes in expert, with an equivalent_sample_size."
         )
     names = Labels(factor.variables[0] for factor in factors)
@@ -164,28 +154,25 @@ def _by_variable(counts: Any) -> list[tuple[Hashable, Any]]:
     return list(zip(names, factors, strict=True))
 
 
-def _read(name: Hashable, given: Any) -> _Labelled | Floats:
+def _read(name: Hashable, given: Any) -> _LabelledCounts | Floats:
     what = f"The prior counts of {name!r}"
     if hasattr(given, "state_names"):
-        return _Labelled(factor_axes(given), _numbers(given.values, what))
+        return _LabelledCounts(factor_axes(given), _numbers(given.values, what))
     if isinstance(given, Mapping):
-        return _Labelled({name: Labels(given)}, _numbers(list(given.values()), what))
+        return _LabelledCounts({name: Labels(given)}, _numbers(list(given.values()), what))
     if not isinstance(given, pd.Series | pd.DataFrame):
         return _numbers(given, what)
-    table = pd.DataFrame(given)
-    parents, columns = table.columns.names, table.shape[1]
-    if None in parents and columns > 1:
+    frame = pd.DataFrame(given)
+    parents = [parent for parent in frame.columns.names if parent is not None]
+    if len(parents) < frame.columns.nlevels and frame.shape[1] > 1:
         raise PgmextError(f"{what} need columns that are named by its parents, as in counts_.")
-    levels = {name: table.index.repeat(columns)}
-    for at, parent in enumerate(parents):
-        if parent is not None:
-            levels[parent] = table.columns.get_level_values(at)[np.tile(range(columns), len(table))]
-    codes, states = zip(*map(pd.factorize, levels.values()), strict=True)
+    rows, columns = np.indices(frame.shape).reshape(2, -1)
+    levels = [frame.index[rows], *(frame.columns.get_level_values(u)[columns] for u in parents)]
+    codes, states = zip(*map(pd.factorize, levels), strict=True)
     values = np.zeros(list(map(len, states)))
-    np.add.at(values, codes, _numbers(table, what).ravel())
-    return _Labelled(
-        {u: Labels(own.tolist()) for u, own in zip(levels, states, strict=True)}, values
-    )
+    np.add.at(values, codes, _numbers(frame, what).ravel())
+    axes = {u: Labels(level.tolist()) for u, level in zip([name, *parents], states, strict=True)}
+    return _LabelledCounts(axes, values)
 
 
 def _numbers(given: Any, what: str) -> Floats:

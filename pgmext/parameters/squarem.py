@@ -20,10 +20,10 @@ _GROWTH = 4  # of the longest leap allowed, each time that it is taken
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
-    """Tables, their objective and expected counts, and the tables that plain EM goes to next."""
+class Iterate:
+    """CPDs, their objective and expected counts, and the CPDs that plain EM goes to next."""
 
-    tables: Floats
+    cpds: Floats
     objective: float
     counts: Floats
     following: Floats
@@ -31,26 +31,27 @@ class Point:
     @property
     def change(self) -> float:
         """The most that plain EM would change a probability."""
-        return float(np.abs(self.following - self.tables).max())
+        return float(np.abs(self.following - self.cpds).max())
 
 
-Step: TypeAlias = Callable[[Floats], Point]
+EmMap: TypeAlias = Callable[[Floats], Iterate]
+"""One E-step and M-step from the given CPDs."""
 
 
-def ascend(step: Step, cells: Entries, start: Floats) -> Iterator[Point]:
-    """The best point so far, after each pass over the data. Ends if rounding hides the gain."""
+def squarem(em_map: EmMap, entries: Entries, start: Floats) -> Iterator[Iterate]:
+    """The best iterate so far, after each pass over the data. Ends if rounding hides the gain."""
     longest = float(_GROWTH)
-    yield (first := step(start))
-    while (second := step(first.following)).objective >= first.objective:
+    yield (first := em_map(start))
+    while (second := em_map(first.following)).objective >= first.objective:
         yield second
-        length, tables = _extrapolate(cells, first, second, longest)
+        length, cpds = _extrapolate(entries, first, second, longest)
         if length <= 1:
             first = second
             continue
-        leap = step(tables)
+        leap = em_map(cpds)
         yield (best := _higher(second, leap))
         # A leap disturbs the quick directions, and one plain step settles them.
-        yield (first := _higher(best, step(leap.following)))
+        yield (first := _higher(best, em_map(leap.following)))
         if first is best:
             longest = max(_GROWTH, length / _GROWTH)
         elif length == longest:
@@ -58,18 +59,18 @@ def ascend(step: Step, cells: Entries, start: Floats) -> Iterator[Point]:
 
 
 def _extrapolate(
-    cells: Entries, first: Point, second: Point, longest: float
+    entries: Entries, first: Iterate, second: Iterate, longest: float
 ) -> tuple[float, Floats]:
-    """The length of the leap, in plain steps, and the tables where it lands."""
+    """The length of the leap, in plain steps, and the CPDs where it lands."""
     # The likelihood is nearly round in the square roots of the counts, so steps are measured there.
-    here, middle, end = np.sqrt([first.tables, second.tables, second.following])
-    rows = cells.spread(cells.totals(second.counts) + 1)
+    here, middle, end = np.sqrt([first.cpds, second.cpds, second.following])
+    rows = entries.spread(entries.totals(second.counts) + 1)
     move, bend = middle - here, end - 2 * middle + here
     length = min(longest, sqrt(rows @ move**2) / max(sqrt(rows @ bend**2), 1e-150))
     aim = (here + 2 * length * move + length**2 * bend) ** 2
-    # EM is slow to leave zero, so no cell may leap too close to it.
-    return length, cells.normalise(np.maximum(aim, second.following / 10))
+    # EM is slow to leave zero, so no entry may leap too close to it.
+    return length, entries.normalise(np.maximum(aim, second.following / 10))
 
 
-def _higher(held: Point, offered: Point) -> Point:
+def _higher(held: Iterate, offered: Iterate) -> Iterate:
     return offered if offered.objective >= held.objective else held

@@ -32,7 +32,9 @@ class _PriorEstimator(DiscreteParameterEstimator):
         equivalent_sample_size: float | None = None,
         expert: Any = None,
         state_names: Mapping[Any, Iterable[Any]] | None = None,
+        max_memory: float | None = None,
     ) -> None:
+        self.max_memory = max_memory
         self.prior_counts = prior_counts
         self.equivalent_sample_size = equivalent_sample_size
         self.expert = expert
@@ -44,7 +46,7 @@ class _PriorEstimator(DiscreteParameterEstimator):
         return self.result_.labelled_counts
 
     def report(self, variables: Any = None) -> Report:
-        """The steps from counts to tables: of all variables, or in full of the given ones."""
+        """The steps from counts to CPDs: of all variables, or in full of the given ones."""
         return Fit.of(self).report(variables)
 
     def _prior(self) -> Prior:
@@ -58,21 +60,24 @@ class _PriorEstimator(DiscreteParameterEstimator):
 
 
 class PriorCountEstimator(_PriorEstimator):
-    """Learn tables from complete data: count, add prior counts, normalise.
+    """Learn CPDs from complete data: count, add Dirichlet pseudo-counts, normalise.
 
     Parameters
     ----------
     prior_counts : number, dict, list of TabularCPD, or DataFrame, optional
-        A count for every cell, where 0 is maximum likelihood; counts by variable, with 0 for those
-        left out; labelled tables; or imaginary rows. The default is 1, or 0 beside an
-        `equivalent_sample_size`.
+        A pseudo-count for every entry, where 0 is maximum likelihood; pseudo-counts by variable,
+        with 0 for those left out; CPDs that hold them; or complete rows to be counted. The default
+        is 1, or 0 beside an `equivalent_sample_size`.
     equivalent_sample_size : float, optional
-        A number of imaginary rows, added to `prior_counts`.
+        The total of further pseudo-counts in each CPD.
     expert : DiscreteBayesianNetwork, optional
-        The distribution that those rows follow, on any graph. By default they are spread evenly.
+        The joint distribution, on any graph, by which that total is shared out (BDe). By default
+        it is uniform (BDeu).
     state_names : dict, optional
-        States by variable. By default they are those of the model's tables, of the prior's, or of
+        States by variable. By default they are those of the model's CPDs, of the prior's, or of
         the data: a column's categories, or else its sorted values.
+    max_memory : float, optional
+        The most bytes that inference may need; by default 4 GiB.
 
     Attributes
     ----------
@@ -82,6 +87,11 @@ class PriorCountEstimator(_PriorEstimator):
     state_names_ : dict
     result_ : Fit
         Everything that was learned, as arrays.
+
+    See Also
+    --------
+    MissingDataEM : The same for data with missing values or latent variables.
+    credible_interval : How sure an answer of the learned network is.
 
     Examples
     --------
@@ -103,11 +113,10 @@ class PriorCountEstimator(_PriorEstimator):
         sample_weight : array_like or str, optional
             How many rows each row stands for, or the name of the column that says so.
         """
-        options = {"sample_weight": sample_weight, "state_names": self.state_names}
-        return self._keep(fit_counts(model, data, self._prior(), **options))
+        return self._count(model, data, sample_weight=sample_weight)
 
     def partial_fit(self, model: Any, data: Any, sample_weight: Any = None) -> Self:
-        """Count more rows, and give `model` the tables for all the rows so far.
+        """Count more rows, and give `model` the CPDs for all the rows so far.
 
         The prior and the declared states are those of the first call, or of the last `fit`.
         """
@@ -118,40 +127,52 @@ class PriorCountEstimator(_PriorEstimator):
         if hasattr(self, "result_"):
             self._keep(add_counts(self.result_, model, data, sample_weight))
         else:
-            self.fit(model, data, sample_weight)
-        model.cpds = list(self.parameters_)  # add_cpds would log a warning for each table
+            self._count(model, data, sample_weight=sample_weight, partial=True)
+        model.cpds = list(self.parameters_)  # add_cpds would log a warning for each CPD
         return self
+
+    def _count(self, model: Any, data: Any, **options: Any) -> Self:
+        options |= {"state_names": self.state_names, "max_memory": self.max_memory}
+        return self._keep(fit_counts(model, data, self._prior(), **options))
 
 
 class MissingDataEM(_PriorEstimator):
-    """Learn tables from data with missing cells or latent variables, using every row.
+    """Learn CPDs from data with missing values or latent variables, using every row.
 
-    Whether a cell is missing may depend on its row's observed cells, but not on its own value.
+    Values must be missing at random: whether one is missing may depend on its row's observed
+    cells, but not on the value itself.
 
     Parameters
     ----------
-    prior_counts, equivalent_sample_size, expert, state_names
+    prior_counts, equivalent_sample_size, expert, state_names, max_memory
         As for `PriorCountEstimator`.
     max_iter : int
-        The most passes over the data, for each start.
+        The most passes over the data, in each EM run.
     tol : float
         EM has converged when a step changes no probability by more than this.
     n_init : int, optional
-        The number of starts, of which the best is kept. The default is 5 with latent variables,
-        and otherwise 1.
+        The number of EM runs, of which the best is kept. The default is 1, or 5 where there are no
+        `init_cpds` and no row shows some variable with all its parents, as with latent variables.
     latent_card : dict, optional
         The number of states of each latent variable. The default is the declared states, or two.
     seed : int
         For the random starts.
+    init_cpds : DiscreteBayesianNetwork, list of TabularCPD, or dict by variable, optional
+        Where the first EM run starts. Unlike a prior, they carry no weight in the result.
 
     Attributes
     ----------
     history_ : list of float
-        The objective by iteration: the log likelihood of the observed cells, plus each prior count
-        times the logarithm of its cell. It never falls.
+        The objective by iteration: the log likelihood of the observed cells, plus each pseudo-count
+        times the logarithm of its entry. It never falls.
     converged_ : bool
     parameters_, counts_, state_names_, result_
         As for `PriorCountEstimator`, with expected counts.
+
+    See Also
+    --------
+    PriorCountEstimator : Counting, for complete data.
+    credible_interval : How sure an answer of the learned network is.
 
     Examples
     --------
@@ -177,7 +198,10 @@ class MissingDataEM(_PriorEstimator):
         equivalent_sample_size: float | None = None,
         expert: Any = None,
         state_names: Mapping[Any, Iterable[Any]] | None = None,
+        init_cpds: Any = None,
+        max_memory: float | None = None,
     ) -> None:
+        self.init_cpds = init_cpds
         self.max_iter = max_iter
         self.tol = tol
         self.n_init = n_init
@@ -188,6 +212,7 @@ class MissingDataEM(_PriorEstimator):
             equivalent_sample_size=equivalent_sample_size,
             expert=expert,
             state_names=state_names,
+            max_memory=max_memory,
         )
 
     def fit(self, model: Any, data: Any, sample_weight: Any = None) -> Self:
@@ -213,6 +238,8 @@ class MissingDataEM(_PriorEstimator):
             tol=self.tol,
             n_init=self.n_init,
             seed=self.seed,
+            init_cpds=self.init_cpds,
+            max_memory=self.max_memory,
         )
         self.history_, self.converged_ = list(result.history), result.converged
         self._keep(result)
@@ -221,5 +248,5 @@ class MissingDataEM(_PriorEstimator):
         return self
 
     def plot(self) -> matplotlib.figure.Figure:
-        """The objective by iteration, for every start."""
+        """The objective by iteration, for every EM run."""
         return Fit.of(self).plot()

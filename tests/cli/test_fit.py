@@ -9,7 +9,7 @@ from tests.parameters.samples import GENES
 
 
 @pytest.fixture
-def gappy(tmp_path):
+def incomplete(tmp_path):
     path = tmp_path / "rows.csv"
     path.write_text("A,B\n" + "0,0\n" * 4 + "1,1\n" * 2 + "1,?\n" * 6)
     return path
@@ -23,15 +23,15 @@ def test_complete_data_is_counted_into_the_output_file(cli, tmp_path, name):
     assert_allclose(c[..., 0].ravel(), [2 / 3, 3 / 5, 2 / 4, 1 / 8])
 
 
-def test_gaps_call_for_em_and_are_counted(cli, tmp_path, gappy):
+def test_missing_values_call_for_em_and_are_counted(cli, tmp_path, incomplete):
     output = tmp_path / "out.net"
-    outcome = cli("fit", gappy, "--edges", "A->B", "--prior-counts", 0, "--output", output)
+    outcome = cli("fit", incomplete, "--edges", "A->B", "--prior-counts", 0, "--output", output)
     assert "by EM from 12 rows: 6 of 24 cells (25.0%) are missing" in outcome.out
     assert_allclose(load_network(output).cpds[0], [1 / 3, 2 / 3])
 
 
-def test_stopping_unconverged_is_said(cli, gappy):
-    assert "without converging" in cli("fit", gappy, "--edges", "B->A", "--max-iter", 1).out
+def test_stopping_unconverged_is_said(cli, incomplete):
+    assert "without converging" in cli("fit", incomplete, "--edges", "B->A", "--max-iter", 1).out
 
 
 def test_the_steps_are_shown_on_request(cli, tmp_path):
@@ -40,11 +40,11 @@ def test_the_steps_are_shown_on_request(cli, tmp_path):
     assert "5/14" in cli(*command, "--steps").out
 
 
-def test_weights_and_an_equivalent_sample_reach_the_tables(cli, tmp_path):
+def test_weights_and_an_equivalent_sample_reach_the_cpds(cli, tmp_path):
     path = tmp_path / "rows.csv"
     path.write_text("A;n\nx;2,5\ny;5,5\n")
     options = ["--weights", "n", "--equivalent-sample-size", 2, "--format", "json"]
-    (table,) = json.loads(cli("fit", path, "--edges", "A", *options).out)["tables"]
+    (table,) = json.loads(cli("fit", path, "--edges", "A", *options).out)["cpds"]
     assert table["probabilities"] == pytest.approx([0.35, 0.65])
 
 
@@ -60,14 +60,14 @@ def test_a_name_that_fits_two_columns_is_not_guessed(cli, tmp_path):
 @pytest.mark.parametrize(("word", "states"), [("H", [0, 1]), ("H=3", [0, 1, 2])])
 def test_a_latent_variable_gets_its_states(cli, word, states):
     outcome = cli("fit", GENES, "--edges", "H->A", "H->C", "--latent", word, "--format", "json")
-    assert json.loads(outcome.out)["tables"][0]["states"] == states
+    assert json.loads(outcome.out)["cpds"][0]["states"] == states
 
 
 def test_a_latent_variable_of_a_network_keeps_its_states(cli, tmp_path):
     path = tmp_path / "rows.csv"
     path.write_text("A,C\nactive,active\ninactive,active\n")
     outcome = cli("fit", "gene", path, "--latent", "B", "--format", "json")
-    assert json.loads(outcome.out)["tables"][1]["states"] == ["active", "inactive"]
+    assert json.loads(outcome.out)["cpds"][1]["states"] == ["active", "inactive"]
 
 
 @pytest.mark.parametrize(
@@ -96,17 +96,36 @@ def test_an_answer_is_given_with_its_error_bars(cli, tmp_path):
     assert_allclose([interval["low"], interval["high"]], beta(8, 4).interval(0.9))
 
 
-def test_error_bars_allow_for_gaps(cli, gappy):
-    outcome = cli("fit", gappy, "--edges", "A->B", "--ask", "B=1", "--given", "A=1")
+def test_error_bars_allow_for_missing_values(cli, incomplete):
+    outcome = cli("fit", incomplete, "--edges", "A->B", "--ask", "B=1", "--given", "A=1")
     assert "How sure is P(B=1 | A=1)?" in outcome.out
-    assert "allows for the gaps" in outcome.out
+    assert "allows for the missing values" in outcome.out
 
 
-def test_evidence_without_a_question_is_refused(cli, gappy):
-    assert "Add --ask" in cli("fit", gappy, "--edges", "A->B", "--given", "A=1").err
+def test_evidence_without_a_question_is_refused(cli, incomplete):
+    assert "Add --ask" in cli("fit", incomplete, "--edges", "A->B", "--given", "A=1").err
 
 
 def test_a_refused_question_writes_no_network(cli, tmp_path):
     output = tmp_path / "out.bif"
     assert cli("fit", "gene", GENES, "--ask", "A=activ", "--output", output).status == 2
     assert not output.exists()
+
+
+def test_an_id_column_is_refused_as_a_parent(cli, tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("id,B\n" + "".join(f"{row},{row % 2}\n" for row in range(300)))
+    assert "'id' looks like an identifier" in cli("fit", path, "--edges", "id->B").err
+
+
+def test_the_report_is_saved_in_the_format_of_its_suffix(cli, tmp_path):
+    path = tmp_path / "report.json"
+    cli("fit", "gene", GENES, "--ask", "A=active", "--report", path)
+    saved = json.loads(path.read_text())
+    assert (saved["rows"], saved["interval"]["mean"]) == (12, pytest.approx(5 / 14))
+
+
+def test_the_memory_limit_reaches_em(cli, incomplete):
+    assert (
+        "the limit is 1 byte" in cli("fit", incomplete, "--edges", "B->A", "--max-memory", "1").err
+    )

@@ -1,4 +1,4 @@
-"""Tables of data for the learning tests and benchmarks."""
+"""Data for the learning tests and benchmarks."""
 
 from pathlib import Path
 
@@ -31,5 +31,5 @@ def in_chunks(frame, size):
     return [frame.iloc[start : start + size] for start in range(0, len(frame), size)]
 
 
-def flat(tables):
-    return np.concatenate(list(tables), axis=None)
+def flat(cpds):
+    return np.concatenate(list(cpds), axis=None)

@@ -27,9 +27,9 @@ def test_the_report_shows_the_lectures_steps():
     ]
 
 
-def test_the_report_names_the_columns_with_no_data():
+def test_the_report_names_the_distributions_with_no_data():
     text = str(fit_counts(gene(), gene_rows()[1:], Prior(0)))
-    assert "No data for 1 table column" in text and ": P(C | A=active, B=active)." in text
+    assert "No data for 1 distribution" in text and ": P(C | A=active, B=active)." in text
 
 
 def test_the_report_names_the_columns_that_were_not_used():
@@ -37,13 +37,13 @@ def test_the_report_names_the_columns_that_were_not_used():
     assert "not used: id." in str(fit)
 
 
-def test_a_long_table_is_cut_unless_it_is_asked_for():
-    fit = fit_counts(Dag("A", [()]), pd.DataFrame({"A": range(100)}))
-    assert "the first 60 of 100 cells" in str(fit)
+def test_a_long_cpd_is_cut_unless_it_is_asked_for():
+    fit = fit_counts(Dag("A", [()]), pd.DataFrame({"A": range(100)}, dtype="category"))
+    assert "the first 60 of 100 entries" in str(fit)
     assert len(tables(fit.report("A"))[0].rows) == 100
 
 
-def test_gaps_and_latent_variables_are_reported_apart():
+def test_missing_values_and_latent_variables_are_reported_apart():
     frame = pd.DataFrame({"A": None, "B": [0, 1, 1, None]})
     assert "1 of 4 cells (25.0%) is missing, and A is never observed" in str(fit_em(AB, frame))
 
@@ -57,10 +57,15 @@ def test_counts_are_labelled():
 def test_the_json_holds_the_counts():
     result = json.loads(fit_counts(gene(), gene_rows()).render("json"))
     assert (result["method"], result["rows"]) == ("counts", 12)
-    assert result["tables"][2]["counts"] == [[[1, 0], [2, 1]], [[1, 1], [0, 6]]]
+    assert result["cpds"][2]["counts"] == [[[1, 0], [2, 1]], [[1, 1], [0, 6]]]
 
 
-def test_the_plot_has_a_line_for_each_start():
+def test_the_plot_has_a_line_for_each_run():
     fit = fit_em(AB, pd.DataFrame({"A": None, "B": [0, 1, 1]}), n_init=3)
     lines = fit.plot().axes[0].lines
     assert len(lines) == 3 and np.array_equal(lines[-1].get_ydata(), fit.history)
+
+
+def test_filled_in_cells_do_not_pass_for_data():
+    fit = fit_em(AB, pd.DataFrame({"A": [0, 0, 1, 1], "B": [0, 1, None, None]}))
+    assert "No direct data for 1 distribution: P(B | A=1)." in str(fit)

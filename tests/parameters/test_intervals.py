@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from pgmext.core import Dag, ImpossibleEvidenceError, Network, PgmextError
-from pgmext.parameters import Prior, credible_interval, fit_counts, fit_em, posterior
+from pgmext.core import Dag, ImpossibleEvidenceError, Network, PgmextError, TooLargeError
+from pgmext.parameters import Prior, credible_interval, fit_counts, fit_em, query_posterior
 from tests.networks import gene
 from tests.parameters.samples import gene_rows, sample_frame
 from tests.parameters.trials import COVERAGE, coverage
@@ -15,7 +15,7 @@ A, B, C = ({name: "active"} for name in "ABC")
 
 
 @pytest.mark.parametrize("level", [0.5, 0.95, 0.999])
-def test_one_cell_has_its_exact_beta_interval(level):
+def test_one_entry_has_its_exact_beta_interval(level):
     interval = credible_interval(fit_counts(gene(), gene_rows()), C, A | {"B": "inactive"}, level)
     assert_allclose([interval.low, interval.high], stats.beta(3, 2).interval(level))
 
@@ -43,7 +43,7 @@ def test_shares_of_the_variance_follow_the_closed_form():
     frame = pd.DataFrame([(0, 0)] * 4 + [(0, 1)] * 2 + [(1, 0), (1, 1)], columns=["A", "B"])
     parts = np.array([9 / 16 * 2 / 9 / 7, 1 / 16 / 4 / 3, 1 / 36 * 3 / 16 / 9])
     needs = credible_interval(fit_counts(AB, frame, Prior(0)), {"B": 1}).needs
-    assert [(x.column, x.rows) for x in needs] == [
+    assert [(x.distribution, x.rows) for x in needs] == [
         ("P(B | A=0)", 6),
         ("P(B | A=1)", 2),
         ("P(A)", 8),
@@ -51,9 +51,9 @@ def test_shares_of_the_variance_follow_the_closed_form():
     assert_allclose([need.share for need in needs], parts / parts.sum())
 
 
-def test_columns_that_cannot_matter_need_no_data():
+def test_distributions_that_cannot_matter_need_no_data():
     needs = credible_interval(fit_counts(gene(), gene_rows()), A, B).needs
-    assert [need.column for need in needs] == ["P(A)"]
+    assert [need.distribution for need in needs] == ["P(A)"]
 
 
 def test_a_certain_answer_has_no_width():
@@ -63,12 +63,12 @@ def test_a_certain_answer_has_no_width():
     assert_allclose([(x.low, x.high) for x in answers], [(0, 0), (1, 1)])
 
 
-GAPPY = pd.DataFrame({"A": 0, "B": [0] * 3 + [1] * 7 + [None] * 40})
+INCOMPLETE = pd.DataFrame({"A": 0, "B": [0] * 3 + [1] * 7 + [None] * 40})
 
 
-def test_gaps_add_no_certainty():
+def test_missing_values_add_no_certainty():
     # Taking EM's expected counts for real ones would halve the width.
-    interval = credible_interval(fit_em(AB, GAPPY), {"B": 1}, data=GAPPY)
+    interval = credible_interval(fit_em(AB, INCOMPLETE), {"B": 1}, data=INCOMPLETE)
     assert_allclose([interval.low, interval.high], stats.beta(8, 4).interval(0.95), atol=0.025)
 
 
@@ -79,7 +79,7 @@ def test_the_fits_weights_are_remembered():
     assert_allclose([interval.low, interval.high], stats.beta(8, 4).interval(0.95), atol=0.025)
 
 
-def test_gaps_raise_a_columns_share_of_the_variance():
+def test_missing_values_raise_a_distributions_share_of_the_variance():
     rows = [(a, b) for a in (0, 1) for b in (0, 1)] * 10 + [
         (0, 0),
         (0, 1),
@@ -93,8 +93,8 @@ def test_gaps_raise_a_columns_share_of_the_variance():
 
 
 def test_a_chain_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(posterior, "_MOST", 50)
-    interval = credible_interval(fit_em(AB, GAPPY), {"B": 1}, data=GAPPY)
+    monkeypatch.setattr(query_posterior, "_MOST", 50)
+    interval = credible_interval(fit_em(AB, INCOMPLETE), {"B": 1}, data=INCOMPLETE)
     assert not interval.converged and "had not settled" in str(interval)
 
 
@@ -105,14 +105,14 @@ def test_the_report_gives_the_question_and_the_interval():
     assert "0.667, with a 90% credible interval from 0.224 to 0.975" in text
 
 
-@pytest.mark.parametrize(("data", "message"), [(None, "Pass the data"), (GAPPY[1:], "differ")])
+@pytest.mark.parametrize(("data", "message"), [(None, "Pass the data"), (INCOMPLETE[1:], "differ")])
 def test_after_em_the_fitted_data_is_required(data, message):
     with pytest.raises(PgmextError, match=message):
-        credible_interval(fit_em(AB, GAPPY), {"B": 1}, data=data)
+        credible_interval(fit_em(AB, INCOMPLETE), {"B": 1}, data=data)
 
 
 def test_one_row_and_no_prior_is_not_certainty():
-    with pytest.raises(PgmextError, match=r"P\(C \| A=active, B=active\), which has no prior"):
+    with pytest.raises(PgmextError, match=r"P\(C \| A=active, B=active\), which has no pseudo"):
         credible_interval(fit_counts(gene(), gene_rows(), Prior(0)), C, A | B)
 
 
@@ -132,8 +132,8 @@ def test_impossible_evidence_is_refused():
     [
         ([A, C, 95], "between 0 and 1"),
         ([{}], "at least one variable"),
-        ([A, A], "both the target and the evidence"),
-        (["A"], "mapping from variable to state"),
+        ([A, A], "both queried and observed"),
+        (["A"], "Give a state for the target A"),
     ],
 )
 def test_a_bad_question_is_named(arguments, message):
@@ -167,3 +167,13 @@ def test_many_findings_are_counted_in_the_question_as_explain_counts_them():
     fit = fit_counts(Dag("ABCDE", [(), *[(0,)] * 4]), rows)
     interval = credible_interval(fit, {"A": 1}, dict.fromkeys("BCDE", 1))
     assert interval.question == "P(A=1 | 4 findings)"
+
+
+def test_filled_in_cells_are_not_counted_as_rows():
+    (need,) = credible_interval(fit_em(AB, INCOMPLETE), {"B": 1}, data=INCOMPLETE).needs
+    assert (need.distribution, need.rows) == ("P(B | A=0)", 10)
+
+
+def test_the_memory_limit_is_honoured():
+    with pytest.raises(TooLargeError):
+        credible_interval(fit_counts(gene(), gene_rows()), A, C, max_memory=1)

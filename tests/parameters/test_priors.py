@@ -32,14 +32,14 @@ def prior_counts(*args, **options):
     ],
     ids=["list of tables", "table", "DataFrame", "array"],
 )
-def test_each_cell_gets_its_own_count(given):
+def test_each_entry_gets_its_own_count(given):
     assert prior_counts(given)[2].tolist() == COUNTS_OF_C
 
 
 @pytest.mark.parametrize(
     "given", [{"inactive": 1, "active": 3}, pd.Series({"inactive": 1, "active": 3}), [3, 1]]
 )
-def test_counts_by_state_go_to_every_column(given):
+def test_counts_by_state_go_to_every_distribution(given):
     assert prior_counts({"C": given})[2].reshape(4, 2).tolist() == [[3, 1]] * 4
 
 
@@ -54,25 +54,25 @@ def test_the_counts_of_one_fit_serve_as_the_prior_of_the_next():
     assert_allclose(c[..., 0].ravel(), [1, 2 / 3, 1 / 2, 0])
 
 
-def test_imaginary_rows_count_like_real_ones():
+def test_prior_rows_count_like_real_ones():
     joint = pd.MultiIndex.from_product([ON_OFF] * 3, names=list("CBA")).to_frame(index=False)
     a, _, c = fit_counts(gene(), gene_rows(), Prior(joint)).network.cpds
     assert_allclose([a[0], *c[..., 0].ravel()], [2 / 5, 2 / 3, 3 / 5, 2 / 4, 1 / 8])
 
 
-def test_imaginary_rows_may_show_a_state_that_the_data_lacks():
+def test_prior_rows_may_show_a_state_that_the_data_lacks():
     prior = Prior(pd.DataFrame({"A": ["a"]}))
     network = fit_counts(Dag("A", [()]), pd.DataFrame({"A": ["b"] * 3}), prior).network
     assert (network.states[0], network.cpds[0].tolist()) == (("a", "b"), [0.25, 0.75])
 
 
-def test_a_labelled_table_declares_states():
+def test_a_labelled_cpd_declares_states():
     prior = Prior({"A": {"z": 1, "b": 0}})
     network = fit_counts(Dag("A", [()]), pd.DataFrame({"A": ["b"] * 3}), prior).network
     assert (network.states[0], network.cpds[0].tolist()) == (("z", "b"), [0.25, 0.75])
 
 
-def test_an_equivalent_sample_is_spread_evenly_over_each_table():
+def test_an_equivalent_sample_is_spread_evenly_over_each_cpd():
     assert flat(prior_counts(equivalent_sample_size=8)).tolist() == [4] * 4 + [1] * 8
 
 
@@ -101,9 +101,9 @@ def test_an_expert_may_have_another_graph_and_order_of_states():
         ([{"C": [1, 2, 3]}], r"needs \(2, 4\)"),
         ([{"C": {"activ": 1}}], "Unknown state 'activ' for variable 'C'"),
         ([{"C": pd.DataFrame(SHUFFLED, ON_OFF)}], "named by its parents"),
-        ([{"A": SHUFFLED_CPD}], r"over \[C, B, A\], but its table is over \[A\]"),
+        ([{"A": SHUFFLED_CPD}], r"over \[C, B, A\], but its CPD is over \[A\]"),
         ([[SHUFFLED_CPD] * 2], "more than once"),
-        ([gene_rows().assign(B=None)], "imaginary rows.*B are missing"),
+        ([gene_rows().assign(B=None)], "rows of prior_counts.*B are missing"),
         ([None, "ten"], "sample size must be a number"),
         ([None, None, gene()], "Give an equivalent_sample_size"),
         ([None, 1, Network("A", [ON_OFF], [()], [[1, 0]])], "'B' in the expert's network"),

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pgmpy.base import DAG
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork, DynamicBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 from sklearn.exceptions import ConvergenceWarning
 
@@ -16,7 +16,7 @@ from tests.networks import gene
 from tests.parameters.samples import flat, gene_rows, in_chunks, sample_frame
 
 BOTH = pytest.mark.parametrize("kind", [px.PriorCountEstimator, px.MissingDataEM])
-GAPPY = sample_frame(np.random.default_rng(0), gene(), 50, 0.3)
+INCOMPLETE = sample_frame(np.random.default_rng(0), gene(), 50, 0.3)
 
 
 def graph(**options):
@@ -24,7 +24,7 @@ def graph(**options):
 
 
 @BOTH
-def test_pgmpys_fit_gives_the_lectures_table(kind):
+def test_pgmpys_fit_gives_the_lectures_cpd(kind):
     model = graph().fit(gene_rows(), estimator=kind(prior_counts=1))
     assert model.check_model()
     assert_allclose(model.get_cpds("C").get_values()[0], [2 / 3, 3 / 5, 2 / 4, 1 / 8])
@@ -123,7 +123,7 @@ def test_a_refused_partial_fit_loses_nothing():
     model, estimator = graph(), px.PriorCountEstimator()
     estimator.partial_fit(model, gene_rows()[:6])
     with pytest.raises(px.PgmextError, match="MissingDataEM"):
-        estimator.partial_fit(model, [gene_rows(), GAPPY])
+        estimator.partial_fit(model, [gene_rows(), INCOMPLETE])
     estimator.partial_fit(model, gene_rows()[6:])
     assert model.get_cpds("A").values[0] == pytest.approx(5 / 14)
 
@@ -131,18 +131,65 @@ def test_a_refused_partial_fit_loses_nothing():
 def test_em_warns_when_it_stops_unconverged():
     estimator = px.MissingDataEM(max_iter=2)
     with pytest.warns(ConvergenceWarning, match="stopped after 2 iterations"):
-        graph().fit(GAPPY, estimator=estimator)
+        graph().fit(INCOMPLETE, estimator=estimator)
     assert (estimator.converged_, len(estimator.history_)) == (False, 2)
 
 
 def test_a_latent_variable_may_have_named_states():
     estimator = px.MissingDataEM(state_names={"B": ["x", "y", "z"]}, n_init=1)
-    model = graph(latents={"B"}).fit(GAPPY[["A", "C"]], estimator=estimator)
+    model = graph(latents={"B"}).fit(INCOMPLETE[["A", "C"]], estimator=estimator)
     assert model.check_model() and model.states["B"] == ["x", "y", "z"]
 
 
 def test_a_fitted_model_can_be_refitted_with_more_latent_states():
     model = graph(latents={"B"})
     for card in (2, 3):
-        model.fit(GAPPY[["A", "C"]], estimator=px.MissingDataEM(latent_card={"B": card}, n_init=1))
+        model.fit(
+            INCOMPLETE[["A", "C"]], estimator=px.MissingDataEM(latent_card={"B": card}, n_init=1)
+        )
     assert model.check_model() and model.get_cardinality("B") == 3
+
+
+@BOTH
+def test_a_dynamic_network_is_refused_by_name(kind):
+    model = DynamicBayesianNetwork([(("A", 0), ("A", 1))])
+    frame = pd.DataFrame({("A", day): [0, 1] for day in range(3)})
+    with pytest.raises(px.PgmextError, match="DynamicBayesianNetwork cannot be fitted"):
+        kind().fit(model, frame)
+
+
+@BOTH
+def test_an_edge_with_no_direction_is_named(kind):
+    frame = pd.DataFrame({"A": [0, 1] * 20, "B": [0, 1] * 20})
+    with pytest.raises(px.PgmextError, match=r"'[AB]'.*'[AB]'.* no direction"):
+        kind().fit(px.ConstraintSearch().fit(frame).causal_graph_, frame)
+
+
+def test_a_first_batch_in_which_no_value_repeats_is_no_identifier():
+    model, estimator = DiscreteBayesianNetwork([("A", "B")]), px.PriorCountEstimator()
+    for _ in range(3):
+        estimator.partial_fit(model, pd.DataFrame({"A": range(12), "B": 0}))
+    assert estimator.counts_["A"]["count"].tolist() == [3] * 12
+
+
+def test_partial_fit_refuses_an_identifier_once_it_has_too_many_values():
+    model, estimator = DiscreteBayesianNetwork([("A", "B")]), px.PriorCountEstimator()
+    estimator.partial_fit(model, pd.DataFrame({"A": range(40), "B": 0}))
+    with pytest.raises(px.PgmextError, match="identifier, with 80 different"):
+        estimator.partial_fit(model, pd.DataFrame({"A": range(40, 80), "B": 0}))
+
+
+def test_em_keeps_to_the_memory_limit():
+    with pytest.raises(px.TooLargeError):
+        px.MissingDataEM(max_memory=1).fit(graph(), INCOMPLETE)
+
+
+def test_an_experts_inference_keeps_to_the_memory_limit():
+    estimator = px.PriorCountEstimator(equivalent_sample_size=1, expert=gene(), max_memory=1)
+    with pytest.raises(px.TooLargeError):
+        estimator.fit(graph(), gene_rows())
+
+
+def test_em_resumes_from_a_fitted_model():
+    model = graph().fit(INCOMPLETE, estimator=px.MissingDataEM())
+    assert len(px.MissingDataEM(init_cpds=model, tol=1e-5).fit(model, INCOMPLETE).history_) == 1

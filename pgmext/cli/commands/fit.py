@@ -7,7 +7,15 @@ from typing import Annotated, Any
 import typer
 
 from pgmext.cli.edges import EdgesOption, parse_edges
-from pgmext.cli.options import Format, GivenOption, open_network, parse_assignment, show
+from pgmext.cli.options import (
+    DEFAULT_MEMORY,
+    Format,
+    GivenOption,
+    MaxMemoryOption,
+    open_network,
+    parse_assignment,
+    show,
+)
 from pgmext.cli.tables import ReadOption, open_data
 from pgmext.core import PgmextError
 
@@ -17,7 +25,7 @@ def fit(
         list[str],
         typer.Argument(
             metavar="[NETWORK] DATA",
-            help="A network for its graph and states, unless --edges is given, and a table.",
+            help="A network for its graph and states, unless --edges is given, and a data file.",
         ),
     ],
     output: Annotated[
@@ -26,10 +34,10 @@ def fit(
     edges: EdgesOption = None,
     prior_counts: Annotated[
         float | None,
-        typer.Option(help="For each cell; 0 is maximum likelihood. Default: 1, or 0 with a size."),
+        typer.Option(help="Each entry's pseudo-count. Default: 1, or 0 with a sample size."),
     ] = None,
     equivalent_sample_size: Annotated[
-        float | None, typer.Option(help="Imaginary rows, spread evenly over each table.")
+        float | None, typer.Option(help="Pseudo-counts spread evenly over each CPD (BDeu).")
     ] = None,
     weights: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column of row weights.")
@@ -51,15 +59,21 @@ def fit(
         float | None, typer.Option(help="The probability of --ask's interval. Default: 0.95.")
     ] = None,
     steps: Annotated[
-        bool, typer.Option("--steps", help="Show the tables even with --output or --ask.")
+        bool, typer.Option("--steps", help="Show the CPDs even with --output or --ask.")
     ] = False,
     read: ReadOption = None,
-    format: Annotated[Format, typer.Option(help="The report's format.")] = Format.text,
+    format: Annotated[
+        Format | None,
+        typer.Option(help="The report's format. Default: by --report's suffix, or text."),
+    ] = None,
+    report: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
+    max_memory: MaxMemoryOption = DEFAULT_MEMORY,
 ) -> None:
-    """Learn a network's tables from data: by counting, or by EM where cells are missing."""
-    from pgmext.cli.asked import Asked
+    """Learn a network's CPDs from data: by counting, or by EM where values are missing."""
     from pgmext.io import network_format, save_network
     from pgmext.parameters import Prior, credible_interval, fit_em
+    from pgmext.report import join
+    from pgmext.report.reportable import report_format
 
     if len(sources) != (1 if edges else 2):
         raise PgmextError(
@@ -70,6 +84,8 @@ def fit(
         raise PgmextError("--given and --level belong to a question. Add --ask VARIABLE=STATE.")
     if output:
         network_format(output)  # refuses a wrong suffix before the work
+    if report and not format:
+        format = Format(report_format(report))
     prior = Prior(prior_counts, equivalent_sample_size)
     network = None if edges else open_network(sources[0])
     graph = network or parse_edges(edges or [])
@@ -85,7 +101,14 @@ def fit(
     data = data.rename(columns=_as_typed(data.columns, [*observed, weights]))
     data.index = range(1, len(data) + 1)  # errors count rows as people do
     result = fit_em(
-        graph, data, prior, sample_weight=weights, latent_card=cards, max_iter=max_iter, seed=seed
+        graph,
+        data,
+        prior,
+        sample_weight=weights,
+        latent_card=cards,
+        max_iter=max_iter,
+        seed=seed,
+        max_memory=max_memory,
     )
     interval = None
     if ask:
@@ -94,8 +117,8 @@ def fit(
         interval = credible_interval(result, target, evidence, level, data, seed)
     if output:
         save_network(result.network, output)
-    shown = result if steps or not (output or ask) or format is Format.json else result.summary()
-    show(shown if interval is None else Asked(shown, interval), format, None)
+    in_full = steps or not (output or ask) or format is Format.json
+    show(join(result if in_full else result.summary(), interval=interval), format, report)
 
 
 def _as_typed(columns: Collection[Any], names: list[Any]) -> dict[Any, str]:

@@ -32,8 +32,8 @@ class Chunk:
     ) -> Dataset:
         """The columns of `variables`, of which only `latents` may be absent."""
         columns = self.frame.columns.tolist()
-        found = [variables.find(column) for column in columns]
-        present = {*found, *map(variables.find, latents)}
+        codes = [variables.find(column) for column in columns]
+        present = {*codes, *map(variables.find, latents)}
         if absent := [name for v, name in enumerate(variables) if v not in present]:
             raise PgmextError(
                 f"The data has no column for {listing(absent)}."
@@ -41,7 +41,7 @@ class Chunk:
                 f"Columns: {listing(columns) or 'none'}. "
                 "A variable that is never observed must be declared latent."
             )
-        used = [v is not None for v in found]
+        used = [v is not None for v in codes]
         return encode_frame(self.frame if all(used) else self.frame.loc[:, used], variables, states)
 
     def other_columns(self, variables: Labels) -> list[Hashable]:
@@ -81,7 +81,7 @@ class Chunk:
         return weights
 
 
-class Source:
+class ChunkedData:
     """The rows to learn from.
 
     Parameters
@@ -89,6 +89,8 @@ class Source:
     data : DataFrame, Dataset, Dask DataFrame, iterable of DataFrame, or a function returning one
     sample_weight : array_like or str, optional
         A weight for each row of a DataFrame, or the name of the column that holds them.
+    repeated : bool
+        The rows will be read many times, so refuse a generator or a reader before using it up.
 
     Attributes
     ----------
@@ -96,7 +98,7 @@ class Source:
         All the rows, if they are in memory.
     """
 
-    def __init__(self, data: Any, sample_weight: Any = None) -> None:
+    def __init__(self, data: Any, sample_weight: Any = None, repeated: bool = False) -> None:
         self._data = decode_frame(data) if isinstance(data, Dataset) else data
         self.sample_weight = sample_weight
         self.whole = None
@@ -110,10 +112,7 @@ class Source:
             raise PgmextError(
                 "With chunks or Dask, sample_weight must be the name of a column of weights."
             )
-
-    def require_repeatable(self) -> None:
-        """Refuse a generator or a reader before using it up."""
-        if isinstance(self._data, Iterator):
+        elif repeated and isinstance(data, Iterator):
             raise PgmextError(
                 "EM reads the chunks once an iteration, and an iterator can be read only once. "
                 "Pass a list of DataFrames, or a function that starts reading afresh, "
@@ -121,7 +120,7 @@ class Source:
             )
 
     def total(self, job: Callable[[Chunk], T]) -> T:
-        """The sum of `job` over the chunks, with one of them in memory at a time."""
+        """The sum of `job` over the chunks, with one of them in memory i a time."""
         if self.whole is not None:
             return job(self.whole)
         dask_frames = sys.modules.get("dask.dataframe")
@@ -152,7 +151,7 @@ class Source:
         parts = enumerate(self._partitions)
         sums = [run(delayed(Chunk)(part, weight, number)) for number, part in parts]
         while len(sums) > 1:
-            sums = [delayed(_sum)(sums[at : at + _FAN_IN]) for at in range(0, len(sums), _FAN_IN)]
+            sums = [delayed(_sum)(sums[i : i + _FAN_IN]) for i in range(0, len(sums), _FAN_IN)]
         return sums[0].compute()
 
 

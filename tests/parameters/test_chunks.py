@@ -31,7 +31,7 @@ BOTH = pytest.mark.parametrize(("fit", "missing"), [(fit_counts, 0), (fit_em, 0.
 
 
 @BOTH
-def test_chunks_give_the_same_tables_as_memory(fit, missing):
+def test_chunks_give_the_same_cpds_as_memory(fit, missing):
     frame = table(missing)
     assert_same_as_in_memory(fit, frame, [frame[:0], frame[:1], *in_chunks(frame[1:], 25)])
 
@@ -100,7 +100,7 @@ def cluster():
 
 
 @pytest.mark.parametrize(("fit", "missing", "parts"), [(fit_counts, 0, 9), (fit_em, 0.1, 2)])
-def test_a_dask_cluster_gives_the_same_tables_as_memory(cluster, fit, missing, parts):
+def test_a_dask_cluster_gives_the_same_cpds_as_memory(cluster, fit, missing, parts):
     import dask.dataframe as dd
     from distributed import get_task_stream
 

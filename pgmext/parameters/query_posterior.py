@@ -1,12 +1,12 @@
 """The posterior distribution of one answer of a learned network.
 
-Given complete data, each column of each table has its own Dirichlet posterior. The answer is nearly
-linear in the columns, so their variances add, each scaled by the answer's derivative; a Beta
-distribution with that mean and variance keeps to [0, 1] (Van Allen and others, 2008).
+Given complete data, each distribution of each CPD has its own Dirichlet posterior. The answer is
+nearly linear in them, so their variances add, each scaled by the answer's derivative (the delta
+method). A Beta distribution with that mean and variance keeps to [0, 1] (Van Allen and others).
 
-With gaps, the posterior is the average of those Betas over the ways the gaps could be filled. Data
-augmentation visits the ways in proportion: draw tables given the filled data, fill the gaps given
-the tables, and repeat (Tanner and Wong, 1987).
+With missing values, the posterior is the average of those Betas over the possible imputations. Data
+augmentation visits them in proportion: draw CPDs given the imputed data, impute given the CPDs, and
+repeat (Tanner and Wong).
 
 T. Van Allen, A. Singh, R. Greiner and P. Hooper (2008), Artificial Intelligence 172, 483-513.
 M. Tanner and W. Wong (1987), Journal of the American Statistical Association 82, 528-540.
@@ -19,9 +19,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betainc, betaincinv
 
-from pgmext.core import MISSING, Evidence, Floats, Network, progress
-from pgmext.parameters.gaps import IncompleteData
-from pgmext.parameters.part import Part
+from pgmext.core import MISSING, Floats, Query, progress
+from pgmext.parameters.incomplete_data import IncompleteData
+from pgmext.parameters.subnetwork import Subnetwork
 
 _BATCH = 25  # imputations between looks at the sampling error
 _FEWEST, _MOST = 50, 5000
@@ -29,41 +29,37 @@ _ERROR = 0.07  # of the mean, in posterior standard deviations
 _MEMORIES = 15  # so many times its memory must a chain run before its error can be trusted
 
 
-class Question:
-    """P(target | evidence), as a function of the tables."""
+class QueryFunction:
+    """P(target | evidence), as a function of the CPDs."""
 
-    def __init__(self, network: Network, target: Evidence, evidence: Evidence) -> None:
-        self._part = Part(network, network.ancestors([*target, *evidence]))
-        self.cells = self._part.cells
+    def __init__(self, query: Query, max_memory: float | None) -> None:
+        both = query.event | query.evidence
+        self._subnetwork = Subnetwork(query.network, query.network.ancestors(both), max_memory)
+        self.entries = self._subnetwork.entries
         self._rows = [
-            np.array([[findings.get(v, MISSING)] for v in self._part.variables])
-            for findings in ({**target, **evidence}, evidence)
+            np.array([[findings.get(v, MISSING)] for v in self._subnetwork.variables])
+            for findings in (both, query.evidence)
         ]
 
-    def linearise(self, tables: Floats) -> tuple[float, Floats]:
-        """The answer, and its derivative as probability moves to each cell from its column."""
+    def linearise(self, cpds: Floats) -> tuple[float, Floats]:
+        """The answer, and its derivative as probability moves to each entry from the others."""
         (both, with_target), (given, without) = (
-            self._part.expected_counts(tables, row) for row in self._rows
+            self._subnetwork.expected_counts(cpds, row) for row in self._rows
         )
         answer = min(1.0, float(np.exp(both[0] - given[0])))
-        # A cell's expected count in a row is the cell times the derivative of log P(row).
+        # An entry's expected count in a row is the entry times the derivative of log P(row).
         scaled = answer * (with_target - without)
-        slopes = np.divide(scaled, tables, out=np.zeros_like(tables), where=tables > 0)
-        return answer, slopes - self.cells.spread(self.cells.totals(scaled))
-
-    def variances(self, slopes: Floats, counts: Floats) -> Floats:
-        """What each column adds to the answer's variance, if it is Dirichlet with `counts`."""
-        cells = self.cells
-        return cells.totals(cells.normalise(counts) * slopes**2) / (cells.totals(counts) + 1)
+        slopes = np.divide(scaled, cpds, out=np.zeros_like(cpds), where=cpds > 0)
+        return answer, slopes - self.entries.spread(self.entries.totals(scaled))
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
-    """An even mixture of Beta distributions, and each table column's part in its variance."""
+class BetaMixture:
+    """An even mixture of Beta distributions, and each CPD distribution's part in its variance."""
 
     means: Floats
     variances: Floats
-    by_column: Floats
+    by_distribution: Floats
     settled: bool = True
 
     @property
@@ -92,37 +88,37 @@ class Posterior:
         return float(brentq(excess, low, high, xtol=1e-300, rtol=1e-8, maxiter=2000))
 
 
-def from_counts(question: Question, counts: Floats) -> Posterior:
-    """The posterior given complete data. `counts` include the prior's."""
-    answer, slopes = question.linearise(question.cells.normalise(counts))
-    by_column = question.variances(slopes, counts)
-    return Posterior(np.array([answer]), by_column.sum(keepdims=True), by_column)
+def by_delta_method(query: QueryFunction, counts: Floats) -> BetaMixture:
+    """The posterior given complete data. `counts` include the pseudo-counts."""
+    entries, cpds = query.entries, query.entries.normalise(counts)
+    answer, slopes = query.linearise(cpds)
+    by_distribution = entries.totals(cpds * slopes**2) / (entries.totals(counts) + 1)
+    return BetaMixture(np.array([answer]), by_distribution.sum(keepdims=True), by_distribution)
 
 
 def by_augmentation(
-    question: Question,
+    query: QueryFunction,
     data: IncompleteData,
     counts: Floats,
     prior: Floats,
     rng: np.random.Generator,
-) -> Posterior:
-    """The posterior given data with gaps. The chain starts from EM's `counts` and the prior."""
-    cells, fitted = question.cells, question.cells.normalise(counts)
-    _, slopes = question.linearise(fitted)
-    means, variances, by_column = [], [], np.zeros_like(cells.totals(counts))
+) -> BetaMixture:
+    """The posterior given missing values. The chain starts from EM's `counts` and the prior."""
+    entries, fitted = query.entries, query.entries.normalise(counts)
+    _, slopes = query.linearise(fitted)
+    means, variances, by_distribution = [], [], np.zeros_like(entries.totals(counts))
     for draws in progress(count(1), "Imputations"):
-        counts = data.draw(cells.draw(counts, rng), rng) + prior
-        given = from_counts(question, counts)
+        counts = data.draw(entries.draw(counts, rng), rng) + prior
+        given = by_delta_method(query, counts)
         means.append(given.mean)
         variances.append(given.variances[0])
-        by_column += (
-            given.by_column + cells.totals(slopes * (cells.normalise(counts) - fitted)) ** 2
-        )
+        shift = entries.totals(slopes * (entries.normalise(counts) - fitted))
+        by_distribution += given.by_distribution + shift**2
         if draws >= _FEWEST and draws % _BATCH == 0:
             settled = _settled(np.array(means), float(np.mean(variances)))
             if settled or draws >= _MOST:
                 break
-    return Posterior(np.array(means), np.array(variances), by_column / draws, settled)
+    return BetaMixture(np.array(means), np.array(variances), by_distribution / draws, settled)
 
 
 def _settled(means: Floats, within: float) -> bool:

@@ -1,0 +1,117 @@
+"""What is settled before the data is read: the graph, the declared states and the prior."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pgmext.bridge.outlines import as_outline
+from pgmext.core import Floats, Labels, Network, PgmextError, check_memory, listing, whole_number
+from pgmext.parameters.chunks import ChunkedData
+from pgmext.parameters.observed_counts import ObservedCounts, check_size, count_chunk, union
+from pgmext.parameters.priors import Prior
+
+_INIT_CPDS = "init_cpds, which is read like prior_counts"
+
+
+class Specification:
+    """A graph with every state that is declared anywhere, and a prior.
+
+    States come from `state_names`, or else the model's CPDs, or else `init_cpds` or the prior.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        prior: Prior | None = None,
+        state_names: Mapping[Any, Iterable[Any]] | None = None,
+        max_memory: float | None = None,
+        latent_card: Mapping[Any, int] | None = None,
+        init_cpds: Any = None,
+    ) -> None:
+        outline = as_outline(model)
+        self.dag, self.prior, self.max_memory = outline.dag, prior or Prior(), max_memory
+        if not len(self.dag):
+            raise PgmextError("The model has no variables, so there is nothing to learn.")
+        given = self._by_variable(state_names, "state_names")
+        named = {name: _state_names(name, states) for name, states in given.items()}
+        with _within(_INIT_CPDS):
+            self._start = _as_prior(init_cpds)
+            initial_states = self._start.states(self.dag)
+        self.states = self.prior.states(self.dag) | initial_states | outline.states | named
+        cards = self._by_variable(latent_card, "latent_card")
+        self.latents = outline.latents.union(cards)
+        for name, card in cards.items():
+            whole_number(card, f"The latent_card of {name!r}", least=1)
+            if name in named and len(named[name]) != card:
+                raise PgmextError(
+                    f"{name!r} has {len(named[name])} state_names, but a latent_card of {card}."
+                )
+            if len(self.states.get(name, ())) != card:
+                check_memory(256 * card, f"Giving {name!r} {card:,} states")
+                self.states[name] = Labels(range(card))
+
+    def count(self, data: ChunkedData, remedy: str = "") -> ObservedCounts:
+        """Read the data once. Where there is a `remedy` to offer, a missing value is an error."""
+        return data.total(partial(count_chunk, self.dag, self.states, self.latents, remedy))
+
+    def lay_out(self, observed: ObservedCounts) -> tuple[Network, list[Floats]]:
+        """The network to be learned, with uniform CPDs, and the pseudo-count of each entry."""
+        dag, pseudo_rows = self.dag, None
+        if self.prior.rows is not None:
+            with _within("the rows of prior_counts"):
+                pseudo_rows = self.count(ChunkedData(self.prior.rows), "They must be complete.")
+        seen = map(union, observed.states, (pseudo_rows or observed).states)
+        states = dict(zip(dag.variables, seen, strict=True))
+        if not observed.rows and (stateless := [name for name in states if not states[name]]):
+            raise PgmextError(
+                f"The data has no rows, and no states are declared for {listing(stateless)}."
+            )
+        labels = [known or Labels((0, 1)) for known in states.values()]
+        shapes = check_size(dag, list(map(len, labels)))
+        uniform = [np.full(shape, 1 / shape[-1]) for shape in shapes]
+        network = Network(dag.variables, labels, dag.parents, uniform, getattr(dag, "name", ""))
+        pseudo_counts = self.prior.pseudo_counts(network, self.max_memory)
+        if pseudo_rows:
+            pseudo_counts = list(map(np.add, pseudo_counts, pseudo_rows.over(network.states)))
+        return network, pseudo_counts
+
+    def initial_cpds(self, network: Network) -> list[Floats]:
+        """`init_cpds` in the shapes of `network`: not normalised, and zero where none is given."""
+        with _within(_INIT_CPDS):
+            return self._start.pseudo_counts(network, self.max_memory)
+
+    def _by_variable(self, given: Any, argument: str) -> dict[Hashable, Any]:
+        if not isinstance(given, Mapping | None):
+            raise PgmextError(f"{argument} must be a dict by variable, not {given!r}.")
+        names, items = self.dag.variables, (given or {}).items()
+        return {names[names.code(name, "variable", f" in {argument}")]: x for name, x in items}
+
+
+@contextmanager
+def _within(argument: str) -> Iterator[None]:
+    try:
+        yield
+    except PgmextError as error:
+        raise type(error)(f"In {argument}: {error}") from None
+
+
+def _as_prior(init_cpds: Any) -> Prior:
+    """A prior whose pseudo-counts are in proportion to the given CPDs."""
+    if hasattr(init_cpds, "cpds"):
+        return Prior(equivalent_sample_size=1, expert=init_cpds)
+    if not isinstance(init_cpds, Mapping | list | tuple | None):
+        kind = type(init_cpds).__name__
+        raise PgmextError(f"Expected a model, a list of TabularCPD or a dict, not {kind}.")
+    return Prior(init_cpds or 0)
+
+
+def _state_names(name: Hashable, given: Any) -> Labels:
+    listed = isinstance(given, Iterable) and not isinstance(given, str | set | frozenset)
+    states = Labels(given.tolist() if hasattr(given, "tolist") else given) if listed else Labels()
+    if not states:
+        raise PgmextError(f"The state_names of {name!r} must be a list of states, not {given!r}.")
+    states.require_distinct("state", f" in the state_names of {name!r}")
+    return states
