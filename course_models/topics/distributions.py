@@ -10,7 +10,7 @@ import pgmext as px
 from course_models.checks import Check
 from course_models.displays import PASSERINI, Working, slip, untitled
 from pgmext.report import Equation, Figure, Heading, Table, format_number, new_figure, pictures
-from pgmext.report.equations import Ratio, Root, Script, call, row, summed, times
+from pgmext.report.equations import Ratio, Root, call, row, summed, superscript, times
 
 MEAN, STD, INTERVAL = 170, 10, (160, 185)  # synthetic heights, in centimetres
 
@@ -40,7 +40,7 @@ def _gaussian(height: Any) -> Working:
     yield Heading("Densities and standardising")
     yield "A continuous variable has a density, and a probability is an area beneath it."
     z = Ratio(row("x − μ"), row("σ"))
-    exponent = row("−", Script(row("z"), row("2"), "^"), "/2")
+    exponent = row("−", superscript(row("z"), row("2")), "/2")
     density = Ratio(call("exp", [exponent]), row("σ", Root(row("2π"))))
     yield Equation(row("z"), [(z, "standardising")])
     yield Equation(row("p(x)"), [(density, "the Gaussian density")])

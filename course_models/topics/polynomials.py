@@ -12,7 +12,7 @@ from course_models.checks import Check, yes_or_no
 from course_models.data import noisy_cubic
 from course_models.displays import Working, untitled
 from pgmext.report import Equation, Figure, Heading, Table, format_number, new_figure, pictures
-from pgmext.report.equations import Ratio, Script, label, row, summed, times
+from pgmext.report.equations import Ratio, label, row, summed, superscript, times
 
 PRIOR = px.GaussianPrior(weight_variance=4, noise_variance=0.04)
 TOP, SHOWN, WHERE = 12, 3, 0.5  # the highest degree, the one looked at closely, and a new x
@@ -60,11 +60,11 @@ def _posterior(points: pd.DataFrame, fits: Any) -> Working:
         f"weight a Gaussian prior of mean 0 and variance v = {PRIOR.weight_variance:g}, and the "
         f"noise a variance s = {PRIOR.noise_variance:g}. Then the posterior is Gaussian too."
     )
-    transposed = Script(row("X"), row("T"), "^")
+    transposed = superscript(row("X"), row("T"))
     precision = row("(", transposed, " X + ", "(s/v) I)")
     yield Equation(row("P(w | y)"), [(Ratio(times(row("P(y | w)"), row("P(w)")), row("P(y)")), "")])
     yield Equation(
-        row("E[w | y]"), [(row(Script(precision, row("−1"), "^"), " ", transposed, " y"), "")]
+        row("E[w | y]"), [(row(superscript(precision, row("−1")), " ", transposed, " y"), "")]
     )
     weights = fits.weights(SHOWN)
     rows = [

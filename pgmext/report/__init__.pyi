@@ -12,10 +12,10 @@ from .blocks import Table as Table
 from .graphs import Edge as Edge
 from .graphs import Node as Node
 from .graphs import draw_graph as draw_graph
-from .joined import join as join
 from .numbers import format_number as format_number
 from .numbers import format_probability as format_probability
 from .pictures import new_figure as new_figure
 from .pictures import save_figure as save_figure
 from .reportable import Report as Report
 from .reportable import Reportable as Reportable
+from .reportable import join as join

@@ -1,6 +1,9 @@
 """The few kinds of block that every report is made of.
 
 All text in a block is plain text. Each renderer owns its escaping.
+
+A new kind of block is a class here and a member of `Block`. Then give it a ``case`` in `text`,
+`markdown`, `html` and `latex.document`, and its JSON in `reportable`.
 """
 
 from __future__ import annotations
@@ -118,7 +121,7 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds only numbers."""
-        columns = ({row[at] for row in self.rows} - _BLANK for at in range(len(self.header)))
+        columns = ({row[n] for row in self.rows} - _BLANK for n in range(len(self.header)))
         return [
             bool(cells) and all(isinstance(cell, str) and _NUMBER.fullmatch(cell) for cell in cells)
             for cells in columns
@@ -157,6 +160,13 @@ class Equation:
 
     left: Math
     steps: Sequence[tuple[Math, str]]
+
+    @property
+    def lines(self) -> list[tuple[Math | None, Math | None, str]]:
+        """Each line's left side, right side and reason. Only a lone step joins the left side."""
+        if len(self.steps) == 1:
+            return [(self.left, *self.steps[0])]
+        return [(self.left, None, ""), *((None, step, reason) for step, reason in self.steps)]
 
 
 @dataclass(frozen=True, eq=False)

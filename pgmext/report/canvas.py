@@ -1,12 +1,12 @@
 """The figure class. It has a module of its own because importing matplotlib is slow."""
 
+from io import BytesIO
+
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, LogitFormatter, ScalarFormatter
-
-from pgmext.report.pictures import encode_figure
 
 
 class Canvas(Figure):
@@ -27,4 +27,6 @@ class Canvas(Figure):
         super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
-        return encode_figure(self, "png")
+        buffer = BytesIO()
+        self.savefig(buffer, format="png", dpi=150)
+        return buffer.getvalue()

@@ -1,8 +1,7 @@
-"""One tree for an expression, from which its text, LaTeX and MathML all come.
+"""Expressions that are built once and spelled as text, LaTeX and MathML together.
 
-`Token`, `Row`, `Ratio`, `Script` and `Root` only lay things out. The functions build the usual
-expressions from them. A plain string is *notation*, and is split into letters, numbers and
-operators; users' text goes through `label` and stays as it was typed.
+A plain string is *notation*, and is split into letters, numbers and operators. Users' text goes
+through `label` and stays as it was typed.
 
 Examples
 --------
@@ -16,15 +15,17 @@ P(x | y) · P(y) / P(x)
 
 from __future__ import annotations
 
+import html
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_DOWN, Context, Decimal, Inexact
 from enum import IntEnum
 from fractions import Fraction
-from typing import TypeAlias
+from itertools import chain
 
-from pgmext.report import html, latex
+from pgmext.core import printable
+from pgmext.report.latex import escape_math
 
 
 class Binding(IntEnum):
@@ -38,129 +39,79 @@ class Binding(IntEnum):
 
 @dataclass(frozen=True, repr=False)
 class Expression:
-    """A node of the tree. It prints as its text."""
+    """An expression's three spellings. `parts` are those between which a line may break."""
+
+    _text: str
+    _latex: str
+    _mathml: str
+    binding: Binding = Binding.ATOM
+    parts: tuple[Expression, ...] = field(default=(), compare=False)
 
     def text(self) -> str:
-        raise NotImplementedError
+        return self._text
 
     def latex(self) -> str:
-        raise NotImplementedError
+        return self._latex
 
     def mathml(self) -> str:
-        raise NotImplementedError
-
-    @property
-    def binding(self) -> Binding:
-        return Binding.ATOM
+        return self._mathml
 
     def __repr__(self) -> str:
-        return self.text()
+        return self._text
 
 
-Part: TypeAlias = Expression | str
-
-
-@dataclass(frozen=True, repr=False)
-class Token(Expression):
-    """A leaf, spelled in each of the three formats."""
-
-    as_text: str
-    as_latex: str
-    as_mathml: str
-
-    def text(self) -> str:
-        return self.as_text
-
-    def latex(self) -> str:
-        return self.as_latex
-
-    def mathml(self) -> str:
-        return self.as_mathml
-
-
-@dataclass(frozen=True, repr=False)
-class Row(Expression):
-    """Parts side by side. Renderers may break a line at an operator unless it is an atom."""
-
-    parts: tuple[Expression, ...]
-    holds: Binding
-
-    @property
-    def binding(self) -> Binding:
-        return self.holds
-
-    def text(self) -> str:
-        return "".join(part.text() for part in self.parts)
-
-    def latex(self) -> str:
-        return " ".join(filter(None, (part.latex() for part in self.parts)))
-
-    def mathml(self) -> str:
-        parts = "".join(part.mathml() for part in self.parts)
-        return f"<mrow>{parts}</mrow>" if self.holds == Binding.ATOM else parts
-
-
-@dataclass(frozen=True, repr=False)
 class Ratio(Expression):
     """One expression over another."""
 
-    top: Expression
-    bottom: Expression
-
-    @property
-    def binding(self) -> Binding:
-        return Binding.QUOTIENT
-
-    def text(self) -> str:
-        top, bottom = _bracketed(self.top, Binding.PRODUCT), _bracketed(self.bottom, Binding.ATOM)
-        return (
-            f"{top} / {bottom}" if " " in top + bottom or "/" in top + bottom else f"{top}/{bottom}"
-        )
-
-    def latex(self) -> str:
-        return rf"\dfrac{{{self.top.latex()}}}{{{self.bottom.latex()}}}"
-
-    def mathml(self) -> str:
-        return f'<mfrac displaystyle="true">{_grouped(self.top)}{_grouped(self.bottom)}</mfrac>'
+    def __init__(self, top: Expression, bottom: Expression) -> None:
+        above, below = _bracketed(top, Binding.PRODUCT), _bracketed(bottom, Binding.ATOM)
+        slash = " / " if {" ", "/"} & set(above + below) else "/"
+        latex = rf"\dfrac{{{top.latex()}}}{{{bottom.latex()}}}"
+        mathml = f'<mfrac displaystyle="true">{_grouped(top)}{_grouped(bottom)}</mfrac>'
+        super().__init__(above + slash + below, latex, mathml, Binding.QUOTIENT)
 
 
-@dataclass(frozen=True, repr=False)
-class Script(Expression):
-    """A subscript, or with ``mark="^"`` a superscript. A large operator's goes beneath it."""
-
-    base: Expression
-    script: Expression
-    mark: str = "_"
-
-    def text(self) -> str:
-        base, script = _bracketed(self.base, Binding.ATOM), self.script.text()
-        if script.isascii() and script.isdigit():
-            return base + script.translate(_SMALL_DIGITS[self.mark])
-        return base + self.mark + (script if script.isalnum() else f"{{{script}}}")
-
-    def latex(self) -> str:
-        return f"{self.base.latex()}{self.mark}{{{self.script.latex()}}}"
-
-    def mathml(self) -> str:
-        beneath = self.base in (_SYMBOLS["Σ"], _SYMBOLS["Π"])
-        tag = "msup" if self.mark == "^" else "munder" if beneath else "msub"
-        return f"<{tag}>{_grouped(self.base)}{_grouped(self.script)}</{tag}>"
-
-
-@dataclass(frozen=True, repr=False)
 class Root(Expression):
     """A square root."""
 
-    inner: Expression
+    def __init__(self, inner: Expression) -> None:
+        text = "√" + _bracketed(inner, Binding.ATOM)
+        super().__init__(text, rf"\sqrt{{{inner.latex()}}}", f"<msqrt>{inner.mathml()}</msqrt>")
 
-    def text(self) -> str:
-        return "√" + _bracketed(self.inner, Binding.ATOM)
 
-    def latex(self) -> str:
-        return rf"\sqrt{{{self.inner.latex()}}}"
+def subscript(base: Expression, index: Expression) -> Expression:
+    """`base` with `index` below it."""
+    tag = "munder" if base in (_SYMBOLS["Σ"], _SYMBOLS["Π"]) else "msub"
+    return _scripted(base, index, "_", "₀₁₂₃₄₅₆₇₈₉", tag)
 
-    def mathml(self) -> str:
-        return f"<msqrt>{self.inner.mathml()}</msqrt>"
+
+Script = subscript
+
+
+def superscript(base: Expression, exponent: Expression) -> Expression:
+    """`base` with `exponent` above it."""
+    return _scripted(base, exponent, "^", "⁰¹²³⁴⁵⁶⁷⁸⁹", "msup")
+
+
+def _scripted(base: Expression, script: Expression, mark: str, digits: str, tag: str) -> Expression:
+    small = script.text()
+    if small.isascii() and small.isdigit():
+        small = "".join(digits[int(digit)] for digit in small)
+    else:
+        small = mark + (small if small.isalnum() else f"{{{small}}}")
+    latex = f"{base.latex()}{mark}{{{script.latex()}}}"
+    mathml = f"<{tag}>{_grouped(base)}{_grouped(script)}</{tag}>"
+    return Expression(_bracketed(base, Binding.ATOM) + small, latex, mathml)
+
+
+def _side_by_side(parts: Sequence[Expression], binding: Binding) -> Expression:
+    text = "".join(part.text() for part in parts)
+    latex = " ".join(part.latex() for part in parts if part.latex())
+    mathml = "".join(part.mathml() for part in parts)
+    if binding == Binding.ATOM:
+        return Expression(text, latex, f"<mrow>{mathml}</mrow>")
+    outermost = tuple(piece for part in parts for piece in part.parts or [part])
+    return Expression(text, latex, mathml, binding, outermost)
 
 
 def _bracketed(expression: Expression, needed: Binding) -> str:
@@ -171,44 +122,40 @@ def _grouped(expression: Expression) -> str:
     return f"<mrow>{expression.mathml()}</mrow>"
 
 
-_SMALL_DIGITS = {
-    "_": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
-    "^": str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"),
-}
 _COMMANDS = {"−": "-", "×": r"\times", "·": r"\cdot", "≈": r"\approx", "∝": r"\propto"}
 _SYMBOLS = {
-    **{mark: Token(mark, _COMMANDS.get(mark, mark), f"<mo>{mark}</mo>") for mark in "=+−×·≈∝,"},
-    **{mark: Token(mark, mark, f'<mo stretchy="false">{mark}</mo>') for mark in "()[]"},
-    "|": Token("|", r"\mid", '<mo stretchy="false" lspace="0.25em" rspace="0.25em">|</mo>'),
-    "Σ": Token("Σ", r"\sum", "<mo>∑</mo>"),
-    "Π": Token("Π", r"\prod", "<mo>∏</mo>"),
-    "∫": Token("∫", r"\int", "<mo>∫</mo>"),
-    "/": Token("/", "/", '<mo stretchy="false" lspace="0" rspace="0">/</mo>'),
-    "…": Token("…", r"\ldots", "<mi>…</mi>"),
-    " ": Token(" ", "", ""),
+    **{m: Expression(m, _COMMANDS.get(m, m), f"<mo>{m}</mo>") for m in "=+−×·≈∝,"},
+    **{m: Expression(m, m, f'<mo stretchy="false">{m}</mo>') for m in "()[]"},
+    "|": Expression("|", r"\mid", '<mo stretchy="false" lspace="0.25em" rspace="0.25em">|</mo>'),
+    "Σ": Expression("Σ", r"\sum", "<mo>∑</mo>"),
+    "Π": Expression("Π", r"\prod", "<mo>∏</mo>"),
+    "∫": Expression("∫", r"\int", "<mo>∫</mo>"),
+    "/": Expression("/", "/", '<mo stretchy="false" lspace="0" rspace="0">/</mo>'),
+    "…": Expression("…", r"\ldots", "<mi>…</mi>"),
+    " ": Expression(" ", "", ""),
 }
-_TAKES = Token("=", "{=}", '<mo lspace="0.05em" rspace="0.05em">=</mo>')
+_TAKES = Expression("=", "{=}", '<mo lspace="0.05em" rspace="0.05em">=</mo>')
+OPERATORS = frozenset(_SYMBOLS[mark] for mark in "=+−×·≈")
 
 
-def label(name: object) -> Token:
+def label(name: object) -> Expression:
     """A user's name for a variable or a state. One letter is set in italics."""
     text = str(name)
     if len(text) == 1 and text.isascii() and text.isalpha():
-        return Token(text, text, f"<mi>{text}</mi>")
-    return Token(
-        text, f"{{{latex.escape_math(text)}}}", f'<mi mathvariant="normal">{html.escape(text)}</mi>'
-    )
+        return Expression(text, text, f"<mi>{text}</mi>")
+    mathml = f'<mi mathvariant="normal">{html.escape(printable(text))}</mi>'
+    return Expression(text, f"{{{escape_math(text)}}}", mathml)
 
 
-def row(*parts: Part, binding: Binding | None = None) -> Row:
+def row(*parts: Expression | str, binding: Binding | None = None) -> Expression:
     """Expressions and notation side by side.
 
     >>> Ratio(row("x − μ"), row("σ")), Ratio(row("P(x − 1)"), row("2π"))
     ((x − μ) / σ, P(x − 1) / (2π))
     """
     split = (_notation(part) if isinstance(part, str) else [part] for part in parts)
-    pieces = tuple(piece for own in split for piece in own)
-    return Row(pieces, _binding(pieces) if binding is None else binding)
+    pieces = list(chain.from_iterable(split))
+    return _side_by_side(pieces, _binding(pieces) if binding is None else binding)
 
 
 def _binding(pieces: Sequence[Expression]) -> Binding:
@@ -224,23 +171,23 @@ def _binding(pieces: Sequence[Expression]) -> Binding:
     return Binding.PRODUCT if len(outside) > 1 else outside[0].binding if outside else Binding.ATOM
 
 
-def _notation(source: str) -> Iterable[Token]:
+def _notation(source: str) -> Iterable[Expression]:
     for word in re.findall(r"[A-Za-z]+|[0-9]+(?:\.[0-9]+)?|.", source):
         if word in _SYMBOLS:
             yield _SYMBOLS[word]
         elif word[0].isdigit():
-            yield Token(word, word, f"<mn>{word}</mn>")
+            yield Expression(word, word, f"<mn>{word}</mn>")
         elif len(word) == 1:
-            yield Token(word, word, f"<mi>{html.escape(word)}</mi>")
+            yield Expression(word, word, f"<mi>{html.escape(word)}</mi>")
         else:
-            yield Token(word, rf"\operatorname{{{word}}}", f'<mo rspace="0.1em">{word}</mo>')
+            yield Expression(word, rf"\operatorname{{{word}}}", f'<mo rspace="0.1em">{word}</mo>')
 
 
 def joined(parts: Sequence[Expression], separator: str, binding: Binding) -> Expression:
     """`parts` with notation between them."""
-    between = row(separator).parts
+    between = list(_notation(separator))
     flat = [piece for part in parts for piece in (*between, part)][len(between) :]
-    return parts[0] if len(parts) == 1 else Row(tuple(flat), binding)
+    return parts[0] if len(parts) == 1 else _side_by_side(flat, binding)
 
 
 def plus(*terms: Expression) -> Expression:
@@ -261,16 +208,18 @@ def summed(over: Sequence[Expression], body: Expression) -> Expression:
     """`body` summed over some variables; itself if there are none."""
     if not over:
         return body
-    sign = Script(_SYMBOLS["Σ"], joined(over, ",", Binding.ATOM))
+    sign = subscript(_SYMBOLS["Σ"], joined(over, ",", Binding.ATOM))
     return row(sign, " ", body, binding=Binding.SUM)
 
 
 def takes(variable: object, state: object) -> Expression:
     """``variable=state``."""
-    return Row((label(variable), _TAKES, label(state)), Binding.ATOM)
+    return _side_by_side((label(variable), _TAKES, label(state)), Binding.ATOM)
 
 
-def call(name: Part, arguments: Sequence[Expression], given: Sequence[Expression] = ()) -> Row:
+def call(
+    name: Expression | str, arguments: Sequence[Expression], given: Sequence[Expression] = ()
+) -> Expression:
     """``name(arguments | given)``."""
     sides = [joined(side, ", ", Binding.ATOM) for side in (arguments, given) if side]
     return row(name, "(", joined(sides, " | ", Binding.ATOM), ")", binding=Binding.ATOM)
@@ -295,6 +244,6 @@ def decimal(value: Fraction, digits: int = 6) -> tuple[Expression, bool]:
     shown = row(f"{cut.scaleb(-exponent, context):f}{'' if whole else '…'}", binding=Binding.ATOM)
     if not exponent:
         return shown, whole
-    power = Script(row("10"), row(f"−{-exponent}"), "^")
+    power = superscript(row("10"), row(f"−{-exponent}"))
     typeset = row(shown, "×", power, binding=Binding.ATOM)
-    return Token(f"{shown}e{exponent}", f"{{{typeset.latex()}}}", typeset.mathml()), whole
+    return Expression(f"{shown}e{exponent}", f"{{{typeset.latex()}}}", typeset.mathml()), whole

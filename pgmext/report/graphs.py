@@ -81,6 +81,10 @@ def draw_graph(
     legend : sequence of Node or Edge
         Samples of the styles used, each with its meaning as its label.
 
+    See Also
+    --------
+    Node, Edge, save_figure
+
     Examples
     --------
     >>> figure = draw_graph([Node("Rain"), Node("Wet", bars=[("yes", 0.3)])], [Edge(0, 1)])
@@ -96,12 +100,12 @@ def draw_graph(
     boxes = list(map(_Box, nodes))
     graph = _lay_out(boxes, edges)
     size = _points(graph.graph_attr["bb"]).ravel()[2:] + 2 * _PAD if nodes else np.ones(2)
-    canvas = _Canvas(size, title, legend)
+    drawing = _Drawing(size, title, legend)
     for index, edge in sorted(enumerate(edges), key=lambda pair: pair[1].width):
-        canvas.edge(edge, graph.get_edge(edge.tail, edge.head, str(index)).attr)
+        drawing.edge(edge, graph.get_edge(edge.tail, edge.head, str(index)).attr)
     for index, box in enumerate(boxes):
-        canvas.box(box, *_points(graph.get_node(index).attr["pos"])[0])
-    return canvas.figure
+        drawing.box(box, *_points(graph.get_node(index).attr["pos"])[0])
+    return drawing.figure
 
 
 class _Box:
@@ -113,10 +117,8 @@ class _Box:
         self.rows = [(_shorten(name), p, format_probability(p)) for name, p in node.bars]
         self.numbers = max((_width(number, _SMALL) for *_, number in self.rows), default=0)
         names = max((_width(name, _SMALL) for name, *_ in self.rows), default=0)
-        table = names + _BAR + self.numbers + 1.5 * _PAD if self.rows else 0
-        self.width = (
-            max(_width(self.label, _TITLE), _width(self.note, _SMALL), table, 14) + 2 * _PAD
-        )
+        bars = names + _BAR + self.numbers + 1.5 * _PAD if self.rows else 0
+        self.width = max(_width(self.label, _TITLE), _width(self.note, _SMALL), bars, 14) + 2 * _PAD
         self.height = _ROW * (1 + bool(self.note) + len(self.rows)) + 2 * _PAD
 
 
@@ -163,7 +165,7 @@ def _points(text: str) -> Floats:
     return np.array(text.replace(",", " ").split(), float).reshape(-1, 2)
 
 
-class _Canvas:
+class _Drawing:
     """A figure whose coordinates are Graphviz's, with a title above and a legend below."""
 
     def __init__(self, size: Floats, title: str, legend: Sequence[Node | Edge]) -> None:

@@ -1,15 +1,14 @@
 """Reports as HTML: a self-contained page, or a fragment for a notebook."""
 
 import html
-import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from importlib import resources
-from itertools import pairwise
 
 from pgmext.core import printable
 from pgmext.core.errors import MissingExtraError
-from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Sentence, Table
+from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Math, Sentence, Table
+from pgmext.report.equations import OPERATORS, Expression
 from pgmext.report.pictures import encode_figure
 
 _PAGE = """<!DOCTYPE html>
@@ -30,17 +29,16 @@ _PAGE = """<!DOCTYPE html>
 </body>
 </html>"""
 _SECTIONS_FOR_CONTENTS = 4
-_MATH_TAG = re.compile(r"(?P<operator><mo>[=+−×·≈]</mo>)|<(?P<end>/)?m[^>]*(?<!/)>")
 
 
 def page(blocks: Sequence[Block]) -> str:
     """A page that needs no other file and no network."""
-    headings = {at: block for at, block in enumerate(blocks) if isinstance(block, Heading)}
+    headings = {n: block for n, block in enumerate(blocks) if isinstance(block, Heading)}
     return _PAGE.format(
         title=escape(headings[min(headings)].text) if headings else "Report",
         style=_style("report.css") + _style("page.css"),
         contents=_contents(headings),
-        body="\n".join(_block(block, f' id="s{at}"') for at, block in enumerate(blocks)),
+        body="\n".join(_block(block, f' id="s{n}"') for n, block in enumerate(blocks)),
     )
 
 
@@ -63,8 +61,8 @@ def _style(name: str) -> str:
 
 def _contents(headings: dict[int, Heading]) -> str:
     links = [
-        f'<a class="level{heading.level}" href="#s{at}">{escape(heading.text)}</a>\n'
-        for at, heading in headings.items()
+        f'<a class="level{heading.level}" href="#s{n}">{escape(heading.text)}</a>\n'
+        for n, heading in headings.items()
         if heading.level <= 2
     ]
     if len(links) < _SECTIONS_FOR_CONTENTS:
@@ -110,30 +108,25 @@ def _cell(cell: str | Bar) -> str:
 
 
 def _equation(equation: Equation) -> Iterator[str]:
-    lines = [(f"<mo>=</mo>{step.mathml()}", reason) for step, reason in equation.steps]
-    if len(lines) == 1:
-        lines = [(equation.left.mathml() + lines[0][0], lines[0][1])]
-    else:
-        lines.insert(0, (equation.left.mathml(), ""))
     yield '<div class="equation">'
-    for mathml, reason in lines:
-        yield f'<div class="step"><span>{"<wbr>".join(_terms(mathml))}</span>'
+    for left, step, reason in equation.lines:
+        terms = [*(_terms(left) if left else ()), *(_terms(step, "=") if step else ())]
+        maths = "<wbr>".join(f'<math displaystyle="true">{term}</math>' for term in terms)
+        yield f'<div class="step"><span>{maths}</span>'
         yield f'<span class="reason">{escape(reason)}</span></div>'
     yield "</div>"
 
 
-def _terms(mathml: str) -> Iterator[str]:
+def _terms(expression: Math, sign: str = "") -> list[str]:
     """Browsers never break a line within a math element, so each outermost term gets its own."""
-    depth = 0
-    cuts = [0]
-    for tag in _MATH_TAG.finditer(mathml):
-        if not tag["operator"]:
-            depth += -1 if tag["end"] else 1
-        elif depth == 0 and tag.start():
-            cuts.append(tag.start())
-    for start, end in pairwise([*cuts, len(mathml)]):
-        term = re.sub("^<mo>(?=[=+−×·≈])", '<mo form="infix">', mathml[start:end])
-        yield f'<math displaystyle="true">{term}</math>'
+    terms = [f'<mo form="infix">{sign}</mo>' if sign else ""]
+    parts = expression.parts if isinstance(expression, Expression) else ()
+    for index, part in enumerate(parts or [expression]):
+        if index and part in OPERATORS:
+            terms.append(f'<mo form="infix">{part.text()}</mo>')
+        else:
+            terms[-1] += part.mathml()
+    return terms
 
 
 def _figure(figure: Figure) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from pgmext.core import printable
 from pgmext.report.blocks import Block, Code, Equation, Figure, Heading, Sentence, Table
-from pgmext.report.latex import aligned_rows
+from pgmext.report.latex import escape_math
 from pgmext.report.text import cell_text
 
 # An underscore inside a word is no emphasis, and is common enough in names to leave readable.
@@ -59,5 +59,12 @@ def _table(table: Table) -> str:
 
 
 def _equation(equation: Equation) -> str:
-    body = " \\\\\n".join(aligned_rows(equation))
+    rows = []
+    for left, step, reason in equation.lines:
+        if left and step:
+            row = f"{left.latex()} &= {step.latex()}"
+        else:
+            row = rf"&\quad = {step.latex()}" if step else f"&{equation.left.latex()}"
+        rows.append(f"{row} && {escape_math(reason)}" if reason else row)
+    body = " \\\\\n".join(rows)
     return f"$$\n\\begin{{aligned}}\n{body}\n\\end{{aligned}}\n$$"

@@ -37,6 +37,10 @@ def format_probability(probability: SupportsFloat, *, signed: bool = False) -> s
 def format_number(number: SupportsFloat, digits: int = 3) -> str:
     """At least `digits` significant digits, with an exponent only for the very large or small.
 
+    See Also
+    --------
+    format_probability
+
     Examples
     --------
     >>> [format_number(x) for x in (0.5, -13.931, 12345.6, 0, 2.5e-7, 3e12)]

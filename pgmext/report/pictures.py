@@ -30,19 +30,19 @@ PALE = "#e4e7eb"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY)
 
 # Leaving out the date makes the same picture the same file.
-_METADATA: dict[str, dict[str, None] | None] = {
-    "png": None,
-    "jpg": None,
-    "jpeg": None,
-    "pdf": {"CreationDate": None},
-    "svg": {"Date": None},
-}
+_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_FORMATS = ["png", "jpg", "jpeg", "pdf", "svg"]
 
 
 def new_figure(width: float = 7.0, height: float = 4.0) -> matplotlib.figure.Figure:
     """An empty matplotlib figure, sized in inches, that pyplot knows nothing of.
 
     It displays itself in a notebook, and its text is never parsed as mathematics.
+
+    See Also
+    --------
+    Figure : The block that shows it in a report.
+    save_figure
 
     Examples
     --------
@@ -59,6 +59,10 @@ def new_figure(width: float = 7.0, height: float = 4.0) -> matplotlib.figure.Fig
 def save_figure(figure: matplotlib.figure.Figure, path: str | os.PathLike[str]) -> None:
     """Write `figure` as PNG, JPEG, PDF or SVG, by the suffix of `path`.
 
+    See Also
+    --------
+    new_figure, draw_graph
+
     Examples
     --------
     >>> save_figure(new_figure(), "fit.docx")
@@ -66,8 +70,8 @@ def save_figure(figure: matplotlib.figure.Figure, path: str | os.PathLike[str]) 
     pgmext.core.errors.PgmextError: Unknown picture format 'docx' in 'fit.docx'...
     """
     format = Path(path).suffix.lower().removeprefix(".")
-    if format not in _METADATA:
-        raise unknown(format, list(_METADATA), "picture format", f" in {os.fspath(path)!r}")
+    if format not in _FORMATS:
+        raise unknown(format, _FORMATS, "picture format", f" in {os.fspath(path)!r}")
     write_atomically(path, encode_figure(figure, format))
 
 
@@ -77,5 +81,5 @@ def encode_figure(figure: matplotlib.figure.Figure, format: str) -> bytes:
 
     buffer = BytesIO()
     with rc_context({"svg.hashsalt": "pgmext"}):
-        figure.savefig(buffer, format=format, dpi=150, metadata=_METADATA[format])
+        figure.savefig(buffer, format=format, dpi=150, metadata=_UNDATED.get(format))
     return buffer.getvalue()

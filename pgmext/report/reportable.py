@@ -6,8 +6,9 @@ import json
 import os
 import re
 import reprlib
+import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +20,11 @@ from pgmext.report.jsonable import jsonable, public_fields
 from pgmext.report.pictures import encode_figure
 
 _SUFFIXES = {
-    "": "text",
-    ".txt": "text",
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".tex": "latex",
-    ".html": "html",
-    ".htm": "html",
-    ".json": "json",
+    "text": ("", ".txt"),
+    "markdown": (".md", ".markdown"),
+    "latex": (".tex",),
+    "html": (".html", ".htm"),
+    "json": (".json",),
 }
 # The formats that keep their figures in other files: the renderer, and the kind of picture.
 _LINKING = {"markdown": (markdown.render, "png"), "latex": (latex.render, "pdf")}
@@ -39,6 +37,11 @@ class Reportable:
     """A result that can be printed, shown in a notebook and saved in five formats.
 
     Derive a frozen dataclass from it and define `report`.
+
+    See Also
+    --------
+    Report : Blocks, with no result behind them.
+    join
 
     Examples
     --------
@@ -64,7 +67,8 @@ class Reportable:
         raise NotImplementedError
 
     def __str__(self) -> str:
-        return text.render(self.report().blocks)
+        """The text, in characters that ``print`` can write to wherever output now goes."""
+        return text.render(self.report().blocks, getattr(sys.stdout, "encoding", None))
 
     def __repr__(self) -> str:
         fields = (f"{name}={_brief(value)}" for name, value in public_fields(self).items())
@@ -95,7 +99,7 @@ class Reportable:
     def render(self, format: str = "text") -> str:
         """The result as ``text``, ``markdown``, ``latex``, ``html`` or ``json``."""
         renderers = {
-            "text": self.__str__,
+            "text": lambda: text.render(self.report().blocks),
             "markdown": self.to_markdown,
             "latex": self.to_latex,
             "html": self.to_html,
@@ -163,6 +167,50 @@ class Report(Reportable):
         return {"blocks": jsonable(blocks)}
 
 
+@dataclass(frozen=True)
+class _Joined(Reportable):
+    first: Reportable
+    sections: dict[str, Reportable]
+
+    def report(self) -> Report:
+        blocks: list[Block] = list(self.first.report().blocks)
+        for section in self.sections.values():
+            for block in section.report().blocks:
+                blocks.append(replace(block, level=2) if isinstance(block, Heading) else block)
+        return Report(blocks)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.first.to_dict() | {key: part.to_dict() for key, part in self.sections.items()}
+
+
+def join(first: Reportable, /, **sections: Reportable | None) -> Reportable:
+    """One result followed by others, as sections of its report and as keys of its JSON.
+
+    Parameters
+    ----------
+    first : Reportable
+    **sections : Reportable or None
+        None is left out.
+
+    See Also
+    --------
+    Report : For blocks in any order.
+
+    Examples
+    --------
+    >>> from pgmext.report import Sentence
+    >>> both = join(Report([Sentence("Heads.")]), check=Report([Sentence("Agreed.")]))
+    >>> print(both)
+    Heads.
+    <BLANKLINE>
+    Agreed.
+    >>> list(both.to_dict())
+    ['blocks', 'check']
+    """
+    given = {key: section for key, section in sections.items() if section is not None}
+    return _Joined(first, given) if given else first
+
+
 def _data(block: Block) -> dict[str, Any]:
     match block:
         case Heading() | Sentence() | Code():
@@ -186,28 +234,29 @@ def _brief(value: Any) -> str:
 
 def report_format(path: Path) -> str:
     """The format that the suffix of `path` names."""
-    if path.suffix.lower() not in _SUFFIXES:
-        raise PgmextError(
-            f"Cannot tell a report's format from {path.name!r}. "
-            "End the name in .txt, .md, .tex, .html or .json, or give the format."
-        )
-    return _SUFFIXES[path.suffix.lower()]
+    for format, suffixes in _SUFFIXES.items():
+        if path.suffix.lower() in suffixes:
+            return format
+    raise PgmextError(
+        f"Cannot tell a report's format from {path.name!r}. "
+        "End the name in .txt, .md, .tex, .html or .json, or give the format."
+    )
 
 
 def _illustrated(report: Report, format: str, stem: str) -> tuple[str, dict[str, bytes]]:
     """A document, and by name the picture files that it refers to."""
     render, kind = _LINKING[format]
     # Neither format can refer to every name, and different stems must stay different.
-    stem = re.sub(r"[^A-Za-z0-9_-]", lambda found: f"+{ord(found[0]):x}", stem)
+    stem = re.sub(r"[^A-Za-z0-9_-]", lambda match: f"+{ord(match[0]):x}", stem)
     blocks = list(report.blocks)
     files: dict[Figure, str] = {}
     pictures: dict[str, bytes] = {}
-    for at, block in enumerate(blocks):
+    for index, block in enumerate(blocks):
         if isinstance(block, Figure):
             name = f"{stem}-figure-{len(pictures) + 1}.{kind}"
             try:
                 pictures[name] = encode_figure(block.draw(), kind)
                 files[block] = name
             except MissingExtraError as error:
-                blocks[at] = block.stand_in(error)
+                blocks[index] = block.stand_in(error)
     return render(blocks, files), pictures

@@ -6,14 +6,15 @@ import pytest
 from pgmext.report.equations import (
     Ratio,
     Root,
-    Script,
     call,
     decimal,
     fraction,
     label,
     plus,
     row,
+    subscript,
     summed,
+    superscript,
     takes,
     times,
 )
@@ -30,7 +31,7 @@ a, b, c = map(label, "abc")
         (times(plus(a, b), c), "(a + b) · c", r"( a + b ) \cdot c"),
         (summed([a, b], times(a, b)), "Σ_{a,b} a · b", r"\sum_{a , b} a \cdot b"),
         (Root(row("2π")), "√(2π)", r"\sqrt{2 π}"),
-        (Script(a, row("12"), "^"), "a¹²", "a^{12}"),
+        (superscript(a, row("12")), "a¹²", "a^{12}"),
         (call("P", [takes("a", "b")], [c]), "P(a=b | c)", r"P ( a {=} b \mid c )"),
     ],
 )
@@ -40,7 +41,7 @@ def test_text_brackets_what_latex_stacks(expression, text, latex):
 
 def test_a_label_stays_text_in_mathml():
     hostile = '<script>&"'
-    expression = Ratio(summed([label(hostile)], a), Root(Script(b, takes(hostile, "1"))))
+    expression = Ratio(summed([label(hostile)], a), Root(subscript(b, takes(hostile, "1"))))
     tree = ElementTree.fromstring(f"<math>{expression.mathml()}</math>")
     assert [element.text for element in tree.iterfind(".//mi[@mathvariant]")] == [
         hostile,

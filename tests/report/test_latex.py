@@ -51,7 +51,7 @@ def test_labels_come_out_of_the_pdf_as_typed(tmp_path):
 def test_wide_table_is_dealt_over_several_that_repeat_the_first_column():
     header = ["name", *(f"c{n}" for n in range(40))]
     source = Report([Table(header, [["first", *["0.123"] * 40]])]).to_latex()
-    assert source.count(r"\begin{longtable}") == source.count("first &") > 1
+    assert source.count("\n\\shortrows{") == source.count("first &") > 1
     assert source.count("0.123") == 40
 
 

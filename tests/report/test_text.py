@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from fractions import Fraction
 
 import pytest
@@ -90,3 +93,25 @@ def test_figures_are_not_drawn():
 def test_ragged_table_is_refused():
     with pytest.raises(PgmextError, match="1 cells under 2"):
         Table(["a", "b"], [["1"]])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "printed"),
+    [
+        ("utf-8", ["A → é  █████", "Ж      █"]),
+        ("cp1252", ["A -> é  #####", r"\u0416  #"]),
+        ("ascii", [r"A -> \xe9  #####", r"\u0416     #"]),
+    ],
+)
+def test_print_suits_the_output_and_files_keep_everything(tmp_path, encoding, printed):
+    script = f"""
+from pgmext.report import Bar, Report, Table
+report = Report([Table(["", ""], [["A → é", Bar(0.25)], ["Ж", Bar(0.05)]])])
+print(report)
+report.save({str(tmp_path / "saved.txt")!r})
+"""
+    (tmp_path / "script.py").write_text(script, "utf-8")
+    environment = os.environ | {"PYTHONIOENCODING": encoding}
+    output = subprocess.check_output([sys.executable, tmp_path / "script.py"], env=environment)
+    assert output.decode(encoding).splitlines() == printed
+    assert (tmp_path / "saved.txt").read_text("utf-8") == "A → é  █████\nЖ      █\n"

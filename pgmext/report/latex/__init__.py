@@ -1,7 +1,6 @@
 """Reports as LaTeX documents that pdflatex, xelatex and lualatex all compile."""
 
 from pgmext.report.latex.characters import escape, escape_math
-from pgmext.report.latex.displays import aligned_rows
 from pgmext.report.latex.document import render
 
-__all__ = ["aligned_rows", "escape", "escape_math", "render"]
+__all__ = ["escape", "escape_math", "render"]

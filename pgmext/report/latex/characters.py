@@ -71,19 +71,14 @@ def spell(source: str) -> str:
     é \ensuremath{{\rightarrow}} ş\textsubscript{2}
     """
     source = _LIGATURE.sub(r"\1{\\kern0pt}", unicodedata.normalize("NFC", source))
-    return re.sub(r"[^\x00-\x7f]", lambda found: _character(found[0]), source)
+    return re.sub(r"[^\x00-\x7f]", lambda match: _character(match[0]), source)
 
 
-def ems(text: str) -> float:
-    """A slight overestimate of the width of `text`, in ems."""
-    return sum(map(_width, printable(text)))
-
-
-def breakable(text: str, room: float) -> str:
-    """Escape `text`, and let the words that are wider than `room` ems break anywhere."""
+def breakable(text: str, longest: float = 40) -> str:
+    """Escape `text`, and let words of more than `longest` characters break anywhere."""
     words = unicodedata.normalize("NFC", text).split(" ")
     return " ".join(
-        r"\allowbreak{}".join(map(escape, word)) if ems(word) > room else escape(word)
+        r"\allowbreak{}".join(map(escape, word)) if len(word) > longest else escape(word)
         for word in words
     )
 
@@ -110,12 +105,3 @@ def _character(character: str) -> str:
             source = rf"\{_ACCENTS[mark]}{{{source}}}"
         return source
     return rf"\anychar{{{ord(character):04X}}}"
-
-
-@cache
-def _width(character: str) -> float:
-    if character in " .,:;'!|()[]ijl":
-        return 0.36
-    if character in "mw%&@<>=+#" or character.isupper():
-        return 1.05 if character in "MW" else 0.82
-    return 0.53 if character.isascii() else 1.0

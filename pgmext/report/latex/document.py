@@ -3,14 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from itertools import zip_longest
+from itertools import starmap, zip_longest
 
-from pgmext.report.blocks import Block, Code, Equation, Figure, Heading, Sentence, Table
+from pgmext.report.blocks import Block, Code, Equation, Figure, Heading, Math, Sentence, Table
 from pgmext.report.latex.characters import breakable, spell
-from pgmext.report.latex.displays import aligned_rows
 from pgmext.report.latex.tables import MOST_UNBROKEN_ROWS, table_lines
 
-_LONGEST_WORD = 25.0  # ems
 _HEADINGS = {1: "section", 2: "subsection"}
 
 
@@ -37,7 +35,7 @@ def _block(block: Block, files: Mapping[Figure, str]) -> str:
         case Table() if block.header:
             return spell("\n".join(table_lines(block)))
         case Equation():
-            return _within("align*", spell(" \\\\\n".join(aligned_rows(block, shrink=True))))
+            return _within("working", "\n".join(starmap(_step, block.lines)))
         case Figure(caption) if block in files:
             picture = rf"\fitpicture{{{files[block]}}}\\*"
             return _within("center", f"{picture}\n{{\\small {_prose(caption)}\\par}}")
@@ -45,12 +43,18 @@ def _block(block: Block, files: Mapping[Figure, str]) -> str:
 
 
 def _prose(text: str) -> str:
-    return spell(breakable(text, _LONGEST_WORD))
+    return spell(breakable(text))
+
+
+def _step(left: Math | None, right: Math | None, reason: str) -> str:
+    """A line of an equation, as a paragraph, so that TeX breaks it where it must."""
+    formula = (left.latex() if left else r"\quad") + (f" = {right.latex()}" if right else "")
+    return rf"\step{{{spell(formula)}}}{{{_prose(reason)}}}"
 
 
 def _typed(line: str) -> str:
     """A line of code, with its indentation and its straight quotes."""
-    source = breakable(line, _LONGEST_WORD).replace("'", r"\textquotesingle{}")
+    source = breakable(line).replace("'", r"\textquotesingle{}")
     return r"\mbox{}" + spell(re.sub(r"^ | (?= )|(?<= ) ", "~", source))
 
 
