@@ -120,7 +120,7 @@ class ChunkedData:
             )
 
     def total(self, job: Callable[[Chunk], T]) -> T:
-        """The sum of `job` over the chunks, with one of them in memory i a time."""
+        """The sum of `job` over the chunks, with one of them in memory at a time."""
         if self.whole is not None:
             return job(self.whole)
         dask_frames = sys.modules.get("dask.dataframe")

@@ -75,7 +75,7 @@ def fit_em(
         raise PgmextError(f"tol must be a number that is not negative, not {tol!r}.")
     specification = Specification(model, prior, state_names, max_memory, latent_card, init_cpds)
     chunks, rng = ChunkedData(data, sample_weight, repeated=True), as_generator(seed)
-    fit = Fit.from_counts(specification, specification.count(chunks), sample_weight)
+    fit = Fit.from_counts(specification, specification.count(chunks), sample_weight, partial=False)
     network, entries, latents = fit.network, fit.entries, fit.observed.latents
     if fit.rows and (seen := [x for x in latent_card or () if network.variable(x) not in latents]):
         raise PgmextError(

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, starmap
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -71,11 +71,7 @@ class Fit(Reportable):
 
     @classmethod
     def from_counts(
-        cls,
-        specification: Specification,
-        observed: ObservedCounts,
-        weights: Any,
-        partial: bool = False,
+        cls, specification: Specification, observed: ObservedCounts, weights: Any, partial: bool
     ) -> Fit:
         """Add the pseudo-counts and normalise. `partial` says that more rows may follow."""
         check_discrete(observed.dag, observed.states, observed.undeclared_cells, partial)
@@ -130,12 +126,17 @@ class Fit(Reportable):
         """For each of `entries`, the rows that show it: nothing that EM filled in is counted."""
         return self.entries.join(self.observed.over(self.network.states))
 
-    def unseen_distributions(self) -> Iterator[tuple[int, Any]]:
-        """The variable and parents' states of each that no row shows, latent families apart."""
-        latents = set(self.observed.latents)
-        for v, counts in enumerate(self.observed.over(self.network.states)):
-            if latents.isdisjoint(self.network.family(v)):
-                yield from ((v, given) for given in np.argwhere(counts.sum(axis=-1) == 0))
+    @property
+    def unseen(self) -> list[int]:
+        """The distributions that no row shows, other than those of a latent variable's families."""
+        entries, latents = self.entries, set(self.observed.latents)
+        hidden = [not latents.isdisjoint(self.network.family(v)) for v in range(len(self.network))]
+        totals = entries.totals(self.direct_counts + np.repeat(hidden, entries.sizes))
+        return np.flatnonzero(totals == 0).tolist()
+
+    def describe(self, distribution: int) -> str:
+        """The name of a distribution, by its position in `entries`."""
+        return self.network.describe_distribution(*self.entries.locate(distribution))
 
     @cached_property
     def labelled_counts(self) -> dict[Hashable, pd.DataFrame]:
@@ -169,8 +170,8 @@ class Fit(Reportable):
             sentences += [f"{self.verdict()} The objective is {self.history[-1]:,.3f}{best_of}."]
         if others := self.observed.other_columns:
             sentences += [f"Not in the graph, so not used: {listing(others)}."]
-        if unseen := list(self.unseen_distributions()):
-            shown = "; ".join(starmap(self.network.describe_distribution, unseen[:_MOST_NAMED]))
+        if unseen := self.unseen:
+            shown = "; ".join(map(self.describe, unseen[:_MOST_NAMED]))
             rest = f" and {len(unseen) - _MOST_NAMED:,} more" * (len(unseen) > _MOST_NAMED)
             data = "direct data" if self.missing_cells else "data"
             sentences += [f"No {data} for {count_of(len(unseen), 'distribution')}: {shown}{rest}."]
@@ -225,13 +226,12 @@ class Fit(Reportable):
             for v, name in enumerate(network.variables)
         ]
         facts = ("rows", "missing_cells", "latents", "converged", "history")
-        unseen = starmap(network.describe_distribution, self.unseen_distributions())
         return jsonable(
             {
                 "method": "EM" if self.missing_cells else "counts",
                 **{fact: getattr(self, fact) for fact in facts},
                 "other_columns": self.observed.other_columns,
-                "unseen_distributions": list(unseen),
+                "unseen_distributions": list(map(self.describe, self.unseen)),
                 "cpds": cpds,
             }
         )

@@ -179,7 +179,7 @@ def _require_proper(fit: Fit, function: QueryFunction, prior: Floats) -> None:
         answer, slopes = function.linearise(cpds)
         unfounded &= entries.totals(np.abs(slopes)) > _NEGLIGIBLE * answer
     if unfounded.any():
-        name = fit.network.describe_distribution(*entries.locate(int(unfounded.argmax())))
+        name = fit.describe(int(unfounded.argmax()))
         raise PgmextError(
             f"The answer depends on {name}, which has no pseudo-counts and a state that no row "
             "shows, so it has no posterior. Fit with prior_counts above 0."
@@ -194,5 +194,5 @@ def _shares(fit: Fit, variances: Floats, mean: float) -> Iterator[VarianceShare]
             return
         v, states = fit.entries.locate(index)
         given = network.decode(dict(zip(network.parents[v], states, strict=True)))
-        name, share = network.describe_distribution(v, states), float(variances[index] / total)
+        name, share = fit.describe(index), float(variances[index] / total)
         yield VarianceShare(name, network.variables[v], given, float(rows[index]), share)

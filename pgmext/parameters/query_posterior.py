@@ -55,7 +55,7 @@ class QueryFunction:
 
 @dataclass(frozen=True, eq=False)
 class BetaMixture:
-    """An even mixture of Beta distributions, and each CPD distribution's part in its variance."""
+    """An even mixture of Beta distributions, and the variance due to each CPD's distributions."""
 
     means: Floats
     variances: Floats
