@@ -4,14 +4,14 @@ from collections.abc import Hashable, Sequence
 
 import pandas as pd
 
+from pgmext.bridge import label_index
 from pgmext.core import Labels, Network, PgmextError, listing
-from pgmext.decisions.problem import labelled
 
 
 def loss_from_sheet(
     sheet: pd.DataFrame, network: Network, on: Sequence[Hashable], sets: Hashable | None = None
 ) -> pd.DataFrame:
-    """The loss table that `decide` takes.
+    """The loss matrix that `decide` takes.
 
     The actions are in the column named "action", or else in the first. Beside it is either a column
     for each state of the one variable in `on`, or a column for each variable and one more for the
@@ -26,8 +26,7 @@ def loss_from_sheet(
     """
     variables = network.select(on)
     names = Labels(network.variables[v] for v in variables)
-    headed = [name for name in sheet.columns if str(name).casefold() == "action"]
-    first = (headed or sheet.columns)[0]
+    first = sheet.columns[Labels(sheet.columns).find_in_any_case("action") or 0]
     if sheet[first].isna().any():
         raise PgmextError(f"A row of the loss has no action in the column {first!r}.")
     actions = list(sheet[first])
@@ -35,7 +34,7 @@ def loss_from_sheet(
         actions = [_respelled(action, network.states[network.variable(sets)]) for action in actions]
     body = sheet.drop(columns=first)
     headings = [_respelled(heading, names) for heading in body.columns]
-    others = [at for at, heading in enumerate(headings) if heading not in names]
+    others = [index for index, heading in enumerate(headings) if heading not in names]
 
     if len(others) == 1 and set(names) <= set(headings) and len(headings) == len(names) + 1:
         levels = [
@@ -49,9 +48,9 @@ def loss_from_sheet(
                 raise PgmextError(f"The loss has two rows for {action!r} and {listing(states)}.")
             losses[action][states] = loss
         outcomes = list(dict.fromkeys(zip(*levels, strict=True)))
-        rows = [[own.get(states) for states in outcomes] for own in losses.values()]
+        rows = [[row.get(states) for states in outcomes] for row in losses.values()]
         columns = pd.MultiIndex.from_tuples(outcomes, names=names)
-        return pd.DataFrame(rows, labelled(list(losses), "action"), columns)
+        return pd.DataFrame(rows, label_index(list(losses), "action"), columns)
 
     if len(names) > 1:
         raise PgmextError(
@@ -59,8 +58,8 @@ def loss_from_sheet(
             f"This one has {listing(sheet.columns)}."
         )
     states_named = [_respelled(heading, network.states[variables[0]]) for heading in body.columns]
-    return body.set_axis(labelled(actions, "action")).set_axis(
-        labelled(states_named, names[0]), axis=1
+    return body.set_axis(label_index(actions, "action")).set_axis(
+        label_index(states_named, names[0]), axis=1
     )
 
 
