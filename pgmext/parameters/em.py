@@ -116,7 +116,9 @@ def _starts(fit: Fit, given: Floats, rng: np.random.Generator) -> Iterator[Float
 
     # EM is slow to leave zero, so an entry that a missing value could support starts with a little.
     # A missing value of a variable with no children supports nothing.
-    inferred = involving(v for v in observed.missing.nonzero()[0] if network.children[v])
+    inferred = involving(
+        v for v, count in enumerate(observed.missing) if count and network.children[v]
+    )
     pseudo_counts = entries.join(fit.prior_counts)
     sums = entries.join(fit.counts) + pseudo_counts
     a_little = entries.spread(np.minimum(entries.totals(sums) / 10, 0.5))

@@ -116,7 +116,7 @@ def union(one: Labels, other: Labels) -> Labels:
 
 def check_discrete(dag: Dag, states: Sequence[Labels], cells: Floats, partial: bool) -> None:
     """Refuse measurements and identifiers among the variables with undeclared `cells`."""
-    columns = ((dag.variables[v], states[v], cells[v]) for v in cells.nonzero()[0])
+    columns = ((dag.variables[v], states[v], cells[v]) for v in cells.nonzero()[0].tolist())
     require_discrete(columns, partial=partial)
 
 
