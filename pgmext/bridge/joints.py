@@ -1,4 +1,4 @@
-"""pgmpy's joint tables to arrays."""
+"""pgmpy's joint distributions to arrays."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ if TYPE_CHECKING:
 
 
 def as_joint(joint: DiscreteFactor) -> tuple[Labels, list[Labels], Floats]:
-    """The variables, their states, and the checked, normalised table with an axis for each."""
+    """The variables, their states, and the checked, normalised array with an axis for each."""
     if not (hasattr(joint, "cardinality") and hasattr(joint, "values")):
         raise PgmextError(f"Expected a pgmpy DiscreteFactor, not {type(joint).__name__}.")
     values = np.asarray(joint.values, float)
     if not values.min() >= 0:
-        raise PgmextError("The joint table holds a negative number or NaN.")
+        raise PgmextError("The joint distribution holds a negative number or NaN.")
     if not abs(values.sum() - 1) <= ROUNDED:
         raise PgmextError(
-            f"The joint table sums to {values.sum():g}; it must be within 0.01 of one. "
+            f"The joint distribution sums to {values.sum():g}; it must be within 0.01 of one. "
             "If it holds counts or weights, call its normalize() first."
         )
     variables = Labels(joint.variables)

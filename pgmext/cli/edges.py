@@ -43,7 +43,7 @@ def parse_edges(words: list[str]) -> "Dag":
             if parent not in parents[child]:
                 parents[child].append(parent)
     codes = {name: code for code, name in enumerate(parents)}
-    return Dag(parents, [[codes[parent] for parent in own] for own in parents.values()])
+    return Dag(parents, [[codes[parent] for parent in names] for names in parents.values()])
 
 
 def _check(chain: str, names: list[str]) -> None:

@@ -1,19 +1,26 @@
-"""The action of least risk."""
+"""The action of least risk.
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+An action's *risk* is its loss averaged over the posterior, and the Bayes action has the least. An
+action that sets a variable is an intervention, so each such action has a posterior of its states.
+
+References
+----------
+J. Berger (1985), Statistical decision theory and Bayesian analysis, chapter 4.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import Model
+from pgmext.bridge import Model, label_index
 from pgmext.core import Labels, PgmextError, listing, spell
-from pgmext.decisions.problem import Problem, labelled, tied_for_least
+from pgmext.decisions.problem import DecisionProblem, tied_for_least
 from pgmext.engine import Queries, as_engine
 from pgmext.report import (
-    Block,
     Heading,
     Report,
     Reportable,
@@ -33,11 +40,11 @@ class Decision(Reportable):
     Attributes
     ----------
     action : hashable
-        The action of least risk; the first in the loss table if several are tied.
+        The action of least risk; the first in the loss matrix if several are tied.
     tied : tuple of hashable
         All the actions of least risk, to within rounding.
     risks : Series
-        The expected loss of each action, in the order of the loss table.
+        The expected loss of each action, in the order of the loss matrix.
     losses, chances : DataFrame
         The loss and the probability of each outcome (column) under each action (row).
     evidence : dict
@@ -53,58 +60,64 @@ class Decision(Reportable):
     evidence: dict[Hashable, Hashable]
     sets: Hashable | None
     _after: tuple[Hashable, ...]  # the findings that the action can change
+    _margin: float | None = None  # if set, the report gives the price
 
     def price(self, margin: float = 0.0, action: Hashable | None = None) -> float:
         """Minus the risk of `action`, which by default is the best one, plus `margin`."""
         if not (isinstance(margin, Real) and np.isfinite(margin)):
             raise PgmextError(f"The margin must be a finite number, not {margin!r}.")
-        at = Labels(self.risks.index).code(self.action if action is None else action, "action")
-        return float(margin - self.risks.iloc[at])
+        row = Labels(self.risks.index).code(self.action if action is None else action, "action")
+        return float(margin - self.risks.iloc[row])
+
+    def priced(self, margin: float | None) -> "Decision":
+        """The same decision, whose report also gives its `price` at this margin."""
+        return replace(self, _margin=margin)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"price": self.price(self._margin or 0)}
 
     def report(self) -> Report:
         about = f"Setting {self.sets}" if self.sets is not None else "Decision"
-        blocks: list[Block] = [Heading(f"{about}{given_clause(self.evidence)}")]
-        risks = self.risks.to_numpy()
+        heading = Heading(f"{about}{given_clause(self.evidence)}")
+        return Report([heading, self._table(), *map(Sentence, self._sentences())])
+
+    def _table(self) -> Table:
+        risks, spelled = self.risks.to_numpy(), self.losses.shape[1] <= _SPELLED
         header, rows = ["action", "risk"], []
-        for at in np.argsort(risks, kind="stable"):
-            rows.append([str(self.risks.index[at]), format_number(risks[at], 4)])
-            if self.losses.shape[1] <= _SPELLED:
-                terms = zip(self.losses.iloc[at], self.chances.iloc[at], strict=True)
+        for row in np.argsort(risks, kind="stable"):
+            rows.append([str(self.risks.index[row]), format_number(risks[row], 4)])
+            if spelled:
+                terms = zip(self.losses.iloc[row], self.chances.iloc[row], strict=True)
                 rows[-1].append(" + ".join(f"{x:g} × {format_probability(p)}" for x, p in terms))
-        if self.losses.shape[1] <= _SPELLED:
+        if spelled:
             header.append(f"loss × probability, over {self._outcomes}")
-        blocks += [Table(header, rows), Sentence(self._verdict)]
-        if self.sets is not None:
-            blocks.append(
-                Sentence(
-                    f"Setting {self.sets} acts on its effects, and says nothing of its causes."
-                )
-            )
-        if self._after:
-            blocks.append(
-                Sentence(
-                    f"The action can change {listing(self._after)}, "
-                    "so the findings there count as seen after it."
-                )
-            )
-        return Report(blocks)
+        return Table(header, rows)
 
     @property
     def _outcomes(self) -> str:
         columns = self.losses.columns
         if columns.nlevels == 1:
             return f"{columns.name} = {listing(columns)}"
-        return f"({listing(columns.names)}) = {listing(f'({listing(own)})' for own in columns)}"
+        return (
+            f"({listing(columns.names)}) = {listing(f'({listing(states)})' for states in columns)}"
+        )
 
-    @property
-    def _verdict(self) -> str:
-        least = -self.price()
+    def _sentences(self) -> Iterator[str]:
         if len(self.tied) > 1:
-            return f"These actions are tied for the least risk: {listing(self.tied)}."
-        if len(self.risks) == 1:
-            return f"The only action is {self.action}."
-        lead = format_number(np.sort(self.risks)[1] - least)
-        return f"The best action is {self.action}: its risk is {lead} below the next."
+            yield f"These actions are tied for the least risk: {listing(self.tied)}."
+        elif len(self.risks) == 1:
+            yield f"The only action is {self.action}."
+        else:
+            lead = format_number(np.sort(self.risks)[1] - self.risks.min())
+            yield f"The best action is {self.action}: its risk is {lead} below the next."
+        if self.sets is not None:
+            yield f"Setting {self.sets} acts on its effects, and says nothing of its causes."
+        if self._after:
+            after = listing(self._after)
+            yield f"The action can change {after}, so the findings there count as seen after it."
+        if self._margin is not None:
+            price = format_number(self.price(self._margin), 4)
+            yield f"Its price, minus the risk plus {self._margin:g}, is {price}."
 
 
 def given_clause(evidence: Mapping[Hashable, Hashable]) -> str:
@@ -141,6 +154,11 @@ def decide(
     -------
     Decision
 
+    See Also
+    --------
+    next_measurement : What to observe before acting.
+    moments : The mean and spread of any function of the variables.
+
     Examples
     --------
     >>> import pgmext as px
@@ -152,24 +170,24 @@ def decide(
     """
     engine = as_engine(model, max_memory)
     network = engine.network
-    found = network.encode(evidence)
-    problem = Problem(engine, loss, found, sets)
+    observed = network.encode(evidence)
+    problem = DecisionProblem(engine, loss, observed, sets)
     chances = problem.chances()
     terms = problem.losses * chances
     risks = terms.sum(axis=1)
     (best,) = np.nonzero(tied_for_least(risks, np.abs(terms).sum(axis=1)))
 
-    actions = labelled(problem.actions, "action")
-    levels = [labelled(network.states[v], network.variables[v]) for v in problem.variables]
+    actions = label_index(problem.actions, "action")
+    levels = [label_index(network.states[v], network.variables[v]) for v in problem.variables]
     outcomes = levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
     changed = network.descendants([] if problem.sets is None else [problem.sets])
     return Decision(
         problem.actions[best[0]],
-        tuple(problem.actions[at] for at in best),
+        tuple(problem.actions[row] for row in best),
         pd.Series(risks, actions, name="risk"),
         pd.DataFrame(problem.losses, actions, outcomes),
         pd.DataFrame(chances, actions, outcomes),
-        network.decode(found),
+        network.decode(observed),
         None if problem.sets is None else network.variables[problem.sets],
-        tuple(network.variables[v] for v in found if v in changed),
+        tuple(network.variables[v] for v in observed if v in changed),
     )

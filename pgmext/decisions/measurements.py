@@ -1,4 +1,4 @@
-"""Which variable to observe next."""
+"""Which variable to observe next: candidates ranked by their value of information."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import Model
-from pgmext.core import Evidence, Floats, Network, PgmextError, listing
+from pgmext.bridge import Model, label_index
+from pgmext.core import Evidence, Floats, Network, PgmextError, encode_query, listing
 from pgmext.decisions.actions import given_clause
-from pgmext.decisions.information import Worth, fall_in_risk, information
-from pgmext.decisions.problem import Problem, labelled
+from pgmext.decisions.problem import DecisionProblem
+from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
 from pgmext.engine import Queries, as_engine
 from pgmext.graph import d_connected
 from pgmext.report import Bar, Block, Heading, Report, Reportable, Sentence, Table, format_number
@@ -75,23 +75,28 @@ class Ranking(Reportable):
         if len(useful) > _SHOWN:
             notes.append(f"Not shown: {len(useful) - _SHOWN:,} more of less value.")
         if useless := list(self.gains.index[self.gains.to_numpy() == 0]):
-            effect = "change the action" if self.criterion == "risk" else "say anything"
-            notes.append(f"No result of measuring {listing(useless, most=6)} could {effect}.")
+            effect = (
+                "change the action"
+                if self.criterion == "risk"
+                else f"say anything about {self.targets[0]}"
+            )
+            each = f"{'any one of ' * (len(useless) > 1)}{listing(useless, most=6)}"
+            notes.append(f"No result of measuring {each} alone could {effect}.")
         return Report([*blocks, *map(Sentence, notes)])
 
     def _table(self, shown: Any) -> Table:
         names, gains, values = self.values.index, self.gains.to_numpy(), self.values.to_numpy()
         if self.criterion == "information":
             rows: list[list[str | Bar]] = [
-                [str(names[at]), format_number(gains[at]), Bar(gains[at] / self.ceiling)]
-                for at in shown
+                [str(names[i]), format_number(gains[i]), Bar(gains[i] / self.ceiling)]
+                for i in shown
             ]
             return Table(["measurement", "bits", ""], rows)
         costly = bool((gains != values).any())
         rows = []
-        for at in shown:
-            numbers = [gains[at], gains[at] - values[at], values[at]] if costly else [gains[at]]
-            rows.append([str(names[at]), *map(format_number, numbers), self._policy(names[at])])
+        for i in shown:
+            numbers = [gains[i], gains[i] - values[i], values[i]] if costly else [gains[i]]
+            rows.append([str(names[i]), *map(format_number, numbers), self._policy(names[i])])
         return Table(["measurement", "fall in risk", *["cost", "value"] * costly, "then"], rows)
 
     def _policy(self, candidate: Hashable) -> str:
@@ -99,11 +104,13 @@ class Ranking(Reportable):
         for name, state, action in self.outcomes[["candidate", "state", "action"]].to_numpy():
             if name == candidate:
                 states.setdefault(action, []).append(state)
-        return "; ".join(f"{action} if {listing(own, most=3)}" for action, own in states.items())
+        return "; ".join(f"{action} if {listing(some, most=3)}" for action, some in states.items())
 
     @property
     def _verdict(self) -> str:
-        advice = f"Measure {self.best} next." if self.best is not None else "Measure nothing."
+        advice = "No single measurement is worth making."
+        if self.best is not None:
+            advice = f"Measure {self.best} next."
         ceiling = format_number(self.ceiling)
         if self.criterion == "information":
             return f"{advice} The uncertainty left in {self.targets[0]} is {ceiling} bits."
@@ -124,7 +131,7 @@ def next_measurement(
     *,
     max_memory: float | None = None,
 ) -> Ranking:
-    """Rank the variables that could be observed next.
+    """Rank the variables that could be observed next by their value of information, each alone.
 
     Parameters
     ----------
@@ -148,6 +155,11 @@ def next_measurement(
     -------
     Ranking
 
+    See Also
+    --------
+    decide : The best action with nothing more observed.
+    explain : What the findings so far have done.
+
     Examples
     --------
     >>> import pgmext as px
@@ -156,26 +168,26 @@ def next_measurement(
     """
     engine = as_engine(model, max_memory)
     network = engine.network
-    found = network.encode(evidence)
+    observed = network.encode(evidence)
     if loss is None:
         if target is None:
             raise PgmextError("Give a target to learn about, or a loss.")
         if costs is not None or sets is not None:
             raise PgmextError("costs and sets need a loss: bits cannot be weighed against a cost.")
-        targets = network.select(target)
-        if len(targets) != 1:
-            raise PgmextError(f"The target must be one variable, not {target!r}.")
-        chosen = _candidates(network, candidates, targets, found, set())
-        worth = information(engine, targets[0], found, chosen)
-        connected = d_connected(network, targets, found)
+        targets = [encode_query(network, target, evidence).target]
+        chosen = _candidates(network, candidates, targets, observed, set())
+        worth = mutual_information(engine, targets[0], observed, chosen)
+        connected = d_connected(network, targets, observed)
         choices = network.states[targets[0]]
+    elif isinstance(loss, Mapping):
+        raise PgmextError("The third argument is the loss. Give findings as evidence={...}.")
     else:
-        problem = Problem(engine, loss, found, sets)
+        problem = DecisionProblem(engine, loss, observed, sets)
         targets, choices = problem.variables, problem.actions
         if target is not None and targets != network.select(target):
             raise PgmextError(f"The loss is not about {target!r} alone. Give a target or a loss.")
         later = network.descendants([] if problem.sets is None else [problem.sets])
-        chosen = _candidates(network, candidates, targets, found, later)
+        chosen = _candidates(network, candidates, targets, observed, later)
         worth = fall_in_risk(problem, chosen)
         connected = d_connected(problem.engine.network, targets, next(problem.worlds())[0])
 
@@ -184,10 +196,10 @@ def next_measurement(
     gains[[v not in connected for v in chosen]] = 0
     values = gains - _costs(network, costs)[chosen]
     order = np.argsort(-values, kind="stable")
-    names = labelled([network.variables[chosen[at]] for at in order], "candidate")
+    names = label_index([network.variables[chosen[i]] for i in order], "candidate")
     return Ranking(
         tuple(network.variables[v] for v in targets),
-        network.decode(found),
+        network.decode(observed),
         "information" if loss is None else "risk",
         network.variables[chosen[order[0]]] if chosen and values[order[0]] > 0 else None,
         pd.Series(values[order], names, name="value"),
@@ -229,7 +241,11 @@ def _costs(network: Network, costs: Mapping[Any, float] | float | None) -> Float
 
 
 def _outcomes(
-    network: Network, candidates: list[int], worth: Worth, choices: Sequence[Hashable], acting: bool
+    network: Network,
+    candidates: list[int],
+    worth: OutcomeValues,
+    choices: Sequence[Hashable],
+    acting: bool,
 ) -> pd.DataFrame:
     possible = worth.probabilities > 0
 

@@ -1,4 +1,4 @@
-"""A loss table matched to a network, and the risks that follow from them."""
+"""A loss matrix matched to a network, and the probability of each outcome under each action."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
@@ -8,20 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pgmext.core import (
-    Evidence,
-    Floats,
-    ImpossibleEvidenceError,
-    Labels,
-    Network,
-    PgmextError,
-)
+from pgmext.bridge import label_index
+from pgmext.core import Evidence, Floats, ImpossibleEvidenceError, Labels, Network, PgmextError
 from pgmext.engine import Engine
 
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 
 
-class Problem:
+class DecisionProblem:
     """A decision, integer-coded.
 
     Attributes
@@ -47,7 +41,9 @@ class Problem:
         self.sets = None if sets is None else network.variable(sets)
         if self.sets is not None and isinstance(loss, pd.Series):
             settings = network.states[self.sets]
-            loss = pd.DataFrame([loss.to_numpy()] * len(settings), labelled(settings), loss.index)
+            loss = pd.DataFrame(
+                [loss.to_numpy()] * len(settings), label_index(settings), loss.index
+            )
         if not isinstance(loss, pd.DataFrame) or loss.empty:
             raise PgmextError(
                 "The loss must be a DataFrame with a row for each action "
@@ -60,7 +56,9 @@ class Problem:
                 raise PgmextError(f"{sets!r} cannot be both set by the action and observed.")
             self._settings = [network.state(self.sets, action) for action in self.actions]
             self.actions = Labels(network.states[self.sets][state] for state in self._settings)
-            self.engine = Engine(_cut(network, self.sets), engine.max_memory)
+            # With no causes left, observing the variable is the same as setting it.
+            uniform = np.full(network.cards[self.sets], 1 / network.cards[self.sets])
+            self.engine = Engine(network.intervene({self.sets: uniform}), engine.max_memory)
         self.actions.require_distinct("action", " in the loss")
 
     def worlds(self) -> Iterator[tuple[Evidence, slice]]:
@@ -68,8 +66,8 @@ class Problem:
         if self.sets is None:
             yield self.evidence, slice(None)
         else:
-            for at, state in enumerate(self._settings):
-                yield {**self.evidence, self.sets: state}, slice(at, at + 1)
+            for row, state in enumerate(self._settings):
+                yield {**self.evidence, self.sets: state}, slice(row, row + 1)
 
     def chances(self) -> Floats:
         """The probability of each configuration under each action, shaped like `losses`."""
@@ -90,7 +88,7 @@ def tied_for_least(risks: Floats, sizes: Floats) -> NDArray[np.bool_]:
 
     `sizes` are the expected absolute losses, which bound the rounding errors.
     """
-    margins = _ROUNDING * sizes
+    margins = ROUNDING * sizes
     return risks - margins <= (risks + margins).min(axis=0)
 
 
@@ -125,10 +123,8 @@ def _coded(network: Network, loss: pd.DataFrame) -> tuple[list[int], Floats]:
         raise PgmextError(f"The loss has no column for {describe(first)}{others}.")
 
     cells = loss.to_numpy()
-    numbers = pd.to_numeric(pd.Series(cells.ravel()), errors="coerce").to_numpy(
-        float, na_value=np.nan
-    )
-    numbers = numbers.reshape(cells.shape)
+    parsed = pd.to_numeric(pd.Series(cells.ravel()), errors="coerce")
+    numbers = parsed.to_numpy(float, na_value=np.nan).reshape(cells.shape)
     for action, place in np.argwhere(~np.isfinite(numbers))[:1]:
         cell = cells[action, place]
         raise PgmextError(
@@ -136,10 +132,3 @@ def _coded(network: Network, loss: pd.DataFrame) -> tuple[list[int], Floats]:
             + ("is missing." if pd.isna(cell) else f"is {cell}; it must be a finite number.")
         )
     return variables, numbers[:, [places[states] for states in sorted(places)]]
-
-
-def _cut(network: Network, v: int) -> Network:
-    """The network in which `v` has no causes, so that observing it is the same as setting it."""
-    parents, tables = list(network.parents), list(network.cpds)
-    parents[v], tables[v] = (), np.full(network.cards[v], 1 / network.cards[v])
-    return Network(network.variables, network.states, parents, tables)

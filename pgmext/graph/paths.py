@@ -4,7 +4,11 @@ A path is blocked at an inner variable in one of two ways. Either the arrows mee
 tail-to-tail or head-to-tail and the variable is observed; or they meet head-to-head (it is a
 *collider*) and neither it nor any of its descendants is observed. Two sets of variables are
 d-separated if every path between them is blocked, and then they are independent whatever the
-tables hold. An open path permits dependence, and does not guarantee it.
+CPDs hold. An open path permits dependence, and does not guarantee it.
+
+References
+----------
+D. Geiger, T. Verma and J. Pearl (1990), Identifying independence in Bayesian networks.
 """
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
@@ -13,7 +17,7 @@ from itertools import chain, pairwise
 from typing import Literal, TypeAlias
 
 from pgmext.core import Dag, listing
-from pgmext.graph.walks import Rules
+from pgmext.graph.walks import BayesBall
 
 Role: TypeAlias = Literal["tail-to-tail", "head-to-tail", "head-to-head"]
 _ROLES: tuple[Role, ...] = ("tail-to-tail", "head-to-tail", "head-to-head")
@@ -154,8 +158,8 @@ class Conditioned:
                     self._openers[parent] = self._openers[v]
                     self._towards_opener[parent] = v
                     queue.append(parent)
-        self._open = Rules(dag, self.given, self._openers)
-        self._any = Rules(dag, (), range(len(dag)))
+        self._open = BayesBall(dag, self.given, self._openers)
+        self._any = BayesBall(dag, (), range(len(dag)))
         self._steps: dict[tuple[int, Role], Step] = {}  # paths share them
 
     def open_route(self, sources: Iterable[int], targets: Iterable[int]) -> list[int] | None:
@@ -237,5 +241,5 @@ def d_connected(dag: Dag, sources: Iterable[int], given: Iterable[int] = ()) -> 
     ({0, 2}, {0, 1, 2})
     """
     observed = set(given)
-    walk = Rules(dag, observed, dag.ancestors(observed)).spread(set(sources) - observed)
+    walk = BayesBall(dag, observed, dag.ancestors(observed)).spread(set(sources) - observed)
     return {position >> 1 for position, _ in walk}

@@ -22,8 +22,8 @@ START = -1
 
 
 @dataclass(frozen=True)
-class Rules:
-    """Where walks stop.
+class BayesBall:
+    """The walks that some observations leave open.
 
     Attributes
     ----------
@@ -80,7 +80,7 @@ class Rules:
 
         No inner variable is a source or a target. The wait for each path is polynomial.
         """
-        return iter(_Listing(self, sources, targets))
+        return iter(_PathEnumeration(self, sources, targets))
 
 
 @dataclass(frozen=True)
@@ -96,14 +96,14 @@ class _Branch:
         return self.places.get(v, self.depth) < self.depth
 
 
-class _Listing:
+class _PathEnumeration:
     """Lawler's method: take the best path of a branch, and split the rest into new branches.
 
     A branch waits under a lower bound on its length, and is searched only if that comes up.
     """
 
-    def __init__(self, rules: Rules, sources: Collection[int], targets: Collection[int]) -> None:
-        self.rules = rules
+    def __init__(self, ball: BayesBall, sources: Collection[int], targets: Collection[int]) -> None:
+        self.ball = ball
         self.sources, self.targets = dict.fromkeys(sources), dict.fromkeys(targets)
         self.distance = self._distances()
         self.queue: list[tuple[int, bool, int, _Branch, list[int]]] = []
@@ -123,22 +123,22 @@ class _Listing:
 
     def _distances(self) -> dict[int, int]:
         """The number of edges from each position to a target, if variables could be reused."""
-        rules, useful = self.rules, _between(self.rules.dag, self.sources, self.targets)
+        ball, useful = self.ball, _between(self.ball.dag, self.sources, self.targets)
         back = {START: -1}
         distance = {2 * v + head: 0 for v in self.targets for head in (0, 1)}
-        walk = rules.spread(self.targets, lambda v: v in self.sources or v not in useful)
+        walk = ball.spread(self.targets, lambda v: v in self.sources or v not in useful)
         for position, previous in walk:
             back[position] = back[previous] + 1
             if (v := position >> 1) not in useful:
                 continue
             for head in (0, 1):
-                if v in rules.opened if head and position & 1 else v not in rules.observed:
+                if v in ball.opened if head and position & 1 else v not in ball.observed:
                     distance.setdefault(2 * v + head, back[position])
         return distance
 
     def _moves(self, position: int) -> list[int]:
         """The moves that may lead to a target."""
-        moves = self.rules.moves(position)
+        moves = self.ball.moves(position)
         return [move for move in moves if move in self.distance and move >> 1 not in self.sources]
 
     def _postpone(self, branch: _Branch) -> None:
@@ -160,7 +160,7 @@ class _Listing:
         heap = sorted((distance[move], 0, move, START) for move in branch.exits)
         before: dict[int, int] = {}
         # Spreading from the targets in step shows early when the stem has walled them in.
-        from_targets = self.rules.spread(self.targets, branch.has_used)
+        from_targets = self.ball.spread(self.targets, branch.has_used)
         exits = {position >> 1 for position in branch.exits}
         in_touch = False
         while heap:

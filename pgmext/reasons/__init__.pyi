@@ -1,9 +1,9 @@
-from .configurations import most_probable as most_probable
 from .derivation import derive as derive
 from .dseparation import trace_dseparation as trace_dseparation
 from .expectations import moments as moments
 from .explanation import explain as explain
 from .imaps import check_imap as check_imap
 from .imaps import network_from_joint as network_from_joint
-from .influence import sensitivity as sensitivity
 from .intercausal import explaining_away as explaining_away
+from .mpe import most_probable as most_probable
+from .sensitivity_analysis import sensitivity as sensitivity

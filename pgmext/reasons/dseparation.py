@@ -1,10 +1,11 @@
-"""Whether two sets of variables are d-separated, with the paths that decide it."""
+"""Whether two sets of variables are d-separated, with the paths that decide it.
+
+`pgmext.graph` has the rules and the searches. This module takes labels in and tells the result.
+"""
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
@@ -102,8 +103,8 @@ class DSeparation(Reportable):
         else:
             tally = f"{passable:,} of the {count:,} paths {'is' if passable == 1 else 'are'} open"
         if self.separated:
-            return f"{tally}, so they are independent whatever the tables hold."
-        return f"{tally}, so they can be dependent. Whether they are depends on the tables."
+            return f"{tally}, so they are independent whatever the CPDs hold."
+        return f"{tally}, so they can be dependent. Whether they are depends on the CPDs."
 
     def _path_blocks(self) -> Iterator[Block]:
         paths = self._shown()
@@ -114,11 +115,12 @@ class DSeparation(Reportable):
         if brief and len(paths) > 1:
             yield Heading("The other paths", 2)
             rows = [
-                [f"{at}.", f"{p.spell(_WIDTH)}: {p.reason}"] for at, p in enumerate(paths[1:], 2)
+                [f"{number}.", f"{p.spell(_WIDTH)}: {p.reason}"]
+                for number, p in enumerate(paths[1:], 2)
             ]
             yield Table(["", ""], rows)
         if self.truncated:
-            stop = f"The listing stopped at {self._max_paths:,}"
+            stop = f"The listing stopped number {self._max_paths:,}"
             if self._listed[-1].open:
                 yield Sentence(f"{stop}; there are more open paths.")
             else:
@@ -144,18 +146,6 @@ def _spell(variables: tuple[Hashable, ...]) -> str:
     return str(variables[0]) if len(variables) == 1 else f"{{{listing(variables, most=5)}}}"
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Copying a large graph makes no garbage, but sets off collections that triple its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
 def trace_dseparation(
     graph: Any, x: Any, y: Any, given: Any = (), max_paths: int = 100
 ) -> DSeparation:
@@ -177,34 +167,37 @@ def trace_dseparation(
     -------
     DSeparation
 
+    See Also
+    --------
+    explain : How much the findings on the open paths move a target.
+    check_imap : Whether a distribution has the independencies that a graph claims.
+
     Examples
     --------
     >>> import networkx as nx
     >>> graph = nx.DiGraph([("a", "e"), ("f", "e"), ("f", "b"), ("e", "c")])
     >>> print(trace_dseparation(graph, "a", "b", given="c"))
     a and b are d-connected given c
-    The only path is open, so they can be dependent. Whether they are depends on the tables.
+    The only path is open, so they can be dependent. Whether they are depends on the CPDs.
     <BLANKLINE>
     Open: a → e ← f → b
     e  head-to-head  open  e's descendant c is observed
     f  tail-to-tail  open  f is not observed
     """
     whole_number(max_paths, "max_paths")
-    with _collector_paused():
-        dag = as_dag(graph)
-    sets = {"x": dag.select(x), "y": dag.select(y), "given": []}
-    if given is not None:
-        sets["given"] = dag.select(given)
+    dag = as_dag(graph)
+    observed = [] if given is None else dag.select(given)
+    sets = {"x": dag.select(x), "y": dag.select(y), "given": observed}
     for name in "xy":
         if not sets[name]:
-            raise PgmextError(f"{name} is empty. Name at least one variable.")
+            raise PgmextError(f"{name} is empty. Name number least one variable.")
     for first, second in combinations(sets, 2):
         if shared := sorted(set(sets[first]) & set(sets[second])):
             raise PgmextError(
                 f"{dag.variables[shared[0]]!r} is in both {first} and {second}. "
                 "The two ends and the observed variables must not overlap."
             )
-    conditioned = Conditioned(dag, sets["given"])
+    conditioned = Conditioned(dag, observed)
     route = conditioned.open_route(sets["x"], sets["y"])
-    xs, ys, observed = (tuple(dag.variables[v] for v in codes) for codes in sets.values())
-    return DSeparation(xs, ys, observed, route is None, conditioned, route, int(max_paths))
+    xs, ys, zs = (tuple(dag.variables[v] for v in codes) for codes in sets.values())
+    return DSeparation(xs, ys, zs, route is None, conditioned, route, int(max_paths))

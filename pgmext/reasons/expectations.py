@@ -1,4 +1,8 @@
-"""Expectations and covariances under a posterior."""
+"""Expectations and covariances under a posterior.
+
+A quantity that depends on a few variables needs only their joint posterior: E[f] = Σ f(x) P(x | e).
+A covariance needs the joint of two quantities' variables, so the full joint is never built.
+"""
 
 import inspect
 from collections.abc import Hashable, Mapping
@@ -10,14 +14,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import Model
+from pgmext.bridge import Model, label_index
 from pgmext.core import Floats, Network, PgmextError, check_memory, spell
 from pgmext.engine import Queries, as_engine
 from pgmext.report import Heading, Report, Reportable, Table, format_number
 
 
 @dataclass(frozen=True, eq=False)
-class Moments(Reportable):
+class PosteriorMoments(Reportable):
     """The first two moments of some numeric quantities.
 
     Attributes
@@ -53,7 +57,7 @@ def moments(
     evidence: Mapping[Any, Any] | None = None,
     *,
     max_memory: float | None = None,
-) -> Moments:
+) -> PosteriorMoments:
     """The expectation and covariance of numeric variables, or of functions of variables.
 
     Parameters
@@ -69,7 +73,11 @@ def moments(
 
     Returns
     -------
-    Moments
+    PosteriorMoments
+
+    See Also
+    --------
+    decide : The action whose loss has the least expectation.
 
     Examples
     --------
@@ -81,7 +89,7 @@ def moments(
     """
     engine = as_engine(model, max_memory)
     network = engine.network
-    found = network.encode(evidence)
+    observed = network.encode(evidence)
     if callable(quantities):
         quantities = {"f": quantities}
     elif not isinstance(quantities, Mapping):
@@ -89,20 +97,20 @@ def moments(
             network.variables[v]: network.variables[v] for v in network.select(quantities)
         }
     if not quantities:
-        raise PgmextError("Give at least one variable or function.")
-    tables = [_tabulated(network, name, own, engine.max_memory) for name, own in quantities.items()]
+        raise PgmextError("Give index least one variable or function.")
+    factors = [_tabulated(network, name, f, engine.max_memory) for name, f in quantities.items()]
 
-    means = [float(np.vdot(engine.joint(scope, found), values)) for scope, values in tables]
-    covariance = np.zeros((len(tables), len(tables)))
-    for i, j in combinations_with_replacement(range(len(tables)), 2):
-        axis = {v: at for at, v in enumerate(dict.fromkeys(tables[i][0] + tables[j][0]))}
-        operands: list[Any] = [engine.joint(list(axis), found), list(axis.values())]
+    means = [float(np.vdot(engine.joint(scope, observed), values)) for scope, values in factors]
+    covariance = np.zeros((len(factors), len(factors)))
+    for i, j in combinations_with_replacement(range(len(factors)), 2):
+        axis = {v: index for index, v in enumerate(dict.fromkeys(factors[i][0] + factors[j][0]))}
+        operands: list[Any] = [engine.joint(list(axis), observed), list(axis.values())]
         for k in (i, j):  # centred first, so that a large mean costs no digits
-            operands += [tables[k][1] - means[k], [axis[v] for v in tables[k][0]]]
+            operands += [factors[k][1] - means[k], [axis[v] for v in factors[k][0]]]
         covariance[i, j] = covariance[j, i] = np.einsum(*operands, [])
-    names = pd.Index(list(quantities), tupleize_cols=False)
-    return Moments(
-        network.decode(found),
+    names = label_index(quantities)
+    return PosteriorMoments(
+        network.decode(observed),
         pd.Series(means, names, name="mean"),
         pd.DataFrame(covariance, names, names),
     )
@@ -120,12 +128,12 @@ def _tabulated(
     else:
         labels, function = [quantity], lambda state: state
     scope = network.select(labels)
-    check_memory(8 * prod(network.shape(scope)), f"The table of {name!r}", max_memory)
+    check_memory(8 * prod(network.shape(scope)), f"Tabulating {name!r}", max_memory)
     values = np.empty(network.shape(scope))
-    for at, states in enumerate(product(*(network.states[v] for v in scope))):
+    for index, states in enumerate(product(*(network.states[v] for v in scope))):
         value = function(*states)
         try:
-            values.flat[at] = number = float(value)
+            values.flat[index] = number = float(value)
         except (TypeError, ValueError):
             number = np.nan
         if not np.isfinite(number):

@@ -11,20 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgmext.bridge import Model
-from pgmext.core import Network, PgmextError, listing
+from pgmext.core import conditional, encode_query, listing
 from pgmext.engine import Engine, Queries, as_engine
 from pgmext.graph import Conditioned, Path
-from pgmext.reasons.findings import Finding, follow
+from pgmext.reasons.attribution import FindingEffect, follow
+from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, likeliest
 from pgmext.reasons.intercausal import ExplainingAway
-from pgmext.reasons.pictures import draw_paths
-from pgmext.reasons.questions import (
-    ROUNDING,
-    Assignment,
-    Distribution,
-    belief_box,
-    likeliest,
-    spell_given,
-)
+from pgmext.reasons.pictures import belief_box, draw_paths
+from pgmext.reasons.wording import spell_findings
 from pgmext.report import (
     Bar,
     Block,
@@ -57,7 +51,7 @@ class Explanation(Reportable):
     evidence : dict
     prior, posterior : dict
         Probabilities by state.
-    findings : list of Finding
+    findings : list of FindingEffect
         In the order given.
     pairs : list of ExplainingAway
         The findings that explain away or reinforce others, strongest first.
@@ -73,14 +67,14 @@ class Explanation(Reportable):
     evidence: Assignment
     prior: Distribution
     posterior: Distribution
-    findings: list[Finding]
+    findings: list[FindingEffect]
     pairs: list[ExplainingAway]
     conflict: float
     log_probability: float
     _engine: Engine
 
     @property
-    def strongest(self) -> list[Finding]:
+    def strongest(self) -> list[FindingEffect]:
         """The findings, strongest first."""
         prior = self.prior[self.state]
         return sorted(
@@ -89,10 +83,10 @@ class Explanation(Reportable):
         )
 
     def report(self) -> Report:
-        caption = "The paths that carry the findings, and each variable's posterior."
+        caption = "A shortest path to each finding, and each variable's posterior."
         return Report(
             [
-                Heading(spell_given(str(self.target), self.evidence)),
+                Heading(conditional(self.target, spell_findings(self.evidence))),
                 self._state_table(),
                 *self._finding_blocks(),
                 *self._pair_blocks(),
@@ -106,7 +100,7 @@ class Explanation(Reportable):
         network = self._engine.network
         evidence = network.encode(self.evidence)
         paths = [path for f in self.strongest[:_MOST_FINDINGS] if (path := self._route(f))]
-        title = spell_given(str(self.target), self.evidence)
+        title = conditional(self.target, spell_findings(self.evidence))
         content = partial(belief_box, self._engine, evidence)
         graph = Conditioned(network, evidence)
         return draw_paths(graph, [self.target], paths, "target", title, content)
@@ -147,7 +141,7 @@ class Explanation(Reportable):
         if rest := ranked[len(shown) :]:
             yield Sentence(self._count(rest, "other " if shown else ""))
 
-    def _finding_row(self, finding: Finding) -> list[str]:
+    def _finding_row(self, finding: FindingEffect) -> list[str]:
         return [
             f"{finding.variable}={finding.state}",
             format_probability(finding.so_far[self.state]),
@@ -156,7 +150,7 @@ class Explanation(Reportable):
             self._describe_route(finding),
         ]
 
-    def _route(self, finding: Finding) -> Path | None:
+    def _route(self, finding: FindingEffect) -> Path | None:
         """The finding's open path, or else the blocked one that says most about it."""
         if finding.path:
             return finding.path
@@ -168,7 +162,7 @@ class Explanation(Reportable):
             return others.trace(list(map(network.variable, once.nodes)))
         return next(others.paths([target], [v]), None)
 
-    def _describe_route(self, finding: Finding) -> str:
+    def _describe_route(self, finding: FindingEffect) -> str:
         path = self._route(finding)
         if path is None:
             return "cannot matter, d-separated: no path joins them"
@@ -181,7 +175,7 @@ class Explanation(Reportable):
             tail = f", open because {listing(openers, most=1)} {verb} observed"
         return lead + path.spell(_PATH_WIDTH - len(lead + tail)) + tail
 
-    def _count(self, rest: list[Finding], other: str) -> str:
+    def _count(self, rest: list[FindingEffect], other: str) -> str:
         separated = sum(finding.separated for finding in rest)
         largest = max(max(abs(f.change), abs(f.contribution)) for f in rest)
         moved = f"moved it by more than {_signed(largest)[1:]}" if largest else "moved it"
@@ -211,7 +205,7 @@ class Explanation(Reportable):
         else:
             meaning = "the findings are rarer together than if they were independent"
         if self.conflict > math.log(10):
-            meaning += ", which points to a wrong finding, a rare case or a gap in the model"
+            meaning += ", which points to a wrong finding, a rare case or a flaw in the model"
         yield Sentence(f"Conflict {self.conflict:z.2f}: {meaning}.")
 
 
@@ -242,6 +236,12 @@ def explain(
     -------
     Explanation
 
+    See Also
+    --------
+    explaining_away : One rival cause, in detail.
+    trace_dseparation : Every path between a finding and the target.
+    derive : The same posterior, worked by hand.
+
     Examples
     --------
     >>> import pgmext as px
@@ -253,40 +253,22 @@ def explain(
     """
     engine = as_engine(model, max_memory)
     network = engine.network
-    observed = network.encode(evidence)
-    v, state = _target(network, target)
-    if v in observed:
-        raise PgmextError(
-            f"The target {network.variables[v]!r} is also in the evidence. "
-            "Leave it out of the evidence, or ask about another variable."
-        )
+    query = encode_query(network, target, evidence)
+    v, observed = query.target, query.evidence
     log_probability = engine.log_probability(observed)
-    course = follow(engine, v, observed)
-    prior, posterior = course.stages[0], course.stages[-1]
-    if state is None:
-        rise = posterior - prior
-        state = int(np.where(rise > ROUNDING * prior, rise, 0).argmax())
+    history = follow(engine, v, observed)
+    prior, posterior = history.stages[0], history.stages[-1]
+    rise = posterior - prior
+    state = query.states.get(v, int(np.where(rise > ROUNDING * prior, rise, 0).argmax()))
     return Explanation(
         target=network.variables[v],
         state=network.states[v][state],
         evidence=network.decode(observed),
         prior=dict(zip(network.states[v], prior.tolist(), strict=True)),
         posterior=dict(zip(network.states[v], posterior.tolist(), strict=True)),
-        findings=course.findings(state),
-        pairs=course.pairs(state),
-        conflict=course.log_probability_apart - log_probability,
+        findings=history.findings(state),
+        pairs=history.pairs(state),
+        conflict=history.log_probability_apart - log_probability,
         log_probability=log_probability,
         _engine=engine,
     )
-
-
-def _target(network: Network, target: Any) -> tuple[int, int | None]:
-    """The variable, and the state to follow if one is named."""
-    named: Mapping[int, int | None]
-    if hasattr(target, "items"):
-        named = network.encode(target)
-    else:
-        named = dict.fromkeys(network.select(target))
-    if len(named) != 1:
-        raise PgmextError(f"The target must be one variable, not {target!r}.")
-    return next(iter(named.items()))

@@ -1,8 +1,12 @@
-"""Joint tables and the graphs that can hold them.
+"""Joint distributions and the graphs that can hold them.
 
 A graph is an *I-map* of a distribution if each variable is independent of its non-descendants
-given its parents. That is so exactly when the joint table is the product of each variable's
-distribution given its parents. An I-map is *minimal* if it stops being one when any edge goes.
+given its parents. That is so exactly when the joint is the product of each variable's
+CPD given its parents. An I-map is *minimal* if it stops being one when any edge goes.
+
+References
+----------
+J. Pearl (1988), Probabilistic reasoning in intelligent systems, chapter 3.
 """
 
 from __future__ import annotations
@@ -16,8 +20,8 @@ import numpy as np
 
 from pgmext.bridge import as_dag, to_model
 from pgmext.bridge.joints import as_joint
-from pgmext.core import Dag, Floats, Labels, Network, PgmextError, listing
-from pgmext.reasons.questions import contrast
+from pgmext.core import Dag, Floats, Labels, Network, PgmextError, conditional, listing
+from pgmext.reasons.wording import contrast
 from pgmext.report import Block, Equation, Heading, Report, Reportable, Sentence, Table
 from pgmext.report.equations import Expression, call, label, times
 
@@ -31,39 +35,39 @@ _TOLERANCE = 1e-9  # relative, so that a rare event can still show a dependence
 def _arranged(
     joint: DiscreteFactor, order: Iterable[Hashable] | None, source: str
 ) -> tuple[list[Hashable], list[Labels], Floats]:
-    """The variables, states and table of `joint` in `order`, which must name each variable once."""
+    """The variables, states and values of `joint` in `order`, which names each variable once."""
     variables, states, values = as_joint(joint)
     order = variables if order is None else order
     codes = [variables.code(name, "variable", f" in {source}") for name in order]
     if missing := [name for v, name in enumerate(variables) if v not in codes]:
-        raise PgmextError(f"The joint table has {listing(missing)}, but {source} does not.")
+        raise PgmextError(f"The joint distribution has {listing(missing)}, but {source} does not.")
     names = [variables[v] for v in codes]
     Labels(names).require_distinct("variable", f" in {source}")
     return names, [states[v] for v in codes], values.transpose(codes)
 
 
-def _margin(table: Floats, keep: Collection[int]) -> Floats:
+def _margin(joint: Floats, keep: Collection[int]) -> Floats:
     """The other variables summed out. Every axis stays, so that margins broadcast together."""
-    return table.sum(tuple(v for v in range(table.ndim) if v not in keep), keepdims=True)
+    return joint.sum(tuple(v for v in range(joint.ndim) if v not in keep), keepdims=True)
 
 
-def _conditional(table: Floats, v: int, given: Collection[int]) -> Floats:
+def _conditional(joint: Floats, v: int, given: Collection[int]) -> Floats:
     """P(v | given); NaN where the condition has probability zero."""
-    family = _margin(table, [v, *given])
+    family = _margin(joint, [v, *given])
     with np.errstate(invalid="ignore"):
         return family / family.sum(v, keepdims=True)
 
 
-def _table(table: Floats, v: int, given: Collection[int]) -> Floats:
+def _cpd(joint: Floats, v: int, given: Collection[int]) -> Floats:
     """P(v | given); uniform where the condition has probability zero."""
-    return np.nan_to_num(_conditional(table, v, given), nan=1 / table.shape[v])
+    return np.nan_to_num(_conditional(joint, v, given), nan=1 / joint.shape[v])
 
 
-def _gaps(table: Floats, v: int, given: Collection[int], fewer: Collection[int]) -> Floats:
-    """How far P(v | given) is from P(v | fewer), beyond rounding, in each cell."""
-    full, reduced = _conditional(table, v, given), _conditional(table, v, fewer)
-    gaps = np.abs(full - reduced)
-    return np.where(gaps > _TOLERANCE * full, gaps, 0.0)
+def _differences(joint: Floats, v: int, given: Collection[int], fewer: Collection[int]) -> Floats:
+    """How far P(v | given) is from P(v | fewer), beyond rounding, for each configuration."""
+    full, reduced = _conditional(joint, v, given), _conditional(joint, v, fewer)
+    differences = np.abs(full - reduced)
+    return np.where(differences > _TOLERANCE * full, differences, 0.0)
 
 
 def network_from_joint(
@@ -80,8 +84,13 @@ def network_from_joint(
     Returns
     -------
     DiscreteBayesianNetwork
-        A minimal I-map with the same joint table. A column whose parents' states cannot occur
+        A minimal I-map with the same joint. A distribution whose parents' states cannot occur
         together is uniform.
+
+    See Also
+    --------
+    check_imap : Test a given graph.
+    ScoreSearch : Learn a graph from data, where independence is never exact.
 
     Examples
     --------
@@ -95,23 +104,23 @@ def network_from_joint(
     if isinstance(order, set | frozenset):
         raise PgmextError("A set has no order. Give the variables in a list.")
     variables, states, values = _arranged(joint, order, "the order")
-    parents, tables = [], []
+    parents, cpds = [], []
     for v in range(values.ndim):
         family = _margin(values, range(v + 1))
         kept = list(range(v))
         # What cannot go now cannot go later, when there is less to stand in for it.
         for u in range(v):
             fewer = [w for w in kept if w != u]
-            if not _gaps(family, v, kept, fewer).any():
+            if not _differences(family, v, kept, fewer).any():
                 family, kept = _margin(family, [*fewer, v]), fewer
         parents.append(kept)
-        tables.append(_table(family, v, kept).reshape([values.shape[u] for u in (*kept, v)]))
-    return to_model(Network(variables, states, parents, tables))
+        cpds.append(_cpd(family, v, kept).reshape([values.shape[u] for u in (*kept, v)]))
+    return to_model(Network(variables, states, parents, cpds))
 
 
 @dataclass(frozen=True)
 class Counterexample:
-    """A cell that shows a dependence.
+    """A configuration that shows a dependence.
 
     Attributes
     ----------
@@ -130,13 +139,15 @@ class Counterexample:
 class LocalIndependence:
     """The graph's claim that `variable` is independent of `others` given `parents`.
 
+    It is true or false as `holds` is.
+
     Attributes
     ----------
     variable : hashable
     others, parents : tuple of hashable
     holds : bool
     counterexample : Counterexample or None
-        The cell in which the claim is furthest from true.
+        The configuration in which the claim is furthest from true.
     """
 
     variable: Hashable
@@ -145,6 +156,9 @@ class LocalIndependence:
     holds: bool
     counterexample: Counterexample | None
 
+    def __bool__(self) -> bool:
+        return self.holds
+
     def __str__(self) -> str:
         given = f" | {listing(self.parents)}" if self.parents else ""
         return f"{self.variable} ⊥ {listing(self.others)}{given}"
@@ -152,16 +166,16 @@ class LocalIndependence:
 
 @dataclass(frozen=True)
 class IMapCheck(Reportable):
-    """Whether a graph can hold a joint table. It is true or false as `ok` is.
+    """Whether a graph can hold a joint distribution. It is true or false as `ok` is.
 
     Attributes
     ----------
     ok : bool
-        Whether the graph is an I-map, and so whether the table factorises over it.
+        Whether the graph is an I-map, and so whether the joint factorises over it.
     parents : dict
         Each variable's parents, which give the factorisation.
     factorisation_error : float
-        The largest difference between a cell of the table and the product of the factors.
+        The largest difference between a joint probability and the product of the CPDs.
     independencies : tuple of LocalIndependence
         One for each variable that has a non-descendant besides its parents.
     spare_edges : tuple of (parent, child)
@@ -181,13 +195,15 @@ class IMapCheck(Reportable):
         left = call("P", [label(name) for name in self.parents])
         verdict = "holds" if self.ok else f"is out by up to {self.factorisation_error:.3g}"
         blocks: list[Block] = [
-            Heading(f"The graph is {'an' if self.ok else 'not an'} I-map of the joint table"),
+            Heading(
+                f"The graph is {'an' if self.ok else 'not an'} I-map of the joint distribution"
+            ),
             Sentence(f"Its factorisation {verdict}:"),
             Equation(left, [(_factorisation(self.parents), "")]),
         ]
         rows = [[str(claim), "holds" if claim.holds else "fails"] for claim in self.independencies]
         if rows:
-            blocks.append(Table(["local independence", "in the table"], rows))
+            blocks.append(Table(["local independence", "in the joint"], rows))
         else:
             blocks.append(Sentence("The graph is complete, so it claims no independence."))
         blocks += [
@@ -204,13 +220,13 @@ class IMapCheck(Reportable):
 
 
 def _factorisation(parents: Mapping[Hashable, Sequence[Hashable]]) -> Expression:
-    return times(*(call("P", [label(v)], [*map(label, own)]) for v, own in parents.items()))
+    return times(*(call("P", [label(v)], [*map(label, us)]) for v, us in parents.items()))
 
 
 def _refutation(claim: LocalIndependence, example: Counterexample) -> str:
     def probability(given: Sequence[Hashable]) -> str:
         event, *rest = (f"{name}={example.cell[name]}" for name in (claim.variable, *given))
-        return f"P({event} | {', '.join(rest)})" if rest else f"P({event})"
+        return conditional(event, *rest)
 
     full, reduced = contrast(example.given_all, example.given_parents)
     return (
@@ -220,7 +236,7 @@ def _refutation(claim: LocalIndependence, example: Counterexample) -> str:
 
 
 def check_imap(graph: Any, joint: DiscreteFactor) -> IMapCheck:
-    """Test a graph's factorisation and each of its local independencies on a joint table.
+    """Test a graph's factorisation and each of its local independencies on a joint distribution.
 
     Parameters
     ----------
@@ -231,6 +247,11 @@ def check_imap(graph: Any, joint: DiscreteFactor) -> IMapCheck:
     Returns
     -------
     IMapCheck
+
+    See Also
+    --------
+    network_from_joint : Build a minimal I-map.
+    trace_dseparation : Any independence that the graph implies.
 
     Examples
     --------
@@ -244,14 +265,17 @@ def check_imap(graph: Any, joint: DiscreteFactor) -> IMapCheck:
     """
     dag = as_dag(graph)
     names, states, values = _arranged(joint, dag.variables, "the graph")
-    claims = [claim for v in dag.order if (claim := _local_independence(dag, states, values, v))]
-    ok = all(claim.holds for claim in claims)
-    product = prod(_table(values, v, dag.parents[v]) for v in dag.order)
+    tested = (_local_independence(dag, states, values, v) for v in dag.order)
+    claims = [claim for claim in tested if claim is not None]
+    ok = all(claims)
+    product = prod(_cpd(values, v, dag.parents[v]) for v in dag.order)
     spare = []
-    for v, own in enumerate(dag.parents if ok else ()):
-        family = _margin(values, [v, *own])
+    for v, parents in enumerate(dag.parents if ok else ()):
+        family = _margin(values, [v, *parents])
         spare += [
-            (names[u], names[v]) for u in own if not _gaps(family, v, own, {*own} - {u}).any()
+            (names[u], names[v])
+            for u in parents
+            if not _differences(family, v, parents, {*parents} - {u}).any()
         ]
     return IMapCheck(
         ok,
@@ -271,15 +295,17 @@ def _local_independence(
         return None
     given = [*parents, *others]
     values = _margin(values, [v, *given])
-    gaps = _gaps(values, v, given, parents)
+    differences = _differences(values, v, given, parents)
     example = None
-    if gaps.any():
-        cell = np.unravel_index(np.argmax(gaps > gaps.max() * (1 - _TOLERANCE)), gaps.shape)
-        reduced = np.broadcast_to(_conditional(values, v, parents), gaps.shape)
+    if differences.any():
+        cell = np.unravel_index(
+            np.argmax(differences > differences.max() * (1 - _TOLERANCE)), differences.shape
+        )
+        reduced = np.broadcast_to(_conditional(values, v, parents), differences.shape)
         example = Counterexample(
             {dag.variables[u]: states[u][int(cell[u])] for u in (v, *given)},
             float(reduced[cell]),
             float(_conditional(values, v, given)[cell]),
         )
-    rest, own = (tuple(dag.variables[u] for u in part) for part in (others, parents))
-    return LocalIndependence(dag.variables[v], rest, own, example is None, example)
+    rest, parent_names = (tuple(dag.variables[u] for u in part) for part in (others, parents))
+    return LocalIndependence(dag.variables[v], rest, parent_names, example is None, example)

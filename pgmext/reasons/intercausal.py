@@ -1,5 +1,10 @@
 """Explaining away: how news of one cause changes the belief in another, once their effect is seen.
 
+Seeing an effect pushes the belief in a cause up or down. A rival cause *explains away* the effect
+if it moves that belief back against the push, and *reinforces* it if it moves it further. For
+independent causes the direction of the move is the sign of the *product synergy*, the determinant
+of the effect's likelihoods. Many findings make those tiny, so all of this works in logarithms.
+
 References
 ----------
 M. Wellman and M. Henrion (1993), Explaining "explaining away".
@@ -8,28 +13,23 @@ M. Wellman and M. Henrion (1993), Explaining "explaining away".
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
-from itertools import combinations, islice
-from typing import TYPE_CHECKING, Any, Literal
+from itertools import combinations, islice, product
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from pgmext.bridge import Model
-from pgmext.core import Evidence, Floats, PgmextError, spell
+from pgmext.core import Evidence, Floats, ImpossibleEvidenceError, PgmextError, conditional, spell
 from pgmext.engine import Engine, Queries, as_engine
-from pgmext.graph import Conditioned, Path
-from pgmext.reasons.pictures import draw_paths
-from pgmext.reasons.questions import (
-    ROUNDING,
-    Assignment,
-    belief_box,
-    contrast,
-    spell_findings,
-    spell_given,
-    weight,
-)
+from pgmext.graph import Conditioned
+from pgmext.reasons.beliefs import Assignment, shift
+from pgmext.reasons.pictures import belief_box, draw_paths
+from pgmext.reasons.wording import contrast, format_log_probability, spell_findings
 from pgmext.report import (
     Bar,
     Block,
@@ -47,6 +47,30 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
+class _LogOdds(NamedTuple):
+    """Of the cause."""
+
+    prior: float
+    given_effect: float
+    given_both: float
+    given_rival: float
+
+    @property
+    def push(self) -> float:
+        """What the effect does."""
+        return shift(self.prior, self.given_effect)
+
+    @property
+    def move(self) -> float:
+        """What the rival does after it."""
+        return shift(self.given_effect, self.given_both)
+
+    @property
+    def net(self) -> float:
+        """What the two do together."""
+        return shift(self.prior, self.given_both)
+
+
 @dataclass(frozen=True, eq=False)
 class ExplainingAway(Reportable):
     """What a rival cause does to the belief in a cause. Every number is given `evidence` too.
@@ -58,15 +82,17 @@ class ExplainingAway(Reportable):
         The probability of the cause: alone, given the effect, given the effect and the rival, and
         given only the rival.
     verdict : {"explains away", "reinforces", "no effect"}
-        Whether `given_both` is below or above `given_effect`, beyond rounding.
-    likelihoods : tuple of float
+        The rival explains away if it moves the cause back against the effect's push, and
+        reinforces if it moves it in any other way, beyond rounding.
+    likelihoods, log_likelihoods : tuple of float
         The probability of the effect given both causes, only the cause, only the rival, and
         neither. NaN where the condition is impossible.
     synergy : float or None
         The first likelihood times the last, less the product of the other two. None if one is NaN.
+        Where it is too small for a float, it is the smallest float of the right sign.
     independent : bool
         Whether the causes are independent until the effect is seen. If so, the sign of `synergy`
-        decides the verdict.
+        is the direction in which the rival moves the cause.
     """
 
     cause: Assignment
@@ -79,8 +105,10 @@ class ExplainingAway(Reportable):
     given_rival: float
     verdict: Literal["explains away", "reinforces", "no effect"]
     likelihoods: tuple[float, ...]
+    log_likelihoods: tuple[float, ...]
     synergy: float | None
     independent: bool
+    _odds: _LogOdds
     _engine: Engine
 
     @property
@@ -92,23 +120,30 @@ class ExplainingAway(Reportable):
     def summary(self) -> str:
         """The verdict as a sentence."""
         cause, effect, rival = spell(self.cause), spell(self.effect, 2), spell(self.rival)
-        before, after = contrast(self.given_effect, self.given_both)
-        others = f"given {spell_findings(self.evidence, 'other ')}"
+        odds, others = self._odds, f"given {spell_findings(self.evidence, 'other ')}"
         aside = f" (also {others})" if self.evidence else ""
         if self.verdict == "no effect":
             stays = format_probability(self.given_both)
             return f"Given {effect}, {rival} has no effect on {cause}: it stays at {stays}{aside}."
+        move = f"it {self._movement(odds.given_effect, odds.given_both)}"
         if self.verdict == "reinforces":
-            rise = f"it raises {cause} from {before} to {after}{aside}"
-            return f"{rival} reinforces {effect}: {rise}."
-        if math.isclose(self.given_both, self.prior, rel_tol=ROUNDING):
-            where, start = "back to", after
-        else:
-            where = "still above" if self.given_both > self.prior else "below"
-            start = contrast(self.prior, self.given_both)[0]
+            idle = "" if odds.push else ", which alone does not move the cause"
+            return f"{rival} reinforces {effect}{idle}: {move}{aside}."
+        where = "above" if odds.net > 0 else "below" if odds.net else "back to"
+        still = "still " if odds.net * odds.push > 0 else ""
+        start = (
+            contrast(self.prior, self.given_both)[0] if odds.net else format_probability(self.prior)
+        )
         prior = f"its {start} {others} alone" if self.evidence else "the prior"
-        fall = f"it lowers {cause} from {before} to {after}, {where} {prior}"
-        return f"{rival} explains away {effect}: {fall}."
+        return f"{rival} explains away {effect}: {move}, {still}{where} {prior}."
+
+    def _movement(self, before: float, after: float) -> str:
+        """A change in the cause's log odds, told in probabilities unless those round alike."""
+        verb, cause = "raises" if after > before else "lowers", spell(self.cause)
+        start, end = contrast(_probability(before), _probability(after))
+        if start == end:
+            return f"{verb} the log odds of {cause} from {before:.6g} to {after:.6g}"
+        return f"{verb} {cause} from {start} to {end}"
 
     def report(self) -> Report:
         stages = {
@@ -119,7 +154,7 @@ class ExplainingAway(Reportable):
         rows = [(stage, format_probability(p), Bar(p)) for stage, p in stages.items()]
         return Report(
             [
-                Heading(spell_given(spell(self.cause), self.evidence)),
+                Heading(conditional(spell(self.cause), spell_findings(self.evidence))),
                 Table([""] * 3, rows),
                 Sentence(self.summary),
                 *self._reasons(),
@@ -132,51 +167,56 @@ class ExplainingAway(Reportable):
         network = self._engine.network
         observed = self.evidence | self.effect | self.rival
         evidence = network.encode(observed)
-        title = spell_given(spell(self.cause), observed)
+        title = conditional(spell(self.cause), spell_findings(observed))
+        before_rival, cause, rival = self._given_effect()
+        paths = list(islice(before_rival.open_paths(cause, rival), 5))
         content = partial(belief_box, self._engine, evidence)
         graph = Conditioned(network, evidence)
-        return draw_paths(graph, list(self.cause), self._open_paths(), "cause", title, content)
+        return draw_paths(graph, list(self.cause), paths, "cause", title, content)
 
     def _given_effect(self) -> tuple[Conditioned, list[int], list[int]]:
         network = self._engine.network
         graph = Conditioned(network, network.encode(self.evidence | self.effect))
         return graph, network.select(self.cause), network.select(self.rival)
 
-    def _open_paths(self) -> list[Path]:
-        graph, cause, rival = self._given_effect()
-        return list(islice(graph.open_paths(cause, rival), 5))
-
     def _reasons(self) -> Iterator[Block]:
         graph, cause, rival = self._given_effect()
         if graph.open_path(cause, rival) is None:
             yield Sentence(f"The two are d-separated: {graph.why_separated(cause, rival)}.")
         elif not self.independent:
-            before, after = contrast(self.prior, self.given_rival)
             yield Sentence(
                 f"The two are dependent even before the effect is seen: {spell(self.rival)} alone "
-                f"takes {spell(self.cause)} from {before} to {after}. "
+                f"{self._movement(self._odds.prior, self._odds.given_rival)}. "
                 "So the effect's likelihood is not the whole reason."
             )
-        elif self.synergy is None:
-            yield Sentence("One of the two is already certain or impossible.")
+        elif self.synergy is None or np.sign(self.synergy) != np.sign(self._odds.move):
+            yield Sentence("One of the two is already certain or impossible, to within rounding.")
         else:
-            yield from self._synergy_blocks(self.synergy)
+            yield from self._synergy_blocks()
 
-    def _synergy_blocks(self, synergy: float) -> Iterator[Block]:
-        cause, rival = spell(self.cause), spell(self.rival)
-        both, only_cause, only_rival, neither = map(format_probability, self.likelihoods)
+    def _synergy_blocks(self) -> Iterator[Block]:
+        cause, rival, odds = spell(self.cause), spell(self.rival), self._odds
+        both, only_cause, only_rival, neither = map(format_log_probability, self.log_likelihoods)
         yield Heading(f"Why: the likelihood of {spell(self.effect)}", 2)
         rows = [[cause, both, only_cause], ["otherwise", only_rival, neither]]
         yield Table(["", rival, "otherwise"], rows)
-        sign, strength = {
-            "explains away": ("negative", "weaker evidence"),
-            "reinforces": ("positive", "stronger evidence"),
-            "no effect": ("zero", "the same evidence"),
-        }[self.verdict]
+        synergy = _determinant(self.log_likelihoods)
+        value = f"{synergy:.2e}" if 0 < abs(synergy) < 1e-300 else format_number(synergy)
+        sign = "positive" if synergy > 0 else "negative" if synergy else "zero"
+        bearing = (
+            "evidence for"
+            if odds.net > 0
+            else "evidence against"
+            if odds.net
+            else "no evidence about"
+        )
+        if odds.net * odds.push > 0:
+            degree = {"explains away": "weaker", "reinforces": "stronger", "no effect": "the same"}
+            bearing = f"{degree[self.verdict]} {bearing}"
         yield Sentence(
-            f"The product synergy, {both} × {neither} − {only_cause} × {only_rival} = "
-            f"{format_number(synergy)}, is {sign}: with {rival}, the effect is {strength} for "
-            f"{cause}. The causes are otherwise independent, so that is the whole reason."
+            f"The product synergy, {both} × {neither} − {only_cause} × {only_rival} = {value}, "
+            f"is {sign}: with {rival}, the effect is {bearing} {cause}. "
+            "The causes are otherwise independent, so that is the whole reason."
         )
 
 
@@ -205,6 +245,11 @@ def explaining_away(
     Returns
     -------
     ExplainingAway
+
+    See Also
+    --------
+    explain : Finds such pairs among any findings.
+    trace_dseparation : The paths that the effect opens between the causes.
 
     Examples
     --------
@@ -238,42 +283,56 @@ def weigh_rival(
     engine: Engine, cause: Evidence, effect: Evidence, rival: Evidence, evidence: Evidence
 ) -> ExplainingAway:
     """`explaining_away` on codes."""
-    ((a, state),), ((b, rival_state),) = cause.items(), rival.items()
     seen = {**evidence, **effect}
-    given_both = engine.joint([a], {**seen, **rival})
-    before, after = engine.joint([a, b], evidence), engine.joint([a, b], seen)
-    prior, given_effect = before.sum(axis=1), after.sum(axis=1)
-    given_rival = engine.joint([a], {**evidence, **rival})
-
-    chance = math.exp(engine.log_probability(seen) - engine.log_probability(evidence))
-    cells = [_against_the_rest(table, state, rival_state) for table in (before, after)]
-    likelihoods = np.divide(chance * cells[1], cells[0], np.full(4, np.nan), where=cells[0] > 0)
-    change = weight(given_effect, given_both, state)
+    before, after = (_log_joint(engine, cause, rival, known) for known in (evidence, seen))
+    if after[:, 0].max() == -math.inf:
+        engine.log_probability({**seen, **rival})  # raises, and names the findings
+    alone, with_effect = (np.logaddexp.reduce(joint, axis=1) for joint in (before, after))
+    stages = alone, with_effect, after[:, 0], before[:, 0]
+    odds = _LogOdds(*(float(named - rest) for named, rest in stages))
+    with np.errstate(invalid="ignore"):
+        logs = tuple(np.minimum(after - before, 0).ravel().tolist())
+    synergy = None
+    if not np.isnan(logs).any():
+        exact = _determinant(logs)
+        synergy = math.copysign(max(abs(float(exact)), math.ulp(0)), exact) if exact else 0.0
+    against = odds.move * odds.push < 0
     decode = engine.network.decode
     return ExplainingAway(
         cause=decode(cause),
         effect=decode(effect),
         rival=decode(rival),
         evidence=decode(evidence),
-        prior=float(prior[state]),
-        given_effect=float(given_effect[state]),
-        given_both=float(given_both[state]),
-        given_rival=float(given_rival[state]),
-        verdict="explains away" if change < 0 else "reinforces" if change else "no effect",
-        likelihoods=tuple(np.minimum(likelihoods, 1).tolist()),
-        synergy=None if np.isnan(likelihoods).any() else _cross_difference(likelihoods),
-        independent=not _cross_difference(cells[0]),
+        prior=_probability(odds.prior),
+        given_effect=_probability(odds.given_effect),
+        given_both=_probability(odds.given_both),
+        given_rival=_probability(odds.given_rival),
+        verdict="explains away" if against else "reinforces" if odds.move else "no effect",
+        likelihoods=tuple(map(math.exp, logs)),
+        log_likelihoods=logs,
+        synergy=synergy,
+        independent=not _determinant(before.ravel().tolist()),
+        _odds=odds,
         _engine=engine,
     )
 
 
-def _against_the_rest(table: Floats, row: int, column: int) -> Floats:
-    """The mass at both, only the `row`, only the `column` and neither."""
-    rows, columns = np.arange(table.shape[0]) == row, np.arange(table.shape[1]) == column
-    return np.array([table[r][:, c].sum() for r in (rows, ~rows) for c in (columns, ~columns)])
+def _log_joint(engine: Engine, cause: Evidence, rival: Evidence, evidence: Evidence) -> Floats:
+    """log P(cause or not, rival or not, evidence), two by two, with the named states first."""
+    joint = np.full((2, 2), -math.inf)
+    named = {v: np.arange(engine.network.cards[v]) == s for v, s in {**cause, **rival}.items()}
+    for sides in product((0, 1), repeat=2):
+        masks = {v: 1.0 * (named[v] != side) for v, side in zip(named, sides, strict=True)}
+        with suppress(ImpossibleEvidenceError):
+            joint[sides] = engine.log_probability(evidence, masks)
+    return joint
 
 
-def _cross_difference(cells: Floats) -> float:
-    """The determinant of a flat two-by-two table: zero if it is only rounding."""
-    along, across = float(cells[0] * cells[3]), float(cells[1] * cells[2])
-    return 0.0 if math.isclose(along, across, rel_tol=ROUNDING) else along - across
+def _determinant(logs: Sequence[float]) -> Decimal:
+    """Of a two-by-two matrix, from its logarithms row by row: zero if it is only rounding."""
+    along, across = logs[0] + logs[3], logs[1] + logs[2]
+    return Decimal(along).exp() - Decimal(across).exp() if shift(along, across) else Decimal(0)
+
+
+def _probability(log_odds: float) -> float:
+    return math.exp(-np.logaddexp(0, -log_odds))

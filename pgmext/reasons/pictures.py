@@ -7,7 +7,12 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from pgmext.core import Evidence
+from pgmext.engine import Engine
 from pgmext.graph import Conditioned, Path
+from pgmext.reasons.beliefs import likeliest, posterior
 from pgmext.report.graphs import Edge, Node, draw_graph
 from pgmext.report.pictures import BLUE, GREEN, PURPLE, RED
 
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
 _WHOLE = 20  # a graph of up to so many nodes is drawn whole
 _MOST_NODES = 24  # no further path is added once the picture has so many
 _LONGEST = 20  # a longer route keeps only its ends and the node that decides it
+_MOST_BARS = 5
 
 _FOCUS = Node("", fill="#e3f1fa", outline=BLUE, width=2)
 _OBSERVED = Node("observed", fill="#d3d8de")
@@ -35,7 +41,7 @@ class _Scene:
         self.variables: set[int] = set()
         self.blockers: set[int] = set()
         self.styles: dict[tuple[int, int], Edge] = {}
-        self.gaps: list[Edge] = []
+        self.elisions: list[Edge] = []
         code, whole = graph.dag.variable, len(graph.dag) <= _WHOLE
         drawn: list[Path] = []
         for path in sorted(paths, key=lambda path: not path.open):
@@ -55,14 +61,18 @@ class _Scene:
         places = list(range(len(route)))
         if len(route) > _LONGEST:
             anchors = [1, len(route) - 2, *map(route.index, deciding)]
-            places = [at for at in places if any(abs(at - anchor) <= 2 for anchor in anchors)]
-        self.variables.update(route[at] for at in places)
-        for before, at in pairwise(places):
-            a, b = route[before], route[at]
+            places = [
+                place for place in places if any(abs(place - anchor) <= 2 for anchor in anchors)
+            ]
+        self.variables.update(route[place] for place in places)
+        for before, place in pairwise(places):
+            a, b = route[before], route[place]
             edge = (a, b) if a in self.graph.dag.parents[b] else (b, a)
-            if at > before + 1:
-                label = f"{at - before - 1:,} more"
-                self.gaps.append(Edge(a, b, style.colour, directed=False, dashed=True, label=label))
+            if place > before + 1:
+                label = f"{place - before - 1:,} more"
+                self.elisions.append(
+                    Edge(a, b, style.colour, directed=False, dashed=True, label=label)
+                )
             elif self.styles.get(edge, _BLOCKED) is _BLOCKED:
                 self.styles[edge] = style
 
@@ -72,7 +82,7 @@ class _Scene:
                 if parent in self.variables:
                     style = self.styles.get((parent, child), _PLAIN)
                     yield replace(style, tail=parent, head=child, label="")
-        yield from dict.fromkeys(self.gaps)
+        yield from dict.fromkeys(self.elisions)
 
 
 def draw_paths(
@@ -119,3 +129,16 @@ def draw_paths(
         replace(edge, tail=places[edge.tail], head=places[edge.head]) for edge in scene.edges()
     ]
     return draw_graph(list(map(node, places)), edges, title, legend)
+
+
+def belief_box(engine: Engine, evidence: Evidence, v: int) -> Node:
+    """A variable as a picture shows it: its observed state, or a bar for each state."""
+    name, states = str(engine.network.variables[v]), engine.network.states[v]
+    if v in evidence:
+        return Node(name, note=f"= {states[evidence[v]]}")
+    belief = posterior(engine, v, evidence)
+    shown = likeliest(belief, _MOST_BARS if len(states) <= _MOST_BARS else _MOST_BARS - 1)
+    bars = [(str(states[state]), belief[state]) for state in shown]
+    if len(shown) < len(states):
+        bars.append((f"{len(states) - len(shown):,} others", np.delete(belief, shown).sum()))
+    return Node(name, bars=bars)

@@ -25,7 +25,7 @@ def test_information_matches_the_entropies_of_the_joint_table():
             expected[network.variables[v]] = a + b - both
         assert ranking.values.to_dict() == pytest.approx(expected, abs=1e-12)
         assert ranking.values.is_monotonic_decreasing
-        assert "Measure" in str(ranking)
+        assert ("Measure" in str(ranking)) == (max(expected.values(), default=0) > 1e-13)
 
 
 @pytest.mark.parametrize("intervene", [False, True])

@@ -191,10 +191,10 @@ def test_impossible_findings_raise_even_where_they_are_irrelevant():
 @pytest.mark.parametrize(
     ("query", "evidence", "message"),
     [
-        ({}, {}, "query is empty"),
-        ("A", {}, "mapping from variable to state"),
+        ({}, {}, "target is empty"),
+        ("A", {}, "Give a state for the target A"),
         ({"A": "activ"}, {}, "Did you mean 'active'"),
-        ({"A": ON}, {"A": ON}, "both asked about and observed"),
+        ({"A": ON}, {"A": ON}, "both queried and observed"),
     ],
 )
 def test_a_bad_query_is_named(query, evidence, message):

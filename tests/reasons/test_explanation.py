@@ -182,7 +182,7 @@ def test_impossible_evidence_raises_though_it_is_separated_from_the_target():
 
 @pytest.mark.parametrize(
     ("target", "message"),
-    [("C", "also in the evidence"), (["A", "B"], "one variable"), ("a", "Did you mean 'A'")],
+    [("C", "both queried and observed"), (["A", "B"], "one variable"), ("a", "Did you mean 'A'")],
 )
 def test_a_bad_target_is_refused_with_the_cause(target, message):
     with pytest.raises(px.PgmextError, match=message):

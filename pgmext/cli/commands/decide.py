@@ -1,14 +1,17 @@
 """``pgmext decide``."""
 
 from collections.abc import Hashable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pgmext.cli.options import (
+    DEFAULT_MEMORY,
     FormatOption,
     GivenOption,
+    MaxMemoryOption,
     NetworkArgument,
     OutputOption,
     open_network,
@@ -50,6 +53,7 @@ def decide(
         list[str] | None, typer.Option(metavar="VARIABLE=COST ...", help="What observing costs.")
     ] = None,
     read: ReadOption = None,
+    max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
@@ -58,10 +62,11 @@ def decide(
     Without LOSS, the measurements are ranked by what they would say about the variable in --on.
     """
     from pgmext import decisions
-    from pgmext.decisions.advice import Advice
     from pgmext.decisions.sheets import loss_from_sheet
+    from pgmext.report import join
 
     model = open_network(network)
+    rank = partial(decisions.next_measurement, model, max_memory=max_memory)
     evidence = parse_assignment(model, given)
     on, candidates = (
         parse_variables(model.variables, on) or on,
@@ -73,15 +78,15 @@ def decide(
                 "A loss table is needed for --costs, --sets, --margin, --read or several "
                 "variables in --on. Name its file straight after the network."
             )
-        show(decisions.next_measurement(model, on[0], None, evidence, candidates), format, output)
+        show(rank(on[0], evidence=evidence, candidates=candidates), format, output)
         return
-    table = loss_from_sheet(open_table(loss, read), model, on, sets)
-    decision = decisions.decide(model, table, evidence, sets)
+    losses = loss_from_sheet(open_table(loss, read), model, on, sets)
+    decision = decisions.decide(model, losses, evidence, sets, max_memory=max_memory)
     ranking = None
     if measure or candidates or costs:
         prices = _parse_costs(model, costs)
-        ranking = decisions.next_measurement(model, None, table, evidence, candidates, prices, sets)
-    show(Advice(decision, margin, ranking), format, output)
+        ranking = rank(None, losses, evidence, candidates, prices, sets)
+    show(join(decision.priced(margin), next=ranking), format, output)
 
 
 def _parse_costs(network: "Network", words: list[str] | None) -> dict[Hashable, float]:

@@ -5,8 +5,10 @@ from typing import Annotated
 import typer
 
 from pgmext.cli.options import (
+    DEFAULT_MEMORY,
     FormatOption,
     GivenOption,
+    MaxMemoryOption,
     NetworkArgument,
     OutputOption,
     open_network,
@@ -22,8 +24,9 @@ def derive(
     ],
     given: GivenOption = None,
     max_length: Annotated[
-        int, typer.Option(min=1, help="Summarise a product of more tables than this.")
+        int, typer.Option(min=1, help="Summarise a product of more CPDs than this.")
     ] = 12,
+    max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
@@ -32,4 +35,6 @@ def derive(
 
     model = open_network(network)
     event, evidence = parse_assignment(model, query), parse_assignment(model, given)
-    show(derive(model, event, evidence, max_length=max_length), format, output)
+    show(
+        derive(model, event, evidence, max_length=max_length, max_memory=max_memory), format, output
+    )

@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 from pgmext.cli.options import (
+    DEFAULT_MEMORY,
     FormatOption,
     GivenOption,
+    MaxMemoryOption,
     NetworkArgument,
     OutputOption,
     open_network,
@@ -30,6 +32,7 @@ def explain(
     plot: Annotated[
         Path | None, typer.Option(help="Draw the network to this PNG, SVG or PDF file.")
     ] = None,
+    max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
@@ -43,7 +46,8 @@ def explain(
     model = open_network(network)
     evidence = parse_assignment(model, given)
     with_state = "=" in target and model.variables.find(target) is None
-    result = explain(model, parse_assignment(model, [target]) if with_state else target, evidence)
+    asked = parse_assignment(model, [target]) if with_state else target
+    result = explain(model, asked, evidence, max_memory=max_memory)
     verdict = None
     if check:
         from pgmext.crosscheck import check_query

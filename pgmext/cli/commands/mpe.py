@@ -5,8 +5,10 @@ from typing import Annotated
 import typer
 
 from pgmext.cli.options import (
+    DEFAULT_MEMORY,
     FormatOption,
     GivenOption,
+    MaxMemoryOption,
     NetworkArgument,
     OutputOption,
     open_network,
@@ -28,6 +30,7 @@ def mpe(
     check: Annotated[
         bool, typer.Option("--check", help="Put the query to pgmpy and the reference engine too.")
     ] = False,
+    max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
@@ -37,7 +40,8 @@ def mpe(
 
     model = open_network(network)
     evidence = parse_assignment(model, given)
-    result = most_probable(model, evidence, top, parse_variables(model.variables, variables))
+    wanted = parse_variables(model.variables, variables)
+    result = most_probable(model, evidence, top, wanted, max_memory=max_memory)
     verdict = None
     if check:
         from pgmext.crosscheck import check_most_probable

@@ -4,15 +4,24 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from pgmext.core import Evidence, Network
-from pgmext.report.equations import Expression, Script, call, decimal, fraction, label, row, takes
+from pgmext.report.equations import (
+    Expression,
+    call,
+    decimal,
+    fraction,
+    label,
+    row,
+    subscript,
+    takes,
+)
 
-_SIMPLE = 20  # tables in halves, tenths or twentieths read best as fractions
+_SIMPLE = 20  # CPDs in halves, tenths or twentieths read best as fractions
 _SHORT = 10**6  # the largest denominator to print in the middle of a calculation
 _DIGITS = 10  # the longest decimal to print whole
 _LISTED = 5  # the most findings to spell out wherever they occur
 
 
-class Notation:
+class QueryNotation:
     """Writes the probabilities of one query.
 
     A variable appears with its state if it has one in `fixed`, and bare if it is summed over.
@@ -21,11 +30,11 @@ class Notation:
     ----------
     network : Network
     fixed : mapping
-        The states of the query and of the evidence.
+        The states of the target and of the evidence.
     groups : sequence of list of int
         Findings that stay together throughout. A long group is written as one symbol.
-    cells : iterable of Fraction
-        The tables' numbers, which decide between fractions and decimals.
+    entries : iterable of Fraction
+        The CPDs' entries, which decide between fractions and decimals.
     """
 
     def __init__(
@@ -33,16 +42,16 @@ class Notation:
         network: Network,
         fixed: Evidence,
         groups: Sequence[list[int]],
-        cells: Iterable[Fraction],
+        entries: Iterable[Fraction],
     ) -> None:
         self.network, self.fixed = network, fixed
         many = sum(map(len, groups)) > _LISTED
         named = [group for group in groups if many and len(group) > 2]
         self.shorthand = {
-            Script(label("e"), row(str(i))): group for i, group in enumerate(named, start=1)
+            subscript(label("e"), row(str(i))): group for i, group in enumerate(named, start=1)
         }
         self.fractions = all(
-            cell.denominator <= _SIMPLE or not decimal(cell, _DIGITS)[1] for cell in cells
+            entry.denominator <= _SIMPLE or not decimal(entry, _DIGITS)[1] for entry in entries
         )
 
     def names(self, variables: Iterable[int]) -> list[Expression]:
@@ -62,8 +71,8 @@ class Notation:
         states = {v: self.fixed[v] for v in (*event, *given) if v in self.fixed and v not in free}
         return call("P", self._shortened(event, states), self._shortened(given, states))
 
-    def cell(self, v: int, states: Evidence) -> Expression:
-        """The table of `v`, at those of its variables that have `states`."""
+    def cpd(self, v: int, states: Evidence) -> Expression:
+        """The CPD of `v`, at those of its variables that have `states`."""
         return call("P", self.terms([v], states), self.terms(self.network.parents[v], states))
 
     def number(self, value: Fraction) -> Expression:

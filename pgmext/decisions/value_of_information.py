@@ -1,6 +1,14 @@
-"""What observing each of many candidates would be worth.
+"""The value of information: what observing each of many candidates would be worth.
+
+An observation is worth something only if some result of it would change the best action. Its value
+is the fall in risk, averaged over its results. With no loss row hand, mutual information with a
+target stands in. Both are *myopic*: each candidate is valued as if it were the only one observed.
 
 Arrays have a column for every state of every candidate, end to end. Those columns are *outcomes*.
+
+References
+----------
+R. Howard (1966), Information value theory.
 """
 
 from collections.abc import Sequence
@@ -10,12 +18,12 @@ from math import prod
 import numpy as np
 
 from pgmext.core import Evidence, Floats, Integers, check_memory
-from pgmext.decisions.problem import Problem, tied_for_least
+from pgmext.decisions.problem import ROUNDING, DecisionProblem, tied_for_least
 from pgmext.engine import Engine
 
 
 @dataclass(frozen=True)
-class Worth:
+class OutcomeValues:
     """The gain from each outcome, weighted by its probability, and what it would lead to.
 
     Attributes
@@ -39,22 +47,21 @@ class Worth:
     ceiling: float
 
 
-def information(
+def mutual_information(
     engine: Engine, target: int, evidence: Evidence, candidates: Sequence[int]
-) -> Worth:
+) -> OutcomeValues:
     """Mutual information with `target`, in bits."""
     prior, joint = _joint_with_each(engine, [target], evidence, candidates)
     probabilities = joint.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        gains = np.nansum(
-            joint * (np.log2(joint / probabilities) - np.log2(prior[:, None])), axis=0
-        )
+        surprise = np.log2(joint / probabilities) - np.log2(prior[:, None])
+        gains = np.nansum(joint * surprise, axis=0, where=np.abs(surprise) > ROUNDING)
         entropy = abs(float(np.nansum(prior * np.log2(prior))))
     choices, scores = joint.argmax(axis=0), joint.max(axis=0)
-    return Worth(gains, probabilities, choices, scores, int(prior.argmax()), entropy)
+    return OutcomeValues(gains, probabilities, choices, scores, int(prior.argmax()), entropy)
 
 
-def fall_in_risk(problem: Problem, candidates: Sequence[int]) -> Worth:
+def fall_in_risk(problem: DecisionProblem, candidates: Sequence[int]) -> OutcomeValues:
     """The risk of the best action now, less that of the best action once the outcome is known."""
     network = problem.engine.network
     terms = np.empty_like(problem.losses)
@@ -63,18 +70,17 @@ def fall_in_risk(problem: Problem, candidates: Sequence[int]) -> Worth:
     for evidence, actions in problem.worlds():
         chances, joint = _joint_with_each(problem.engine, problem.variables, evidence, candidates)
         losses = problem.losses[actions]
-        terms[actions], risks[actions], sizes[actions] = (
-            losses * chances,
-            losses @ joint,
-            np.abs(losses) @ joint,
-        )
+        terms[actions] = losses * chances
+        risks[actions], sizes[actions] = losses @ joint, np.abs(losses) @ joint
     now = int(tied_for_least(terms.sum(axis=1), np.abs(terms).sum(axis=1)).argmax())
     # An outcome that only ties with today's action does not change it, and gains exactly nothing.
     best = tied_for_least(risks, sizes)
     choices = np.where(best[now], now, best.argmax(axis=0))
     scores = risks[choices, np.arange(len(choices))]
     ceiling = (terms[now] - terms.min(axis=0)).sum() if problem.sets is None else np.nan
-    return Worth(risks[now] - scores, joint.sum(axis=0), choices, scores, now, float(ceiling))
+    return OutcomeValues(
+        risks[now] - scores, joint.sum(axis=0), choices, scores, now, float(ceiling)
+    )
 
 
 def _joint_with_each(
@@ -90,11 +96,11 @@ def _joint_with_each(
     # Either a pass for each candidate, or one for each configuration, which serves them all.
     if len(candidates) <= len(possible) and set(candidates).isdisjoint(targets):
         for v, end in zip(candidates, np.cumsum(cards), strict=True):
-            table = engine.joint([*targets, v], evidence).reshape(len(prior), -1)
-            joint[:, end - network.cards[v] : end] = table
+            pair = engine.joint([*targets, v], evidence).reshape(len(prior), -1)
+            joint[:, end - network.cards[v] : end] = pair
         return prior, joint
-    for at in possible:
-        states = zip(targets, map(int, np.unravel_index(at, shape)), strict=True)
+    for row in possible:
+        states = zip(targets, map(int, np.unravel_index(row, shape)), strict=True)
         posteriors = engine.marginals({**evidence, **dict(states)}, None, candidates)
-        joint[at] = [p for v in candidates for p in posteriors.distributions[v]]
+        joint[row] = [p for v in candidates for p in posteriors.distributions[v]]
     return prior, prior[:, None] * joint

@@ -7,11 +7,11 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from pgmext.bridge import Model, as_network
-from pgmext.core import Network, PgmextError, listing, whole_number
-from pgmext.engine import Engine
+from pgmext.bridge import Model
+from pgmext.core import Network, encode_query, listing, whole_number
+from pgmext.engine import Queries, as_engine
 from pgmext.graph import Conditioned
-from pgmext.reasons.solver import Solver, Step
+from pgmext.reasons.derivation.solver import DerivationStep, QuerySolver
 from pgmext.report import Block, Equation, Heading, Report, Reportable, Sentence, format_probability
 from pgmext.report.equations import decimal, fraction
 from pgmext.report.jsonable import jsonable, public_fields
@@ -30,7 +30,7 @@ class Derivation(Reportable):
     query, evidence : dict
     value : Fraction
         The exact answer.
-    steps : tuple of Step
+    steps : tuple of DerivationStep
         Each has ``quantity``, ``expression``, ``rule`` and ``reason``.
     dropped : dict
         The variables that play no part, each with the reason.
@@ -39,7 +39,7 @@ class Derivation(Reportable):
     query: dict[Hashable, Hashable]
     evidence: dict[Hashable, Hashable]
     value: Fraction
-    steps: tuple[Step, ...]
+    steps: tuple[DerivationStep, ...]
     dropped: dict[Hashable, str]
     _blocks: tuple[Block, ...] = field(repr=False)
 
@@ -64,24 +64,27 @@ class Derivation(Reportable):
 
 
 def derive(
-    model: Model,
+    model: "Model | Queries",
     query: Mapping[Any, Any],
     evidence: Mapping[Any, Any] | None = None,
     *,
     max_length: int = MAX_LENGTH,
+    max_memory: float | None = None,
 ) -> Derivation:
     """Work out P(query | evidence) step by step, naming each rule, to an exact fraction.
 
     Parameters
     ----------
-    model : DiscreteBayesianNetwork
-        Its numbers are read as the fractions that they stand for: 0.3 is 3/10, and a learned
+    model : DiscreteBayesianNetwork or ExactInference
+        Its entries are read as the fractions that they stand for: 0.3 is 3/10, and a learned
         0.6666666666666666 is 2/3.
     query : mapping
         A state for each of one or more variables.
     evidence : mapping, optional
     max_length : int
-        A product of more tables than this is summarised instead of written out.
+        A product of more CPDs than this is summarised instead of written out.
+    max_memory : float, optional
+        In bytes.
 
     Returns
     -------
@@ -90,7 +93,12 @@ def derive(
     Raises
     ------
     TooLargeError
-        If exact arithmetic would take more than five million operations.
+        If exact arithmetic would take more than five million operations, or `max_memory`.
+
+    See Also
+    --------
+    explain : What each finding did to the answer, on networks of any size.
+    sensitivity : The CPD entries that the answer depends on.
 
     Examples
     --------
@@ -101,16 +109,13 @@ def derive(
     >>> solution.steps[0].rule, solution.steps[0].expression
     ("Bayes' rule", P(C=active | A=active) · P(A=active) / P(C=active))
     """
-    network = as_network(model)
-    asked, found = network.encode(query), network.encode(evidence)
-    if not asked:
-        raise PgmextError("The query is empty. Give a state for at least one variable.")
-    if both := [network.variables[v] for v in asked if v in found]:
-        raise PgmextError(f"{listing(both)} cannot be both asked about and observed.")
+    engine = as_engine(model, max_memory)
+    network = engine.network
+    asked = encode_query(network, query, evidence)
     whole_number(max_length, "max_length", least=1)
-    Engine(network).log_probability(found)  # even findings that get dropped must be possible
+    engine.log_probability(asked.evidence)  # even findings that get dropped must be possible
 
-    solver = Solver(network, asked, found, max_length)
+    solver = QuerySolver(asked, max_length, engine.max_memory)
     value = solver.solve()
     dropped = _dropped(network, solver)
     blocks = [
@@ -119,16 +124,15 @@ def derive(
         *_working(solver),
         Sentence(_answer(value)),
     ]
-    steps = tuple(line for line in solver.lines if isinstance(line, Step))
+    steps = tuple(line for line in solver.lines if isinstance(line, DerivationStep))
     labelled = {network.variables[v]: reason for v, reason in dropped.items()}
-    return Derivation(
-        network.decode(asked), network.decode(found), value, steps, labelled, tuple(blocks)
-    )
+    event, findings = network.decode(asked.event), network.decode(asked.evidence)
+    return Derivation(event, findings, value, steps, labelled, tuple(blocks))
 
 
-def _dropped(network: Network, solver: Solver) -> dict[int, str]:
+def _dropped(network: Network, solver: QuerySolver) -> dict[int, str]:
     need = solver.needs
-    used = {*need.tables, *need.context}
+    used = {*need.cpds, *need.context}
     ancestors = network.ancestors(solver.fixed)
     unused = [v for v in range(len(network)) if v not in used and v not in solver.fixed]
     separated = need.separated + [v for v in unused if v in ancestors]
@@ -143,7 +147,7 @@ def _dropped(network: Network, solver: Solver) -> dict[int, str]:
     return reasons | {v: barren for v in unused if v not in ancestors}
 
 
-def _preamble(network: Network, solver: Solver, dropped: dict[int, str]) -> Iterator[Sentence]:
+def _preamble(network: Network, solver: QuerySolver, dropped: dict[int, str]) -> Iterator[Sentence]:
     for symbol, group in solver.write.shorthand.items():
         findings = listing((network.describe({v: solver.fixed[v]}) for v in group), most=40)
         yield Sentence(f"Write {symbol.text()} for the findings {findings}.")
@@ -154,7 +158,7 @@ def _preamble(network: Network, solver: Solver, dropped: dict[int, str]) -> Iter
         yield Sentence(f"Drop {listing(names)}: {reason}.")
 
 
-def _working(solver: Solver) -> Iterator[Block]:
+def _working(solver: QuerySolver) -> Iterator[Block]:
     """Consecutive steps about one quantity make one equation, with their reasons beneath."""
     said = {""}
     if solver.needs.separated:  # the preamble has given the first step's reason
@@ -162,7 +166,7 @@ def _working(solver: Solver) -> Iterator[Block]:
     for quantity, lines in groupby(solver.lines, lambda line: getattr(line, "quantity", None)):
         steps = []
         for line in lines:
-            if isinstance(line, Step):
+            if isinstance(line, DerivationStep):
                 steps.append(line)
             else:
                 yield line

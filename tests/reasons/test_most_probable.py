@@ -39,7 +39,7 @@ def test_a_probability_too_small_for_a_float_is_still_printed():
     ("arguments", "message"),
     [
         ({"evidence": dict.fromkeys("ABC", "active")}, "No variable is left"),
-        ({"evidence": {"A": "active"}, "variables": ["A"]}, "both asked about and observed"),
+        ({"evidence": {"A": "active"}, "variables": ["A"]}, "both queried and observed"),
         ({"k": 0}, "at least 1"),
     ],
 )

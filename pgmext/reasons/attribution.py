@@ -1,4 +1,13 @@
-"""What each finding did to a target: in the order given, and with all the others known."""
+"""What each finding did to a target: in the order given, and with all the others known.
+
+Findings interact, so "the effect of a finding" has no one value. It is measured here twice: as the
+change when it joins the earlier findings, and as the change when it alone is left out. Each subset
+of the findings is a row of one batch.
+
+References
+----------
+H. J. Suermondt (1992), Explanation in Bayesian belief networks.
+"""
 
 import math
 from collections.abc import Hashable
@@ -11,8 +20,8 @@ from numpy.typing import NDArray
 from pgmext.core import MISSING, Evidence, Floats, Integers
 from pgmext.engine import Batch, Engine
 from pgmext.graph import Conditioned, Path
+from pgmext.reasons.beliefs import Distribution, posterior, requisite, weight
 from pgmext.reasons.intercausal import ExplainingAway, weigh_rival
-from pgmext.reasons.questions import Distribution, posterior, requisite, weight
 
 _RIVALS = 10  # the strongest findings are tried as rivals
 _DETOURS = 20  # open paths searched for one through a common effect
@@ -20,7 +29,7 @@ _SLIGHT = 0.01  # a rival that changes less than this share of the effect's work
 
 
 @dataclass(frozen=True)
-class Finding:
+class FindingEffect:
     """One observation's effect on the target. Scalars are about the state that is followed.
 
     Attributes
@@ -63,7 +72,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Course:
+class BeliefHistory:
     """A target's distributions as the findings come in, and with each left out.
 
     Attributes
@@ -85,7 +94,7 @@ class Course:
     paths: dict[int, Path]
     log_probability_apart: float
 
-    def findings(self, state: int) -> list[Finding]:
+    def findings(self, state: int) -> list[FindingEffect]:
         """Each finding, in the order given, with its effect on `state` of the target."""
         network, final = self.engine.network, self.stages[-1]
         states = network.states[self.target]
@@ -94,18 +103,18 @@ class Course:
             return float(after[state] - before[state]) if weight(before, after, state) else 0.0
 
         return [
-            Finding(
+            FindingEffect(
                 variable=network.variables[v],
                 state=network.states[v][observed],
-                so_far=dict(zip(states, self.stages[at + 1].tolist(), strict=True)),
-                without=dict(zip(states, self.without[at].tolist(), strict=True)),
-                change=change(self.stages[at], self.stages[at + 1]),
-                contribution=change(self.without[at], final),
-                weight=weight(self.without[at], final, state),
+                so_far=dict(zip(states, self.stages[index + 1].tolist(), strict=True)),
+                without=dict(zip(states, self.without[index].tolist(), strict=True)),
+                change=change(self.stages[index], self.stages[index + 1]),
+                contribution=change(self.without[index], final),
+                weight=weight(self.without[index], final, state),
                 separated=v not in self.paths,
                 path=self.paths.get(v),
             )
-            for at, (v, observed) in enumerate(self.evidence.items())
+            for index, (v, observed) in enumerate(self.evidence.items())
         ]
 
     def pairs(self, state: int) -> list[ExplainingAway]:
@@ -117,14 +126,13 @@ class Course:
         in_order = np.abs(np.diff(self.stages, axis=0)).sum(axis=1)
         left_out = np.abs(self.without - self.stages[-1]).sum(axis=1)
         pairs = []
-        for at in np.argsort(-np.maximum(in_order, left_out), kind="stable")[:_RIVALS]:
-            rival, earlier, later = dict([items[at]]), items[:at], items[at + 1 :]
+        for index in np.argsort(-np.maximum(in_order, left_out), kind="stable")[:_RIVALS]:
+            rival, earlier, later = dict([items[index]]), items[:index], items[index + 1 :]
             contexts = [earlier + later, earlier] if later else [earlier]
-            if in_order[at] > left_out[at]:
+            if in_order[index] > left_out[index]:
                 contexts.reverse()
             tried = (self._pair(state, rival, dict(context)) for context in contexts)
-            if pair := next(filter(None, tried), None):
-                pairs.append(pair)
+            pairs += islice((pair for pair in tried if pair is not None), 1)
         return sorted(pairs, key=lambda pair: -abs(pair.change))
 
     def _common_effect(self, rival: int, context: Evidence) -> set[int]:
@@ -151,7 +159,7 @@ class Course:
             for news in ({}, rival)
             for seen in (background, context)
         )
-        if weight(prior, given_effect, state) <= 0:  # only a rise can be explained away
+        if weight(prior, given_effect, state) <= 0:  # tell it of the state that the effect raised
             state = int((given_effect - prior).argmax())
         moved, anyway = weight(given_effect, given_both, state), weight(prior, given_rival, state)
         rise, shift = (given_effect - prior)[state], (given_both - given_effect)[state]
@@ -161,7 +169,7 @@ class Course:
         return None
 
 
-def follow(engine: Engine, target: int, evidence: Evidence) -> Course:
+def follow(engine: Engine, target: int, evidence: Evidence) -> BeliefHistory:
     """Follow `target` through `evidence`, which is known to be possible."""
     network, count = engine.network, len(evidence)
     paths = Conditioned(network, evidence).paths_to_findings(target)
@@ -183,4 +191,4 @@ def follow(engine: Engine, target: int, evidence: Evidence) -> Course:
     without = np.tile(posteriors[count], (count, 1))
     without[matters] = posteriors[count + 1 :]
     apart = math.fsum(batch.log_probabilities(rows(alone)))
-    return Course(engine, target, evidence, posteriors[: count + 1], without, paths, apart)
+    return BeliefHistory(engine, target, evidence, posteriors[: count + 1], without, paths, apart)

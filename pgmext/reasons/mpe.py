@@ -1,0 +1,154 @@
+"""The most probable configurations (MPE and MAP), against what each marginal alone would pick.
+
+The best state of each variable need not make the best configuration, or even a possible one. The
+MPE configures every unobserved variable; marginal MAP configures some, and sums out the rest.
+
+References
+----------
+A. Darwiche (2009), Modeling and reasoning with Bayesian networks, chapter 10.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pgmext.bridge import Model
+from pgmext.core import ImpossibleEvidenceError, PgmextError, encode_query, spell, whole_number
+from pgmext.engine import Completion, Queries, as_engine
+from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, posterior
+from pgmext.reasons.wording import format_log_probability, spell_findings
+from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table, format_probability
+
+
+@dataclass(frozen=True)
+class MostProbable(Reportable):
+    """The best configurations of some variables.
+
+    Attributes
+    ----------
+    evidence : dict
+    configurations : list of Completion
+        Best first.
+    marginals : dict
+        Each variable's own posterior, by state.
+    one_by_one : Completion
+        Each variable at the state that its marginal prefers.
+    """
+
+    evidence: Assignment
+    configurations: list[Completion]
+    marginals: dict[Hashable, Distribution]
+    one_by_one: Completion
+
+    def report(self) -> Report:
+        given = f" given {spell_findings(self.evidence)}" if self.evidence else ""
+        return Report([Heading(f"The most probable configuration{given}"), *self._blocks()])
+
+    def _blocks(self) -> Iterator[Block]:
+        best, *others = self.configurations
+        picks = _departures(self.one_by_one, best)
+        rows = [
+            [str(v), str(state), format_probability(self.marginals[v][state])]
+            for v, state in best.assignment.items()
+        ]
+        header, alone = ["variable", "state", "marginal"], "picks the same state"
+        if picks:
+            header.append("best alone")
+            for row, v in zip(rows, best.assignment, strict=True):
+                row.append(str(picks.get(v, "")))
+            possible = self.one_by_one.log_probability > -math.inf
+            worth = f"has probability {_chance(self.one_by_one)}" if possible else "is impossible"
+            alone = f"would pick {spell(picks)} instead, and that configuration {worth}"
+        yield Table(header, rows)
+        yield Sentence(f"Its probability is {_chance(best)}. Each marginal alone {alone}.")
+        if others:
+            yield Heading("The next best", 2)
+            rows = [
+                [str(rank), _chance(other), spell(_departures(other, best), most=6)]
+                for rank, other in enumerate(others, 2)
+            ]
+            yield Table(["#", "probability", "differs in"], rows)
+
+
+def _chance(completion: Completion) -> str:
+    return format_log_probability(completion.log_probability)
+
+
+def _departures(other: Completion, best: Completion) -> Assignment:
+    return {v: state for v, state in other.assignment.items() if state != best.assignment[v]}
+
+
+def most_probable(
+    model: Model | Queries,
+    evidence: Mapping[Any, Any] | None = None,
+    k: int = 1,
+    variables: Any = None,
+    *,
+    max_memory: float | None = None,
+) -> MostProbable:
+    """The `k` best configurations of `variables`, by default of all that are unobserved.
+
+    Parameters
+    ----------
+    model : DiscreteBayesianNetwork or ExactInference
+    evidence : mapping, optional
+    k : int
+    variables : hashable or list, optional
+        The other unobserved variables are summed out.
+    max_memory : float, optional
+        In bytes.
+
+    Returns
+    -------
+    MostProbable
+
+    See Also
+    --------
+    ExactInference.most_probable : The configurations alone.
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> result = most_probable(px.example_network("gene"), {"C": "active"})
+    >>> result.configurations[0].assignment, result.one_by_one.assignment
+    ({'A': 'inactive', 'B': 'active'}, {'A': 'active', 'B': 'active'})
+    """
+    engine = as_engine(model, max_memory)
+    network = engine.network
+    observed = network.encode(evidence)
+    whole_number(k, "k", least=1)
+    if variables is not None:
+        wanted = encode_query(network, variables, evidence).targets
+    elif not (wanted := [v for v in range(len(network)) if v not in observed]):
+        raise PgmextError("No variable is left to configure: all of them are observed.")
+    findings = network.decode(observed)
+
+    def completion(states: dict[int, int], log_probability: float) -> Completion:
+        return Completion(network.decode(states), findings, log_probability)
+
+    ranked = engine.most_probable(observed, k=k, variables=wanted)
+    if variables is None:
+        everything = engine.marginals(observed)
+        marginals = {v: everything[v] for v in wanted}
+    else:
+        marginals = {v: posterior(engine, v, observed) for v in wanted}
+    picks = dict(ranked[0].states)
+    for v, marginal in marginals.items():
+        if marginal.max() > marginal[picks[v]] + ROUNDING:
+            picks[v] = int(marginal.argmax())
+    try:
+        worth = engine.log_probability(observed | picks) - engine.log_probability(observed)
+    except ImpossibleEvidenceError:
+        worth = -math.inf
+    return MostProbable(
+        evidence=findings,
+        configurations=[completion(best.states, best.log_probability) for best in ranked],
+        marginals={
+            network.variables[v]: dict(zip(network.states[v], marginal.tolist(), strict=True))
+            for v, marginal in marginals.items()
+        },
+        one_by_one=completion(picks, min(worth, 0.0)),
+    )

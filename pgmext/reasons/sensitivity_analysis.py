@@ -1,0 +1,322 @@
+"""One-way sensitivity analysis: which CPD entries an answer depends on, and how much.
+
+`sensitivity_functions` has the mathematics. This module ranks the entries, labels them and reports.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pgmext.bridge import Model
+from pgmext.core import (
+    Floats,
+    Integers,
+    PgmextError,
+    check_memory,
+    conditional,
+    encode_query,
+    listing,
+    printable,
+    shortened,
+    spell,
+)
+from pgmext.engine import Queries, as_engine
+from pgmext.reasons.sensitivity_functions import SensitivityFunctions, difference
+from pgmext.reasons.wording import spell_findings
+from pgmext.report import (
+    Block,
+    Figure,
+    Heading,
+    Report,
+    Reportable,
+    Sentence,
+    Table,
+    format_number,
+    format_probability,
+    new_figure,
+    pictures,
+)
+from pgmext.report.jsonable import jsonable, public_fields
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_SHOWN = 10
+# What the arrays and the labelled result take together, measured with tracemalloc.
+_ENTRY_BYTES, _DISTRIBUTION_BYTES, _PARENT_BYTES = 200, 200, 40
+
+
+@dataclass(frozen=True)
+class SensitivityCurve:
+    """An answer as a function of one CPD entry t: (αt + β) / (γt + δ).
+
+    Calling it gives NaN where t would make the evidence impossible.
+
+    Examples
+    --------
+    >>> SensitivityCurve(alpha=1, beta=0, gamma=1, delta=1)([0, 1])
+    array([0. , 0.5])
+    """
+
+    alpha: float
+    beta: float
+    gamma: float
+    delta: float
+
+    def __call__(self, t: ArrayLike) -> Floats:
+        return _curve(
+            np.asarray(t, float), *np.array([self.alpha, self.beta, self.gamma, self.delta])
+        )
+
+
+def _curve(t: Floats, alpha: Floats, beta: Floats, gamma: Floats, delta: Floats) -> Floats:
+    evidence = difference(gamma * t, -delta)
+    return (alpha * t + beta) / np.where(evidence > 0, evidence, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity(Reportable):
+    """How an answer depends on each CPD entry.
+
+    Attributes
+    ----------
+    query, evidence : dict
+    probability : float
+        The answer.
+    most_probable : hashable
+        The most probable state of the query's variable.
+    table : DataFrame
+        A row for each entry, the most influential first, with the columns ``variable``,
+        ``state``, ``given`` (the parents' states), ``value`` and ``derivative``. A variable with
+        one state has no entry that can move, and so no row.
+    """
+
+    query: dict[Hashable, Hashable]
+    evidence: dict[Hashable, Hashable]
+    probability: float
+    most_probable: Hashable
+    table: pd.DataFrame
+    _lines: SensitivityFunctions = field(repr=False)
+    _ranked: Integers = field(repr=False)  # each row's place in the arrays of `_lines`
+
+    def curve(
+        self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None = None
+    ) -> SensitivityCurve:
+        """The exact answer as a function of the entry P(variable=state | given)."""
+        return SensitivityCurve(
+            *self._lines.coefficients(self._find(variable, state, given)).tolist()
+        )
+
+    def stable_range(
+        self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None = None
+    ) -> tuple[float, float]:
+        """The values of P(variable=state | given) between which `most_probable` stays the same."""
+        entry, (low, high) = self._find(variable, state, given), self._lines.stable_ranges
+        return float(low[entry]), float(high[entry])
+
+    def stable_ranges(self) -> pd.DataFrame:
+        """`table` with the ends of each entry's `stable_range` as columns ``low`` and ``high``."""
+        low, high = self._lines.stable_ranges
+        return self.table.assign(low=low[self._ranked], high=high[self._ranked])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The unrounded numbers, with every entry's stable range."""
+        return jsonable(public_fields(self) | {"table": self.stable_ranges()})
+
+    def report(self) -> Report:
+        derivatives = self.table["derivative"].to_numpy()
+        (moving,) = np.nonzero(self._distinct & (derivatives != 0))
+        rows = [self._row(self._ranked[rank], derivatives[rank]) for rank in moving[:_SHOWN]]
+        blocks: list[Block] = [
+            Heading(f"Sensitivity of {self._question} = {format_probability(self.probability)}")
+        ]
+        if rows:
+            header = ["entry", "value", "derivative", f"{self._best} stays most probable for"]
+            blocks.append(Table(header, rows))
+        count = np.count_nonzero(derivatives)
+        blocks.append(
+            Sentence(
+                f"The answer moves with {count:,} of the {len(derivatives):,} CPD entries. "
+                "As an entry moves, the rest of its distribution keeps its proportions."
+            )
+        )
+        blocks.append(Sentence(self._nearest_change()))
+        if rows:
+            blocks.append(Figure("The answer as each entry moves by 0.1 either way.", self.plot))
+        return Report(blocks)
+
+    def _row(self, entry: int, derivative: float) -> list[str]:
+        low, high = (ends[entry] for ends in self._lines.stable_ranges)
+        stable = f"{format_probability(low)} to {format_probability(high)}"
+        slope = ("+" if derivative > 0 else "") + format_number(derivative)
+        value = format_probability(self._lines.values[entry])
+        return [self._name(entry), value, slope, "any value" if (low, high) == (0, 1) else stable]
+
+    def plot(self, change: float = 0.1) -> matplotlib.figure.Figure:
+        """A tornado plot of the entries that move the answer most when they move by `change`."""
+        if not change > 0:
+            raise PgmextError(f"change must be positive, not {change}.")
+        ranked = self._ranked[self._distinct & self._lines.matters[self._ranked]]
+        moved = np.clip(self._lines.values[ranked] + [[-change], [change]], 0, 1)
+        answers = _curve(moved, *self._lines.coefficients(ranked))
+        # An entry that can make the evidence impossible scales both lines alike on the way there.
+        shifts = np.nan_to_num(answers - self.probability)
+        widest = np.argsort(-np.abs(shifts).sum(axis=0), kind="stable")[:_SHOWN][::-1]
+
+        figure = new_figure(8, 1.5 + 0.32 * len(widest))
+        axes = figure.subplots()
+        sides = [("lowered", pictures.ORANGE), ("raised", pictures.BLUE)]
+        for shift, (verb, colour) in zip(shifts[:, widest], sides, strict=True):
+            name = f"entry {verb} by {change:g}"
+            axes.barh(range(len(shift)), shift, left=self.probability, color=colour, label=name)
+        names = [printable(shortened(self._name(entry), 60)) for entry in ranked[widest]]
+        axes.set_yticks(range(len(names)), names)
+        axes.axvline(self.probability, color=pictures.INK, linewidth=1)
+        axes.use_sticky_edges = False
+        figure.supxlabel(printable(shortened(self._question, 90)), fontsize="medium")
+        figure.legend(loc="outside upper right", ncols=2, frameon=False)
+        return figure
+
+    @cached_property
+    def _distinct(self) -> Any:
+        """By row: false for the second of two entries, which mirrors the first."""
+        entries = self._lines.entries
+        distinct = np.ones(len(self._lines.values), bool)
+        distinct[entries.starts[entries.lengths == 2] + 1] = False
+        return distinct[self._ranked]
+
+    @property
+    def _question(self) -> str:
+        return conditional(spell(self.query), spell_findings(self.evidence))
+
+    @property
+    def _best(self) -> str:
+        return self._lines.network.describe({self._lines.target: self._lines.best})
+
+    def _nearest_change(self) -> str:
+        values, (low, high) = self._lines.values, self._lines.stable_ranges
+        ends = np.stack([np.where(low > 0, low, np.inf), np.where(high < 1, high, np.inf)], axis=1)
+        distances = np.abs(ends - values[:, None]).round(12)
+        entry, side = map(int, np.unravel_index(distances.argmin(), ends.shape))
+        if np.isinf(distances[entry, side]):
+            return f"No one entry can stop {self._best} being the most probable state."
+        if not distances[entry, side]:
+            return f"{self._best} is tied for most probable, and the least move breaks the tie."
+        return (
+            f"The smallest move that stops {self._best} being the most probable state takes "
+            f"{self._name(entry)} from {format_probability(values[entry])} "
+            f"to {format_probability(ends[entry, side])}."
+        )
+
+    def _name(self, entry: int) -> str:
+        network, entries = self._lines.network, self._lines.entries
+        distribution = int(entries.starts.searchsorted(entry, "right")) - 1
+        v, given = entries.locate(distribution)
+        state = int(entry - entries.starts[distribution])
+        return network.describe_entry(network.family(v), [*given, state])
+
+    def _find(self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None) -> int:
+        network = self._lines.network
+        v, states = network.variable(variable), network.encode(given)
+        if states.keys() != set(network.parents[v]):
+            parents = listing(network.variables[u] for u in network.parents[v]) or "it has none"
+            raise PgmextError(f"Give a state for exactly the parents of {variable!r}: {parents}.")
+        place = [*(states[u] for u in network.parents[v]), network.state(v, state)]
+        first = sum(self._lines.entries.sizes[:v])
+        return first + int(np.ravel_multi_index(place, network.cpds[v].shape))
+
+
+def sensitivity(
+    model: Model | Queries,
+    query: Mapping[Any, Any],
+    evidence: Mapping[Any, Any] | None = None,
+    *,
+    max_memory: float | None = None,
+) -> Sensitivity:
+    """The derivative of P(query | evidence) by every CPD entry.
+
+    When an entry moves, the other entries of its distribution keep their proportions. If they
+    are all zero, they share the remainder equally.
+
+    Parameters
+    ----------
+    model : DiscreteBayesianNetwork or ExactInference
+        An `ExactInference` saves planning the computation again on each call.
+    query : mapping
+        One variable and its state.
+    evidence : mapping, optional
+    max_memory : float
+        In bytes.
+
+    Returns
+    -------
+    Sensitivity
+
+    See Also
+    --------
+    credible_interval : How unsure the answer is, for CPDs learned from data.
+    explain : What the findings, not the CPDs, did to it.
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> result = px.sensitivity(px.example_network("gene"), {"A": "active"}, {"C": "active"})
+    >>> result.table.iloc[0].to_dict()
+    {'variable': 'A', 'state': 'active', 'given': {}, 'value': 0.3, 'derivative': 1.189...}
+    >>> print(result.curve("A", "active")(0.5).round(3))
+    0.711
+    >>> result.stable_range("A", "active")
+    (0.288..., 1.0)
+    """
+    engine = as_engine(model, max_memory)
+    network = engine.network
+    asked = encode_query(network, query, evidence)
+    memory = sum(
+        cpd.size * (_ENTRY_BYTES + (_DISTRIBUTION_BYTES + _PARENT_BYTES * cpd.ndim) / cpd.shape[-1])
+        for cpd in network.cpds
+    )
+    check_memory(memory, "The derivative by every CPD entry", engine.max_memory)
+
+    lines = SensitivityFunctions(engine, asked)
+    mantissas, exponents = np.frexp(lines.derivatives())
+    derivatives = np.ldexp(mantissas.round(12), exponents)  # so that rounding errors break no tie
+    ranked = np.argsort(-np.abs(derivatives), kind="stable")
+    ranked = ranked[lines.movable[ranked]]
+    numbers = {"value": lines.values[ranked], "derivative": derivatives[ranked]}
+    return Sensitivity(
+        network.decode(asked.event),
+        network.decode(asked.evidence),
+        float(lines.posterior[lines.state]),
+        network.states[lines.target][lines.best],
+        pd.DataFrame(_labels(lines, ranked) | numbers, copy=False),
+        lines,
+        ranked,
+    )
+
+
+def _labels(lines: SensitivityFunctions, ranked: Integers) -> dict[str, Any]:
+    network = lines.network
+    states: list[Hashable] = []
+    givens: list[dict[Hashable, Hashable]] = []
+    for v, parents in enumerate(network.parents):
+        names = [network.variables[u] for u in parents]
+        settings = product(*[network.states[u] for u in parents])
+        givens += [dict(zip(names, setting, strict=False)) for setting in settings]
+        states += network.states[v] * (network.cpds[v].size // network.cards[v])
+    labels = {
+        "variable": np.fromiter(network.variables, object).repeat(lines.entries.sizes),
+        "state": np.fromiter(states, object),
+        "given": np.fromiter(givens, object).repeat(lines.entries.lengths),
+    }
+    rows = pd.RangeIndex(len(ranked))
+    return {
+        name: pd.Series(column[ranked], rows, object, copy=False) for name, column in labels.items()
+    }
