@@ -104,7 +104,7 @@ class Ranking(Reportable):
         for name, state, action in self.outcomes[["candidate", "state", "action"]].to_numpy():
             if name == candidate:
                 states.setdefault(action, []).append(state)
-        return "; ".join(f"{action} if {listing(some, most=3)}" for action, some in states.items())
+        return "; ".join(f"{action} if {listing(seen, most=3)}" for action, seen in states.items())
 
     @property
     def _verdict(self) -> str:
@@ -174,7 +174,8 @@ def next_measurement(
             raise PgmextError("Give a target to learn about, or a loss.")
         if costs is not None or sets is not None:
             raise PgmextError("costs and sets need a loss: bits cannot be weighed against a cost.")
-        targets = [encode_query(network, target, evidence).target]
+        # An observed target is no mistake here: it is where a sequence of measurements may end.
+        targets = [encode_query(network, target, None).target]
         chosen = _candidates(network, candidates, targets, observed, set())
         worth = mutual_information(engine, targets[0], observed, chosen)
         connected = d_connected(network, targets, observed)

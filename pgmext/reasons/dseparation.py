@@ -120,7 +120,7 @@ class DSeparation(Reportable):
             ]
             yield Table(["", ""], rows)
         if self.truncated:
-            stop = f"The listing stopped number {self._max_paths:,}"
+            stop = f"The listing stopped at {self._max_paths:,}"
             if self._listed[-1].open:
                 yield Sentence(f"{stop}; there are more open paths.")
             else:
@@ -190,7 +190,7 @@ def trace_dseparation(
     sets = {"x": dag.select(x), "y": dag.select(y), "given": observed}
     for name in "xy":
         if not sets[name]:
-            raise PgmextError(f"{name} is empty. Name number least one variable.")
+            raise PgmextError(f"{name} is empty. Name at least one variable.")
     for first, second in combinations(sets, 2):
         if shared := sorted(set(sets[first]) & set(sets[second])):
             raise PgmextError(

@@ -97,7 +97,7 @@ def moments(
             network.variables[v]: network.variables[v] for v in network.select(quantities)
         }
     if not quantities:
-        raise PgmextError("Give index least one variable or function.")
+        raise PgmextError("Give at least one variable or function.")
     factors = [_tabulated(network, name, f, engine.max_memory) for name, f in quantities.items()]
 
     means = [float(np.vdot(engine.joint(scope, observed), values)) for scope, values in factors]

@@ -124,13 +124,13 @@ class Counterexample:
 
     Attributes
     ----------
-    cell : dict
+    states : dict
         States of the variable, its parents and its other non-descendants.
     given_parents, given_all : float
         The probability of the variable's state given the parents' states, and given all the rest.
     """
 
-    cell: dict[Hashable, Hashable]
+    states: dict[Hashable, Hashable]
     given_parents: float
     given_all: float
 
@@ -195,9 +195,7 @@ class IMapCheck(Reportable):
         left = call("P", [label(name) for name in self.parents])
         verdict = "holds" if self.ok else f"is out by up to {self.factorisation_error:.3g}"
         blocks: list[Block] = [
-            Heading(
-                f"The graph is {'an' if self.ok else 'not an'} I-map of the joint distribution"
-            ),
+            Heading(f"The graph is {'an' if self.ok else 'not an'} I-map of the joint"),
             Sentence(f"Its factorisation {verdict}:"),
             Equation(left, [(_factorisation(self.parents), "")]),
         ]
@@ -225,7 +223,7 @@ def _factorisation(parents: Mapping[Hashable, Sequence[Hashable]]) -> Expression
 
 def _refutation(claim: LocalIndependence, example: Counterexample) -> str:
     def probability(given: Sequence[Hashable]) -> str:
-        event, *rest = (f"{name}={example.cell[name]}" for name in (claim.variable, *given))
+        event, *rest = (f"{name}={example.states[name]}" for name in (claim.variable, *given))
         return conditional(event, *rest)
 
     full, reduced = contrast(example.given_all, example.given_parents)
@@ -298,14 +296,13 @@ def _local_independence(
     differences = _differences(values, v, given, parents)
     example = None
     if differences.any():
-        cell = np.unravel_index(
-            np.argmax(differences > differences.max() * (1 - _TOLERANCE)), differences.shape
-        )
+        largest = differences > differences.max() * (1 - _TOLERANCE)
+        worst = np.unravel_index(largest.argmax(), largest.shape)
         reduced = np.broadcast_to(_conditional(values, v, parents), differences.shape)
         example = Counterexample(
-            {dag.variables[u]: states[u][int(cell[u])] for u in (v, *given)},
-            float(reduced[cell]),
-            float(_conditional(values, v, given)[cell]),
+            {dag.variables[u]: states[u][int(worst[u])] for u in (v, *given)},
+            float(reduced[worst]),
+            float(_conditional(values, v, given)[worst]),
         )
     rest, parent_names = (tuple(dag.variables[u] for u in part) for part in (others, parents))
     return LocalIndependence(dag.variables[v], rest, parent_names, example is None, example)

@@ -82,7 +82,7 @@ def test_the_verdict_and_the_spare_edges_match_the_factorisation():
 def test_a_failed_independence_shows_its_cell():
     check = px.check_imap(nx.DiGraph(["AC", "CB"]), joint_of(gene()))
     example = check.independencies[0].counterexample
-    assert example.cell == {"B": "active", "C": "active", "A": "inactive"}
+    assert example.states == {"B": "active", "C": "active", "A": "inactive"}
     assert (example.given_all, example.given_parents) == pytest.approx((147 / 196, 228 / 403))
     assert "P(B=active | C=active, A=inactive) = 0.750, but" in str(check)
 
