@@ -18,9 +18,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmext.core import Floats, Network, listing
-from pgmext.io.networks import labels
-from pgmext.io.networks.draft import Draft, format_columns
-from pgmext.io.networks.scanner import Scanner, token
+from pgmext.io.networks import identifiers
+from pgmext.io.networks.builder import NetworkBuilder, format_distributions
+from pgmext.io.networks.cursor import TextCursor, token
 from pgmext.io.source import FilePath
 
 _STRING = r'"[^"\n]*+"'
@@ -49,78 +49,79 @@ _PLAIN_NAME = re.compile(rf"(?!(?:{_KEYWORDS})$)[A-Za-z_][A-Za-z0-9_]*")
 _PLAIN_STATE = re.compile(rf"{_PLAIN_NAME.pattern}|[0-9]+")
 
 
-class _Block(NamedTuple):
+class _Conditional(NamedTuple):
     """A probability block."""
 
     name: str
     parents: list[str]
     entries: list[re.Match[str]]
-    at: int
+    start: int
 
 
 def read(path: FilePath, text: str) -> Network:
-    scanner = Scanner(path, text, _COMMENTS)
-    draft = Draft(path, scanner.line)
+    cursor = TextCursor(path, text, _COMMENTS)
+    builder = NetworkBuilder(path, cursor.line)
     blocks = []
-    while found := _BLOCK.search(scanner.text, scanner.at):
-        keyword, at, scanner.at = found[1].lower(), found.start(), found.end()
+    while match := _BLOCK.search(cursor.text, cursor.position):
+        keyword, start, cursor.position = match[1].lower(), match.start(), match.end()
         if keyword == "probability":
-            blocks.append(_probability(scanner, at))
+            blocks.append(_probability(cursor, start))
             continue
-        name = scanner.expect(_NAME, "a name")[0].strip().strip('"')
-        scanner.expect(_OPEN, "'{'")
+        name = cursor.expect(_NAME, "a name")[0].strip().strip('"')
+        cursor.expect(_OPEN, "'{'")
         if keyword == "network":
-            draft.set_name(name, labels.parse_properties(_properties(scanner)), at)
-            scanner.expect(_CLOSE, "a property or '}'")
+            builder.set_name(name, identifiers.parse_properties(_properties(cursor)), start)
+            cursor.expect(_CLOSE, "a property or '}'")
         elif keyword == "variable":
-            _variable(scanner, draft, name, at)
+            _variable(cursor, builder, name, start)
         else:
-            raise draft.refusal(name, f"a {keyword} node", at)
-    for family, entries, at in blocks:  # only now is every variable declared
-        name, *parents = _family(draft, family)
-        draft.add_table(name, parents, _table(draft, _Block(name, parents, entries, at)), at)
-    return draft.network(len(scanner.text))
+            raise builder.refusal(name, f"a {keyword} node", start)
+    for family, entries, start in blocks:  # only now is every variable declared
+        name, *parents = _family(builder, family)
+        cpd = _cpd(builder, _Conditional(name, parents, entries, start))
+        builder.add_cpd(name, parents, cpd, start)
+    return builder.network(len(cursor.text))
 
 
-def _properties(scanner: Scanner) -> list[str]:
-    return [found[1] for found in iter(lambda: scanner.match(_PROPERTY), None)]
+def _properties(cursor: TextCursor) -> list[str]:
+    return [match[1] for match in iter(lambda: cursor.match(_PROPERTY), None)]
 
 
-def _variable(scanner: Scanner, draft: Draft, name: str, at: int) -> None:
-    properties = _properties(scanner)
-    kind = scanner.expect(_TYPE, "'type discrete'")[1].lower()
+def _variable(cursor: TextCursor, builder: NetworkBuilder, name: str, start: int) -> None:
+    properties = _properties(cursor)
+    kind = cursor.expect(_TYPE, "'type discrete'")[1].lower()
     if kind != "discrete":
-        raise draft.refusal(name, f"of type {kind}", at)
-    count = int(scanner.expect(_COUNT, "the number of states, as in [ 2 ]")[1])
-    listed = scanner.expect(_STATES, "the states, as in { no, yes }")
+        raise builder.refusal(name, f"of type {kind}", start)
+    count = int(cursor.expect(_COUNT, "the number of states, as in [ 2 ]")[1])
+    listed = cursor.expect(_STATES, "the states, as in { no, yes }")
     states = _names(listed[1], count)
     if len(states) != count:
         problem = f"expected {count} states of {name!r}, found {len(states)}"
-        raise draft.error(problem, listed.start())
-    scanner.match(_END)
-    properties += _properties(scanner)
-    scanner.expect(_CLOSE, "a property or '}'")
-    draft.add_variable(name, states, labels.parse_properties(properties), at)
+        raise builder.error(problem, listed.start())
+    cursor.match(_END)
+    properties += _properties(cursor)
+    cursor.expect(_CLOSE, "a property or '}'")
+    builder.add_variable(name, states, identifiers.parse_properties(properties), start)
 
 
-def _probability(scanner: Scanner, at: int) -> tuple[str, list[re.Match[str]], int]:
-    family = scanner.expect(_FAMILY, "the variables, as in ( Wet | Rain )")[1]
-    scanner.expect(_OPEN, "'{'")
+def _probability(cursor: TextCursor, start: int) -> tuple[str, list[re.Match[str]], int]:
+    family = cursor.expect(_FAMILY, "the variables, as in ( Wet | Rain )")[1]
+    cursor.expect(_OPEN, "'{'")
     entries = []
     while True:
-        if entry := scanner.match(_ENTRY):
+        if entry := cursor.match(_ENTRY):
             if not entry[4]:
-                raise scanner.unexpected("';' after the numbers")
+                raise cursor.unexpected("';' after the numbers")
             entries.append(entry)
-        elif not _properties(scanner):
-            scanner.expect(_CLOSE, "a row, 'table', 'default' or '}'")
-            return family, entries, at
+        elif not _properties(cursor):
+            cursor.expect(_CLOSE, "a row, 'table', 'default' or '}'")
+            return family, entries, start
 
 
-def _family(draft: Draft, text: str) -> list[str]:
+def _family(builder: NetworkBuilder, text: str) -> list[str]:
     """A block's variable and parents. Declared names may hold spaces even without quotes."""
     parts = [part.strip() for part in text.replace("|", ",").split(",")]
-    return parts if all(map(draft.declares, parts)) else _names(text) or parts
+    return parts if all(map(builder.declares, parts)) else _names(text) or parts
 
 
 def _names(text: str, count: int | None = None) -> list[str]:
@@ -133,70 +134,75 @@ def _names(text: str, count: int | None = None) -> list[str]:
     return names
 
 
-def _table(draft: Draft, block: _Block) -> Floats:
+def _cpd(builder: NetworkBuilder, block: _Conditional) -> Floats:
     """Rows come first, then a whole ``table``, and ``default`` fills what is left."""
-    *cards, card = draft.shape(block.name, block.parents, block.at)
-    table = np.empty((prod(cards), card))
+    *cards, card = builder.shape(block.name, block.parents, block.start)
+    cpd = np.empty((prod(cards), card))
     offsets = [
-        {state: code * prod(cards[axis + 1 :]) for code, state in enumerate(draft.states(name, 0))}
-        for axis, name in enumerate(block.parents)
+        {state: code * prod(cards[n + 1 :]) for code, state in enumerate(builder.states(name, 0))}
+        for n, name in enumerate(block.parents)
     ]
     given: dict[int | str, Floats] = {}
     for entry in block.entries:
-        key = entry[2].lower() if entry[2] else _row(draft, block, offsets, entry)
+        key = entry[2].lower() if entry[2] else _row(builder, block, offsets, entry)
         if key in given:
             what = entry[2] or f"row ({entry[1].strip()})"
             problem = f"expected one {what} for {block.name!r}, found a second"
-            raise draft.error(problem, entry.start())
-        given[key] = draft.numbers(entry[3].replace(",", " "), entry.start(3))
-        needed = table.size if key == "table" else card
-        draft.check_count(block.name, needed, given[key].size, entry.start())
+            raise builder.error(problem, entry.start())
+        given[key] = builder.numbers(entry[3].replace(",", " "), entry.start(3))
+        needed = cpd.size if key == "table" else card
+        builder.check_count(block.name, needed, given[key].size, entry.start())
     default, whole = given.pop("default", None), given.pop("table", None)
     if whole is not None:
-        table[:] = whole.reshape(card, -1).T
+        cpd[:] = whole.reshape(card, -1).T
     elif default is not None:
-        table[:] = default
-    elif len(given) < len(table):
+        cpd[:] = default
+    elif len(given) < len(cpd):
         rows = enumerate(product(*offsets))
         states = next(states for row, states in rows if row not in given)
-        what = f"the row ({listing(states, len(states))})" if states else "a table"
-        raise draft.error(f"expected {what} for {block.name!r}, found none", block.at)
+        what = f"the row ({listing(states, len(states))})" if states else "a CPD"
+        raise builder.error(f"expected {what} for {block.name!r}, found none", block.start)
     if given:
-        table[np.array(list(given))] = list(given.values())
-    return table
+        cpd[np.array(list(given))] = list(given.values())
+    return cpd
 
 
-def _row(draft: Draft, block: _Block, offsets: list[dict[str, int]], entry: re.Match[str]) -> int:
+def _row(
+    builder: NetworkBuilder,
+    block: _Conditional,
+    offsets: list[dict[str, int]],
+    entry: re.Match[str],
+) -> int:
     """The number of the row that `entry` names by its parents' states."""
     states = _names(entry[1], len(offsets))
     if len(states) != len(offsets):
         problem = f"expected a state for each of [{listing(block.parents)}], found {len(states)}"
-        raise draft.error(problem, entry.start())
+        raise builder.error(problem, entry.start())
     try:
         return sum(map(dict.__getitem__, offsets, states))
     except KeyError:
         axis = next(axis for axis, state in enumerate(states) if state not in offsets[axis])
         known = f"{block.parents[axis]!r} ({listing(offsets[axis])})"
         problem = f"expected a state of {known}, found {states[axis]!r}"
-        raise draft.error(problem, entry.start()) from None
+        raise builder.error(problem, entry.start()) from None
 
 
 def write(network: Network) -> Iterator[str]:
-    title, properties = labels.spell_title(network, _PLAIN_NAME)
+    title, properties = identifiers.spell_title(network, _PLAIN_NAME)
     yield from _block(f"network {title}", [], properties)
-    variables = labels.spell(network, _PLAIN_NAME, _PLAIN_STATE)
+    variables = identifiers.spell(network, _PLAIN_NAME, _PLAIN_STATE)
     for name, states, properties in variables:
         kind = f"type discrete [ {len(states)} ] {{ {', '.join(states)} }}"
         yield from _block(f"variable {name}", [kind], properties)
-    for v, table in enumerate(network.given_cpds):
+    for v, cpd in enumerate(network.given_cpds):
         name, parents = variables[v].name, [variables[parent] for parent in network.parents[v]]
-        columns = format_columns(table, ", ")
+        distributions = format_distributions(cpd, ", ")
         if parents:
             name += f" | {', '.join(parent.name for parent in parents)}"
-            rows = zip(product(*(parent.states for parent in parents)), columns, strict=True)
-            entries = [f"({', '.join(states)}) {column}" for states, column in rows]
+            rows = zip(product(*(parent.states for parent in parents)), distributions, strict=True)
+            entries = [f"({', '.join(states)}) {distribution}" for states, distribution in rows]
         else:
-            entries = [f"table {columns[0]}"]
+            entries = [f"table {distributions[0]}"]
         yield from _block(f"probability ( {name} )", entries, {})
 
 

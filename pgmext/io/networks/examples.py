@@ -25,6 +25,10 @@ def example_network(name: str) -> DiscreteBayesianNetwork:
         ``"gene"`` or ``"fruit"`` from the lectures, or one of the 24 standard networks of the
         bnlearn repository, such as ``"asia"``, ``"alarm"`` or ``"munin"``.
 
+    See Also
+    --------
+    read_network
+
     Examples
     --------
     >>> list(example_network("gene").edges)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from pgmext.bridge import Model, as_network, to_model
 from pgmext.core import Network, ParseError, PgmextError
-from pgmext.io.networks import bif, markup, net, uai, xdsl, xmlbif
-from pgmext.io.networks.draft import MAX_CELLS
+from pgmext.io.networks import bif, net, uai, xdsl, xml_tree, xmlbif
+from pgmext.io.networks.builder import MAX_ENTRIES
 from pgmext.io.source import FilePath, check_size, decode, read_bytes, suffix, write_bytes
 
 if TYPE_CHECKING:
@@ -16,24 +16,14 @@ if TYPE_CHECKING:
 
 MAX_SIZE = 2**28
 
-_SUFFIXES = {
-    ".bif": "bif",
-    ".net": "net",
-    ".hugin": "net",
-    ".xmlbif": "xmlbif",
-    ".bifxml": "xmlbif",
-    ".xbif": "xmlbif",
-    ".xml": "xmlbif",
-    ".xdsl": "xdsl",
-    ".uai": "uai",
+_FORMATS = {
+    "bif": (bif.write, [".bif"]),
+    "net": (net.write, [".net", ".hugin"]),
+    "xmlbif": (xmlbif.write, [".xmlbif", ".bifxml", ".xbif", ".xml"]),
+    "xdsl": (xdsl.write, [".xdsl"]),
+    "uai": (uai.write, [".uai"]),
 }
-_WRITERS = {
-    "bif": bif.write,
-    "net": net.write,
-    "xmlbif": xmlbif.write,
-    "xdsl": xdsl.write,
-    "uai": uai.write,
-}
+_SUFFIXES = {end: format for format, (_, ends) in _FORMATS.items() for end in ends}
 _TEXT_READERS = {"bif": bif.read, "net": net.read, "uai": uai.read}
 _XML_READERS = {"bif": xmlbif.read, "smile": xdsl.read}
 _FIRST_KEYWORD = re.compile(
@@ -60,7 +50,11 @@ def read_network(path: FilePath) -> DiscreteBayesianNetwork:
     ParseError
         If the file is malformed or holds something other than discrete chance nodes.
     TooLargeError
-        Past 256 MiB uncompressed, 33,554,432 table cells, or 100 levels of XML.
+        Past 256 MiB uncompressed, 33,554,432 CPD entries, or 100 levels of XML.
+
+    See Also
+    --------
+    write_network, example_network
 
     Examples
     --------
@@ -88,6 +82,11 @@ def write_network(model: Model, path: FilePath) -> None:
         Ends in ``.bif``, ``.xmlbif``, ``.net``, ``.xdsl`` or ``.uai``, and then ``.gz`` to
         compress.
 
+    See Also
+    --------
+    read_network
+    compare_networks : Checks an export that another tool has saved again.
+
     Examples
     --------
     >>> import pgmext as px
@@ -105,26 +104,27 @@ def load_network(path: FilePath) -> Network:
     text = decode(read_bytes(path, MAX_SIZE)).replace("\r\n", "\n").replace("\r", "\n")
     format = _SUFFIXES.get(suffix(path))
     if re.match(r"\s*<", text):  # Weka, for one, saves XML as .bif
-        root = markup.parse(path, text)
+        root = xml_tree.parse(path, text)
         if root.tag not in _XML_READERS:
             raise ParseError(f"expected <BIF> or <smile>, found <{root.tag}>", path, root.line)
         return _XML_READERS[root.tag](path, root)
     if format not in _TEXT_READERS and (keyword := _FIRST_KEYWORD.search(text)):
         format = keyword.lastgroup
     if format not in _TEXT_READERS:
-        found = repr(text.lstrip()[:30]) if text.strip() else "an empty file"
-        raise ParseError(f"expected BIF, XMLBIF, NET, XDSL or UAI, found {found}", path, 1)
+        start = repr(text.lstrip()[:30]) if text.strip() else "an empty file"
+        raise ParseError(f"expected BIF, XMLBIF, NET, XDSL or UAI, found {start}", path, 1)
     return _TEXT_READERS[format](path, text)
 
 
 def save_network(network: Network, path: FilePath) -> None:
     """`write_network`, without pgmpy."""
     format = network_format(path)
-    cells = sum(table.size for table in network.cpds)
-    if not cells:
+    write, _ = _FORMATS[format]
+    entries = sum(cpd.size for cpd in network.cpds)
+    if not entries:
         raise PgmextError("The network has no variables, so there is nothing to write.")
-    check_size(path, 8 * cells, 8 * MAX_CELLS)  # never write what could not be read back
-    content = ("\n".join(_WRITERS[format](network)).rstrip() + "\n").encode()
+    check_size(path, 8 * entries, 8 * MAX_ENTRIES)  # never write what could not be read back
+    content = ("\n".join(write(network)).rstrip() + "\n").encode()
     check_size(path, len(content), MAX_SIZE)
     write_bytes(path, content)
     if format == "uai":

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmext.core import Floats, Network
-from pgmext.io.networks import labels
-from pgmext.io.networks.draft import Draft, format_columns
-from pgmext.io.networks.scanner import Scanner, token
+from pgmext.io.networks import identifiers
+from pgmext.io.networks.builder import NetworkBuilder, format_distributions
+from pgmext.io.networks.cursor import TextCursor, token
 from pgmext.io.source import FilePath
 
 _STRING = r'"(?:[^"\\]++|\\(?s:.))*+"'
@@ -44,9 +44,9 @@ _PLAIN_NAME = re.compile(rf"(?!(?:{_KEYWORDS}|temporal|data|states)$)[A-Za-z_][A
 _PLAIN_STATE = re.compile(r'[^"\\]+')
 
 
-class _Value(NamedTuple):
+class _Attribute(NamedTuple):
     text: str
-    at: int
+    start: int
 
     def words(self) -> list[str]:
         words = _WORD.findall(self.text)
@@ -54,62 +54,65 @@ class _Value(NamedTuple):
 
 
 def read(path: FilePath, text: str) -> Network:
-    scanner = Scanner(path, text, _COMMENTS)
-    draft = Draft(path, scanner.line)
-    header = scanner.match(_HEADER)
+    cursor = TextCursor(path, text, _COMMENTS)
+    builder = NetworkBuilder(path, cursor.line)
+    header = cursor.match(_HEADER)
     class_name = header[1] if header else None  # a class's braces enclose the whole network
-    own = _attributes(scanner)
+    net_attributes = _attributes(cursor)
     if header and not class_name:
-        scanner.expect(_CLOSE, "an attribute or '}'")
+        cursor.expect(_CLOSE, "an attribute or '}'")
     potentials = []
-    while not scanner.match(_CLOSE if class_name else _NOTHING):
-        at = scanner.at
-        if scanner.match(_POTENTIAL):
-            family = scanner.expect(_FAMILY, "the variables, as in (Wet | Rain)")
-            potentials.append((family[1], (family[2] or "").replace(",", " "), _body(scanner), at))
-        elif node := scanner.match(_NODE):
+    while not cursor.match(_CLOSE if class_name else _NOTHING):
+        start = cursor.position
+        if cursor.match(_POTENTIAL):
+            family = cursor.expect(_FAMILY, "the variables, as in (Wet | Rain)")
+            potentials.append(
+                (family[1], (family[2] or "").replace(",", " "), _body(cursor), start)
+            )
+        elif node := cursor.match(_NODE):
             kind = " ".join(node[1].lower().split()).removesuffix(" node")
             if kind not in ("node", "discrete"):
-                raise draft.refusal(node[2], _KINDS.get(kind, f"a {kind} node"), at)
-            attributes = _body(scanner)
-            draft.add_variable(node[2], _states(attributes), _properties(attributes), at)
-        elif more := _attributes(scanner):
-            own |= more
+                raise builder.refusal(node[2], _KINDS.get(kind, f"a {kind} node"), start)
+            attributes = _body(cursor)
+            builder.add_variable(node[2], _states(attributes), _properties(attributes), start)
+        elif more := _attributes(cursor):
+            net_attributes |= more
         else:
-            raise scanner.unexpected("'node' or 'potential'")
-    scanner.expect(_NOTHING, "the end of the file after its one class")
-    draft.set_name(class_name or " ".join(_words(own, "name")), _properties(own), 0)
-    for name, listed, attributes, at in potentials:
+            raise cursor.unexpected("'node' or 'potential'")
+    cursor.expect(_NOTHING, "the end of the file after its one class")
+    title = class_name or " ".join(_words(net_attributes, "name"))
+    builder.set_name(title, _properties(net_attributes), 0)
+    for name, listed, attributes, start in potentials:
         parents = listed.split()
-        draft.add_table(name, parents, _table(draft, name, parents, attributes, at), at)
-    return draft.network(scanner.at)
+        builder.add_cpd(name, parents, _cpd(builder, name, parents, attributes, start), start)
+    return builder.network(cursor.position)
 
 
-def _body(scanner: Scanner) -> dict[str, _Value]:
-    scanner.expect(_OPEN, "'{'")
-    attributes = _attributes(scanner)
-    scanner.expect(_CLOSE, "an attribute or '}'")
+def _body(cursor: TextCursor) -> dict[str, _Attribute]:
+    cursor.expect(_OPEN, "'{'")
+    attributes = _attributes(cursor)
+    cursor.expect(_CLOSE, "an attribute or '}'")
     return attributes
 
 
-def _attributes(scanner: Scanner) -> dict[str, _Value]:
+def _attributes(cursor: TextCursor) -> dict[str, _Attribute]:
     attributes = {}
-    while key := scanner.match(_ATTRIBUTE):
-        value = scanner.expect(_EXPRESSION if key[1] == "model_data" else _VALUE, "a value")
-        scanner.expect(_END, f"';' after the value of {key[1]}")
-        attributes[key[1]] = _Value(value[0], value.start())
+    while key := cursor.match(_ATTRIBUTE):
+        value = cursor.expect(_EXPRESSION if key[1] == "model_data" else _VALUE, "a value")
+        cursor.expect(_END, f"';' after the value of {key[1]}")
+        attributes[key[1]] = _Attribute(value[0], value.start())
     return attributes
 
 
-def _words(attributes: Mapping[str, _Value], key: str) -> list[str]:
+def _words(attributes: Mapping[str, _Attribute], key: str) -> list[str]:
     return attributes[key].words() if key in attributes else []
 
 
-def _properties(attributes: Mapping[str, _Value]) -> dict[str, str]:
+def _properties(attributes: Mapping[str, _Attribute]) -> dict[str, str]:
     return {key: " ".join(_words(attributes, key)) for key in attributes if "pgmext_" in key}
 
 
-def _states(attributes: Mapping[str, _Value]) -> list[str]:
+def _states(attributes: Mapping[str, _Attribute]) -> list[str]:
     """A node's states. Hugin leaves them blank where the node's subtype says what they are."""
     states, values = _words(attributes, "states"), _words(attributes, "state_values")
     if states and all(states):
@@ -126,35 +129,41 @@ def _states(attributes: Mapping[str, _Value]) -> list[str]:
     return [state or other for state, other in zip(states or implied, implied, strict=True)]
 
 
-def _table(
-    draft: Draft, name: str, parents: list[str], attributes: Mapping[str, _Value], at: int
+def _cpd(
+    builder: NetworkBuilder,
+    name: str,
+    parents: list[str],
+    attributes: Mapping[str, _Attribute],
+    start: int,
 ) -> Floats:
     if "data" in attributes:
-        text, at = attributes["data"]
+        text, start = attributes["data"]
         if text.count("(") != text.count(")"):
-            raise draft.error(f"expected balanced brackets in the data of {name!r}", at)
-        return draft.numbers(text.replace("(", " ").replace(")", " ").replace(",", " "), at)
+            raise builder.error(f"expected balanced brackets in the data of {name!r}", start)
+        return builder.numbers(text.replace("(", " ").replace(")", " ").replace(",", " "), start)
     if "model_data" in attributes:
-        raise draft.error(f"expected data for {name!r}, found only an expression (model_data)", at)
+        raise builder.error(
+            f"expected data for {name!r}, found only an expression (model_data)", start
+        )
     if attributes:
-        raise draft.error(f"expected data for {name!r}, found {next(iter(attributes))}", at)
-    shape = draft.shape(name, parents, at)
+        raise builder.error(f"expected data for {name!r}, found {next(iter(attributes))}", start)
+    shape = builder.shape(name, parents, start)
     return np.full(shape, 1 / shape[-1])  # Hugin takes an empty potential to be uniform
 
 
 def write(network: Network) -> Iterator[str]:
-    title, properties = labels.spell_title(network, _PLAIN_STATE)
+    title, properties = identifiers.spell_title(network, _PLAIN_STATE)
     yield from _block("net", {}, {"name": title, **properties})
-    variables = labels.spell(network, _PLAIN_NAME, _PLAIN_STATE)
+    variables = identifiers.spell(network, _PLAIN_NAME, _PLAIN_STATE)
     for label, (name, states, properties) in zip(network.variables, variables, strict=True):
         shown = str(label) if _PLAIN_STATE.fullmatch(str(label)) else name
         listed = " ".join(f'"{state}"' for state in states)
         strings = {"label": shown if shown.isprintable() else name, **properties}
         yield from _block(f"node {name}", {"states": f"({listed})"}, strings)
-    for v, table in enumerate(network.given_cpds):
+    for v, cpd in enumerate(network.given_cpds):
         given = "".join(f" {variables[parent].name}" for parent in network.parents[v])
         family = f"{variables[v].name} |{given}" if given else variables[v].name
-        yield from _block(f"potential ({family})", {"data": _nested(table)}, {})
+        yield from _block(f"potential ({family})", {"data": _nested(cpd)}, {})
 
 
 def _block(head: str, values: dict[str, str], strings: dict[str, str]) -> Iterator[str]:
@@ -164,10 +173,10 @@ def _block(head: str, values: dict[str, str], strings: dict[str, str]) -> Iterat
     yield "}\n"
 
 
-def _nested(table: Floats) -> str:
-    """The table with a pair of brackets for each axis, and a line for each column."""
-    groups = [f"({column})" for column in format_columns(table)]
-    for depth in range(table.ndim - 1, 0, -1):
-        card, gap = table.shape[depth - 1], "\n" + " " * (len("    data = ") + depth)
-        groups = [f"({gap.join(groups[at : at + card])})" for at in range(0, len(groups), card)]
+def _nested(cpd: Floats) -> str:
+    """The CPD with a pair of brackets for each axis, and a line for each distribution."""
+    groups = [f"({distribution})" for distribution in format_distributions(cpd)]
+    for depth in range(cpd.ndim - 1, 0, -1):
+        card, indent = cpd.shape[depth - 1], "\n" + " " * (len("    data = ") + depth)
+        groups = [f"({indent.join(groups[n : n + card])})" for n in range(0, len(groups), card)]
     return groups[0]

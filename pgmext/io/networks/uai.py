@@ -3,7 +3,7 @@
 ::
 
     BAYES  2  2 2          two variables, of two states each
-    2  1 0  2 0 1          two tables and their variables, with the child last
+    2  1 0  2 0 1          two CPDs and their variables, with the child last
     2 0.8 0.2  4 0.9 0.1 0.2 0.8
 
 The child changes fastest. The format has no names, so variables are called ``var_0``, ``var_1``
@@ -13,110 +13,76 @@ and so on, as pgmpy calls them, and states are the numbers from zero.
 import re
 import warnings
 from collections.abc import Hashable, Iterator, Mapping
-from itertools import islice, takewhile
 from math import prod
 from typing import Any
 
-import numpy as np
-
 from pgmext.bridge import Model, as_network
-from pgmext.core import Floats, Network, ParseError
-from pgmext.io.networks.draft import Draft, format_columns, is_number
-from pgmext.io.networks.scanner import Scanner
+from pgmext.core import Network
+from pgmext.io.networks.builder import NetworkBuilder, format_distributions
+from pgmext.io.networks.cursor import TextCursor, token
 from pgmext.io.source import FilePath, decode, read_bytes, write_bytes
 
 MAX_EVIDENCE_SIZE = 2**24
 
 _COMMENTS = re.compile(r"(#[^\n]*|^c\b[^\n]*)", re.MULTILINE)
+_INTEGER, _NOTHING = token(r"\d{1,18}(?!\S)"), token(r"\Z")
 
 
-class _Words:
-    """A file's words, taken in turn. A position is a word's index."""
-
-    def __init__(self, path: FilePath, text: str) -> None:
-        self._scanner = Scanner(path, text, _COMMENTS)
-        self.all = self._scanner.text.split()
-        self.at = 0
-
-    def line(self, at: int) -> int:
-        return self._scanner.line(self._offset(at))
-
-    def numbers(self, count: int, what: str) -> Floats:
-        words = self.all[self.at : self.at + count]
-        try:
-            values = np.fromiter(map(float, words), np.float64, count)
-        except ValueError:
-            self.at += len(list(takewhile(is_number, words)))
-            raise self.unexpected(what) from None
-        self.at += count
-        return values
-
-    def integer(self, what: str, low: int = 0, high: int = 10**18) -> int:
-        word = self.all[self.at] if self.at < len(self.all) else ""
-        if not (word.isdecimal() and len(word) < 19 and low <= int(word) <= high):
-            raise self.unexpected(what)
-        self.at += 1
-        return int(word)
-
-    def end(self, what: str) -> None:
-        if self.at < len(self.all):
-            raise self.unexpected(what)
-
-    def unexpected(self, what: str) -> ParseError:
-        self._scanner.at = self._offset(self.at)
-        return self._scanner.unexpected(what)
-
-    def _offset(self, at: int) -> int:
-        word = next(islice(re.finditer(r"\S+", self._scanner.text), at, None), None)
-        return word.start() if word else len(self._scanner.text)
+def _integer(cursor: TextCursor, what: str, low: int = 0, high: int = 10**18) -> int:
+    word = cursor.expect(_INTEGER, what)
+    if not low <= int(word[0]) <= high:
+        cursor.position = word.start()
+        raise cursor.unexpected(what)
+    return int(word[0])
 
 
 def read(path: FilePath, text: str) -> Network:
-    words = _Words(path, text)
-    draft = Draft(path, words.line)
-    kind = "".join(words.all[:1]).upper()
-    if kind == "MARKOV":
-        raise draft.error("expected BAYES, found MARKOV; undirected models are not supported", 0)
-    if kind != "BAYES":
-        raise words.unexpected("BAYES")
-    words.at += 1
-    count = words.integer("the number of variables")
-    cards = [words.integer("a variable's number of states", 1) for _ in range(count)]
-    words.integer(f"{count:,} tables, one for each variable", count, count)
+    cursor = TextCursor(path, text, _COMMENTS)
+    builder = NetworkBuilder(path, cursor.line)
+    if cursor.match(token("MARKOV")):
+        raise builder.error("expected BAYES, found MARKOV; undirected models are not supported", 0)
+    cursor.expect(token(r"BAYES(?!\S)"), "BAYES")
+    count = _integer(cursor, "the number of variables")
+    cards = [_integer(cursor, "a variable's number of states", 1) for _ in range(count)]
+    scopes_start = cursor.position
+    _integer(cursor, f"{count:,} CPDs, one for each variable", count, count)
     families, variable = [], f"a variable from 0 to {count - 1:,}"
     for _ in range(count):
-        size = words.integer("the number of variables in a table", 1)
-        families.append([words.integer(variable, 0, count - 1) for _ in range(size)])
-    tables = []
+        size = _integer(cursor, "the number of variables in a CPD", 1)
+        families.append([_integer(cursor, variable, 0, count - 1) for _ in range(size)])
+    cpds = []
     for *parents, v in families:  # the numbers come first: they bound what the states may take
-        name, at, shape = f"var_{v}", words.at, [cards[u] for u in (*parents, v)]
-        draft.check_limits(name, shape, at)
-        cells = prod(shape)
-        words.integer(f"{cells:,}, the size of the table of {name}", cells, cells)
-        numbers = words.numbers(cells, f"{cells:,} numbers for {name}")
-        tables.append((name, [f"var_{u}" for u in parents], numbers, at))
-    words.end("the end of the file")
+        name, start, shape = f"var_{v}", cursor.position, [cards[u] for u in (*parents, v)]
+        builder.check_limits(name, shape, start)
+        size = prod(shape)
+        _integer(cursor, f"{size:,}, the size of the CPD of {name}", size, size)
+        words = cursor.expect(token(rf"(?:\S++\s*+){{0,{size}}}+"), "numbers")
+        numbers = builder.numbers(words[0], words.start())
+        if numbers.size < size:
+            raise cursor.unexpected(f"{size:,} numbers for {name}")
+        cpds.append((name, [f"var_{u}" for u in parents], numbers, start))
+    cursor.expect(_NOTHING, "the end of the file")
     if orphans := set(range(count)) - {family[-1] for family in families}:
-        raise draft.error(f"expected a table that ends in variable {min(orphans)}", count + 2)
+        raise builder.error(f"expected a CPD that ends in variable {min(orphans)}", scopes_start)
     for v, card in enumerate(cards):
-        draft.add_variable(f"var_{v}", range(card), {}, v + 2)
-    for name, given, numbers, at in tables:
-        draft.add_table(name, given, numbers, at)
-    return draft.network(words.at)
+        builder.add_variable(f"var_{v}", range(card), {}, 0)
+    for cpd in cpds:
+        builder.add_cpd(*cpd)
+    return builder.network(cursor.position)
 
 
 def write(network: Network) -> Iterator[str]:
     yield from ("BAYES", str(len(network)), " ".join(map(str, network.cards)), str(len(network)))
     for v in range(len(network)):
         yield " ".join(map(str, (len(network.family(v)), *network.family(v))))
-    for table in network.given_cpds:
-        yield f"\n{table.size}"
-        yield from format_columns(table)
+    for cpd in network.given_cpds:
+        yield f"\n{cpd.size}"
+        yield from format_distributions(cpd)
 
 
 def warn_of_lost_labels(path: FilePath, network: Network) -> None:
     named = any(name != f"var_{v}" for v, name in enumerate(network.variables))
-    if named or any(own != tuple(range(len(own))) for own in network.states):
+    if named or any(states != tuple(range(len(states))) for states in network.states):
         warnings.warn(
             f"UAI has no place for names, so {path} keeps only the order: it reads back as "
             "var_0, var_1, ... with states 0, 1, ...",
@@ -140,6 +106,10 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Hashable]:
     dict
         States by variable, with the model's labels.
 
+    See Also
+    --------
+    write_evidence, read_network
+
     Examples
     --------
     >>> import pgmext as px
@@ -150,15 +120,15 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Hashable]:
     {'C': 'active', 'B': 'inactive'}
     """
     network = as_network(model)
-    words = _Words(path, decode(read_bytes(path, MAX_EVIDENCE_SIZE)))
-    if len(words.all) % 2 == 0 and words.all[:1] == ["1"]:  # the older form
-        words.at += 1
+    cursor = TextCursor(path, decode(read_bytes(path, MAX_EVIDENCE_SIZE)), _COMMENTS)
+    if len(cursor.text.split()) % 2 == 0:
+        cursor.match(token(r"1(?!\S)"))  # the older form's number of samples
     evidence: dict[int, int] = {}
-    for _ in range(words.integer("the number of observed variables")):
-        v = words.integer(f"a variable from 0 to {len(network) - 1:,}", 0, len(network) - 1)
+    for _ in range(_integer(cursor, "the number of observed variables")):
+        v = _integer(cursor, f"a variable from 0 to {len(network) - 1:,}", 0, len(network) - 1)
         low, high = (evidence[v], evidence[v]) if v in evidence else (0, network.cards[v] - 1)
-        evidence[v] = words.integer(f"a state of variable {v} from {low} to {high}", low, high)
-    words.end("the end of the file after one set of evidence")
+        evidence[v] = _integer(cursor, f"a state of variable {v} from {low} to {high}", low, high)
+    cursor.expect(_NOTHING, "the end of the file after one set of evidence")
     return network.decode(evidence)
 
 
@@ -172,6 +142,10 @@ def write_evidence(evidence: Mapping[Any, Any], path: FilePath, model: Model) ->
     path : str or path
         By custom, the network file's name followed by ``.evid``.
     model : DiscreteBayesianNetwork
+
+    See Also
+    --------
+    read_evidence, write_network
 
     Examples
     --------

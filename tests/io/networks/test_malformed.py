@@ -9,7 +9,7 @@ import pytest
 
 import pgmext as px
 from pgmext.io import load_network
-from pgmext.io.networks import formats, markup
+from pgmext.io.networks import formats, xml_tree
 from tests.io.samples import FORMATS, INPUTS
 
 BIF, NET, XDSL, UAI = "no-final-newline.bif", "comments.net", "deterministic.xdsl", "standard.uai"
@@ -36,13 +36,13 @@ def edited(file, name, old, new):
         (BIF, "(no, on)", "(no, off)", 20, "expected one row (no, off) for 'Wet', found a second"),
         (BIF, "(no, on) 0.8, 0.2;", "", 18, "expected the row (no, on) for 'Wet', found none"),
         (BIF, "| Rain", "| rain", 18, "found 'rain'. Did you mean 'Rain'?"),
-        (BIF, "( Sprinkler )", "( Rain )", 15, "expected one table for 'Rain', found a second"),
+        (BIF, "( Sprinkler )", "( Rain )", 15, "expected one CPD for 'Rain', found a second"),
         (BIF, "variable Wet", "variable Rain", 9, "expected one declaration of 'Rain'"),
         (BIF, "0.2, 0.8", "0.2, 0.7", 18, "P(Wet | Rain=yes, Sprinkler=off) sums to 0.9"),
         (BIF, "0.4, 0.6", "nan, 1", 15, "P(Sprinkler) holds NaN"),
         (BIF, "discrete", "continuous", 3, "'Rain' is of type continuous"),
         (BIF, "variable Wet", "utility Gain", 9, "'Gain' is a utility node"),
-        (NET, "potential (Rain) { data = (0.8 0.2); }", "", 5, "expected a table for 'Rain'"),
+        (NET, "potential (Rain) { data = (0.8 0.2); }", "", 5, "expected a CPD for 'Rain'"),
         (NET, "(Rain) { data = (", "(Rain | Wet) { data = (1 0 ", 8, "The graph has a cycle"),
         (NET, "Rain Sprinkler)", "Rain Rain)", 10, "expected distinct parents of 'Wet'"),
         (NET, "(0.2 0.8)", "(0.2 O.8)", 14, "expected a number, found 'O.8'"),
@@ -65,9 +65,9 @@ def edited(file, name, old, new):
         ("written/0.1.bif", "'x7': 7", "'x7': f()", 9, "expected labels in the pgmext property"),
         (UAI, "BAYES", "MARKOV", 1, "expected BAYES, found MARKOV"),
         (UAI, "3 0 1 2", "3 0 1 3", 7, "expected a variable from 0 to 2, found '3'"),
-        (UAI, "3 0 1 2", "3 0 2 1", 4, "expected a table that ends in variable 2"),
-        (UAI, "\n8\n", "\n6\n", 15, "expected 8, the size of the table of var_2, found '6'"),
-        (UAI, "0.2 0.8", "0.2 x", 18, "expected 8 numbers for var_2, found 'x'"),
+        (UAI, "3 0 1 2", "3 0 2 1", 4, "expected a CPD that ends in variable 2"),
+        (UAI, "\n8\n", "\n6\n", 15, "expected 8, the size of the CPD of var_2, found '6'"),
+        (UAI, "0.2 0.8", "0.2 x", 18, "expected a number, found 'x'"),
         (UAI, "9e-01", "0.9 1", 19, "expected the end of the file, found '1'"),
     ],
 )
@@ -137,7 +137,7 @@ def test_deep_xml_is_refused(file):
 
 
 def test_too_many_xml_elements_are_refused(monkeypatch):
-    monkeypatch.setattr(markup, "MAX_ELEMENTS", 10)
+    monkeypatch.setattr(xml_tree, "MAX_ELEMENTS", 10)
     with pytest.raises(px.TooLargeError, match="10 elements"):
         load_network(INPUTS / XDSL)
 
@@ -148,7 +148,7 @@ def test_the_size_limit_counts_after_decompression(file, monkeypatch):
         load_network(file("a.bif.gz", gzip.compress(b" " * 2**21)))
 
 
-@pytest.mark.parametrize(("states", "parents", "limit"), [(2, 40, "cells"), (1, 70, "parents")])
+@pytest.mark.parametrize(("states", "parents", "limit"), [(2, 40, "entries"), (1, 70, "parents")])
 def test_a_huge_declared_table_is_refused_before_it_is_made(states, parents, limit, file):
     names, listed = [f"v{v}" for v in range(parents + 1)], " ".join("ab"[:states])
     text = "".join(f"variable {v} {{ type discrete [{states}] {{ {listed} }}; }}" for v in names)
@@ -158,7 +158,7 @@ def test_a_huge_declared_table_is_refused_before_it_is_made(states, parents, lim
 
 
 def test_a_huge_declared_uai_variable_is_refused(file):
-    with pytest.raises(px.TooLargeError, match="cells"):
+    with pytest.raises(px.TooLargeError, match="entries"):
         load_network(file("a.uai", "BAYES 1 99999999999 1 1 0 99999999999 1"))
 
 

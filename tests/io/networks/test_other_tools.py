@@ -146,8 +146,20 @@ def test_pyagrum_reads_our_numbers(name, format, tmp_path):
         assert found == pytest.approx(table.ravel(), abs=1e-7)
 
 
-def test_an_xdsl_file_from_pyagrum_warns_of_its_parent_order(file):
+def test_an_xdsl_file_from_pyagrum_holds_what_pyagrum_held(tmp_path):
+    pyagrum = pytest.importorskip("pyagrum", "3.3")
+    theirs = pyagrum.fastBN("A[2]->C<-B[3];D[2]->C")
+    pyagrum.saveBN(theirs, str(tmp_path / "theirs.xdsl"))
+    cpd = px.read_network(tmp_path / "theirs.xdsl").get_cpds("C")
+    for states in product("01", "012", "01", "01"):
+        entry = dict(zip("ABCD", states, strict=True))
+        assert cpd.get_value(**entry) == pytest.approx(theirs.cpt("C")[entry], abs=1e-5)
+
+
+def test_an_xdsl_file_from_an_untried_pyagrum_is_refused(file):
     text = (INPUTS / "deterministic.xdsl").read_text()
-    signed = text.replace("</smile>", '<extensions><genie app="aGrUM 3"/></extensions></smile>')
-    with pytest.warns(UserWarning, match="pyAgrum.*tables of Wet"):
+    cpt = '<cpt id="X"><state id="x"/><parents>Rain Wet</parents><probabilities/></cpt>'
+    signature = '<extensions><genie app="aGrUM 9"/></extensions>'
+    signed = text.replace("</nodes>", f"{cpt}</nodes>{signature}")
+    with pytest.raises(px.ParseError, match="order of parents in a file from 'aGrUM 9'"):
         load_network(file("signed.xdsl", signed))

@@ -5,15 +5,13 @@ import re
 from pgmext.core import ParseError
 from pgmext.io.source import FilePath
 
-_NEXT = re.compile(r"\s*(\S{0,30})")
-
 
 def token(pattern: str) -> re.Pattern[str]:
-    """A pattern for `Scanner`: it may follow white space, and letter case does not matter."""
+    """A pattern for `TextCursor`: it may follow white space, and letter case does not matter."""
     return re.compile(rf"\s*+(?:{pattern})", re.IGNORECASE)
 
 
-class Scanner:
+class TextCursor:
     """A position in a file's text.
 
     Parameters
@@ -25,44 +23,38 @@ class Scanner:
 
     Attributes
     ----------
-    at : int
+    position : int
         The offset up to which the text has been read.
     """
 
     def __init__(self, path: FilePath, text: str, comments: re.Pattern[str]) -> None:
         self.path = path
         self.text = comments.sub(_blank, text)
-        self.at = 0
+        self.position = 0
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Step over `pattern` if it comes next."""
-        found = pattern.match(self.text, self.at)
-        if found:
-            self.at = found.end()
-        return found
+        if match := pattern.match(self.text, self.position):
+            self.position = match.end()
+        return match
 
     def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
         """Step over `pattern`, which the error would call `what`."""
-        found = self.match(pattern)
-        if not found:
-            raise self.unexpected(what)
-        return found
+        if match := self.match(pattern):
+            return match
+        raise self.unexpected(what)
 
     def unexpected(self, what: str) -> ParseError:
         """The error for finding something other than `what` next."""
-        found = _NEXT.match(self.text, self.at)
-        word = found[1] if found else ""
-        return ParseError(
-            f"expected {what}, found {repr(word) if word else 'the end of the file'}",
-            self.path,
-            self.line(self.at),
-        )
+        words = self.text[self.position :].split(maxsplit=1)
+        word = repr(words[0][:30]) if words else "the end of the file"
+        return ParseError(f"expected {what}, found {word}", self.path, self.line(self.position))
 
-    def line(self, at: int) -> int:
-        """The line of the first word from offset `at` on, or else of the file's last word."""
-        start = len(self.text) - len(self.text[at:].lstrip())
+    def line(self, position: int) -> int:
+        """The line of the first word from offset `position` on, or else of the file's last word."""
+        start = len(self.text) - len(self.text[position:].lstrip())
         return self.text.rstrip().count("\n", 0, start) + 1
 
 
-def _blank(found: re.Match[str]) -> str:
-    return found[0] if found[1] is None else " " + "\n" * found[1].count("\n")
+def _blank(match: re.Match[str]) -> str:
+    return match[0] if match[1] is None else " " + "\n" * match[1].count("\n")

@@ -32,7 +32,7 @@ IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _SIGNS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "≤": "le", "≥": "ge", "+": "plus"}
 
 
-class Spelled(NamedTuple):
+class WrittenVariable(NamedTuple):
     """A variable as a file holds it."""
 
     name: str
@@ -40,14 +40,16 @@ class Spelled(NamedTuple):
     properties: dict[str, str]
 
 
-def spell(network: Network, names: re.Pattern[str], states: re.Pattern[str]) -> list[Spelled]:
+def spell(
+    network: Network, names: re.Pattern[str], states: re.Pattern[str]
+) -> list[WrittenVariable]:
     """Each variable, for a format that holds the `names` and `states` that match."""
     variables = []
     words = _words(network.variables, names, "variable")
-    for word, label, own in zip(words, network.variables, network.states, strict=True):
-        spelled = _words(own, states, "state")
-        properties = _property(NAME, [word], [label]) | _property(STATES, spelled, own)
-        variables.append(Spelled(word, spelled, properties))
+    for word, label, labels in zip(words, network.variables, network.states, strict=True):
+        spelled = _words(labels, states, "state")
+        properties = _property(NAME, [word], [label]) | _property(STATES, spelled, labels)
+        variables.append(WrittenVariable(word, spelled, properties))
     return variables
 
 
@@ -86,17 +88,17 @@ def _words(labels: Sequence[Hashable], holds: re.Pattern[str], kind: str) -> lis
     """A distinct word for each label: its own text wherever the format holds that."""
     Labels(map(_literal, labels)).require_distinct(kind, " when written as text")
     texts = list(map(str, labels))
-    owners = {text: at for at, text in enumerate(texts) if holds.fullmatch(text)}
-    owners = {text: at for text, at in owners.items() if text.isprintable()}
+    owners = {text: index for index, text in enumerate(texts) if holds.fullmatch(text)}
+    owners = {text: index for text, index in owners.items() if text.isprintable()}
     taken, uses = set(owners), Counter[str]()
-    for at, text in enumerate(texts):
-        if owners.get(text) != at:
+    for index, text in enumerate(texts):
+        if owners.get(text) != index:
             word = stem = _identifier(text, holds)
             while word in taken:
                 uses[stem] += 1
                 word = f"{stem}_{uses[stem] + 1}"
             taken.add(word)
-            texts[at] = word
+            texts[index] = word
     return texts
 
 

@@ -15,39 +15,39 @@ DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _DECLARED = re.compile(r"\A(\s*)<\?xml\s[^>\n]*>")  # it has served once the text is decoded
 
 
-class Element:
+class XmlElement:
     """An XML element. Tags and attribute names are in lower case, without a namespace prefix."""
 
     __slots__ = ("attributes", "children", "line", "pieces", "tag")
 
     def __init__(self, tag: str, attributes: dict[str, str], line: int) -> None:
         self.tag, self.attributes, self.line = tag, attributes, line
-        self.children: list[Element] = []
+        self.children: list[XmlElement] = []
         self.pieces: list[str] = []
 
     @property
     def text(self) -> str:
         return "".join(self.pieces).strip()
 
-    def all(self, *tags: str) -> list["Element"]:
+    def all(self, *tags: str) -> list["XmlElement"]:
         return [child for child in self.children if child.tag in tags]
 
     def texts(self, *tags: str) -> list[str]:
         return [child.text for child in self.children if child.tag in tags]
 
-    def one(self, tag: str, path: FilePath) -> "Element":
+    def one(self, tag: str, path: FilePath) -> "XmlElement":
         """The only child with this tag."""
-        found = self.all(tag)
-        if len(found) != 1:
-            problem = f"expected one <{tag}> in <{self.tag}>, found {len(found)}"
+        matches = self.all(tag)
+        if len(matches) != 1:
+            problem = f"expected one <{tag}> in <{self.tag}>, found {len(matches)}"
             raise ParseError(problem, path, self.line)
-        return found[0]
+        return matches[0]
 
 
-def parse(path: FilePath, text: str) -> Element:
+def parse(path: FilePath, text: str) -> XmlElement:
     """The root element. An entity is refused where it is declared, and nothing is fetched."""
     parser = expat.ParserCreate("utf-8")
-    stack = [Element("", {}, 1)]
+    stack = [XmlElement("", {}, 1)]
     elements = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
@@ -60,7 +60,7 @@ def parse(path: FilePath, text: str) -> Element:
             )
         if attributes:
             attributes = {key.lower(): value for key, value in attributes.items()}
-        element = Element(tag.rpartition(":")[2].lower(), attributes, parser.CurrentLineNumber)
+        element = XmlElement(tag.rpartition(":")[2].lower(), attributes, parser.CurrentLineNumber)
         stack[-1].children.append(element)
         stack.append(element)
 
