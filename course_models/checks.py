@@ -14,7 +14,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 import pgmext as px
 from pgmext import reference
 from pgmext.bridge import as_dag, encode_frame
-from pgmext.core import Floats
+from pgmext.core import Floats, conditional, spell
 
 Value: TypeAlias = float | str | None
 
@@ -50,14 +50,14 @@ class Check:
     @property
     def ok(self) -> bool:
         """Whether every two sources agree."""
-        found = [x for x in (self.solution, self.pgmpy, self.reference) if x is not None]
-        if not all(_agree(a, b, self.tolerance) for a, b in combinations(found, 2)):
+        values = [x for x in (self.solution, self.pgmpy, self.reference) if x is not None]
+        if not all(_agree(a, b, self.tolerance) for a, b in combinations(values, 2)):
             return False
         if self.lecture is None or isinstance(self.solution, str):
             return self.lecture in (None, self.solution)
         rounding = 0.5 * 0.1 ** len(self.lecture.partition(".")[2]) * self.lecture.startswith("≈")
         printed = float(Fraction(self.lecture.removeprefix("≈")))
-        return all(_agree(printed, value, self.tolerance + rounding) for value in found)
+        return all(_agree(printed, value, self.tolerance + rounding) for value in values)
 
 
 def _agree(a: float | str, b: float | str, tolerance: float) -> bool:
@@ -68,10 +68,8 @@ def yes_or_no(claim: object) -> str:
     return "yes" if claim else "no"
 
 
-def _spelled(event: Mapping[Any, Any], given: Mapping[Any, Any]) -> str:
-    """The name of a probability, such as ``P(A=active | C=active)``."""
-    sides = (", ".join(f"{v}={state}" for v, state in side.items()) for side in (event, given))
-    return f"P({' | '.join(filter(None, sides))})"
+def _name(event: Mapping[Any, Any], given: Mapping[Any, Any]) -> str:
+    return conditional(spell(event), spell(given))
 
 
 def _elimination(model: DiscreteBayesianNetwork) -> Any:
@@ -89,7 +87,7 @@ def check_probability(
 ) -> Check:
     """P(event | given) by the worked derivation, by pgmpy and by the reference engine."""
     return Check(
-        name or _spelled(event, given or {}),
+        name or _name(event, given or {}),
         float(px.derive(model, event, given).value),
         _elimination(model).query(list(event), given, show_progress=False).get_value(**event),
         float(reference.probability(px.as_network(model), event, given)),
@@ -143,21 +141,19 @@ def reference_counts(
     return reference.counts(coded, range(len(variables)))
 
 
-def check_learned_tables(
+def check_learned_cpds(
     ours: DiscreteBayesianNetwork,
     pgmpys: DiscreteBayesianNetwork,
     data: pd.DataFrame,
     prior_counts: float,
 ) -> Iterator[Check]:
-    """The first cell of every column that has a count, in two fitted models and from counts."""
+    """The first entry of every distribution that has a count, in two fitted models and from counts."""
     for variable in ours:
         parents, states = sorted(ours.get_parents(variable)), ours.states[variable]
         counts = reference_counts(data, [*parents, variable], states) + prior_counts
-        columns = product(states, repeat=len(parents))
-        for setting, column in zip(columns, counts.reshape(-1, len(states)), strict=True):
+        settings = product(states, repeat=len(parents))
+        for setting, tally in zip(settings, counts.reshape(-1, len(states)), strict=True):
             event, given = {variable: states[0]}, dict(zip(parents, setting, strict=True))
-            cells = [
-                model.get_cpds(variable).get_value(**event, **given) for model in (ours, pgmpys)
-            ]
-            if column.any():
-                yield Check(_spelled(event, given), cells[0], cells[1], column[0] / column.sum())
+            fitted = [m.get_cpds(variable).get_value(**event, **given) for m in (ours, pgmpys)]
+            if tally.any():
+                yield Check(_name(event, given), fitted[0], fitted[1], tally[0] / tally.sum())

@@ -68,7 +68,11 @@ class Course(Reportable):
 
     @property
     def ok(self) -> bool:
-        return not self.disagreements
+        """Whether something was checked, and every check agrees."""
+        return any(solution.checks for solution in self.solutions) and not self.disagreements
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     def report(self) -> Report:
         blocks: list[Block] = [Heading("Probabilistic graphical models, worked"), Sentence(_CREDIT)]
@@ -151,6 +155,10 @@ def solve(topics: str | Iterable[str] | None = None, **material: Any) -> Course:
     -------
     Course
 
+    See Also
+    --------
+    pgmext.derive : Works one probability in any network.
+
     Examples
     --------
     >>> from course_models import gene_data
@@ -172,7 +180,9 @@ def solve(topics: str | Iterable[str] | None = None, **material: Any) -> Course:
     }
     needs = {topic: list(inspect.signature(work).parameters) for topic, work in works.items()}
     material = checked(material)
-    if unused := [name for name in material if not any(name in own for own in needs.values())]:
+    if unused := [
+        name for name in material if not any(name in needed for needed in needs.values())
+    ]:
         raise PgmextError(f"The {listing(unused)} would play no part in {listing(works)}.")
 
     solutions = []

@@ -1,4 +1,4 @@
-"""The tables that the solutions learn from and decide by."""
+"""The data that the solutions learn from, and the loss that they decide by."""
 
 import numpy as np
 import pandas as pd

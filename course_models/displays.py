@@ -1,4 +1,4 @@
-"""The tables, pictures and remarks that several solutions show."""
+"""The tables and pictures that several solutions show."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -13,12 +13,6 @@ from pgmext.report import Block, Edge, Figure, Node, Report, Reportable, Table, 
 Working: TypeAlias = Iterator[str | Block | Reportable | Check]
 """What a solution yields: paragraphs, blocks, whole results, and checks for the closing table."""
 
-PASSERINI, CEVHER_SEEGER = "Passerini's slides", "Cevher and Seeger's slides"
-
-
-def slip(deck: str, correction: str) -> str:
-    return f"A slip in {deck}: {correction}"
-
 
 def untitled(result: Reportable) -> Report:
     """A result without its heading, to stand under one of the solution's."""
@@ -30,8 +24,8 @@ def cpd_table(cpd: TabularCPD) -> Table:
     parents = cpd.variables[1:]
     settings = product(*(cpd.state_names[parent] for parent in parents))
     rows = [
-        [*map(str, setting), *(f"{p:.4g}" for p in column)]
-        for setting, column in zip(settings, cpd.get_values().T, strict=True)
+        [*map(str, setting), *(f"{p:.4g}" for p in distribution)]
+        for setting, distribution in zip(settings, cpd.get_values().T, strict=True)
     ]
     states = cpd.state_names[cpd.variable]
     return Table([*parents, *(f"P({cpd.variable}={state})" for state in states)], rows)
@@ -39,11 +33,11 @@ def cpd_table(cpd: TabularCPD) -> Table:
 
 def graph_figure(caption: str, *graphs: DAG, notes: Mapping[Any, str] | None = None) -> Figure:
     """Graphs side by side. `notes` label nodes, by their graph's position and their name."""
-    places = [(at, node) for at, graph in enumerate(graphs) for node in graph]
-    nodes = [Node(str(node), (notes or {}).get((at, node), "")) for at, node in places]
+    places = [(n, node) for n, graph in enumerate(graphs) for node in graph]
+    nodes = [Node(str(node), (notes or {}).get((n, node), "")) for n, node in places]
     edges = [
-        Edge(places.index((at, parent)), places.index((at, child)))
-        for at, graph in enumerate(graphs)
+        Edge(places.index((n, parent)), places.index((n, child)))
+        for n, graph in enumerate(graphs)
         for parent, child in graph.edges
     ]
     return Figure(caption, lambda: draw_graph(nodes, edges))

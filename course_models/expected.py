@@ -1,4 +1,4 @@
-"""What the lectures state, or what follows exactly from their tables and definitions.
+"""What the lectures state, or what follows exactly from their CPDs and definitions.
 
 A fraction or a plain decimal is exact. A number after ≈ is right to the digits shown. The keys are
 the names of the checks, by topic.

@@ -30,23 +30,26 @@ def checked(material: Mapping[str, Any]) -> dict[str, Any]:
     return {name: read(material[name]) for name, read in readers.items() if name in material}
 
 
+def _state_sets(states: Mapping[Any, Any]) -> dict[Any, set[Any]]:
+    return {variable: set(names) for variable, names in states.items()}
+
+
 def _genes(model: Any) -> DiscreteBayesianNetwork:
     genes, lectures = to_model(px.as_network(model)), gene_network()
-    states = {gene: set(own) for gene, own in genes.states.items()}
-    if set(genes.edges) != set(lectures.edges) or states != {g: set(ACTIVITY) for g in "ABC"}:
+    same_edges = set(genes.edges) == set(lectures.edges)
+    if not same_edges or _state_sets(genes.states) != _state_sets(lectures.states):
         raise PgmextError("The genes must be A → C ← B, each with the states active and inactive.")
     return genes
 
 
-def _fruit(table: Any) -> DiscreteFactor:
-    joint = table if isinstance(table, DiscreteFactor) else joint_of(table)
+def _fruit(given: Any) -> DiscreteFactor:
+    joint = given if isinstance(given, DiscreteFactor) else joint_of(given)
     lectures = fruit_joint()
-    found = {name: set(states) for name, states in joint.state_names.items()}
-    if found != {name: set(states) for name, states in lectures.state_names.items()}:
+    if _state_sets(joint.state_names) != _state_sets(lectures.state_names):
         raise PgmextError("The fruit must be over Box (red, blue) and Fruit (apple, orange).")
     states = lectures.state_names
-    cells = [[joint.get_value(Box=b, Fruit=f) for f in states["Fruit"]] for b in states["Box"]]
-    return DiscreteFactor(lectures.variables, lectures.cardinality, cells, states)
+    entries = [[joint.get_value(Box=b, Fruit=f) for f in states["Fruit"]] for b in states["Box"]]
+    return DiscreteFactor(lectures.variables, lectures.cardinality, entries, states)
 
 
 def _data(frame: Any) -> pd.DataFrame:

@@ -3,6 +3,8 @@
 The genes and the graphs are Passerini's. The fruit boxes are Cevher and Seeger's.
 """
 
+from copy import deepcopy
+
 import numpy as np
 from pgmpy.base import DAG
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
@@ -12,10 +14,11 @@ import pgmext as px
 
 ACTIVITY = ("active", "inactive")
 GENE_STATES = {gene: list(ACTIVITY) for gene in "ABC"}
+_FRUIT_STATES = {"Box": ["red", "blue"], "Fruit": ["apple", "orange"]}
 
 
 def gene_graph() -> DiscreteBayesianNetwork:
-    """The graph A → C ← B with no tables, ready to be fitted.
+    """The graph A → C ← B with no CPDs, ready to be fitted.
 
     Examples
     --------
@@ -36,36 +39,26 @@ def gene_network() -> DiscreteBayesianNetwork:
     >>> gene_network().get_cpds("C").get_values()[0]
     array([0.9, 0.6, 0.7, 0.1])
     """
+    c = [[0.9, 0.6, 0.7, 0.1], [0.1, 0.4, 0.3, 0.9]]
     model = gene_graph()
     model.add_cpds(
         TabularCPD("A", 2, [[0.3], [0.7]], state_names={"A": list(ACTIVITY)}),
         TabularCPD("B", 2, [[0.3], [0.7]], state_names={"B": list(ACTIVITY)}),
-        TabularCPD(
-            "C",
-            2,
-            [[0.9, 0.6, 0.7, 0.1], [0.1, 0.4, 0.3, 0.9]],
-            evidence=["A", "B"],
-            evidence_card=[2, 2],
-            state_names={gene: list(ACTIVITY) for gene in "ABC"},
-        ),
+        TabularCPD("C", 2, c, ["A", "B"], [2, 2], state_names=deepcopy(GENE_STATES)),
     )
     return model
 
 
 def fruit_joint() -> DiscreteFactor:
-    """The joint table of picking a box, then a fruit from it.
+    """The joint distribution of picking a box, then a fruit from it.
 
     Examples
     --------
     >>> float(fruit_joint().get_value(Box="red", Fruit="orange"))
     0.3
     """
-    return DiscreteFactor(
-        ["Box", "Fruit"],
-        [2, 2],
-        [[1 / 10, 3 / 10], [9 / 20, 3 / 20]],
-        state_names={"Box": ["red", "blue"], "Fruit": ["apple", "orange"]},
-    )
+    joint = [[1 / 10, 3 / 10], [9 / 20, 3 / 20]]
+    return DiscreteFactor(["Box", "Fruit"], [2, 2], joint, deepcopy(_FRUIT_STATES))
 
 
 def fruit_network() -> DiscreteBayesianNetwork:
@@ -76,23 +69,17 @@ def fruit_network() -> DiscreteBayesianNetwork:
     >>> fruit_network().get_cpds("Box").values
     array([0.4, 0.6])
     """
+    fruit = [[1 / 4, 3 / 4], [3 / 4, 1 / 4]]
     model = DiscreteBayesianNetwork([("Box", "Fruit")])
     model.add_cpds(
         TabularCPD("Box", 2, [[2 / 5], [3 / 5]], state_names={"Box": ["red", "blue"]}),
-        TabularCPD(
-            "Fruit",
-            2,
-            [[1 / 4, 3 / 4], [3 / 4, 1 / 4]],
-            evidence=["Box"],
-            evidence_card=[2],
-            state_names={"Box": ["red", "blue"], "Fruit": ["apple", "orange"]},
-        ),
+        TabularCPD("Fruit", 2, fruit, ["Box"], [2], state_names=deepcopy(_FRUIT_STATES)),
     )
     return model
 
 
 def seven_node_graph() -> DAG:
-    """The graph that illustrates factorisation. The lecture gives it no tables.
+    """The graph that illustrates factorisation. The lecture gives it no CPDs.
 
     Examples
     --------
@@ -134,9 +121,9 @@ def connection_graphs() -> dict[str, DAG]:
 
 
 def with_synthetic_tables(graph: DAG, seed: int = 0) -> DiscreteBayesianNetwork:
-    """A model on `graph` with the states 0 and 1, and random tables in tenths.
+    """A model on `graph` with the states 0 and 1, and random CPDs in tenths.
 
-    No two columns of a table are alike, which allows for up to three parents.
+    No two distributions of a CPD are alike, which allows for up to three parents.
 
     Examples
     --------
@@ -150,13 +137,13 @@ def with_synthetic_tables(graph: DAG, seed: int = 0) -> DiscreteBayesianNetwork:
     for node in graph:
         parents = graph.get_parents(node)
         tenths = rng.choice(np.arange(1, 10), 2 ** len(parents), replace=False)
-        table = [1 - tenths / 10, tenths / 10]
-        model.add_cpds(TabularCPD(node, 2, table, parents, [2] * len(parents)))
+        values = [1 - tenths / 10, tenths / 10]
+        model.add_cpds(TabularCPD(node, 2, values, parents, [2] * len(parents)))
     return model
 
 
 def joint_of(model: DiscreteBayesianNetwork) -> DiscreteFactor:
-    """The product of a small model's tables, with the variables in the model's order.
+    """The product of a small model's CPDs, with the variables in the model's order.
 
     Examples
     --------

@@ -2,11 +2,11 @@
 
 import pgmext as px
 from course_models.checks import Check, check_path, check_probability
-from course_models.displays import PASSERINI, Working, graph_figure, slip
+from course_models.displays import Working, graph_figure
 from course_models.networks import connection_graphs, with_synthetic_tables
 from pgmext.report import Table
 
-SEED = 174  # tables whose dependences are large enough to see
+SEED = 174  # CPDs whose dependences are large enough to see
 
 
 def work() -> Working:
@@ -15,10 +15,10 @@ def work() -> Working:
         "meet at c, does a tell us anything about b? Does it, once c is known?"
     )
     graphs = connection_graphs()
-    notes = {(at, "c"): name for at, name in enumerate(graphs)}
+    notes = {(n, "c"): name for n, name in enumerate(graphs)}
     yield graph_figure("The ways in which arrows meet at c.", *graphs.values(), notes=notes)
     yield (
-        "We give each graph synthetic tables, and compare P(b=1) after seeing a=0 and after seeing "
+        "We give each graph synthetic CPDs, and compare P(b=1) after seeing a=0 and after seeing "
         "a=1. If the path is blocked, the two must be equal."
     )
     rows = []
@@ -37,13 +37,12 @@ def work() -> Working:
     yield Table(["connection", "path", "also seen", "path is", "if a=0", "if a=1"], rows)
     yield (
         "A common cause, or a link in a chain, passes information until it is observed. A common "
-        "effect does the opposite: it passes none until it, or something that descends from it, is "
-        "observed."
+        "effect, or collider, does the opposite: it passes none until it, or something that "
+        "descends from it, is observed."
     )
-    yield slip(
-        PASSERINI,
-        "an open path is taken to mean dependence, but it only permits it. If no table changed "
-        "with its parents' states, a and b would be independent whatever the arrows.",
+    yield (
+        "An open path permits dependence, and does not guarantee it. If no CPD changed with its "
+        "parents' states, a and b would be independent whatever the arrows."
     )
 
 

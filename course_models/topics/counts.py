@@ -1,10 +1,10 @@
-"""Maximum-likelihood tables from complete data."""
+"""Maximum-likelihood CPDs from complete data."""
 
 import pandas as pd
 from pgmpy.parameter_estimator import DiscreteMLE
 
 import pgmext as px
-from course_models.checks import check_learned_tables
+from course_models.checks import check_learned_cpds
 from course_models.displays import Working, untitled
 from course_models.networks import GENE_STATES, gene_graph
 from pgmext.report import Table
@@ -12,13 +12,13 @@ from pgmext.report import Table
 
 def work(data: pd.DataFrame) -> Working:
     yield (
-        f"Question. We know the graph A → C ← B but not its tables. Estimate them from these "
+        f"Question. We know the graph A → C ← B but not its CPDs. Estimate them from these "
         f"{len(data)} observations of all three genes."
     )
     seen = data.astype(str).groupby(["A", "B", "C"]).size()
     yield Table(["A", "B", "C", "times"], [[*states, str(times)] for states, times in seen.items()])
     yield (
-        "The likelihood splits into a factor for each column of each table. So each column is "
+        "The likelihood splits into a factor for each distribution of each CPD. So each is "
         "estimated alone: take the rows in which the parents have those states, count the gene's "
         "states among them, and divide by their number."
     )
@@ -26,4 +26,4 @@ def work(data: pd.DataFrame) -> Working:
     ours = gene_graph().fit(data, estimator=estimator)
     yield untitled(estimator.report())
     pgmpys = gene_graph().fit(data, estimator=DiscreteMLE(state_names=GENE_STATES))
-    yield from check_learned_tables(ours, pgmpys, data, prior_counts=0)
+    yield from check_learned_cpds(ours, pgmpys, data, prior_counts=0)

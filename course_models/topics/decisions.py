@@ -21,14 +21,12 @@ def work(genes: DiscreteBayesianNetwork, loss: pd.DataFrame) -> Working:
     )
     rows = [[str(action), *(f"{x:g}" for x in losses)] for action, losses in loss.iterrows()]
     yield Table(["action", *(f"loss if A is {state}" for state in loss.columns)], rows)
-    yield "An action's risk is its expected loss over the outcomes o. The best has the least."
+    yield (
+        "An action's risk is its expected loss over the outcomes o, and the best has the least. "
+        "An action may change the outcome's probability or, as here, the loss itself."
+    )
     risk = summed([row("o")], times(row("L(a, o)"), row("P(o | a)")))
     yield Equation(row("R(a)"), [(risk, "")])
-    yield (
-        "A note on Cevher and Seeger's slides: their loss depends on the outcome alone, and the "
-        "action changes the outcome's probability. In general the loss may depend on the action "
-        "too, as it does here."
-    )
     decision = px.decide(genes, loss)
     yield decision
     yield (
@@ -36,9 +34,9 @@ def work(genes: DiscreteBayesianNetwork, loss: pd.DataFrame) -> Working:
         f"risk plus the margin: {decision.price(MARGIN):.3f}."
     )
     yield (
-        "A measurement is worth what it takes off the risk, on average over its results, when we "
-        "may choose the action after seeing it. If no result would change the action, it is worth "
-        "nothing."
+        "A measurement's value of information is what it takes off the risk, on average over its "
+        "results, when we may choose the action after seeing it. If no result would change the "
+        "action, it is worth nothing."
     )
     ranking = px.next_measurement(genes, loss=loss)
     yield ranking
@@ -51,8 +49,8 @@ def work(genes: DiscreteBayesianNetwork, loss: pd.DataFrame) -> Working:
         chances = {a: px.reference.probability(network, {"A": a} | seen) for a in ACTIVITY}
         return float(sum(loss.loc[action, a] * chance for a, chance in chances.items()))
 
-    for action, found in decision.risks.items():
-        yield Check(f"risk of {action}", found, reference=weighted(action, {}))
+    for action, value in decision.risks.items():
+        yield Check(f"risk of {action}", value, reference=weighted(action, {}))
     now = min(weighted(action, {}) for action in loss.index)
     yield Check("price", decision.price(MARGIN), reference=MARGIN - now)
     for gene in "BC":

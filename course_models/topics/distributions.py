@@ -8,7 +8,7 @@ from scipy import integrate, stats
 
 import pgmext as px
 from course_models.checks import Check
-from course_models.displays import PASSERINI, Working, slip, untitled
+from course_models.displays import Working, untitled
 from pgmext.report import Equation, Figure, Heading, Table, format_number, new_figure, pictures
 from pgmext.report.equations import Ratio, Root, call, row, summed, superscript, times
 
@@ -44,9 +44,7 @@ def _gaussian(height: Any) -> Working:
     density = Ratio(call("exp", [exponent]), row("σ", Root(row("2π"))))
     yield Equation(row("z"), [(z, "standardising")])
     yield Equation(row("p(x)"), [(density, "the Gaussian density")])
-    yield slip(
-        PASSERINI, "σ belongs outside the square root. With σ inside it, the area is not one."
-    )
+    yield "The normaliser is σ√(2π), with σ outside the root: that makes the area one."
     low, high = ((x - MEAN) / STD for x in INTERVAL)
     area = stats.norm.cdf(high) - stats.norm.cdf(low)
     yield (
@@ -96,7 +94,7 @@ def _likelihood(coin: Any, height: Any) -> Working:
     best = grid[stats.bernoulli.logpmf(tosses[:, None], grid).sum(axis=0).argmax()]
     mean, std = stats.norm.fit(heights)
     estimates = [("p", coin.mean(), best), ("μ", MEAN, mean), ("σ", STD, std)]
-    rows = [[name, f"{true:g}", format_number(found, 4)] for name, true, found in estimates]
+    rows = [[name, f"{true:g}", format_number(fitted, 4)] for name, true, fitted in estimates]
     yield Table(["parameter", "true", "estimate"], rows)
     yield Check("most likely p", best, reference=tosses.mean())
     yield Check("most likely σ", std, reference=np.sqrt(np.mean((heights - heights.mean()) ** 2)))

@@ -1,10 +1,12 @@
 """Two causes that compete to explain one effect."""
 
+from functools import partial
+
 from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
 from course_models.checks import Check, check_probability
-from course_models.displays import PASSERINI, Working, slip
+from course_models.displays import Working
 
 
 def work(genes: DiscreteBayesianNetwork) -> Working:
@@ -15,11 +17,7 @@ def work(genes: DiscreteBayesianNetwork) -> Working:
     a, b, c = ({gene: "active"} for gene in "ABC")
     yield px.derive(genes, a, c | b)
     denominator = check_probability(genes, c, b)
-    yield slip(
-        PASSERINI,
-        "the result can be read as the value of the denominator, P(C=active | B=active). "
-        f"It belongs to the whole fraction; the denominator is {denominator.solution:.3g}.",
-    )
+    yield f"The denominator alone, {denominator.name}, is {denominator.solution:.3g}."
     result = px.explaining_away(genes, cause=a, effect=c, rival=b)
     yield result
     without = check_probability(genes, a, c | {"B": "inactive"})
@@ -29,10 +27,8 @@ def work(genes: DiscreteBayesianNetwork) -> Working:
     yield without
     yield denominator
     on, off = "active", "inactive"
-    cell = {
-        (x, y): genes.get_cpds("C").get_value(A=x, B=y, C=on) for x in (on, off) for y in (on, off)
-    }
-    synergy = cell[on, on] * cell[off, off] - cell[on, off] * cell[off, on]
+    entry = partial(genes.get_cpds("C").get_value, C=on)
+    synergy = entry(A=on, B=on) * entry(A=off, B=off) - entry(A=on, B=off) * entry(A=off, B=on)
     if result.synergy is not None:
         yield Check("product synergy", result.synergy, reference=synergy)
     yield Check("B's effect on A", result.verdict)

@@ -18,8 +18,8 @@ def work() -> Working:
     yield (
         "The graph claims that, once its parents are known, a variable is independent of "
         "everything that does not descend from it. If all those claims hold in a distribution, the "
-        "graph is an I-map of it, and the distribution is the product of one table for each "
-        "variable. We give the graph synthetic tables over two states, multiply them out, and test "
+        "graph is an I-map of it, and the distribution is the product of one CPD for each "
+        "variable. We give the graph synthetic CPDs over two states, multiply them out, and test "
         "the result."
     )
     model = with_synthetic_tables(graph)
@@ -27,24 +27,24 @@ def work() -> Working:
     check = px.check_imap(graph, joint)
     yield check
     free = sum(cpd.get_values().shape[1] for cpd in model.cpds)
-    yield f"The tables need {free} numbers, where the joint table needs {joint.values.size - 1}."
+    yield f"The CPDs need {free} numbers, where the joint needs {joint.values.size - 1}."
     yield Check("the graph is an I-map", yes_or_no(check.ok))
 
     fewer = seven_node_graph()
     fewer.remove_edge("x5", "x7")
-    yield "Now remove the edge x5 → x7. The graph claims more, and one cell is enough to refute it."
+    yield "Now remove the edge x5 → x7. The graph claims more, and one entry can refute it."
     yield px.check_imap(fewer, joint)
 
-    yield Heading("From the joint table back to a graph")
-    found = px.network_from_joint(joint, sorted(graph))
+    yield Heading("From the joint distribution back to a graph")
+    forwards = px.network_from_joint(joint, sorted(graph))
     backwards = px.network_from_joint(joint, sorted(graph, reverse=True))
     yield (
         "Apply the chain rule in some order, and drop each conditioning variable that makes no "
-        f"difference. From x1 to x7, that leaves {len(found.edges)} edges. From x7 to x1, it "
+        f"difference. From x1 to x7, that leaves {len(forwards.edges)} edges. From x7 to x1, it "
         f"leaves {len(backwards.edges)}. Both graphs are minimal I-maps, but an I-map need not "
         "show every independence, and an order that puts causes first shows more of them here."
     )
-    yield graph_figure("Minimal I-maps of one distribution, in two orders.", found, backwards)
+    yield graph_figure("Minimal I-maps of one distribution, in two orders.", forwards, backwards)
     for node in sorted(graph):
-        if parents := found.get_parents(node):
+        if parents := forwards.get_parents(node):
             yield Check(f"parents of {node}", ", ".join(sorted(parents)))

@@ -69,7 +69,7 @@ def work() -> Working:
         estimates = result.measurements.zero_filled, gaussian, result.map, result.mean
         scores[name] = [px.psnr(estimate, truth) for estimate in estimates]
     header = ["lines", "zero-filled", "Gaussian prior", "sparse, MAP", "sparse, posterior mean"]
-    yield Table(header, [[name, *(f"{x:.1f}" for x in own)] for name, own in scores.items()])
+    yield Table(header, [[name, *(f"{x:.1f}" for x in psnrs)] for name, psnrs in scores.items()])
     yield (
         "The two sparse estimates differ in their prior too: the MAP uses a Laplace prior on the "
         "gradients, and the posterior mean a variational approximation under a Student prior."

@@ -5,11 +5,12 @@ from pgmpy.models import DiscreteBayesianNetwork
 import pgmext as px
 from course_models.checks import check_probability
 from course_models.displays import Working, cpd_table, graph_figure
+from pgmext.report import format_probability
 
 
 def work(genes: DiscreteBayesianNetwork) -> Working:
     yield (
-        "Question. Two independent genes, A and B, regulate a third, C, by the tables below. "
+        "Question. Two independent genes, A and B, regulate a third, C, by the CPDs below. "
         "We find C active. How likely is it now that A is active?"
     )
     yield graph_figure("The gene network.", genes)
@@ -19,8 +20,8 @@ def work(genes: DiscreteBayesianNetwork) -> Working:
     yield solution
     prior = px.derive(genes, a).value
     yield (
-        f"Before C was seen it was {float(prior):.3f}, so the finding changes it by "
-        f"{float(solution.value - prior):+.3f}."
+        f"Before C was seen it was {format_probability(prior)}, so the finding changes it by "
+        f"{format_probability(solution.value - prior, signed=True)}."
     )
     yield check_probability(genes, c)
     yield check_probability(genes, c, a)

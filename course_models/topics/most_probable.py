@@ -8,7 +8,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 import pgmext as px
 from course_models.checks import check_best, check_probability
 from course_models.displays import Working
-from pgmext.report import Bar, Table
+from pgmext.report import Bar, Table, format_probability
 
 
 def work(genes: DiscreteBayesianNetwork) -> Working:
@@ -17,7 +17,7 @@ def work(genes: DiscreteBayesianNetwork) -> Working:
         "once C is found active? Can we get there by taking each gene's most probable state?"
     )
     engine = px.ExactInference(genes)
-    yield "A configuration's probability is the product of one cell from each table."
+    yield "A configuration's probability is the product of one entry from each CPD."
     ranked = engine.most_probable({}, k=8)
     yield _table(genes, ranked, {})
     yield check_best("active in the best", genes, ranked[0].assignment, {}, ["ABC"])
@@ -47,10 +47,10 @@ def work(genes: DiscreteBayesianNetwork) -> Working:
 
 def _table(genes: DiscreteBayesianNetwork, ranked: list[Any], seen: Mapping[Any, Any]) -> Table:
     cpds, rows = [genes.get_cpds(gene) for gene in "ABC"], []
-    for found in ranked:
-        states = {**found.assignment, **seen}
-        cells = (cpd.get_value(**{gene: states[gene] for gene in cpd.variables}) for cpd in cpds)
-        product = " × ".join(f"{cell:.3g}" for cell in cells)
-        chance = f"{found.probability:.3f}", Bar(found.probability)
+    for configuration in ranked:
+        states = {**configuration.assignment, **seen}
+        entries = (cpd.get_value(**{gene: states[gene] for gene in cpd.variables}) for cpd in cpds)
+        product = " × ".join(f"{entry:.3g}" for entry in entries)
+        chance = format_probability(configuration.probability), Bar(configuration.probability)
         rows.append([*(states[gene] for gene in "ABC"), product, *chance])
-    return Table(["A", "B", "C", "cells", "probability", ""], rows)
+    return Table(["A", "B", "C", "entries", "probability", ""], rows)

@@ -101,14 +101,10 @@ def _averaging(points: pd.DataFrame, fits: Any) -> Working:
     )
     new = fits.predict([WHERE]).iloc[0]
     yield f"At x = {WHERE} it is {new['mean']:.3f}, from {new['low']:.3f} to {new['high']:.3f}."
-    yield (
-        "A note on Cevher and Seeger's slides: their sum starts at degree 1, and names no prior "
-        f"over the degrees and no highest one. We give the degrees from 0 to {TOP} equal prior "
-        "weight."
-    )
+    yield f"The sum needs a prior over k. We give the degrees from 0 to {TOP} equal weight."
     evidence, predictions = np.transpose([_textbook(points, k) for k in range(TOP + 1)])
-    found = fits.table.loc[SHOWN, "log_evidence"]
-    yield Check(f"log evidence of degree {SHOWN}", found, reference=evidence[SHOWN])
+    ours = fits.table.loc[SHOWN, "log_evidence"]
+    yield Check(f"log evidence of degree {SHOWN}", ours, reference=evidence[SHOWN])
     yield Check("most probable degree", fits.best_degree, reference=evidence.argmax())
     yield Check("the evidence stops short of the top degree", yes_or_no(fits.best_degree < TOP))
     yield Check(
@@ -130,9 +126,8 @@ def _draw(points: pd.DataFrame, curves: dict[str, Any]) -> Any:
     axes, x = figure.subplots(), np.linspace(-1, 1, 300)
     for (name, weights), colour in zip(curves.items(), pictures.PALETTE, strict=False):
         alpha = 0.3 if len(weights) > 1 else 1
-        axes.plot(x, polyval(x, np.transpose(weights)).T, color=colour, alpha=alpha)[0].set_label(
-            name
-        )
+        lines = axes.plot(x, polyval(x, np.transpose(weights)).T, color=colour, alpha=alpha)
+        lines[0].set_label(name)
     axes.plot(points["x"], points["y"], "o", color=pictures.INK, markersize=4)
     axes.set(xlabel="x", ylabel="y", ylim=(points["y"].min() - 1, points["y"].max() + 1))
     axes.legend(frameon=False, loc="upper center", ncols=3)

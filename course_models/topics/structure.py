@@ -29,7 +29,7 @@ def work(data: pd.DataFrame) -> Working:
     yield Heading("By a score")
     yield (
         "The second gives each graph a score, and searches for the highest. BIC is the log "
-        "likelihood of the best tables, less a penalty for the number of their parameters."
+        "likelihood of the best CPDs, less a penalty for the number of their parameters."
     )
     search = px.ScoreSearch("bic").fit(data)
     yield untitled(search)
@@ -46,8 +46,7 @@ def work(data: pd.DataFrame) -> Working:
     case = pd.DataFrame({"A": ["active"], "B": ["active"]})
     chance = average.predict_proba(case, ["C"]).loc[0, ("C", "active")]
     yield (
-        "Averaged over all graphs and their tables, P(C=active | A=active, B=active) = "
-        f"{chance:.3f}."
+        f"Averaged over all graphs and their CPDs, P(C=active | A=active, B=active) = {chance:.3f}."
     )
     yield from _checks(data, search, average)
 

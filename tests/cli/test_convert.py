@@ -38,3 +38,9 @@ def test_bad_input_gives_one_line_and_writes_nothing(source, target, problem, cl
     status, _, err = cli("convert", source, tmp_path / target)
     assert (status, err.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
     assert problem in err
+
+
+def test_the_report_goes_to_its_own_file(cli, tmp_path):
+    target, report = tmp_path / "gene.net", tmp_path / "report.txt"
+    assert cli("convert", "gene", target, "--report", report) == (0, "", "")
+    assert report.read_text() == f"Wrote {target} (variables: 3, edges: 2).\n"

@@ -52,11 +52,16 @@ def test_every_solution_opens_with_its_question(course):
     assert all(solution.blocks[0].text.startswith("Question. ") for solution in course.solutions)
 
 
-def test_the_decks_are_credited_and_their_eight_slips_noted(course):
+def test_the_decks_are_credited_and_never_blamed(course):
     text = str(course)
     assert "A. Passerini" in text
     assert "V. Cevher and M. Seeger" in text
-    assert len(re.findall(r"^A (slip in|note on) ", text, re.MULTILINE)) == 8
+    assert text.count("Passerini") == text.count("Seeger") == 1
+
+
+def test_a_course_is_as_true_as_its_checks(course):
+    assert course
+    assert not course_models.Course((), ())
 
 
 def test_the_page_needs_no_other_file(course):

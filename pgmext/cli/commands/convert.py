@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pgmext.cli.options import NetworkArgument, open_network
+from pgmext.cli.options import FormatOption, NetworkArgument, open_network, show
 
 
 def convert(
@@ -17,11 +17,17 @@ def convert(
             help="The file to write: .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress.",
         ),
     ],
+    format: FormatOption = None,
+    report: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
 ) -> None:
     """Write a network in another file format."""
-    from pgmext.core import printable
     from pgmext.io import save_network
+    from pgmext.report import Report, Sentence
+    from pgmext.report.reportable import report_format
 
-    found = open_network(network)
-    save_network(found, output)
-    print(printable(f"Wrote {output} (variables: {len(found):,}, edges: {len(found.edges):,})."))
+    if report and not format:
+        report_format(report)  # refuse before anything is written
+    model = open_network(network)
+    save_network(model, output)
+    written = f"Wrote {output} (variables: {len(model):,}, edges: {len(model.edges):,})."
+    show(Report([Sentence(written)]), format, report)

@@ -17,10 +17,10 @@ def course(
     ] = None,
     list_topics: Annotated[bool, typer.Option("--list", help="Name the topics, and stop.")] = False,
     genes: Annotated[
-        str | None, typer.Option(metavar="NETWORK", help="Your own tables for A → C ← B.")
+        str | None, typer.Option(metavar="NETWORK", help="Your own CPDs for A → C ← B.")
     ] = None,
     fruit: Annotated[
-        str | None, typer.Option(metavar="NETWORK", help="Your own tables for Box and Fruit.")
+        str | None, typer.Option(metavar="NETWORK", help="Your own CPDs for Box and Fruit.")
     ] = None,
     data: Annotated[Path | None, typer.Option(help="Your own observations of A, B and C.")] = None,
     loss: Annotated[Path | None, typer.Option(help="Your own loss table, on A.")] = None,
@@ -33,14 +33,13 @@ def course(
     from pgmext.report import Report, Table
 
     if list_topics:
-        show(
-            Report([Table(["topic", "title"], list(course_models.TOPICS.items()))]), format, output
-        )
+        titles = Table(["topic", "title"], list(course_models.TOPICS.items()))
+        show(Report([titles]), format, output)
         return
     if read and not (data or loss):
         raise PgmextError("--read needs a table to read: give --data or --loss.")
-    networks = {"genes": genes, "fruit": fruit}
-    material: dict[str, Any] = {name: open_network(own) for name, own in networks.items() if own}
+    sources = {"genes": genes, "fruit": fruit}
+    material: dict[str, Any] = {name: open_network(s) for name, s in sources.items() if s}
     if data:
         gene = open_network("gene")
         rows = open_data(data, gene, read)

@@ -49,7 +49,7 @@ def _prose(text: str) -> str:
 def _step(left: Math | None, right: Math | None, reason: str) -> str:
     """A line of an equation, as a paragraph, so that TeX breaks it where it must."""
     formula = (left.latex() if left else r"\quad") + (f" = {right.latex()}" if right else "")
-    return rf"\step{{{spell(formula)}}}{{{_prose(reason)}}}"
+    return rf"\step{{{spell(formula)}}}{{{_prose(reason)}}}" + ("" if right else r"\nopagebreak")
 
 
 def _typed(line: str) -> str:
