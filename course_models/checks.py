@@ -147,7 +147,7 @@ def check_learned_cpds(
     data: pd.DataFrame,
     prior_counts: float,
 ) -> Iterator[Check]:
-    """The first entry of every distribution that has a count, in two fitted models and from counts."""
+    """The first entry of each distribution with a count, in two fitted models and from counts."""
     for variable in ours:
         parents, states = sorted(ours.get_parents(variable)), ours.states[variable]
         counts = reference_counts(data, [*parents, variable], states) + prior_counts

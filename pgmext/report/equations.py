@@ -85,9 +85,6 @@ def subscript(base: Expression, index: Expression) -> Expression:
     return _scripted(base, index, "_", "₀₁₂₃₄₅₆₇₈₉", tag)
 
 
-Script = subscript
-
-
 def superscript(base: Expression, exponent: Expression) -> Expression:
     """`base` with `exponent` above it."""
     return _scripted(base, exponent, "^", "⁰¹²³⁴⁵⁶⁷⁸⁹", "msup")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 import re
 import reprlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,19 @@ class Reportable:
     def report(self) -> Report:
         """The result as blocks."""
         raise NotImplementedError
+
+    def __bool__(self) -> bool:
+        """Refuse, so that ``assert result`` never passes on nothing.
+
+        A result with one verdict overrides this. A collection is true unless it is empty.
+        """
+        if isinstance(self, Sized):
+            return len(self) > 0
+        verdicts = " or ".join(f".{name}" for name in _verdicts(type(self)))
+        raise TypeError(
+            f"This {type(self).__name__} is neither true nor false. "
+            f"Test {verdicts or 'one of its attributes'}, or compare it with None."
+        )
 
     def __str__(self) -> str:
         """The text, in characters that ``print`` can write to wherever output now goes."""
@@ -223,6 +237,15 @@ def _data(block: Block) -> dict[str, Any]:
             return {"left": left.text(), "steps": worked}
         case Figure(caption):
             return {"caption": caption}
+
+
+def _verdicts(result: type) -> list[str]:
+    """The public fields and properties that are declared to be Boolean."""
+    declared = inspect.get_annotations(result) | {
+        name: member.fget.__annotations__.get("return")
+        for name, member in inspect.getmembers(result, lambda member: isinstance(member, property))
+    }
+    return [name for name, kind in declared.items() if kind in (bool, "bool") and name[0] != "_"]
 
 
 def _brief(value: Any) -> str:

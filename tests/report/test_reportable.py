@@ -98,3 +98,29 @@ def test_rendering_imports_nothing_heavy():
         "print({'matplotlib', 'numpy', 'pandas', 'pgmpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_result_without_a_verdict_cannot_be_asserted():
+    with pytest.raises(TypeError, match="Result is neither true nor false"):
+        bool(Result(0.5))
+
+
+def test_result_with_two_readings_names_both():
+    @dataclass(frozen=True)
+    class Trace(Reportable):
+        separated: bool
+        paths: int
+
+        @property
+        def connected(self) -> bool:
+            return not self.separated
+
+    with pytest.raises(TypeError, match=r"Test \.separated or \.connected, or"):
+        bool(Trace(True, 0))
+
+
+def test_result_that_is_a_collection_is_true_unless_empty():
+    class Posteriors(Reportable, dict):
+        pass
+
+    assert [bool(Posteriors()), bool(Posteriors(A=0.5))] == [False, True]
