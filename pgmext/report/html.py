@@ -11,32 +11,16 @@ from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Ma
 from pgmext.report.equations import OPERATORS, Expression
 from pgmext.report.pictures import encode_figure
 
-_PAGE = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>{title}</title>
-<style>
-{style}</style>
-</head>
-<body>
-{contents}<main class="pgmext">
-{body}
-</main>
-</body>
-</html>"""
 _SECTIONS_FOR_CONTENTS = 4
 
 
 def page(blocks: Sequence[Block]) -> str:
     """A page that needs no other file and no network."""
     headings = {n: block for n, block in enumerate(blocks) if isinstance(block, Heading)}
-    return _PAGE.format(
+    template = _resource("page.html").rstrip()
+    return template.format(
         title=escape(headings[min(headings)].text) if headings else "Report",
-        style=_style("report.css") + _style("page.css"),
+        style=_resource("report.css") + _resource("page.css"),
         contents=_contents(headings),
         body="\n".join(_block(block, f' id="s{n}"') for n, block in enumerate(blocks)),
     )
@@ -47,7 +31,7 @@ def fragment(blocks: Sequence[Block]) -> str:
     body = "\n".join(map(_block, blocks))
     # Notebooks would otherwise hand whatever lies between two dollar signs to MathJax.
     classes = "pgmext tex2jax_ignore mathjax_ignore"
-    return f'<div class="{classes}">\n<style>\n{_style("report.css")}</style>\n{body}\n</div>'
+    return f'<div class="{classes}">\n<style>\n{_resource("report.css")}</style>\n{body}\n</div>'
 
 
 def escape(text: str) -> str:
@@ -55,7 +39,7 @@ def escape(text: str) -> str:
     return html.escape(printable(text))
 
 
-def _style(name: str) -> str:
+def _resource(name: str) -> str:
     return resources.files(__package__).joinpath(name).read_text("utf-8")
 
 

@@ -9,7 +9,7 @@ The variable itself changes fastest, and the brackets inside ``data`` only help 
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -53,6 +53,9 @@ class _Attribute(NamedTuple):
         return [re.sub(r'\\(["\\])', r"\1", w[1:-1]) if w[0] == '"' else w for w in words]
 
 
+_Attributes = dict[str, _Attribute]
+
+
 def read(path: FilePath, text: str) -> Network:
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line)
@@ -88,14 +91,14 @@ def read(path: FilePath, text: str) -> Network:
     return builder.network(cursor.position)
 
 
-def _body(cursor: TextCursor) -> dict[str, _Attribute]:
+def _body(cursor: TextCursor) -> _Attributes:
     cursor.expect(_OPEN, "'{'")
     attributes = _attributes(cursor)
     cursor.expect(_CLOSE, "an attribute or '}'")
     return attributes
 
 
-def _attributes(cursor: TextCursor) -> dict[str, _Attribute]:
+def _attributes(cursor: TextCursor) -> _Attributes:
     attributes = {}
     while key := cursor.match(_ATTRIBUTE):
         value = cursor.expect(_EXPRESSION if key[1] == "model_data" else _VALUE, "a value")
@@ -104,15 +107,15 @@ def _attributes(cursor: TextCursor) -> dict[str, _Attribute]:
     return attributes
 
 
-def _words(attributes: Mapping[str, _Attribute], key: str) -> list[str]:
+def _words(attributes: _Attributes, key: str) -> list[str]:
     return attributes[key].words() if key in attributes else []
 
 
-def _properties(attributes: Mapping[str, _Attribute]) -> dict[str, str]:
+def _properties(attributes: _Attributes) -> dict[str, str]:
     return {key: " ".join(_words(attributes, key)) for key in attributes if "pgmext_" in key}
 
 
-def _states(attributes: Mapping[str, _Attribute]) -> list[str]:
+def _states(attributes: _Attributes) -> list[str]:
     """A node's states. Hugin leaves them blank where the node's subtype says what they are."""
     states, values = _words(attributes, "states"), _words(attributes, "state_values")
     if states and all(states):
@@ -130,11 +133,7 @@ def _states(attributes: Mapping[str, _Attribute]) -> list[str]:
 
 
 def _cpd(
-    builder: NetworkBuilder,
-    name: str,
-    parents: list[str],
-    attributes: Mapping[str, _Attribute],
-    start: int,
+    builder: NetworkBuilder, name: str, parents: list[str], attributes: _Attributes, start: int
 ) -> Floats:
     if "data" in attributes:
         text, start = attributes["data"]
