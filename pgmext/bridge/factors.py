@@ -17,15 +17,15 @@ def aligned_values(factor: DiscreteFactor, states: Sequence[Labels]) -> Floats:
     """The factor's values with each axis in the order of `states`, matched by label."""
     values = np.asarray(factor.values)
     for axis, (variable, wanted) in enumerate(zip(factor.variables, states, strict=True)):
-        found = states_of(factor, variable)
-        if tuple(found) == wanted:
+        listed = states_of(factor, variable)
+        if tuple(listed) == wanted:
             continue
-        codes = [wanted.find(state) for state in found]
+        codes = [wanted.find(state) for state in listed]
         if len(codes) != len(wanted) or set(codes) != set(range(len(wanted))):
             raise PgmextError(
-                f"The table of {factor.variables[0]!r} gives {variable!r} the states "
-                f"[{listing(found)}], but that variable has [{listing(wanted)}]. "
-                "Give the table state_names that match."
+                f"The CPD of {factor.variables[0]!r} gives {variable!r} the states "
+                f"[{listing(listed)}], but that variable has [{listing(wanted)}]. "
+                "Give it state_names that match."
             )
         values = values.take(np.argsort(np.array(codes)), axis)
     return values
@@ -58,7 +58,7 @@ def as_likelihoods(network: Network, factors: Iterable[DiscreteFactor]) -> dict[
 
 
 def to_factor(network: Network, variables: Sequence[int], values: Floats) -> DiscreteFactor:
-    """A table over some of the network's variables."""
+    """A factor over some of the network's variables."""
     from pgmpy.factors.discrete import DiscreteFactor
 
     states = {network.variables[v]: list(network.states[v]) for v in variables}

@@ -50,24 +50,24 @@ def as_network(model: Model) -> Network:
     variables = Labels(model)
     cpds = {cpd.variable: cpd for cpd in model.cpds if hasattr(cpd, "values")}
     if missing := [variable for variable in variables if variable not in cpds]:
-        raise PgmextError(f"The model has no table for {listing(missing)}. Add or fit its tables.")
+        raise PgmextError(f"The model has no CPD for {listing(missing)}. Add or fit its CPDs.")
     states = {variable: Labels(states_of(cpds[variable], variable)) for variable in variables}
     parents, tables = [], []
     for variable in variables:
-        own = cpds[variable].variables[1:]
-        if set(own) != set(model.pred[variable]):
+        given = cpds[variable].variables[1:]
+        if set(given) != set(model.pred[variable]):
             raise PgmextError(
-                f"The table of {variable!r} is conditioned on [{listing(own)}], "
+                f"The CPD of {variable!r} is conditioned on [{listing(given)}], "
                 f"but its parents in the graph are [{listing(model.pred[variable])}]."
             )
-        parents.append([variables.codes[parent] for parent in own])
-        table = aligned_values(cpds[variable], [states[name] for name in (variable, *own)])
+        parents.append([variables.codes[parent] for parent in given])
+        table = aligned_values(cpds[variable], [states[name] for name in (variable, *given)])
         tables.append(table.transpose(*range(1, table.ndim), 0))
     return Network(variables, states.values(), parents, tables, str(model.name))
 
 
 def to_cpds(network: Network) -> list[TabularCPD]:
-    """The network's tables, with the numbers as given."""
+    """The network's CPDs, with the numbers as given."""
     from pgmpy.factors.discrete import TabularCPD
 
     return [
@@ -88,7 +88,7 @@ def to_model(network: Network) -> DiscreteBayesianNetwork:
     from networkx import DiGraph
     from pgmpy.models import DiscreteBayesianNetwork
 
-    # The network is already checked; pgmpy's own methods take quadratic time to check it again.
+    # The network is already checked; pgmpy's given methods take quadratic time to check it again.
     model = DiscreteBayesianNetwork()
     names = network.variables
     model.add_nodes_from(names)

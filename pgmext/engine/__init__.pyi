@@ -1,8 +1,13 @@
 from .batch import Batch as Batch
-from .engine import Configuration as Configuration
 from .engine import Engine as Engine
 from .engine import Posteriors as Posteriors
-from .queries import Queries as Queries
-from .queries import as_engine as as_engine
+from .evidence import CodedEvidence as CodedEvidence
+from .labelled import LabelledInference as LabelledInference
+from .labelled import ModelOrEngine as ModelOrEngine
+from .labelled import Queries as Queries
+from .labelled import as_engine as as_engine
+from .model import CodedFactor as CodedFactor
+from .model import FactorModel as FactorModel
 from .results import Completion as Completion
 from .results import Marginals as Marginals
+from .results import PlanSummary as PlanSummary

@@ -1,4 +1,4 @@
-"""Improving a tree of products by local rotations: (ab)c becomes (ac)b or (bc)a.
+"""Improving a contraction tree by local rotations: (ab)c becomes (ac)b or (bc)a.
 
 This is simulated annealing as in Kalachev, Panteleev and Yung (2021), "Multi-tensor contraction for
 XEB verification of quantum circuits", with a fixed seed.
@@ -12,18 +12,18 @@ from math import prod
 from random import Random
 from typing import TypeAlias
 
-from pgmext.engine.layout import Scope, arithmetic_cost
+from pgmext.engine.costs import arithmetic
+from pgmext.engine.layout import Scope
 from pgmext.engine.plan import Tree
 
 Variables: TypeAlias = frozenset[int]
 
-MOVE_COST = 6000.0  # nanoseconds to try one rotation
 _ROUNDS = 12
 _HEAT = 0.25
 
 
 class PricedTree:
-    """A tree of products with the arithmetic `cost` of its steps, in rough nanoseconds."""
+    """A contraction tree with the arithmetic `cost` of its steps, in rough nanoseconds."""
 
     def __init__(
         self, tree: Tree, scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int]
@@ -31,7 +31,9 @@ class PricedTree:
         self.tree = tree
         self._size = cache(lambda variables: prod(map(cards.__getitem__, variables)))
         holders = Counter(chain(keep, *scopes.values()))
-        scope = {key: frozenset([v for v in own if holders[v] > 1]) for key, own in scopes.items()}
+        scope = {
+            key: frozenset([v for v in axes if holders[v] > 1]) for key, axes in scopes.items()
+        }
         for a, b, node in tree:
             for v in scope[a] & scope[b]:
                 holders[v] -= 1
@@ -43,7 +45,7 @@ class PricedTree:
     def _price(self, a: Variables, b: Variables, result: Variables) -> float:
         size, common = self._size, a & b
         both, shared = size(common), size(common & result)
-        return arithmetic_cost(shared, size(a) / both, both / shared, size(b) / both)[0]
+        return arithmetic(shared, size(a) / both, both / shared, size(b) / both)[0]
 
     def anneal(self, moves: int) -> Tree:
         """The cheapest tree seen in about `moves` rotations, tried mostly at the costly steps."""

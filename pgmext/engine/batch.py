@@ -1,32 +1,35 @@
-"""Exact inference for every row of a table, in whichever way is quicker."""
+"""Exact inference for many rows of evidence, in whichever way is estimated to be quicker.
+
+Rows go through one plan together (`vectorized`), unless the model is so dense that slicing out each
+row's own evidence saves more (`rowwise`).
+"""
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
 from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pgmext.core import Floats, Integers, Network, TooLargeError
+from pgmext.core import MISSING, Floats, Integers, Network, TooLargeError
+from pgmext.engine import costs
 from pgmext.engine.engine import Engine
+from pgmext.engine.evidence import CodedEvidence, EvidenceRows, split
 from pgmext.engine.layout import ROWS
-from pgmext.engine.planner import SEARCH_COST, Planner
-from pgmext.engine.rowwise import RowsAlone
-from pgmext.engine.vectorized import LEAST_WIDTH, WIDTH, Pattern, RowsTogether, Schedule
-
-_FEW_ROWS = 8  # fewer never repay a plan of their own
-_MARGIN = 1.2  # the wide tables of a close call outgrow the cache, and run slower than priced
-_DENSE = 1.7  # where the network's own tree costs this many single rows, no batch plan wins
-_FELT = 200  # planning is felt in a job that takes less time than this many searches
-_MAX_PRODUCT_PASSES = 8  # what a max pass costs, in sum passes
+from pgmext.engine.model import FactorModel
+from pgmext.engine.plan import Plan
+from pgmext.engine.planner import Planner
+from pgmext.engine.rowwise import Rowwise
+from pgmext.engine.vectorized import ColumnRoles, Vectorized, row_bytes
 
 
 class Batch:
     """Exact inference on `codes` of shape (variables, rows), where `MISSING` is unobserved.
 
-    Rows go through one plan together, unless the network is so dense that slicing out each row's
-    own evidence saves more. An impossible row has log probability minus infinity; nothing raises.
+    An impossible row has log probability minus infinity and NaN posteriors; nothing raises.
 
     Examples
     --------
@@ -37,91 +40,138 @@ class Batch:
     """
 
     def __init__(self, engine: Engine) -> None:
-        self.engine, self.network = engine, engine.network
-        self._scheduler = _Scheduler(engine.network)
+        self.engine = engine
+        self._planner = _BatchPlanner(engine.model)
+
+    @property
+    def network(self) -> Network:
+        return self.engine.network
 
     @property
     def cpds(self) -> Sequence[Floats]:
-        return self.engine.cpds
+        return self.engine.model.values[: self.engine.model.given]
 
-    def with_cpds(self, tables: Sequence[Floats]) -> Self:
-        """The same plans with other numbers, which are not checked."""
+    def with_cpds(self, values: Sequence[Floats]) -> Self:
+        """The same plans with other numbers in the factors, which are not checked."""
         other = copy(self)
-        other.engine = self.engine.with_cpds(tables)
+        other.engine = self.engine.with_cpds(values)
         return other
 
     def log_probabilities(self, codes: Integers) -> Floats:
         """log P(row) for each row."""
-        return self._way(codes, (), 1).marginals(())[0]
+        return self._marginals(EvidenceRows(codes), ())[0]
 
     def marginals(self, codes: Integers, variables: Sequence[int]) -> tuple[Floats, Floats]:
         """log P(row), and the posteriors of `variables` in an array of shape (states, rows)."""
-        logs, posteriors = self._way(codes, variables, 3).marginals(variables)
-        posteriors[:, logs == -np.inf] = np.nan
-        return logs, posteriors
+        return self._marginals(EvidenceRows(codes), variables)
+
+    def subsets(
+        self, evidence: CodedEvidence, known: NDArray[np.bool_], target: int | None = None
+    ) -> tuple[Floats, Floats]:
+        """log P(subset), and the posteriors of any `target` in an array of shape (states, subsets).
+
+        ``known[i, j]`` says whether subset `i` has finding `j`, in the order of `evidence`.
+        """
+        model, (states, likelihoods) = self.engine.model, split(evidence)
+        dtype = np.min_scalar_type(-max(model.cards))
+        codes = np.full((len(model.variables), len(known)), MISSING, dtype)
+        for v, switches in zip(evidence, known.T, strict=True):
+            codes[v, switches] = states.get(v, 0)
+        return self._marginals(EvidenceRows(codes, likelihoods), () if target is None else [target])
+
+    def predictions(self, codes: Integers, variables: Sequence[int]) -> Floats:
+        """Each variable's posterior given the row's other cells, in an array (states, rows)."""
+        labelled = frozenset(v for v in variables if (codes[v] != MISSING).any())
+        if not labelled:
+            return self.marginals(codes, variables)[1]
+        if len(variables) > 1:
+            # One pass serves all, but it cannot slice the labels out, and that may cost far more.
+            passes, rows = costs.BOTH_WAYS, EvidenceRows(codes, unsliced=labelled)
+            with suppress(TooLargeError):
+                apart = len(variables) * self._cost(EvidenceRows(codes), variables, passes)
+                if self._cost(rows, variables, passes) <= apart:
+                    return self._strategy(rows, variables, passes).predictions(variables)
+        posteriors = []
+        for v in variables:
+            others = codes.copy()
+            others[v] = MISSING
+            posteriors.append(self.marginals(others, [v])[1])
+        return np.concatenate(posteriors)
 
     def expected_counts(
         self, codes: Integers, weights: Floats | None = None
     ) -> tuple[Floats, list[Floats]]:
-        """log P(row), and how often each table cell is expected to occur among the rows."""
+        """log P(row), and how often each factor's entries are expected to occur among the rows."""
         weights = np.ones(codes.shape[1]) if weights is None else weights
-        return self._way(codes, None, 3).expected_counts(weights)
+        return self._strategy(EvidenceRows(codes), None, costs.BOTH_WAYS).expected_counts(weights)
 
     def most_probable(self, codes: Integers) -> tuple[Floats, Integers]:
-        """log P(completed row), and each row with its gaps filled by their best joint states."""
-        logs, completed = self._way(codes, None, _MAX_PRODUCT_PASSES).most_probable()
+        """log P(completed row), and each row completed by its most probable explanation."""
+        model, rows = self.engine.model, EvidenceRows(codes)
+        if len(model.variables) < len(model.cards):  # auxiliary variables are summed out first
+            return Rowwise(self.engine, rows).most_probable()
+        logs, completed = self._strategy(rows, None, costs.BATCH_MAX_PRODUCT).most_probable()
         return logs, np.where(logs == -np.inf, codes, completed)
 
     def sample(self, codes: Integers, rng: np.random.Generator) -> Integers:
-        """Each row with its gaps filled by a draw from their posterior."""
-        logs, completed = self._way(codes, None, 2).sample(rng)
+        """Each row completed by a draw from the posterior of its missing values."""
+        logs, completed = self._strategy(EvidenceRows(codes), None, costs.SAMPLING).sample(rng)
         return np.where(logs == -np.inf, codes, completed)
 
-    def _way(
-        self, codes: Integers, asked: Sequence[int] | None, passes: int
-    ) -> RowsAlone | RowsTogether:
-        rows, alone = codes.shape[1], RowsAlone(self.engine, codes)
-        if rows < _FEW_ROWS:
-            return alone
-        pattern = Pattern.of(self.network, codes, asked)
-        per_row = alone.cost(asked, passes)
-        searches = rows * per_row / (SEARCH_COST * max(1, len(pattern.tables)))  # in the same time
+    def _marginals(self, rows: EvidenceRows, variables: Sequence[int]) -> tuple[Floats, Floats]:
+        passes = costs.BOTH_WAYS if len(variables) else costs.FORWARD
+        logs, posteriors = self._strategy(rows, variables, passes).marginals(variables)
+        posteriors[:, logs == -np.inf] = np.nan
+        return logs, posteriors
+
+    def _cost(self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int) -> float:
+        return Rowwise(self.engine, rows).cost(asked, passes)
+
+    def _strategy(
+        self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int
+    ) -> Rowwise | Vectorized:
+        rowwise = Rowwise(self.engine, rows)
+        if rows.size < costs.FEW_ROWS:
+            return rowwise
+        roles = ColumnRoles.of(self.engine.model, rows, asked)
+        per_row = rowwise.cost(asked, passes)
+        searches = rows.size * per_row / (costs.SEARCH * len(roles.factors))  # in the same time
         if searches < 2:
-            return alone
-        if searches < _FELT:
-            unsliced = passes * self.engine.router.cost(pattern.tables, pattern.complete)
-            if unsliced > _DENSE * per_row:
-                return alone
-        # Rounded figures let similar tables share a plan.
-        work, ceiling = _rounded(passes * rows / WIDTH), _rounded(rows * per_row)
-        schedule = self._scheduler.schedule(pattern, work, ceiling)
+            return rowwise
+        if searches < costs.FELT:
+            unsliced = passes * self.engine.planner.cost(roles.factors, roles.complete)
+            if unsliced > costs.DENSE * per_row:
+                return rowwise
+        # Rounded figures let similar batches share a plan.
+        work, ceiling = _rounded(passes * rows.size / costs.WIDTH), _rounded(rows.size * per_row)
+        plan = self._planner.plan(roles, work, ceiling)
         if (
-            schedule is None
-            or schedule.row_bytes * 2 * LEAST_WIDTH > self.engine.max_memory
-            or _MARGIN * passes * schedule.plan.cost / WIDTH > per_row
+            plan is None
+            or row_bytes(plan) * 2 * costs.LEAST_WIDTH > self.engine.max_memory
+            or costs.MARGIN * passes * plan.cost / costs.WIDTH > per_row
         ):
-            return alone
-        return RowsTogether(self.engine, schedule, codes)
+            return rowwise
+        return Vectorized(self.engine, rows, roles, plan)
 
 
-class _Scheduler:
-    """Plans for patterns of columns, and remembers the recent ones."""
+class _BatchPlanner:
+    """Plans the batches on a model, and remembers the recent plans."""
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self._planner = Planner((*network.cards, WIDTH))
-        self.schedule = lru_cache(maxsize=16)(self._schedule)
+    def __init__(self, model: FactorModel) -> None:
+        self._model = model
+        self._planner = Planner((*model.cards, costs.WIDTH))
+        self.plan = lru_cache(maxsize=16)(self._plan)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Scheduler, (self._network,)
+        return _BatchPlanner, (self._model,)
 
-    def _schedule(self, pattern: Pattern, passes: float, ceiling: float) -> Schedule | None:
-        scopes = pattern.scopes(self._network)
+    def _plan(self, roles: ColumnRoles, passes: float, ceiling: float) -> Plan | None:
+        scopes = roles.scopes(self._model)
         try:
             tree = self._planner.search(scopes, (ROWS,), passes, ceiling)
         except TooLargeError:
             return None
-        return Schedule(pattern, self._planner.follow(tree, scopes, (ROWS,)))
+        return self._planner.follow(tree, scopes, (ROWS,))
 
 
 def _rounded(value: float) -> float:

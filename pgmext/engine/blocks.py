@@ -1,70 +1,78 @@
-"""Neighbouring small tables multiplied in advance.
+"""Neighbouring small factors multiplied in advance.
 
-A step costs the interpreter as much as a few thousand cells cost numpy, so on most networks it is
+A step costs the interpreter as much as a few thousand entries cost numpy, so on most networks it is
 the number of steps that takes the time. Blocks cut that number several times over.
 """
 
-from collections.abc import Sequence
+from collections import Counter
 from functools import lru_cache, reduce
+from itertools import chain
 from math import prod
 from operator import itemgetter
 
 import numpy as np
 
-from pgmext.core import Floats, Network
+from pgmext.core import Floats
+from pgmext.engine import costs
 from pgmext.engine.layout import Scope
+from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Tree
 from pgmext.engine.semirings import Semiring
 
-BLOCK_CELLS = 2**13
-_STEP_CELLS = 2**15  # the most that a step may span after its neighbour has been folded into it
-_MOST_AXES = 16  # one-state variables add axes but no cells
+_MOST_AXES = 16  # one-state variables add axes but no entries
 
 
 class Blocks:
-    """A network's tables in groups. `members` has each group's variables under its key."""
+    """A model's factors in groups. `members` has each group's factors under its key.
 
-    def __init__(self, network: Network, members: dict[int, list[int]]) -> None:
-        self.network, self.members = network, members
-        self.home = {v: key for key, group in members.items() for v in group}
-        self.scopes: dict[int, Scope] = {}  # the members come last
+    A block's `residents` are the variables whose home is one of its factors. They come last in its
+    scope, and `home` gives each variable's block.
+    """
+
+    def __init__(self, model: FactorModel, members: dict[int, list[int]]) -> None:
+        self.members = members
+        self.key_of = {f: key for key, group in members.items() for f in group}
+        self.home = {v: self.key_of[f] for v, f in model.home.items()}
+        self.residents: dict[int, list[int]] = {}
+        self.scopes: dict[int, Scope] = {}
         for key, group in members.items():
-            outside = [u for v in group for u in network.parents[v] if self.home[u] != key]
-            self.scopes[key] = (*dict.fromkeys(outside), *group)
-        self.pickers = {key: itemgetter(*scope) for key, scope in self.scopes.items()}
+            self.residents[key] = [v for f in group for v in model.scopes[f] if model.home[v] == f]
+            outside = [v for f in group for v in model.scopes[f] if self.home[v] != key]
+            self.scopes[key] = (*dict.fromkeys(outside), *self.residents[key])
+        self.pickers = {
+            key: itemgetter(*scope) if scope else lambda _: () for key, scope in self.scopes.items()
+        }
 
-    def multiply(self, tables: Sequence[Floats], semiring: Semiring) -> dict[int, Floats]:
-        """Each block's product."""
+    def multiply(self, model: FactorModel, semiring: Semiring) -> dict[int, Floats]:
+        """Each block's product, with the numbers of `model`."""
+
+        def member(f: int, scope: Scope) -> Floats:
+            return spread(model.scaled(f, model.values[f], semiring), model.scopes[f], scope)
+
         return {
-            key: reduce(
-                semiring.times,
-                (
-                    spread(semiring.from_probability(tables[v]), self.network.family(v), scope)
-                    for v in self.members[key]
-                ),
-            )
+            key: reduce(semiring.times, (member(f, scope) for f in self.members[key]))
             for key, scope in self.scopes.items()
         }
 
 
-def spread(values: Floats, own: Scope, scope: Scope) -> Floats:
-    """A factor over `own`, ready to broadcast against one over `scope`."""
-    if own == scope:
+def spread(values: Floats, axes: Scope, scope: Scope) -> Floats:
+    """A factor over `axes`, ready to broadcast against one over `scope`."""
+    if axes == scope:
         return values
-    order = [own.index(v) for v in scope if v in own]
-    return values.transpose(order)[tuple([slice(None) if v in own else None for v in scope])]
+    order = [axes.index(v) for v in scope if v in axes]
+    return values.transpose(order)[tuple([slice(None) if v in axes else None for v in scope])]
 
 
-def fold(network: Network, tree: Tree) -> tuple[Blocks, Tree]:
-    """Group the tables that `tree` multiplies in turn, and give the tree over those groups."""
-    members = {v: [v] for v in range(len(network))}
-    span = {v: set(network.family(v)) for v in members}  # a block's variables
+def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
+    """Group the factors that `tree` multiplies in turn, and give the tree over those groups."""
+    members = {f: [f] for f in range(len(model.scopes))}
+    span = dict(enumerate(map(set, model.scopes)))  # a block's variables
     passed = dict(span)  # those that a node hands on to the rest of the tree
-    holders = [1 + len(children) for children in network.children]
+    holders = Counter(chain(*model.scopes))
     children: dict[int, tuple[int, int]] = {}
 
-    def fits(variables: set[int], cells: int) -> bool:
-        return len(variables) <= _MOST_AXES and prod(network.shape(variables)) <= cells
+    def fits(variables: set[int], entries: int) -> bool:
+        return len(variables) <= _MOST_AXES and prod(model.shape(variables)) <= entries
 
     def merge(first: int, second: int, key: int) -> None:
         members[key] = members.pop(first) + members.pop(second)
@@ -77,44 +85,44 @@ def fold(network: Network, tree: Tree) -> tuple[Blocks, Tree]:
         if left in members:
             left, right = right, left
         children[node] = left, right
-        if left in members and fits(span[left] | span[right], BLOCK_CELLS):
+        if left in members and fits(span[left] | span[right], costs.BLOCK_ENTRIES):
             merge(*children.pop(node), node)
         elif right in members and left in children:
             # (rest × block) × right becomes rest × (block × right).
             for rest, block in (children[left], children[left][::-1]):
                 if (
                     block in members
-                    and fits(span[block] | span[right], BLOCK_CELLS)
-                    and fits(passed[rest] | passed[node], _STEP_CELLS)
+                    and fits(span[block] | span[right], costs.BLOCK_ENTRIES)
+                    and fits(passed[rest] | passed[node], costs.STEP_ENTRIES)
                 ):
                     merge(block, right, left)
                     del children[left]
                     children[node], passed[left] = (rest, left), passed[block] | passed[right]
                     break
-    return Blocks(network, members), [(*pair, node) for node, pair in children.items()]
+    return Blocks(model, members), [(*pair, node) for node, pair in children.items()]
 
 
-def axis_sums(table: Floats, axes: int) -> list[float]:
-    """For each of the last `axes` axes in turn, the table's sums over all the others."""
-    shape = table.shape[-axes:]
-    cells = prod(shape)
-    table = table.reshape(-1, cells)
-    table = table[0] if len(table) == 1 else np.add.reduce(table)
+def axis_sums(values: Floats, axes: int) -> list[float]:
+    """For each of the last `axes` axes in turn, the sums of `values` over all the others."""
+    shape = values.shape[-axes:]
+    entries = prod(shape)
+    values = values.reshape(-1, entries)
+    values = values[0] if len(values) == 1 else np.add.reduce(values)
     if axes == 1:
-        return table.tolist()
-    if cells * sum(shape) <= 2**13:
-        return _incidence(shape).dot(table).tolist()
+        return values.tolist()
+    if entries * sum(shape) <= 2**13:
+        return _incidence(shape).dot(values).tolist()
     half = axes // 2
-    front = np.add.reduce(table.reshape(*shape[:half], -1), -1)
-    return axis_sums(front, half) + axis_sums(table.reshape(shape), axes - half)
+    front = np.add.reduce(values.reshape(*shape[:half], -1), -1)
+    return axis_sums(front, half) + axis_sums(values.reshape(shape), axes - half)
 
 
 @lru_cache(maxsize=512)
 def _incidence(shape: Scope) -> Floats:
-    """A row for each state of each axis, with ones at the cells that have that state."""
-    cells = np.arange(prod(shape))
-    matrix, start = np.zeros((sum(shape), len(cells))), 0
-    for card, states in zip(shape, np.unravel_index(cells, shape), strict=True):
-        matrix[start + states, cells] = 1
+    """A row for each state of each axis, with ones at the entries that have that state."""
+    entries = np.arange(prod(shape))
+    matrix, start = np.zeros((sum(shape), len(entries))), 0
+    for card, states in zip(shape, np.unravel_index(entries, shape), strict=True):
+        matrix[start + states, entries] = 1
         start += card
     return matrix

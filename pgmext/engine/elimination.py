@@ -1,4 +1,10 @@
-"""Greedy variable elimination, as a way to choose the order of products."""
+"""From a greedy elimination order to a contraction tree (a junction tree, two factors at a time).
+
+Eliminating a variable multiplies the factors that hold it, and joins its neighbours by fill edges.
+The most neighbours that any variable has at its turn is the order's width; the least width of any
+order is the treewidth. Finding that order is NP-hard, so each turn takes the variable that looks
+cheapest: Kjærulff (1990), "Triangulation of graphs: algorithms giving small total state space".
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,14 +14,14 @@ from math import prod
 from typing import TypeAlias
 
 from pgmext.core import TooLargeError, format_bytes
+from pgmext.engine.costs import HOPELESS, HUB
 from pgmext.engine.layout import ROWS, Scope
 from pgmext.engine.plan import Tree
 
 Graph: TypeAlias = dict[int, set[int]]
 Heuristic: TypeAlias = Callable[[Graph, Sequence[int], int], float]
 
-HOPELESS = 2**44  # cells; a search that needs such a table is given up
-_HUB = 64  # neighbours; such a variable goes late, whatever else is true of it
+_REFUSAL = f"This query needs more than {format_bytes(8 * HOPELESS)}: its treewidth is too high."
 
 
 def fewest_fill_edges(graph: Graph, cards: Sequence[int], v: int) -> float:
@@ -28,11 +34,11 @@ def lightest_fill_edges(graph: Graph, cards: Sequence[int], v: int) -> float:
     return sum([cards[u] * (sum(map(card, around - graph[u])) - cards[u]) for u in around])
 
 
-def smallest_table(graph: Graph, cards: Sequence[int], v: int) -> float:
+def smallest_factor(graph: Graph, cards: Sequence[int], v: int) -> float:
     return prod(map(cards.__getitem__, graph[v])) if fewest_fill_edges(graph, cards, v) else 0
 
 
-HEURISTICS = (lightest_fill_edges, fewest_fill_edges, smallest_table)
+HEURISTICS = (lightest_fill_edges, fewest_fill_edges, smallest_factor)
 
 
 def elimination_tree(
@@ -64,9 +70,27 @@ def elimination_tree(
     return tree
 
 
-def _elimination_order(
-    scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int], heuristic: Heuristic
-) -> Iterator[int]:
+def screen(scopes: Mapping[int, Scope]) -> None:
+    """Refuse factors for which the quick minimum-degree order is far too wide.
+
+    It takes a tenth of the time of the other heuristics, which do not halve its width in practice.
+    """
+    graph = _interaction_graph(scopes)
+    queue = sorted((len(around), v) for v, around in graph.items())
+    while queue:
+        degree, v = heappop(queue)
+        if v in graph and degree == len(graph[v]):
+            if degree > HUB:
+                raise TooLargeError(_REFUSAL)
+            around = graph.pop(v)
+            for u in around:
+                graph[u] |= around
+                graph[u] -= {u, v}
+                heappush(queue, (len(graph[u]), u))
+
+
+def _interaction_graph(scopes: Mapping[int, Scope]) -> Graph:
+    """Variables are neighbours if they share a factor. For CPDs, this is the moral graph."""
     graph: Graph = defaultdict(set)
     for scope in scopes.values():
         members = set(scope) - {ROWS}
@@ -74,20 +98,27 @@ def _elimination_order(
             graph[v] |= members
     for v, around in graph.items():
         around.remove(v)
+    return graph
+
+
+def _elimination_order(
+    scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int], heuristic: Heuristic
+) -> Iterator[int]:
+    graph = _interaction_graph(scopes)
 
     def score(v: int) -> tuple[float, int, int]:
-        if len(graph[v]) > _HUB:
+        if len(graph[v]) > HUB:
             return float("inf"), HOPELESS + len(graph[v]), v
         return heuristic(graph, cards, v), prod(map(cards.__getitem__, graph[v])), v
 
     scores = {v: score(v) for v in graph.keys() - keep}
     queue = sorted(scores.values())
     while scores:
-        _, cells, v = best = heappop(queue)
+        _, entries, v = best = heappop(queue)
         if scores.get(v) is not best:
             continue
-        if cells > HOPELESS:
-            raise TooLargeError(f"This query needs more than {format_bytes(8 * HOPELESS)}.")
+        if entries > HOPELESS:
+            raise TooLargeError(_REFUSAL)
         yield v
         del scores[v]
         around = graph.pop(v)

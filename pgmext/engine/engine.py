@@ -1,31 +1,40 @@
-"""Exact inference for one set of evidence at a time."""
+"""Exact inference for one set of evidence at a time.
+
+Every query is the same four moves: get a plan (`query_plans`), cut the factors down to the evidence,
+run the plan (`dense`), and read the answer from the forward pass, from the reverse pass, or by
+tracing the forward pass back (`tracing`).
+"""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
 from pgmext.core import (
     MAX_MEMORY,
-    Evidence,
     Floats,
     ImpossibleEvidenceError,
     Network,
     PgmextError,
     check_memory,
+    listing,
     spell,
 )
+from pgmext.engine import costs, dense
 from pgmext.engine.blocks import Blocks, axis_sums, spread
-from pgmext.engine.plan import Factors, Tape
-from pgmext.engine.routes import Route, Router
+from pgmext.engine.dense import Factors, Tape
+from pgmext.engine.evidence import CodedEvidence, Likelihoods, States, log_scale, scaled, split
+from pgmext.engine.layout import Scope
+from pgmext.engine.model import FactorModel
+from pgmext.engine.plan import Plan
+from pgmext.engine.query_plans import QueryPlan, QueryPlanner, sliced
+from pgmext.engine.results import PlanSummary
 from pgmext.engine.semirings import FLOOR, LOG_MAX, LOG_SUM, SUM, Semiring
 from pgmext.engine.tracing import best_first, draw
-
-Likelihoods: TypeAlias = Mapping[int, Floats] | None
-"""Virtual evidence: by variable, a weight for each state."""
 
 _ALL = slice(None)
 _CHOICE_BYTES = 250  # to hold one variable's state in one of the k best, and its runner-up
@@ -41,256 +50,311 @@ class Posteriors:
         return np.array(self.distributions[v])
 
 
-class ByTable(NamedTuple):
-    """The log probability of the evidence, and a number for every table cell."""
-
-    log_probability: float
-    tables: list[Floats]
-
-
-class Configuration(NamedTuple):
-    """States by variable, and their log probability given the evidence."""
-
-    states: dict[int, int]
-    log_probability: float
-
-
 class Engine:
-    """Exact inference on an integer-coded network. It is safe to share between threads.
+    """Exact inference on a `Network` or any `FactorModel`, in codes. Threads may share it.
 
-    A query drops the tables that cannot matter, slices the evidence out of the rest, and multiplies
-    what is left along a `Route`.
+    P(evidence) here is the product of the factors and the likelihoods as given, summed over the
+    states that the evidence allows. With no evidence, that is the partition function.
 
     Examples
     --------
     >>> network = Network("AB", [(0, 1)] * 2, [(), (0,)], [[0.8, 0.2], [[0.9, 0.1], [0.1, 0.9]]])
     >>> Engine(network).marginals({1: 1})[0].round(3)
     array([0.308, 0.692])
+    >>> Engine(network).joint([0], {1: np.array([1.0, 3.0])}).round(3)
+    array([0.632, 0.368])
     """
 
-    def __init__(self, network: Network, max_memory: float = MAX_MEMORY) -> None:
-        if not len(network):
-            raise PgmextError("The network has no variables.")
+    network: Network
+    """Only where the engine was made from one."""
+
+    def __init__(self, model: Network | FactorModel, max_memory: float = MAX_MEMORY) -> None:
         if not (isinstance(max_memory, int | float | np.number) and max_memory > 0):
             raise PgmextError(f"max_memory must be a number of bytes, not {max_memory!r}.")
-        self.network, self.max_memory = network, max_memory
-        self.cpds: Sequence[Floats] = network.cpds
-        self.router = Router(network, max_memory)
+        if isinstance(model, Network):
+            self.network, model = model, FactorModel.from_network(model)
+        self.model, self.max_memory = model, max_memory
+        self.planner = QueryPlanner(model, max_memory)
         self._products: dict[tuple[Blocks, Semiring], Factors] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_products": {}}
 
-    def with_cpds(self, tables: Sequence[Floats]) -> Self:
-        """The same routes with other numbers, which are not checked."""
+    def with_cpds(self, values: Sequence[Floats]) -> Self:
+        """The same plans with other numbers in the factors, which are not checked."""
         other = copy(self)
-        other.cpds = tables
+        other.model = self.model.with_values(values)
         return other
 
-    def log_probability(self, evidence: Evidence, likelihoods: Likelihoods = None) -> float:
-        """The natural logarithm of P(evidence)."""
-        route = self.router.route(frozenset(evidence), frozenset(likelihoods or ()), (), 1)
-        return self._sum(route, evidence, likelihoods)[1]
+    def plan(self, variables: Sequence[int] | None, evidence: CodedEvidence) -> PlanSummary:
+        """What `joint` would take or, with None for `variables`, `marginals`."""
+        states, likelihoods = split(evidence)
+        keep = tuple([v for v in variables or () if v not in states])
+        passes = costs.BOTH_WAYS if variables is None else costs.FORWARD
+        query = self._plan(states, likelihoods, variables, passes, keep)
+        return PlanSummary.of(query.plan, passes, self.max_memory)
 
-    def joint(
-        self, variables: Sequence[int], evidence: Evidence, likelihoods: Likelihoods = None
-    ) -> Floats:
+    def log_probability(self, evidence: CodedEvidence) -> float:
+        """The natural logarithm of P(evidence)."""
+        states, likelihoods = split(evidence)
+        return self._sum(self._plan(states, likelihoods, (), costs.FORWARD), states, likelihoods)[1]
+
+    def joint(self, variables: Sequence[int], evidence: CodedEvidence) -> Floats:
         """The posterior of `variables`, an axis for each."""
-        check_memory(8 * math.prod(self.network.shape(variables)), "This table", self.max_memory)
-        keep = tuple([v for v in variables if v not in evidence])
-        route = self.router.route(frozenset(evidence), _needed(keep, likelihoods), keep, 1)
-        tape, _, seed = self._sum(route, evidence, likelihoods)
+        check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
+        states, likelihoods = split(evidence)
+        keep = tuple([v for v in variables if v not in states])
+        query = self._plan(states, likelihoods, keep, costs.FORWARD, keep)
+        tape, _, seed = self._sum(query, states, likelihoods)
         posterior = tape.semiring.to_probability(tape.semiring.times(tape.value, seed))
-        return self._widen(posterior, variables, evidence)
+        return self._widen(posterior, variables, states)
 
     def marginals(
-        self,
-        evidence: Evidence,
-        likelihoods: Likelihoods = None,
-        variables: Sequence[int] | None = None,
+        self, evidence: CodedEvidence, variables: Sequence[int] | None = None
     ) -> Posteriors:
         """The posterior of each of `variables`, or of all, from one pass forward and one back."""
-        route = self.router.route(frozenset(evidence), _needed(variables, likelihoods), (), 3)
-        tape, log_probability, seed = self._sum(route, evidence, likelihoods)
-        cards, home = self.network.cards, route.blocks.home
-        asked = range(len(cards)) if variables is None else variables
-        wanted = {home[v] for v in asked if v not in evidence}
+        states, likelihoods = split(evidence)
+        query = self._plan(states, likelihoods, variables, costs.BOTH_WAYS)
+        tape, log_probability, seed = self._sum(query, states, likelihoods)
+        cards, home, shown = self.model.cards, query.blocks.home, self.model.variables
+        wanted = {home[v] for v in (shown if variables is None else variables) if v not in states}
         derivatives = tape.backward(seed, wanted)
         times, to_probability = tape.semiring.times, tape.semiring.to_probability
         distributions = {}
         for key in wanted:
-            free = [v for v in route.blocks.members[key] if v not in evidence]
+            free = [v for v in query.blocks.residents[key] if v not in states]
             sums = axis_sums(to_probability(times(tape.factors[key], derivatives[key])), len(free))
             end = 0
             for v in free:
                 start, end = end, end + cards[v]
                 distributions[v] = sums[start:end]
-        for v, state in evidence.items():
+        for v, state in states.items():
             distributions[v] = [0.0] * cards[v]
             distributions[v][state] = 1.0
+        for v in range(len(shown), len(cards)):
+            distributions.pop(v, None)
         return Posteriors(log_probability, distributions)
 
-    def gradient(self, evidence: Evidence, likelihoods: Likelihoods = None) -> ByTable:
-        """The derivative of log P(evidence) by each table cell, the other cells held still."""
-        found = self._by_table(evidence, likelihoods, lambda tape, v, derivative: derivative)
-        for v, weights in (likelihoods or {}).items():
-            found.tables[v] = found.tables[v] * (weights / weights.max())
-        return found
+    def predictions(self, observed: States, variables: Sequence[int]) -> list[Floats]:
+        """Each variable's posterior given the other findings; NaN where those are impossible.
 
-    def families(self, evidence: Evidence) -> ByTable:
-        """The posterior of each variable together with its parents."""
-        return self._by_table(
-            evidence, None, lambda tape, v, slope: tape.semiring.times(tape.factors[v], slope)
-        )
+        That is the derivative by the variable's own indicator, so one reverse pass gives them all.
+        """
+        labels = {v: observed[v] for v in variables if v in observed}
+        states = {v: state for v, state in observed.items() if v not in labels}
+        indicators = {v: 1.0 * (np.arange(self.model.cards[v]) == s) for v, s in labels.items()}
+        query = self._plan(states, {}, variables, costs.BOTH_WAYS)
+        tape = self._forward(query, SUM, states, indicators)
+        if tape.value <= FLOOR:
+            tape = self._forward(query, LOG_SUM, states, indicators)
+        semiring, home = tape.semiring, query.blocks.home
+        keys = {home[v] for v in variables}
+        derivatives = tape.backward(np.array(semiring.one), keys)
+        bare = self._slices(query.blocks, keys, semiring, dict.fromkeys(query.idle, 0) | states, {})
+        terms = {key: semiring.times(bare[key], derivatives[key]) for key in keys}
+        posteriors = []
+        for v in variables:
+            scope = query.plan.scopes[home[v]]
+            index = [_ALL if u == v else labels.get(u, _ALL) for u in scope]
+            axis = index[: scope.index(v)].count(_ALL)
+            values = terms[home[v]][tuple(index)].swapaxes(0, axis)
+            posteriors.append(semiring.normalised(values.ravel()).reshape(len(values), -1).sum(1))
+        return posteriors
 
-    def _by_table(
-        self,
-        evidence: Evidence,
-        likelihoods: Likelihoods,
-        read: Callable[[Tape, int, Floats], Floats],
-    ) -> ByTable:
-        route = self.router.route(frozenset(evidence), None, (), 3, False)
-        tape, log_probability, seed = self._sum(route, evidence, likelihoods)
-        derivatives = tape.backward(seed, route.scopes)
-        tables = [
-            self._widen(tape.semiring.to_probability(read(tape, v, derivatives[v])), axes, evidence)
-            for v, axes in route.blocks.scopes.items()
-        ]
-        return ByTable(log_probability, tables)
+    def gradient(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
+        """log P(evidence), and its derivative by each entry of each factor, the rest held still."""
+        states, likelihoods = split(evidence)
+        tape, log_probability, derivatives = self._derivatives(states, likelihoods)
+        semiring = tape.semiring
+        for v, weights in likelihoods.items():
+            f = self.model.home[v]
+            weighting = spread(scaled(weights, semiring), (v,), tape.plan.scopes[f])
+            derivatives[f] = semiring.times(derivatives[f], weighting)
+        for f, divisor in self.model.divisors.items():
+            derivatives[f] = semiring.over(derivatives[f], semiring.ratio(np.array(divisor), 1))
+        return log_probability, self._by_factor(derivatives, semiring, states)
 
-    def sample(self, evidence: Evidence, rng: np.random.Generator) -> tuple[float, dict[int, int]]:
+    def families(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
+        """log P(evidence), and the joint posterior of each factor's variables."""
+        states, likelihoods = split(evidence)
+        tape, log_probability, derivatives = self._derivatives(states, likelihoods)
+        terms = {f: tape.semiring.times(tape.factors[f], derivatives[f]) for f in tape.factors}
+        return log_probability, self._by_factor(terms, tape.semiring, states)
+
+    def sample(
+        self, evidence: CodedEvidence, rng: np.random.Generator
+    ) -> tuple[float, dict[int, int]]:
         """log P(evidence), and a draw from the posterior of the unobserved variables."""
-        route = self.router.route(frozenset(evidence), None, (), 1)
-        tape, log_probability, _ = self._sum(route, evidence, None)
-        return log_probability, draw(tape, rng)
+        states, likelihoods = split(evidence)
+        query = self._plan(states, likelihoods, None, costs.FORWARD)
+        tape, log_probability, _ = self._sum(query, states, likelihoods)
+        shown = len(self.model.variables)
+        return log_probability, {v: state for v, state in draw(tape, rng).items() if v < shown}
 
     def most_probable(
-        self,
-        evidence: Evidence,
-        likelihoods: Likelihoods = None,
-        k: int = 1,
-        variables: Collection[int] | None = None,
-    ) -> list[Configuration]:
-        """The `k` best configurations of `variables`, with the other unobserved ones summed out."""
+        self, evidence: CodedEvidence, k: int = 1, variables: Collection[int] | None = None
+    ) -> list[tuple[dict[int, int], float]]:
+        """The first `k` of `best_first`, each with its log probability given the evidence."""
         if k > 1:
-            asked = set(range(len(self.network)) if variables is None else variables) - {*evidence}
-            k = min(k, math.prod(self.network.shape(asked)))
+            asked = {*(self.model.variables if variables is None else variables)}
+            asked.difference_update(split(evidence)[0])
+            k = min(k, math.prod(self.model.shape(asked)))
             check_memory(_CHOICE_BYTES * k * len(asked), f"Listing the best {k:,}", self.max_memory)
-        total = self.log_probability(evidence, likelihoods)
-        return [
-            Configuration(states, min(0.0, value - total))
-            for value, states in islice(self.best_first(evidence, likelihoods, variables), k)
-        ]
+        total = self.log_probability(evidence)
+        ranked = islice(self.best_first(evidence, variables), k)
+        return [(states, min(0.0, value - total)) for value, states in ranked]
 
     def best_first(
-        self,
-        evidence: Evidence,
-        likelihoods: Likelihoods = None,
-        variables: Collection[int] | None = None,
+        self, evidence: CodedEvidence, variables: Collection[int] | None = None
     ) -> Iterator[tuple[float, dict[int, int]]]:
-        """log P(states, evidence) and those states, for each configuration from the best down."""
-        free = [v for v in range(len(self.network)) if v not in evidence]
-        if variables is None or set(variables).issuperset(free):
-            route = self.router.route(frozenset(evidence), None, (), 4)
-            tape = self._forward(route, LOG_MAX, evidence, likelihoods)
+        """log P(states, evidence) and those states, for each configuration from the best down.
+
+        By default of all the unobserved variables (MPE). Any others are summed out (marginal MAP).
+        """
+        states, likelihoods = split(evidence)
+        if variables is None:
+            variables = [v for v in self.model.variables if v not in states]
+        if len({*variables, *states}) == len(self.model.cards):
+            query = self._plan(states, likelihoods, None, costs.MAX_PRODUCT)
+            tape = self._forward(query, LOG_MAX, states, likelihoods)
         else:
-            tape = self._max_of_sums(variables, evidence, likelihoods)
+            tape = self._max_of_sums(variables, states, likelihoods)
         if tape.value == -math.inf:
-            raise self._impossible(evidence)
-        order = free if variables is None else variables
-        for value, states in best_first(tape):
-            states.update(evidence)
-            yield value + _scale(likelihoods), {v: states[v] for v in order}
+            raise self._impossible(states, likelihoods)
+        for value, best in best_first(tape):
+            best.update(states)
+            yield value + self._log_scale(likelihoods), {v: best[v] for v in variables}
+
+    def max_marginal(
+        self, variables: Sequence[int], evidence: CodedEvidence, others: Collection[int]
+    ) -> Floats:
+        """Over unobserved `variables`, normalised, with `others` maximised and the rest summed."""
+        check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
+        states, likelihoods = split(evidence)
+        logs = self._max_of_sums([*variables, *others], states, likelihoods, tuple(variables)).value
+        if logs.max() == -math.inf:
+            raise self._impossible(states, likelihoods)
+        return LOG_MAX.normalised(logs.ravel()).reshape(logs.shape)
 
     def _max_of_sums(
-        self, variables: Collection[int], evidence: Evidence, likelihoods: Likelihoods
+        self, variables: Collection[int], states: States, likelihoods: Likelihoods, keep: Scope = ()
     ) -> Tape:
         """Sum out each connected group of the other variables, and only then maximise."""
-        router, observed = self.router, frozenset(evidence)
-        relevant = router.relevant(observed, _needed(variables, likelihoods))
-        scopes = router.scopes(relevant, observed)
-        logs = self._slices(router.tables, scopes, LOG_SUM, evidence, likelihoods)
-        hidden = set(relevant).difference(variables, evidence)
+        planner, relevant = self.planner, self.model.relevant([*variables, *states, *likelihoods])
+        scopes = sliced(planner.unfolded, relevant, frozenset(states))
+        logs = self._slices(planner.unfolded, scopes, LOG_SUM, states, likelihoods)
+        holders = defaultdict(list)
+        for f, scope in scopes.items():
+            for v in scope:
+                holders[v].append(f)
+        hidden = set(holders).difference(variables)
         while hidden:
             group, members = {}, [hidden.pop()]
             for v in members:
-                for key in (v, *self.network.children[v]):
-                    if key in scopes:
-                        group[key] = scopes.pop(key)
-                        members += hidden.intersection(group[key])
-                        hidden.difference_update(group[key])
-            keep = tuple(sorted(set().union(*group.values()).difference(members)))
-            tape = router.search(group, keep, 20).forward(LOG_SUM, {k: logs.pop(k) for k in group})
-            scopes[members[0]], logs[members[0]] = keep, tape.value
-        return router.search(scopes, (), 4).forward(LOG_MAX, logs)
+                for f in filter(scopes.__contains__, holders[v]):
+                    group[f] = scopes.pop(f)
+                    members += hidden.intersection(group[f])
+                    hidden.difference_update(group[f])
+            border = tuple(sorted(set().union(*group.values()).difference(members)))
+            plan = planner.search(group, border, costs.IN_LOGS)
+            tape = self._run(plan, LOG_SUM, {f: logs.pop(f) for f in group})
+            scopes[min(group)], logs[min(group)] = border, tape.value
+        return self._run(planner.search(scopes, keep, costs.MAX_PRODUCT), LOG_MAX, logs)
+
+    def _plan(
+        self,
+        states: States,
+        likelihoods: Likelihoods,
+        variables: Collection[int] | None,
+        passes: int,
+        keep: Scope = (),
+    ) -> QueryPlan:
+        needed = None if variables is None else frozenset(variables).union(likelihoods)
+        return self.planner.plan(frozenset(states), needed, keep, passes)
+
+    def _derivatives(self, states: States, likelihoods: Likelihoods) -> tuple[Tape, float, Factors]:
+        """Both passes with no blocks folded, so that each factor has a derivative of its own."""
+        query = self.planner.plan(frozenset(states), None, (), costs.BOTH_WAYS, False)
+        tape, log_probability, seed = self._sum(query, states, likelihoods)
+        return tape, log_probability, tape.backward(seed, tape.factors)
+
+    def _by_factor(self, arrays: Factors, semiring: Semiring, states: States) -> list[Floats]:
+        """Arrays over the sliced, unfolded blocks, in the shapes of the given factors."""
+        axes = self.planner.unfolded.scopes
+        return [
+            spread(self._widen(semiring.to_probability(arrays[f]), axes[f], states), axes[f], scope)
+            for f, scope in enumerate(self.model.scopes[: self.model.given])
+        ]
 
     def _sum(
-        self, route: Route, evidence: Evidence, likelihoods: Likelihoods
+        self, query: QueryPlan, states: States, likelihoods: Likelihoods
     ) -> tuple[Tape, float, Floats]:
         """A forward pass, log P(evidence), and what to multiply by to normalise."""
-        tape = self._forward(route, SUM, evidence, likelihoods)
+        tape = self._forward(query, SUM, states, likelihoods)
         total = float(tape.value.sum() if tape.value.ndim else tape.value)
         if total > FLOOR:
-            certain = not (evidence or likelihoods)  # whatever rounding made of it
-            log_total = 0.0 if certain else math.log(total) + _scale(likelihoods)
+            certain = not (states or likelihoods or self.model.divisors)  # whatever the rounding
+            log_total = 0.0 if certain else math.log(total) + self._log_scale(likelihoods)
             return tape, log_total, np.array(1 / total)
         del tape
-        tape = self._forward(route, LOG_SUM, evidence, likelihoods)
+        tape = self._forward(query, LOG_SUM, states, likelihoods)
         total = float(np.logaddexp.reduce(tape.value.ravel()))
         if total == -math.inf:
-            raise self._impossible(evidence)
-        return tape, total + _scale(likelihoods), np.array(-total)
+            raise self._impossible(states, likelihoods)
+        return tape, total + self._log_scale(likelihoods), np.array(-total)
 
     def _forward(
-        self, route: Route, semiring: Semiring, evidence: Evidence, likelihoods: Likelihoods
+        self, query: QueryPlan, semiring: Semiring, states: States, likelihoods: Likelihoods
     ) -> Tape:
-        if route.idle:
-            evidence = dict.fromkeys(route.idle, 0) | dict(evidence)
-        factors = self._slices(route.blocks, route.scopes, semiring, evidence, likelihoods)
-        return route.plan.forward(semiring, factors)
+        if query.idle:
+            states = dict.fromkeys(query.idle, 0) | dict(states)
+        factors = self._slices(query.blocks, query.plan.scopes, semiring, states, likelihoods)
+        return self._run(query.plan, semiring, factors)
+
+    def _run(self, plan: Plan, semiring: Semiring, factors: Factors) -> Tape:
+        """The one place where a single query meets its memory limit and its executor."""
+        check_memory(plan.memory, "This query", self.max_memory)
+        return dense.forward(plan, semiring, factors)
 
     def _slices(
         self,
         blocks: Blocks,
         keys: Collection[int],
         semiring: Semiring,
-        evidence: Evidence,
+        states: States,
         likelihoods: Likelihoods,
     ) -> Factors:
-        """The blocks, weighted by the likelihoods and cut down to the evidence."""
+        """The blocks, weighted by the likelihoods and cut down to the observed states."""
         products = self._products.get((blocks, semiring))
         if products is None:
-            products = self._products[blocks, semiring] = blocks.multiply(self.cpds, semiring)
+            products = self._products[blocks, semiring] = blocks.multiply(self.model, semiring)
         if likelihoods:
             products = dict(products)
             for v, weights in likelihoods.items():
-                key, scaled = blocks.home[v], weights / (weights.max() or 1)
-                factor = spread(semiring.from_probability(scaled), (v,), blocks.scopes[key])
-                products[key] = semiring.times(products[key], factor)
-        index: list[int | slice] = [_ALL] * len(self.network)
-        for v, state in evidence.items():
+                key = blocks.home[v]
+                weighting = spread(scaled(weights, semiring), (v,), blocks.scopes[key])
+                products[key] = semiring.times(products[key], weighting)
+        index: list[int | slice] = [_ALL] * len(self.model.cards)
+        for v, state in states.items():
             index[v] = state
         return {key: products[key][blocks.pickers[key](index)] for key in keys}
 
-    def _widen(self, values: Floats, variables: Sequence[int], evidence: Evidence) -> Floats:
+    def _widen(self, values: Floats, variables: Sequence[int], states: States) -> Floats:
         """Undo the slicing, with zeros at the states that were not observed."""
         if values.ndim == len(variables):
             return values
-        table = np.zeros(self.network.shape(variables))
-        table[tuple([evidence.get(v, _ALL) for v in variables])] = values
-        return table
+        whole = np.zeros(self.model.shape(variables))
+        whole[tuple([states.get(v, _ALL) for v in variables])] = values
+        return whole
 
-    def _impossible(self, evidence: Evidence) -> ImpossibleEvidenceError:
-        findings = spell(self.network.decode(evidence), most=12)
-        return ImpossibleEvidenceError(
-            f"The evidence has probability zero: {findings or 'no state fits its likelihoods'}."
-        )
+    def _log_scale(self, likelihoods: Likelihoods) -> float:
+        """The logarithm of all that was divided out to keep every number at most one."""
+        return sum(map(log_scale, likelihoods.values()), self.model.log_scale)
 
-
-def _needed(variables: Collection[int] | None, likelihoods: Likelihoods) -> frozenset[int] | None:
-    return None if variables is None else frozenset(variables).union(likelihoods or ())
-
-
-def _scale(likelihoods: Likelihoods) -> float:
-    """The log of what the likelihoods were divided by, to keep every number at most one."""
-    return sum(math.log(weights.max()) for weights in likelihoods.values()) if likelihoods else 0.0
+    def _impossible(self, states: States, likelihoods: Likelihoods) -> ImpossibleEvidenceError:
+        findings = [spell(self.model.decode(states), most=12)] if states else []
+        if likelihoods:
+            names = self.model.decode(dict.fromkeys(likelihoods, 0))
+            findings.append(f"the likelihoods of {listing(names)}")
+        cause = " with ".join(findings) or "the factors allow no configuration at all"
+        return ImpossibleEvidenceError(f"The evidence has probability zero: {cause}.")

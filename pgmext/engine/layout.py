@@ -1,23 +1,21 @@
-"""How the product of two factors becomes one multiplication of stacked matrices."""
+"""How the product of two factors becomes one multiplication of stacked matrices.
+
+Each variable of the two factors is in both and kept (B), in both and summed out (K), or in only one
+(M, N). Grouping the axes so turns any product into ``matmul``, as ``numpy.einsum`` does when it
+optimises: Smith and Gray (2018), "opt_einsum".
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+from pgmext.engine import costs
+
 Scope: TypeAlias = tuple[int, ...]
 """The variables on a factor's axes."""
 
 ROWS = -1
-"""The rows of a table, as one more variable. Its length is only known when a plan runs."""
-
-
-def arithmetic_cost(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:
-    """Rough nanoseconds for a product with these four sizes, and whether lanes are quicker."""
-    matrix = left * summed * right
-    moved = shared * (left * summed + summed * right + left * right)
-    stacked = shared * (50 + 0.1 * matrix) + 2 * moved
-    lanes = 2000 + matrix * (15 + 0.5 * shared) + moved
-    return (lanes, True) if lanes < stacked else (stacked, False)
+"""The rows of a batch, as one more variable. Its length is only known when a plan runs."""
 
 
 class Layout(NamedTuple):
@@ -37,7 +35,7 @@ class Layout(NamedTuple):
     result_shape: Scope
     scope: Scope  # of the result
     groups: tuple[Scope, Scope, Scope, Scope]  # the variables in B, M, K and N
-    cells: int  # in the two factors and the result
+    entries: int  # in the two factors and the result
     cost: float
 
 
@@ -61,8 +59,8 @@ def lay_out(cards: Sequence[int], a: Scope, b: Scope, summed: Scope) -> Layout:
     for v in a:
         if v not in b:
             left, m = left + (v,), m * cards[v]
-    cost, lanes = arithmetic_cost(stack, m, k, n)
-    cells = stack * (m * k + k * n + m * n)
+    cost, lanes = costs.arithmetic(stack, m, k, n)
+    entries = stack * (m * k + k * n + m * n)
     if rows:
         stack, n = (-1, n) if ROWS in a else (stack, -1)
     if lanes:
@@ -82,7 +80,7 @@ def lay_out(cards: Sequence[int], a: Scope, b: Scope, summed: Scope) -> Layout:
         tuple([-1 if v == ROWS else cards[v] for v in scope]),
         scope,
         (shared, left, inner, right),
-        cells,
+        entries,
         cost,
     )
 

@@ -1,21 +1,18 @@
-"""Choosing a plan, with no more effort than the plan can repay.
+"""Choosing a contraction tree, with no more effort than the work can repay.
 
-Effort follows estimates, never a clock or earlier queries, so the same query always gets the same
-plan and the same last digits.
+One greedy elimination order is often enough. Where its arithmetic would take longer than more
+searching, the other heuristics are tried, and then annealing.
 """
 
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 
-from pgmext.engine.annealing import MOVE_COST, PricedTree
-from pgmext.engine.elimination import HEURISTICS, elimination_tree
+from pgmext.engine import costs
+from pgmext.engine.annealing import PricedTree
+from pgmext.engine.elimination import HEURISTICS, elimination_tree, screen
 from pgmext.engine.layout import Scope, lay_out
-from pgmext.engine.plan import Plan, Tree
-
-SEARCH_COST = 50_000.0  # nanoseconds a factor to find one elimination order and its plan
-_MOST_MOVES = 40_000
-_MOST_GAIN = 16  # more effort seldom makes a tree cheaper by more than this
+from pgmext.engine.plan import Plan, Tree, make_plan
 
 
 class Planner:
@@ -30,7 +27,7 @@ class Planner:
 
     def follow(self, tree: Tree, scopes: Mapping[int, Scope], keep: Scope) -> Plan:
         """The plan that takes its products in the order of `tree`."""
-        return Plan(tree, scopes, keep, self.cards, self._lay_out)
+        return make_plan(tree, scopes, keep, self.cards, self._lay_out)
 
     def search(
         self, scopes: Mapping[int, Scope], keep: Scope, passes: float, ceiling: float = math.inf
@@ -39,16 +36,19 @@ class Planner:
 
         `ceiling` is the nanoseconds in which the caller could do that work another way.
         """
-        found: list[PricedTree] = []
+        if len(scopes) > costs.SCREENED:
+            screen(scopes)
+        trees: list[PricedTree] = []
         for heuristic in HEURISTICS:
             tree = elimination_tree(scopes, keep, self.cards, heuristic)
-            found.append(PricedTree(tree, scopes, keep, self.cards))
-            best = min(found, key=lambda priced: priced.cost)
-            if passes * best.cost > _MOST_GAIN * ceiling:
+            trees.append(PricedTree(tree, scopes, keep, self.cards))
+            best = min(trees, key=lambda priced: priced.cost)
+            if passes * best.cost > costs.MOST_GAIN * ceiling:
                 return best.tree
             at_stake = min(passes * best.cost, ceiling)
-            if at_stake < 4 * SEARCH_COST * len(scopes):
+            if at_stake < 4 * costs.SEARCH * len(scopes):
                 break
-        if len(scopes) < 3 or at_stake < 2 * SEARCH_COST * len(scopes):
+        if len(scopes) < 3 or at_stake < 2 * costs.SEARCH * len(scopes):
             return best.tree
-        return best.anneal(int(min(at_stake / 4 / MOVE_COST, _MOST_MOVES, 300 * len(scopes))))
+        moves = min(at_stake / 4 / costs.ROTATION, costs.MOST_ROTATIONS, 300 * len(scopes))
+        return best.anneal(int(moves))

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from decimal import Decimal
+from typing import Any, Self
 
-from pgmext.core import PgmextError, spell, unknown
+from pgmext.core import PgmextError, format_bytes, spell, unknown
+from pgmext.engine.plan import Plan
 from pgmext.report import Bar, Heading, Report, Reportable, Sentence, Table, format_probability
 
 
@@ -64,7 +66,7 @@ class Marginals(Reportable, Mapping[Hashable, dict[Hashable, float]]):
 
 @dataclass(frozen=True)
 class Completion(Reportable):
-    """A state for each unobserved variable.
+    """A joint state of some unobserved variables: the answer to an MPE or MAP query.
 
     Attributes
     ----------
@@ -83,15 +85,66 @@ class Completion(Reportable):
         """P(assignment | evidence)."""
         return math.exp(self.log_probability)
 
+    @property
+    def chance(self) -> str:
+        """The probability as text, even where it is too small for a float."""
+        if self.probability < 1e-300 and self.log_probability > -math.inf:
+            return f"{Decimal(self.log_probability).exp():.1e}"
+        return format_probability(self.probability)
+
+    def departures(self, other: Self) -> dict[Hashable, Hashable]:
+        """The states in which this differs from `other`."""
+        return {v: state for v, state in self.assignment.items() if state != other.assignment[v]}
+
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"probability": self.probability}
 
     def report(self) -> Report:
         rows = [[str(variable), str(state)] for variable, state in self.assignment.items()]
-        chance = f"{format_probability(self.probability)} (log {self.log_probability:.6g})"
+        chance = f"{self.chance} (log {self.log_probability:.6g})"
         return Report(
             [
                 Table(["variable", "state"], rows),
                 Sentence(f"Its probability{_given(self.evidence)} is {chance}."),
             ]
         )
+
+
+@dataclass(frozen=True)
+class PlanSummary(Reportable):
+    """What a query will take, known before any of it runs.
+
+    Attributes
+    ----------
+    operations : int
+        Multiplications, each with at most one addition.
+    largest_factor : int
+        Its number of entries, which is exponential in the treewidth.
+    peak_memory : int
+        The bytes that count against `max_memory`: an upper estimate of the working arrays.
+    max_memory : float
+    """
+
+    operations: int
+    largest_factor: int
+    peak_memory: int
+    max_memory: float
+
+    @classmethod
+    def of(cls, plan: Plan, passes: int, max_memory: float) -> Self:
+        """The figures for work that amounts to `passes` forward passes of `plan`."""
+        layouts = [layout for _, _, layout in plan.steps]
+        spans = [sum(layout.groups, ()) for layout in layouts]
+        scopes = [*plan.scopes.values(), *(layout.scope for layout in layouts)]
+        operations = sum(math.prod(plan.cards[v] for v in span) for span in spans)
+        largest = max(math.prod(plan.cards[v] for v in scope) for scope in scopes)
+        return cls(passes * operations, largest, max(plan.memory, 8 * largest), max_memory)
+
+    def report(self) -> Report:
+        rows = [
+            ["operations", f"{self.operations:,}"],
+            ["entries in the largest factor", f"{self.largest_factor:,}"],
+            ["peak memory", format_bytes(self.peak_memory)],
+            ["max_memory", format_bytes(self.max_memory)],
+        ]
+        return Report([Table(["plan", "size"], rows)])

@@ -1,4 +1,4 @@
-"""A table's rows as single queries, each with its own evidence sliced out."""
+"""A batch as single queries, each row with its own evidence sliced out."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -9,41 +9,53 @@ from typing import TypeVar
 
 import numpy as np
 
-from pgmext.core import MISSING, Evidence, Floats, ImpossibleEvidenceError, Integers, progress
+from pgmext.core import MISSING, Floats, ImpossibleEvidenceError, Integers, progress
+from pgmext.engine import costs
 from pgmext.engine.engine import Engine
+from pgmext.engine.evidence import CodedEvidence, EvidenceRows, States, split
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class RowsAlone:
+class Rowwise:
     """The jobs of `Batch`, a row at a time."""
 
     engine: Engine
-    codes: Integers
+    rows: EvidenceRows
 
     def cost(self, asked: Sequence[int] | None, passes: int) -> float:
-        """Rough nanoseconds a row: the median of three rows with a middling number of gaps."""
-        by_gaps = (self.codes[:, :1000] == MISSING).sum(axis=0).argsort(kind="stable").tolist()
-        needed, costs = None if asked is None else frozenset(asked), []
-        for row in by_gaps[max(0, len(by_gaps) // 2 - 1) :][:3]:
-            route = self.engine.router.route(frozenset(self._evidence(row)), needed, (), passes)
-            costs.append((30_000 + route.overhead) * (1 + passes) / 2 + passes * route.plan.cost)
-        return median(costs)
+        """Rough nanoseconds a row: the median of three with a middling number of missing values."""
+        by_missing = (self.rows.codes[:, :1000] == MISSING).sum(axis=0).argsort(kind="stable")
+        estimates = []
+        for row in by_missing[max(0, len(by_missing) // 2 - 1) :][:3]:
+            states, likelihoods = split(self.rows.evidence(int(row)))
+            needed = None if asked is None else frozenset(asked).union(likelihoods)
+            observed = frozenset(states) - self.rows.unsliced
+            query = self.engine.planner.plan(observed, needed, (), passes)
+            interpreter = (costs.QUERY + query.overhead) * (1 + passes) / 2
+            estimates.append(interpreter + passes * query.plan.cost)
+        return median(estimates)
 
     def marginals(self, variables: Sequence[int]) -> tuple[Floats, Floats]:
-        logs = self._no_logs()
-        posteriors = np.empty((len(logs), sum(self.engine.network.shape(variables))))
-        for row, found in self._each(lambda given: self.engine.marginals(given, None, variables)):
-            logs[row] = found.log_probability
-            posteriors[row] = list(chain.from_iterable(found.distributions[v] for v in variables))
+        logs, posteriors = self._no_logs(), self._no_posteriors(variables)
+        for row, answer in self._each(lambda given: self.engine.marginals(given, variables)):
+            logs[row] = answer.log_probability
+            posteriors[row] = list(chain.from_iterable(answer.distributions[v] for v in variables))
         return logs, posteriors.T
 
+    def predictions(self, variables: Sequence[int]) -> Floats:
+        posteriors = self._no_posteriors(variables)
+        for row, states in self._each(lambda given: split(given)[0]):
+            posteriors[row] = np.concatenate(self.engine.predictions(states, variables))
+        return posteriors.T
+
     def expected_counts(self, weights: Floats) -> tuple[Floats, list[Floats]]:
-        logs, counts = self._no_logs(), [np.zeros(table.shape) for table in self.engine.cpds]
-        for row, found in self._each(self.engine.families):
-            logs[row] = found.log_probability
-            for total, family in zip(counts, found.tables, strict=True):
+        model, logs = self.engine.model, self._no_logs()
+        counts = [np.zeros(values.shape) for values in model.values[: model.given]]
+        for row, (log_probability, families) in self._each(self.engine.families):
+            logs[row] = log_probability
+            for total, family in zip(counts, families, strict=True):
                 total += weights[row] * family
         return logs, counts
 
@@ -54,22 +66,22 @@ class RowsAlone:
         return self._complete(lambda given: self.engine.sample(given, rng))
 
     def _complete(
-        self, fill: Callable[[Evidence], tuple[float, Evidence]]
+        self, fill: Callable[[CodedEvidence], tuple[float, States]]
     ) -> tuple[Floats, Integers]:
-        logs, completed = self._no_logs(), self.codes.copy()
+        logs, completed = self._no_logs(), self.rows.codes.copy()
         for row, (value, states) in self._each(fill):
             logs[row] = value
             completed[list(states), row] = list(states.values())
         return logs, completed
 
-    def _each(self, query: Callable[[Evidence], T]) -> Iterator[tuple[int, T]]:
+    def _each(self, query: Callable[[CodedEvidence], T]) -> Iterator[tuple[int, T]]:
         """The answer for each possible row."""
-        for row in progress(range(self.codes.shape[1]), "Rows"):
+        for row in progress(range(self.rows.size), "Rows"):
             with suppress(ImpossibleEvidenceError):
-                yield row, query(self._evidence(row))
-
-    def _evidence(self, row: int) -> Evidence:
-        return {v: state for v, state in enumerate(self.codes[:, row].tolist()) if state != MISSING}
+                yield row, query(self.rows.evidence(row))
 
     def _no_logs(self) -> Floats:
-        return np.full(self.codes.shape[1], -np.inf)
+        return np.full(self.rows.size, -np.inf)
+
+    def _no_posteriors(self, variables: Sequence[int]) -> Floats:
+        return np.empty((self.rows.size, sum(self.engine.model.shape(variables))))

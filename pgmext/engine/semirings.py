@@ -1,5 +1,8 @@
 """The three arithmetics that a plan can run in.
 
+Summing out and maximising are one algorithm with another plus: Aji and McEliece (2000), "The
+generalized distributive law".
+
 Each multiplies stacks of matrices, (B, M, K) by (B, K, N), with its own plus and times.
 """
 
@@ -13,23 +16,36 @@ from pgmext.core import Floats
 FLOOR = 1e-250
 """The smallest probability that `SUM` can be trusted with.
 
-Every number in either pass is at most one, so an underflow anywhere moves the result by less than
-1e-307. Above this floor that is nothing, and no rescaling is needed. Below it, the plan is run
-again in `LOG_SUM`.
+Every number in either pass is at most one (see `model`), so an underflow moves the result by less
+than 1e-307. Above this floor that is nothing, and no rescaling is needed. Below it, the plan is
+run again in `LOG_SUM`.
 """
 
-_SCRATCH = 2**16  # cells of scratch space in a log-space product
+_SCRATCH = 2**16  # entries of scratch space in a log-space product
 
 
 @dataclass(frozen=True, eq=False)
 class Semiring:
+    """An arithmetic, and how plain non-negative numbers enter and leave it."""
+
     one: float
     from_probability: Callable[[Floats], Floats]
     to_probability: Callable[[Floats], Floats]
     times: np.ufunc
+    over: np.ufunc
     product: Callable[[Floats, Floats], Floats]
     lane_product: Callable[[Floats, Floats], Floats]
     """The same for (M, K, B) by (K, N, B), which is quicker for many small matrices."""
+
+    def ratio(self, values: Floats, divisor: float) -> Floats:
+        """``values / divisor`` in this arithmetic, where logarithms keep what would underflow."""
+        return self.over(self.from_probability(values), self.from_probability(np.array(divisor)))
+
+    def normalised(self, values: Floats) -> Floats:
+        """Probabilities in proportion to `values` along the first axis; NaN where all are zero."""
+        with np.errstate(invalid="ignore"):
+            weights = self.to_probability(self.over(values, values.max(axis=0)))
+        return weights / weights.sum(axis=0)
 
 
 def log(values: Floats) -> Floats:
@@ -68,9 +84,9 @@ def _in_logs(plus: np.ufunc) -> Semiring:
     def lane_product(left: Floats, right: Floats) -> Floats:
         return total(left.swapaxes(0, 1)[:, :, None], right[:, None], right.shape[1])
 
-    return Semiring(0.0, log, np.exp, np.add, product, lane_product)
+    return Semiring(0.0, log, np.exp, np.add, np.subtract, product, lane_product)
 
 
-SUM = Semiring(1.0, np.asarray, np.asarray, np.multiply, _product, _lane_product)
+SUM = Semiring(1.0, np.asarray, np.asarray, np.multiply, np.divide, _product, _lane_product)
 LOG_SUM = _in_logs(np.logaddexp)
 LOG_MAX = _in_logs(np.maximum)

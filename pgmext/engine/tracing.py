@@ -1,7 +1,8 @@
 """Walking a forward pass backwards to pick states: the best ones, or a random draw.
 
 Once the variables of a step's result have states, its operands say exactly what each choice for
-the variables that it summed out is worth.
+the variables that it summed out is worth. This is the traceback of Viterbi's algorithm, on a tree:
+Dawid (1992), "Applications of a general propagation algorithm for probabilistic expert systems".
 """
 
 from collections.abc import Callable, Iterator
@@ -11,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from pgmext.core import Floats
+from pgmext.engine.dense import Tape
 from pgmext.engine.layout import ROWS
-from pgmext.engine.plan import Tape
 
 
 def trace(tape: Tape, choose: Callable[[Floats], Any]) -> dict[int, Any]:
@@ -37,8 +38,9 @@ def trace(tape: Tape, choose: Callable[[Floats], Any]) -> dict[int, Any]:
         if summed:
             if layout.lanes:
                 a, b = a.transpose(2, 0, 1), b.transpose(2, 0, 1)
-            at = position(shared)
-            choice = choose(tape.semiring.times(a[at, position(left)], b[at, :, position(right)]))
+            stack = position(shared)
+            row, column = a[stack, position(left)], b[stack, :, position(right)]
+            choice = choose(tape.semiring.times(row, column))
             for v in reversed(summed):
                 choice, states[v] = divmod(choice, cards[v])
     states.pop(ROWS, None)

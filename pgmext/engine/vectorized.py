@@ -1,7 +1,9 @@
-"""A table's rows through one plan, as one more variable.
+"""A batch through one plan, with the rows as one more variable.
 
-A column with gaps becomes a factor of zeros and ones over its variable and the rows. A complete
-column picks its states out of the tables, as evidence does.
+A column with missing values becomes an indicator: a factor of zeros and ones over its variable and
+the rows. A complete column picks its states out of the factors, as evidence does. The derivative by
+an indicator is the probability of each state together with the row's other cells: Darwiche (2003),
+"A differential approach to inference in Bayesian networks".
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,112 +12,124 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pgmext.core import MISSING, Floats, Integers, Network, progress
+from pgmext.core import MISSING, Floats, Integers, progress
+from pgmext.engine import costs, dense
+from pgmext.engine.dense import Tape
 from pgmext.engine.engine import Engine
+from pgmext.engine.evidence import EvidenceRows
 from pgmext.engine.layout import ROWS, Scope
-from pgmext.engine.plan import Plan, Tape
+from pgmext.engine.model import FactorModel
+from pgmext.engine.plan import Plan
 from pgmext.engine.semirings import FLOOR, LOG_MAX, LOG_SUM, SUM, Semiring, log
 from pgmext.engine.tracing import draw, trace
 
-WIDTH = 256  # rows that plans are priced for
-LEAST_WIDTH = 64  # narrower chunks would spend their time in the interpreter
-_CHUNK_BYTES = 2**25
 
+class ColumnRoles(NamedTuple):
+    """All that a batch's plan depends on: the relevant factors, and how each column enters."""
 
-class Pattern(NamedTuple):
-    """What a plan depends on. Table v has the key v, and its column ``len(network) + v``."""
-
-    tables: Scope
+    factors: Scope
     complete: frozenset[int]
-    indicated: Scope
+    indicators: tuple[tuple[int, int], ...]  # each variable, and its indicator's key in the plan
 
     @classmethod
-    def of(cls, network: Network, codes: Integers, asked: Sequence[int] | None) -> Self:
-        """The pattern for the marginals of `asked`, or for None one with every table."""
-        complete = frozenset(np.flatnonzero(codes.min(axis=1) != MISSING).tolist())
-        seen = np.flatnonzero(codes.max(axis=1) != MISSING).tolist()
-        tables = range(len(network)) if asked is None else network.ancestors([*asked, *seen])
-        return cls(
-            tuple(sorted(tables)), complete, tuple(sorted({*seen, *(asked or ())} - complete))
-        )
+    def of(cls, model: FactorModel, rows: EvidenceRows, asked: Sequence[int] | None) -> Self:
+        """The roles for the marginals of `asked` or, for None, with every factor."""
+        complete = frozenset(np.flatnonzero(rows.codes.min(axis=1) != MISSING).tolist())
+        complete = complete.difference(rows.likelihoods, rows.unsliced)
+        seen = np.flatnonzero(rows.codes.max(axis=1) != MISSING).tolist()
+        factors = model.relevant(None if asked is None else [*asked, *seen])
+        indicated = sorted({*seen, *(asked or ())} - complete)
+        return cls(tuple(factors), complete, tuple((v, len(model.scopes) + v) for v in indicated))
 
-    def scopes(self, network: Network) -> dict[int, Scope]:
+    def scopes(self, model: FactorModel) -> dict[int, Scope]:
         """Each factor's variables. A last one of ones makes sure that the result has rows."""
-        scopes: dict[int, Scope] = {len(network) + v: (v, ROWS) for v in self.indicated}
-        for v in self.tables:
-            free = tuple(u for u in network.family(v) if u not in self.complete)
-            scopes[v] = free if free == network.family(v) else (*free, ROWS)
-        return scopes | {2 * len(network): (ROWS,)}
+        scopes: dict[int, Scope] = {key: (v, ROWS) for v, key in self.indicators}
+        for f in self.factors:
+            free = tuple(v for v in model.scopes[f] if v not in self.complete)
+            scopes[f] = free if free == model.scopes[f] else (*free, ROWS)
+        return scopes | {len(model.scopes) + len(model.cards): (ROWS,)}
 
 
-class Schedule(NamedTuple):
-    pattern: Pattern
-    plan: Plan
-
-    @property
-    def row_bytes(self) -> float:
-        return self.plan.memory / WIDTH + 8
+def row_bytes(plan: Plan) -> float:
+    """The memory that each row of a chunk takes."""
+    return plan.memory / costs.WIDTH + 8
 
 
 @dataclass(frozen=True)
-class RowsTogether:
+class Vectorized:
     """The jobs of `Batch`, in chunks of rows that fit the processor's cache."""
 
     engine: Engine
-    schedule: Schedule
-    codes: Integers
+    rows: EvidenceRows
+    roles: ColumnRoles
+    plan: Plan
 
     def marginals(self, variables: Sequence[int]) -> tuple[Floats, Floats]:
-        network, logs = self.engine.network, np.empty(self.codes.shape[1])
-        posteriors = np.empty((sum(network.shape(variables)), len(logs)))
+        logs, keys = np.empty(self.rows.size), dict(self.roles.indicators)
+        posteriors, parts = self._no_posteriors(variables)
         for rows, tape, seed in self._sums(logs):
-            semiring, end = tape.semiring, 0
-            derivatives = tape.backward(seed, [len(network) + v for v in variables])
-            for v in variables:
-                start, end, key = end, end + network.cards[v], len(network) + v
-                if key in derivatives:
-                    values = semiring.times(tape.factors[key], derivatives[key])
-                    posteriors[start:end, rows] = semiring.to_probability(values)
+            derivatives = tape.backward(seed, [keys[v] for v in variables if v in keys])
+            for v, part in zip(variables, parts, strict=True):
+                if v in keys:
+                    values = tape.semiring.times(tape.factors[keys[v]], derivatives[keys[v]])
+                    part[:, rows] = tape.semiring.to_probability(values)
                 else:
-                    posteriors[start:end, rows] = self._indicator(v, rows)
+                    part[:, rows] = self.rows.indicator(v, len(part), rows, SUM)
         return logs, posteriors
 
+    def predictions(self, variables: Sequence[int]) -> Floats:
+        keys = list(map(dict(self.roles.indicators).__getitem__, variables))
+        posteriors, parts = self._no_posteriors(variables)
+        for rows, tape, _ in self._sums(np.empty(self.rows.size)):
+            # Not divided by P(row): an impossible row may be possible without one of its cells.
+            derivatives = tape.backward(np.full(tape.value.shape, tape.semiring.one), keys)
+            for key, part in zip(keys, parts, strict=True):
+                part[:, rows] = tape.semiring.normalised(derivatives[key])
+        return posteriors
+
     def expected_counts(self, weights: Floats) -> tuple[Floats, list[Floats]]:
-        logs = np.empty(self.codes.shape[1])
-        counts = [np.zeros(table.shape) for table in self.engine.cpds]
+        model, logs = self.engine.model, np.empty(self.rows.size)
+        counts = [np.zeros(values.shape) for values in model.values[: model.given]]
         for rows, tape, seed in self._sums(logs):
             semiring = tape.semiring
             seed = semiring.times(seed, semiring.from_probability(weights[rows]))
             derivatives = tape.backward(seed, range(len(counts)))
-            for v, total in enumerate(counts):
-                cells = semiring.to_probability(semiring.times(tape.factors[v], derivatives[v]))
-                view, index = self._pick(total, v, rows)
+            for f, total in enumerate(counts):
+                expected = semiring.to_probability(semiring.times(tape.factors[f], derivatives[f]))
+                view, index = self._pick(total, f, rows)
                 if index:
-                    np.add.at(view, index, cells)
+                    np.add.at(view, index, expected)
                 else:
-                    view += cells
+                    view += expected
         return logs, counts
 
     def most_probable(self) -> tuple[Floats, Integers]:
-        logs, completed = np.empty(self.codes.shape[1]), self.codes.copy()
+        logs, completed = np.empty(self.rows.size), self.rows.codes.copy()
         for rows in self._chunks():
             tape = self._forward(LOG_MAX, rows)
-            logs[rows] = tape.value
+            logs[rows] = tape.value + self._log_scales(rows)
             for v, states in trace(tape, lambda worth: worth.argmax(axis=-1)).items():
                 completed[v, rows] = states
         return logs, completed
 
     def sample(self, rng: np.random.Generator) -> tuple[Floats, Integers]:
-        logs, completed = np.empty(self.codes.shape[1]), self.codes.copy()
+        logs, completed = np.empty(self.rows.size), self.rows.codes.copy()
         for rows, tape, _ in self._sums(logs):
             for v, states in draw(tape, rng).items():
-                completed[v, rows] = states
+                if v < len(completed):  # not auxiliary
+                    completed[v, rows] = states
         return logs, completed
 
+    def _no_posteriors(self, variables: Sequence[int]) -> tuple[Floats, list[Floats]]:
+        """An array of shape (states, rows), and each variable's part of it."""
+        cards = self.engine.model.shape(variables)
+        posteriors = np.empty((sum(cards), self.rows.size))
+        return posteriors, np.split(posteriors, np.cumsum(cards, dtype=int))[:-1]
+
     def _chunks(self) -> Iterator[slice]:
-        budget = min(_CHUNK_BYTES, self.engine.max_memory / 2)  # two chunks overlap
-        width = int(np.clip(budget / self.schedule.row_bytes, LEAST_WIDTH, 8192))
-        for start in progress(range(0, self.codes.shape[1], width), "Rows"):
+        budget = min(costs.CHUNK_BYTES, self.engine.max_memory / 2)  # two chunks overlap
+        width = int(np.clip(budget / row_bytes(self.plan), costs.LEAST_WIDTH, 8192))
+        for start in progress(range(0, self.rows.size, width), "Rows"):
             yield slice(start, start + width)
 
     def _sums(self, logs: Floats) -> Iterator[tuple[Any, Tape, Floats]]:
@@ -123,35 +137,35 @@ class RowsTogether:
         for rows in self._chunks():
             tape = self._forward(SUM, rows)
             safe = tape.value > FLOOR
-            logs[rows] = log(tape.value)
+            logs[rows] = log(tape.value) + self._log_scales(rows)
             yield rows, tape, safe / np.maximum(tape.value, FLOOR)
             if not safe.all():
                 again = rows.start + np.flatnonzero(~safe)
                 tape = self._forward(LOG_SUM, again)
-                logs[again] = tape.value
+                logs[again] = tape.value + self._log_scales(again)
                 yield again, tape, np.where(tape.value > -np.inf, -tape.value, -np.inf)
 
     def _forward(self, semiring: Semiring, rows: Any) -> Tape:
-        size, pattern = len(self.engine.network), self.schedule.pattern
-        factors = {size + v: self._indicator(v, rows) for v in pattern.indicated}
-        for v in pattern.tables:
-            view, index = self._pick(self.engine.cpds[v], v, rows)
-            factors[v] = view[index]
-        factors[2 * size] = np.ones(self.codes[0, rows].shape)
-        factors = {key: semiring.from_probability(factor) for key, factor in factors.items()}
-        return self.schedule.plan.forward(semiring, factors)
+        """The one place where a chunk meets its executor."""
+        model = self.engine.model
+        factors = {
+            key: self.rows.indicator(v, model.cards[v], rows, semiring)
+            for v, key in self.roles.indicators
+        }
+        for f in self.roles.factors:
+            view, index = self._pick(model.values[f], f, rows)
+            factors[f] = model.scaled(f, view[index], semiring)
+        factors[max(self.plan.scopes)] = np.full(self.rows.codes[0, rows].shape, semiring.one)
+        return dense.forward(self.plan, semiring, factors)
 
-    def _indicator(self, v: int, rows: Any) -> Floats:
-        """For each state and row, one if the row allows that state."""
-        cells = self.codes[v, rows]
-        states = np.arange(self.engine.network.cards[v], dtype=cells.dtype)
-        return ((states[:, None] == cells) | (cells == MISSING)).astype(np.float64)
+    def _log_scales(self, rows: Any) -> Any:
+        return self.engine.model.log_scale + self.rows.log_scales(rows)
 
-    def _pick(self, table: Floats, v: int, rows: Any) -> tuple[Floats, Any]:
-        """The table with the complete columns' axes last, and the rows' index into those axes."""
-        family, complete = self.engine.network.family(v), self.schedule.pattern.complete
-        if complete.isdisjoint(family):
-            return table, ()
-        order = sorted(range(len(family)), key=lambda axis: family[axis] in complete)
-        states = [self.codes[u, rows] for u in family if u in complete]
-        return table.transpose(order), (..., *states)
+    def _pick(self, values: Floats, f: int, rows: Any) -> tuple[Floats, Any]:
+        """A factor with the complete columns' axes last, and the rows' index into those axes."""
+        scope, complete = self.engine.model.scopes[f], self.roles.complete
+        if complete.isdisjoint(scope):
+            return values, ()
+        order = sorted(range(len(scope)), key=lambda axis: scope[axis] in complete)
+        states = [self.rows.codes[v, rows] for v in scope if v in complete]
+        return values.transpose(order), (..., *states)

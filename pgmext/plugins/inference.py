@@ -1,22 +1,23 @@
 """The engine as a pgmpy `Inference`."""
 
+import math
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Sized
 from typing import Any
 
 from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmext.bridge import Model, to_factor
-from pgmext.core import MAX_MEMORY, Evidence, PgmextError, listing
-from pgmext.engine.queries import Findings, Queries, VirtualEvidence
+from pgmext.core import PgmextError, encode_query
+from pgmext.engine.labelled import Findings, LabelledInference, VirtualEvidence
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # pgmpy imports its own deprecated modules
     from pgmpy.inference import Inference
 
 
-class ExactInference(Queries, Inference):
-    """Exact inference on a discrete Bayesian network.
+class ExactInference(LabelledInference, Inference):
+    """Exact inference on a discrete Bayesian network, by variable elimination on a junction tree.
 
     It stands in for pgmpy's `VariableElimination`, also as ``model.predict(data, algo=...)``, and
     is safe to share between threads.
@@ -24,9 +25,13 @@ class ExactInference(Queries, Inference):
     Parameters
     ----------
     model : DiscreteBayesianNetwork
-        Its tables are copied now; after changing the model, make a new engine.
+        Its CPDs are copied now; after changing the model, make a new engine.
     max_memory : int, default 4 GiB
         Work that needs more bytes raises `TooLargeError` before it allocates them.
+
+    See Also
+    --------
+    explain : Why a posterior came out as it did.
 
     Examples
     --------
@@ -36,8 +41,8 @@ class ExactInference(Queries, Inference):
     array([0.355, 0.645])
     """
 
-    def __init__(self, model: Model, max_memory: float = MAX_MEMORY) -> None:
-        Queries.__init__(self, model, max_memory)
+    def __init__(self, model: Model, max_memory: float | None = None) -> None:
+        LabelledInference.__init__(self, model, max_memory)
         self.model, self.variables = model, self.coded_network.variables
 
     def query(
@@ -47,6 +52,8 @@ class ExactInference(Queries, Inference):
         virtual_evidence: VirtualEvidence = None,
         joint: bool = True,
         show_progress: bool = False,
+        *,
+        elimination_order: Any = None,
     ) -> DiscreteFactor | dict[Hashable, DiscreteFactor]:
         """The posterior of some variables.
 
@@ -58,9 +65,15 @@ class ExactInference(Queries, Inference):
         virtual_evidence : list of TabularCPD or DiscreteFactor, optional
             Likelihoods, each over one variable.
         joint : bool, default True
-            One table over all `variables`, or else a dict with a table for each.
+            One factor over all `variables`, or else a dict with a factor for each.
         show_progress : bool
             pgmpy passes it. One query has no progress to show.
+        elimination_order : optional
+            Taken for the sake of pgmpy's callers, and not used: no order changes the answer.
+
+        See Also
+        --------
+        marginals, map_query, plan
 
         Examples
         --------
@@ -70,14 +83,16 @@ class ExactInference(Queries, Inference):
         array([[0.201, 0.313],
                [0.365, 0.122]])
         """
+        if joint not in (True, False):
+            raise PgmextError(
+                f"joint must be True or False, not {joint!r}. Pass elimination_order by its name."
+            )
         network = self.coded_network
-        observed, likelihoods = self._encode(evidence, virtual_evidence)
-        chosen = self._unobserved(variables, observed)
-        if not chosen:
-            raise PgmextError("Name at least one variable to query.")
+        query = encode_query(network, self._names(variables), evidence)
+        chosen, weighted = query.targets, self._weighted(query.evidence, virtual_evidence)
         if joint:
-            return to_factor(network, chosen, self._engine.joint(chosen, observed, likelihoods))
-        posteriors = self._engine.marginals(observed, likelihoods, chosen)
+            return to_factor(network, chosen, self._engine.joint(chosen, weighted))
+        posteriors = self._engine.marginals(weighted, chosen)
         return {network.variables[v]: to_factor(network, [v], posteriors[v]) for v in chosen}
 
     def map_query(
@@ -85,11 +100,16 @@ class ExactInference(Queries, Inference):
         variables: Any = None,
         evidence: Findings = None,
         virtual_evidence: VirtualEvidence = None,
+        elimination_order: Any = None,
         show_progress: bool = False,
     ) -> dict[Hashable, Hashable]:
-        """The most probable joint states of `variables`, with any others summed out.
+        """The most probable joint states of `variables`, with any others summed out (marginal MAP).
 
-        By default, of all the unobserved variables. The parameters are those of `query`.
+        By default, of all the unobserved variables (MPE). The parameters are those of `query`.
+
+        See Also
+        --------
+        most_probable : The best few, with their probabilities.
 
         Examples
         --------
@@ -100,13 +120,45 @@ class ExactInference(Queries, Inference):
         >>> engine.map_query(["A"], {"C": "active"})
         {'A': 'active'}
         """
-        observed, likelihoods = self._encode(evidence, virtual_evidence)
-        chosen = None if variables is None else self._unobserved(variables, observed)
-        _, states = next(self._engine.best_first(observed, likelihoods, chosen or None))
+        chosen, observed = self._encode_optional(variables, evidence)
+        weighted = self._weighted(observed, virtual_evidence)
+        _, states = next(self._engine.best_first(weighted, chosen or self._unobserved(observed)))
         return self.coded_network.decode(states)
 
-    def _unobserved(self, variables: Any, observed: Evidence) -> list[int]:
-        chosen = self.coded_network.select(variables)
-        if both := [self.coded_network.variables[v] for v in chosen if v in observed]:
-            raise PgmextError(f"A variable cannot be both queried and observed: {listing(both)}.")
-        return chosen
+    def max_marginal(
+        self,
+        variables: Any = None,
+        evidence: Findings = None,
+        elimination_order: Any = None,
+        show_progress: bool = False,
+    ) -> float:
+        """The largest entry of the normalised max-marginal of `variables`, as pgmpy defines it.
+
+        Ancestors of `variables` and of the evidence are maximised out, and the rest summed out. With
+        no `variables`, it is P(MPE, evidence). The parameters are those of `query`.
+
+        See Also
+        --------
+        most_probable : The probability of the best configuration given the evidence.
+
+        Examples
+        --------
+        >>> import pgmext as px
+        >>> engine = px.ExactInference(px.example_network("gene"))
+        >>> round(engine.max_marginal(["A"], {"C": "active"}), 3)
+        0.538
+        """
+        chosen, observed = self._encode_optional(variables, evidence)
+        if not chosen:
+            return math.exp(next(self._engine.best_first(observed))[0])
+        ancestors = self.coded_network.ancestors([*chosen, *observed])
+        return float(self._engine.max_marginal(chosen, observed, ancestors).max())
+
+    def _encode_optional(
+        self, variables: Any, evidence: Findings
+    ) -> tuple[list[int], dict[int, int]]:
+        """The targets and the evidence of a question that may name no variable."""
+        if variables is None or (isinstance(variables, Sized) and not len(variables)):
+            return [], self.coded_network.encode(evidence)
+        query = encode_query(self.coded_network, self._names(variables), evidence)
+        return query.targets, query.evidence

@@ -9,8 +9,6 @@ from numpy.testing import assert_allclose
 from pgmext import reference
 from pgmext.core import MISSING, Network
 from pgmext.engine import Batch, Engine
-from pgmext.engine import batch as batch_module
-from pgmext.engine.rowwise import RowsAlone
 from pgmext.io import find_network
 from tests.networks import awkward_network, forward_sample, gene, naive_bayes
 
@@ -42,13 +40,6 @@ def case(seed):
 def marginal(joint, variables):
     with np.errstate(invalid="ignore"):
         return np.einsum(joint, range(joint.ndim), list(variables)) / joint.sum()
-
-
-@pytest.fixture(params=["together", "alone"])
-def either_way(request, monkeypatch):
-    if request.param == "together":
-        monkeypatch.setattr(RowsAlone, "cost", lambda *_: 1e9)
-    monkeypatch.setattr(batch_module, "_FEW_ROWS", 1 if request.param == "together" else 10**6)
 
 
 @pytest.mark.usefixtures("any_arithmetic", "either_way")
@@ -114,15 +105,22 @@ def test_rows_that_would_underflow_sit_beside_ordinary_ones():
 
 
 @pytest.mark.parametrize("name", ["insurance", "hailfinder", "water", "pathfinder"])
-def test_standard_networks_equal_single_queries(name):
+def test_standard_networks_equal_the_reference_engine(name):
     network, rng = find_network(name), np.random.default_rng(0)
     codes = forward_sample(rng, network, 30)
     codes[rng.random(codes.shape) < 0.7] = MISSING
-    _, posteriors = Batch(Engine(network)).marginals(codes, range(len(network)))
-    engine = Engine(network)
-    for row, found in zip(codes.T.tolist(), posteriors.T, strict=True):
-        expected = engine.marginals({v: s for v, s in enumerate(row) if s != MISSING})
-        assert_allclose(found, np.concatenate([expected[v] for v in range(len(row))]), atol=1e-12)
+    batch, everything = Batch(Engine(network)), range(len(network))
+    starts = np.cumsum(network.cards)[:-1]
+    marginals = np.split(batch.marginals(codes, everything)[1], starts)
+    predictions = np.split(batch.predictions(codes[:, :9], everything), starts)
+    for row in range(0, 9, 2):
+        evidence = {v: s for v, s in enumerate(codes[:, row].tolist()) if s != MISSING}
+        v = int(rng.choice([v for v in everything if v not in evidence]))
+        expected = reference.posterior(network, [v], evidence)
+        assert_allclose(marginals[v][:, row], expected, atol=1e-12)
+        del evidence[label := int(rng.choice(list(evidence)))]
+        expected = reference.posterior(network, [label], evidence)
+        assert_allclose(predictions[label][:, row], expected, atol=1e-12)
 
 
 def test_memory_stays_within_the_limit_however_many_rows():

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from pgmext import reference
 from pgmext.core import ImpossibleEvidenceError, Network, TooLargeError
-from pgmext.engine import Engine
+from pgmext.engine import Batch, Engine, planner
 from pgmext.io import find_network
 from tests.networks import awkward_network, naive_bayes, random_evidence
 
@@ -17,20 +17,19 @@ SEEDS = range(60)
 
 
 def case(seed):
-    """An engine, evidence, likelihoods, and the joint table with both multiplied in."""
+    """An engine, evidence of both kinds, and the joint distribution with it multiplied in."""
     rng = np.random.default_rng(seed)
     network = awkward_network(rng)
     evidence = random_evidence(rng, network)
-    likelihoods = {
+    evidence |= {
         v: 3 * rng.random(card) for v, card in enumerate(network.cards) if rng.random() < 0.2
     }
     joint = np.array(reference.joint_table(network))
     for v, card in enumerate(network.cards):
-        weights = likelihoods.get(v, np.ones(card))
-        if v in evidence:
-            weights = weights * (np.arange(card) == evidence[v])
+        finding = evidence.get(v, np.ones(card))
+        weights = finding if np.ndim(finding) else np.arange(card) == finding
         joint = joint * weights.reshape([-1] + [1] * (len(network) - v - 1))
-    return rng, Engine(network), evidence, likelihoods, joint
+    return rng, Engine(network), evidence, joint
 
 
 def marginal(joint, variables):
@@ -44,56 +43,57 @@ def some_variables(rng, size):
 @pytest.mark.usefixtures("any_arithmetic")
 class TestAgainstTheJointTable:
     def test_log_probability(self):
-        for _, engine, evidence, likelihoods, joint in map(case, SEEDS):
-            assert math.exp(engine.log_probability(evidence, likelihoods)) == pytest.approx(
+        for _, engine, evidence, joint in map(case, SEEDS):
+            assert math.exp(engine.log_probability(evidence)) == pytest.approx(
                 joint.sum(), rel=1e-12
             )
 
     def test_marginals(self):
-        for _, engine, evidence, likelihoods, joint in map(case, SEEDS):
-            found = engine.marginals(evidence, likelihoods)
+        for _, engine, evidence, joint in map(case, SEEDS):
+            found = engine.marginals(evidence)
             for v in range(joint.ndim):
                 assert_allclose(found[v], marginal(joint, [v]), atol=1e-13)
 
     def test_some_marginals(self):
-        for rng, engine, evidence, likelihoods, joint in map(case, SEEDS):
+        for rng, engine, evidence, joint in map(case, SEEDS):
             chosen = some_variables(rng, joint.ndim)
-            found = engine.marginals(evidence, likelihoods, chosen)
+            found = engine.marginals(evidence, chosen)
             for v in chosen:
                 assert_allclose(found[v], marginal(joint, [v]), atol=1e-13)
 
     def test_joint_posterior_in_the_order_asked(self):
-        for rng, engine, evidence, likelihoods, joint in map(case, SEEDS):
+        for rng, engine, evidence, joint in map(case, SEEDS):
             chosen = some_variables(rng, joint.ndim)
-            found = engine.joint(chosen, evidence, likelihoods)
+            found = engine.joint(chosen, evidence)
             assert_allclose(found, marginal(joint, chosen), atol=1e-13, strict=True)
 
     def test_gradient_is_the_product_of_the_other_tables(self):
-        for _, engine, evidence, likelihoods, joint in map(case, SEEDS):
+        for _, engine, evidence, joint in map(case, SEEDS):
             network = engine.network
-            found = engine.gradient(evidence, likelihoods)
-            weights = [(np.eye(network.cards[v])[s], [v]) for v, s in evidence.items()]
-            weights += [(vector, [v]) for v, vector in likelihoods.items()]
+            _, found = engine.gradient(evidence)
+            weights = [
+                (s if np.ndim(s) else np.eye(network.cards[v])[s], [v]) for v, s in evidence.items()
+            ]
             for v in range(len(network)):
                 tables = [
                     (table if u != v else np.ones(table.shape), network.family(u))
                     for u, table in enumerate(network.cpds)
                 ]
                 expected = np.einsum(*itertools.chain(*tables, *weights), network.family(v))
-                assert_allclose(found.tables[v], expected / joint.sum(), rtol=1e-10)
+                assert_allclose(found[v], expected / joint.sum(), rtol=1e-10)
 
     @pytest.mark.parametrize("partial", [False, True])
     def test_k_best_are_distinct_and_in_order(self, partial):
-        for rng, engine, evidence, likelihoods, joint in map(case, SEEDS):
-            free = [v for v in range(joint.ndim) if v not in evidence]
+        for rng, engine, evidence, joint in map(case, SEEDS):
+            free = [v for v in range(joint.ndim) if v not in evidence or np.ndim(evidence[v])]
             chosen = some_variables(rng, joint.ndim) if partial else free
             table = marginal(joint, chosen)
-            found = engine.most_probable(evidence, likelihoods, 12, chosen if partial else None)
-            cells = [tuple(best.states[v] for v in chosen) for best in found]
+            found = engine.most_probable(evidence, 12, chosen if partial else None)
+            cells = [tuple(states[v] for v in chosen) for states, _ in found]
             expected = np.sort(table[table > 0], axis=None)[::-1][:12]
             assert len(set(cells)) == len(cells)
             assert_allclose([table[cell] for cell in cells], expected)
-            assert_allclose([math.exp(best.log_probability) for best in found], expected)
+            assert_allclose([math.exp(log) for _, log in found], expected)
 
 
 @pytest.mark.parametrize(
@@ -133,15 +133,15 @@ def test_thousands_of_findings_for_one_class_then_the_other_do_not_underflow():
     assert_allclose(found[0], [0.3, 0.7], rtol=1e-10)
     assert_allclose(engine.joint([4001], evidence), [0.34, 0.66], rtol=1e-10)
     assert found.log_probability == pytest.approx(2000 * math.log(0.09), rel=1e-13)
-    assert engine.most_probable(evidence)[0].states == {0: 1, 4001: 1}
+    assert engine.most_probable(evidence)[0][0] == {0: 1, 4001: 1}
 
 
 @pytest.mark.parametrize(
     "ask",
     [
         lambda engine, evidence: engine.joint([2], evidence),
-        lambda engine, evidence: engine.marginals(evidence, None, [2]),
-        lambda engine, evidence: next(engine.best_first(evidence, None, [2])),
+        lambda engine, evidence: engine.marginals(evidence, [2]),
+        lambda engine, evidence: next(engine.best_first(evidence, [2])),
         Engine.marginals,
         Engine.gradient,
         Engine.log_probability,
@@ -171,6 +171,17 @@ def test_an_easy_question_is_answered_on_an_intractable_network():
     assert_allclose(engine.joint([37], {0: 1}), [0.25, 0.75])
     with pytest.raises(TooLargeError):
         engine.marginals({})
+
+
+def test_a_hopeless_grid_is_refused_before_any_slow_search(monkeypatch):
+    monkeypatch.delattr(planner, "elimination_tree")
+    with pytest.raises(TooLargeError, match="treewidth"):
+        Engine(grid(100)).marginals({})
+
+
+def test_labels_too_costly_to_leave_unsliced_are_predicted_one_by_one():
+    batch = Batch(Engine(grid(8), max_memory=5000))
+    assert_allclose(batch.predictions(np.zeros((64, 1), int), range(64)).T, [[0.25, 0.75] * 64])
 
 
 def test_an_answer_does_not_depend_on_earlier_queries():

@@ -12,6 +12,7 @@ from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 import pgmext as px
 from pgmext.bridge import to_model
 from pgmext.core import Network
+from pgmext.engine import as_engine
 from tests.networks import gene, naive_bayes, random_evidence
 
 STATES = ["active", "inactive"]
@@ -86,7 +87,9 @@ def test_bad_virtual_evidence_names_its_fault(engine, virtual, message):
         (lambda e: e.query(["a"]), "Unknown variable 'a'. Did you mean 'A'"),
         (lambda e: e.query(["A"], {"C": "activ"}), "Did you mean 'active'"),
         (lambda e: e.query(["A"], {"C": 0}), "Unknown state 0"),
-        (lambda e: e.query(["A"], {"A": "active"}), "both queried and observed: A"),
+        (lambda e: e.query(["A"], {"A": "active"}), "A cannot be both queried and observed"),
+        (lambda e: e.map_query(["A"], {"A": "active"}), "both queried and observed"),
+        (lambda e: e.query(["A"], None, None, "MinFill", False), "elimination_order by its name"),
         (lambda e: e.query([]), "at least one"),
         (lambda e: e.marginals(["C"]), "mapping"),
         (lambda e: e.marginals(pd.DataFrame({"C": ["active"]})), "not a DataFrame"),
@@ -136,6 +139,55 @@ def test_it_serves_as_the_algorithm_of_predict():
     assert found["B"].tolist() == ["active", "inactive"]
 
 
+def test_it_takes_the_elimination_order_that_pgmpys_callers_pass(engine):
+    rows, given = pd.DataFrame({"C": STATES}), {"C": "active"}
+    predicted = engine.model.predict(rows, algo=px.ExactInference, elimination_order="MinFill")
+    assert predicted["B"].tolist() == STATES
+    assert engine.map_query(["A"], given, None, "MinFill", False) == {"A": "active"}
+    posterior = engine.query(["A"], given, elimination_order=["B"])
+    assert posterior.values[0] == pytest.approx(207 / 403)
+
+
+@pytest.mark.parametrize(
+    "question", [(), (["lung"],), (["tub", "smoke"], {"dysp": "yes"}), (["dysp"], {"xray": "no"})]
+)
+def test_max_marginal_is_pgmpys(question):
+    from pgmpy.inference import VariableElimination
+
+    model = px.example_network("asia")
+    expected = VariableElimination(model).max_marginal(*question, show_progress=False)
+    assert px.ExactInference(model).max_marginal(*question) == pytest.approx(expected)
+
+
+def test_virtual_evidence_on_an_observed_variable_only_weights_the_probability(engine):
+    given, virtual = {"C": "active"}, [DiscreteFactor(["C"], [2], [5, 9], {"C": STATES})]
+    assert math.exp(engine.log_probability(given, virtual)) == pytest.approx(5 * 0.403)
+    assert engine.map_query(None, given, virtual) == {"A": "inactive", "B": "active"}
+
+
+def test_a_plan_sizes_up_a_query_past_the_limit():
+    plan = px.ExactInference(naive_bayes(30), max_memory=2**20).plan(range(1, 31))
+    assert plan.largest_factor == 2**30
+    assert plan.operations >= 2**31
+    assert plan.peak_memory >= 2**33
+    assert "1,073,741,824" in str(plan)
+
+
+def test_a_plans_peak_memory_is_the_least_limit_that_lets_it_run():
+    model = px.as_network(px.example_network("water"))
+    peak = px.ExactInference(model).plan().peak_memory
+    px.ExactInference(model, peak).marginals()
+    with pytest.raises(px.TooLargeError):
+        px.ExactInference(model, peak - 1).marginals()
+
+
+def test_a_limit_given_beside_an_engine_wins_even_if_it_is_the_default():
+    tight = px.ExactInference(gene(), max_memory=1)
+    assert_allclose(as_engine(tight, 4 * 2**30).joint([0], {}), [0.3, 0.7])
+    with pytest.raises(px.TooLargeError):
+        as_engine(tight).joint([0], {})
+
+
 def test_threads_get_the_answers_of_one_thread():
     network, rng = px.as_network(px.example_network("alarm")), np.random.default_rng(0)
     findings = [network.decode(random_evidence(rng, network)) for _ in range(60)]
@@ -157,7 +209,19 @@ class TestTables:
         assert found.index.equals(self.rows.index)
         assert found.columns.tolist() == [(v, s) for v in "CA" for s in STATES]
         assert_allclose(found["A", "active"], [207 / 403, 0.3, 27 / 76])
-        assert_allclose(found["C", "active"], [1, 0.403, 1])
+        assert_allclose(found["C", "active"], [0.403, 0.403, 0.57])
+
+    @pytest.mark.parametrize("copies", [1, 500])
+    @pytest.mark.parametrize("variables", ["A", ["A", "B"], None])
+    def test_a_label_is_not_evidence_for_itself(self, engine, variables, copies):
+        rows = pd.DataFrame({"A": STATES * copies, "B": "active", "C": "active"})
+        assert_allclose(engine.predict_proba(rows, variables)["A", "active"], 27 / 76)
+
+    @pytest.mark.parametrize("variables", ["either", ["either", "lung"]])
+    def test_a_label_that_the_other_cells_rule_out_is_still_predicted(self, variables):
+        engine = px.ExactInference(px.example_network("asia"))
+        rows = pd.DataFrame({"lung": ["yes"], "either": ["no"]})
+        assert engine.predict_proba(rows, variables)["either", "yes"].tolist() == [1]
 
     def test_impute_gives_the_best_joint_completion(self, engine):
         found = engine.impute(self.rows)

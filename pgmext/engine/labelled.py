@@ -6,23 +6,24 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pgmext import bridge
 from pgmext.core import (
     MAX_MEMORY,
     MISSING,
     Dataset,
-    Evidence,
-    Floats,
     ImpossibleEvidenceError,
     check_memory,
+    encode_query,
     listing,
     unknown,
     whole_number,
 )
 from pgmext.engine.batch import Batch
 from pgmext.engine.engine import Engine
-from pgmext.engine.results import Completion, Marginals
+from pgmext.engine.evidence import CodedEvidence
+from pgmext.engine.results import Completion, Marginals, PlanSummary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,12 +34,12 @@ VirtualEvidence: TypeAlias = "Sequence[DiscreteFactor] | None"
 OnImpossible: TypeAlias = Literal["raise", "nan"]
 
 
-class Queries:
+class LabelledInference:
     """Exact inference by label, without importing pgmpy. `ExactInference` builds on it."""
 
-    def __init__(self, model: bridge.Model, max_memory: float = MAX_MEMORY) -> None:
+    def __init__(self, model: bridge.Model, max_memory: float | None = None) -> None:
         self.coded_network = bridge.as_network(model)
-        self._engine = Engine(self.coded_network, max_memory)
+        self._engine = as_engine(self.coded_network, max_memory)
         self._batch = Batch(self._engine)
 
     def marginals(
@@ -66,8 +67,8 @@ class Queries:
         0.514
         """
         network = self.coded_network
-        observed, likelihoods = self._encode(evidence, virtual_evidence)
-        posteriors = self._engine.marginals(observed, likelihoods)
+        observed = network.encode(evidence)
+        posteriors = self._engine.marginals(self._weighted(observed, virtual_evidence))
         probabilities = {
             name: dict(zip(network.states[v], posteriors.distributions[v], strict=True))
             for v, name in enumerate(network.variables)
@@ -87,7 +88,8 @@ class Queries:
         >>> round(math.exp(engine.log_probability({"C": "active"})), 3)
         0.403
         """
-        return self._engine.log_probability(*self._encode(evidence, virtual_evidence))
+        observed = self.coded_network.encode(evidence)
+        return self._engine.log_probability(self._weighted(observed, virtual_evidence))
 
     def most_probable(
         self, evidence: Findings = None, k: int = 1, virtual_evidence: VirtualEvidence = None
@@ -111,25 +113,52 @@ class Queries:
         """
         whole_number(k, "k", least=1)
         decode = self.coded_network.decode
-        observed, likelihoods = self._encode(evidence, virtual_evidence)
-        return [
-            Completion(decode(best.states), decode(observed), best.log_probability)
-            for best in self._engine.most_probable(observed, likelihoods, k)
-        ]
+        observed = self.coded_network.encode(evidence)
+        weighted = self._weighted(observed, virtual_evidence)
+        ranked = self._engine.most_probable(weighted, k, self._unobserved(observed))
+        return [Completion(decode(states), decode(observed), log) for states, log in ranked]
+
+    def plan(self, variables: Any = None, evidence: Findings = None) -> PlanSummary:
+        """What ``query(variables, evidence)`` would take or, with no `variables`, `marginals`.
+
+        Nothing is computed, so this also sizes up a query that is past `max_memory`. A search that
+        meets a factor of over 128 TiB gives up with `TooLargeError`.
+
+        Returns
+        -------
+        PlanSummary
+            Printable, with ``operations``, ``largest_factor`` and ``peak_memory``.
+
+        See Also
+        --------
+        query, marginals
+
+        Examples
+        --------
+        >>> import pgmext as px
+        >>> px.ExactInference(px.example_network("gene")).plan("A", {"C": "active"}).largest_factor
+        4
+        """
+        if variables is None:
+            return self._engine.plan(None, self.coded_network.encode(evidence))
+        query = encode_query(self.coded_network, self._names(variables), evidence)
+        return self._engine.plan(query.targets, query.evidence)
 
     def predict_proba(
         self, data: pd.DataFrame, variables: Any = None, on_impossible: OnImpossible = "raise"
     ) -> pd.DataFrame:
-        """Posteriors for each row of a table.
+        """For each row, each variable's posterior given the row's other cells.
+
+        A cell is never evidence for its own variable, so labelled data can be passed as it is.
 
         Parameters
         ----------
         data : DataFrame
-            A column for any of the variables. A gap or a missing column is unobserved.
+            A column for any of the variables. A missing value or column is unobserved.
         variables : hashable or list of hashable, optional
-            The variables to report; all by default. An observed cell gets probability one.
+            The variables to report; all by default.
         on_impossible : {"raise", "nan"}
-            For rows of probability zero: an error that names them, or NaN in those rows.
+            Where the other cells have probability zero: an error that names the rows, or NaN.
 
         Returns
         -------
@@ -152,20 +181,20 @@ class Queries:
         coded = self._encode_rows(data, on_impossible)
         size = 8 * coded.rows * sum(network.shape(chosen))
         check_memory(size, "A result for so many rows and variables", self._engine.max_memory)
-        logs, posteriors = self._batch.marginals(coded.codes, chosen)
-        _check_rows(logs, data, on_impossible)
+        posteriors = self._batch.predictions(coded.codes, chosen)
+        _check_rows(np.isnan(posteriors).any(axis=0), data, on_impossible)
         return pd.DataFrame(
             posteriors.T, data.index, bridge.state_index(network, chosen), copy=False
         )
 
     def impute(self, data: pd.DataFrame, on_impossible: OnImpossible = "raise") -> pd.DataFrame:
-        """Fill each row's gaps with their most probable joint states.
+        """Fill each row's missing values with their most probable joint states.
 
         Returns
         -------
         DataFrame
             Categoricals: the columns of `data`, then the model's other variables. With
-            ``on_impossible="nan"`` a row of probability zero keeps its gaps.
+            ``on_impossible="nan"`` a row of probability zero is left as it is.
 
         Examples
         --------
@@ -178,7 +207,7 @@ class Queries:
         """
         coded = self._encode_rows(data, on_impossible)
         logs, completed = self._batch.most_probable(coded.codes)
-        _check_rows(logs, data, on_impossible)
+        _check_rows(logs == -np.inf, data, on_impossible)
         order = dict.fromkeys(
             [*map(self.coded_network.variable, data.columns), *range(len(completed))]
         )
@@ -201,16 +230,25 @@ class Queries:
         codes = self._encode_rows(data, on_impossible).codes
         logs = self._batch.log_probabilities(codes)
         logs[(codes == MISSING).all(axis=0)] = 0  # whatever rounding made of it
-        _check_rows(logs, data, on_impossible)
+        _check_rows(logs == -np.inf, data, on_impossible)
         return pd.Series(np.where(logs > -np.inf, logs, np.nan), data.index, name="log_probability")
 
-    def _encode(
-        self, evidence: Findings, virtual_evidence: VirtualEvidence
-    ) -> tuple[Evidence, dict[int, Floats] | None]:
-        observed = self.coded_network.encode(evidence)
-        if virtual_evidence is None:
-            return observed, None
-        return observed, bridge.as_likelihoods(self.coded_network, virtual_evidence)
+    def _weighted(self, observed: dict[int, int], virtual: VirtualEvidence) -> CodedEvidence:
+        """Observed states and virtual evidence as one mapping."""
+        if virtual is None:
+            return observed
+        likelihoods = bridge.as_likelihoods(self.coded_network, virtual)
+        for v in likelihoods.keys() & observed:
+            likelihoods[v] *= np.arange(len(likelihoods[v])) == observed[v]
+        return {**observed, **likelihoods}
+
+    def _unobserved(self, observed: dict[int, int]) -> list[int]:
+        return [v for v in range(len(self.coded_network)) if v not in observed]
+
+    @staticmethod
+    def _names(variables: Any) -> Any:
+        """Of a mapping, pgmpy takes the keys."""
+        return list(variables) if isinstance(variables, Mapping) else variables
 
     def _encode_rows(self, data: pd.DataFrame, on_impossible: str) -> Dataset:
         if on_impossible not in ("raise", "nan"):
@@ -219,21 +257,27 @@ class Queries:
         return bridge.encode_frame(data, network.variables, network.states_by_label)
 
 
-def _check_rows(logs: Floats, data: pd.DataFrame, on_impossible: str) -> None:
-    if on_impossible == "raise" and len(rows := data.index[logs == -np.inf]):
+ModelOrEngine: TypeAlias = "bridge.Model | LabelledInference"
+
+
+def _check_rows(impossible: NDArray[np.bool_], data: pd.DataFrame, on_impossible: str) -> None:
+    if on_impossible == "raise" and len(rows := data.index[impossible]):
         raise ImpossibleEvidenceError(
             f"The model gives probability zero to row{'s' * (len(rows) > 1)} {listing(rows)}. "
             "Set on_impossible to 'nan' to get NaN there."
         )
 
 
-def as_engine(model: bridge.Model | Queries, max_memory: float | None = None) -> Engine:
+def as_engine(model: ModelOrEngine, max_memory: float | None = None) -> Engine:
     """A new engine for a model, or the already planned one inside an `ExactInference`.
 
     With no `max_memory`, the limit is that of the `ExactInference`, or else 4 GiB.
     """
-    if not isinstance(model, Queries):
+    if not isinstance(model, LabelledInference):
         return Engine(bridge.as_network(model), MAX_MEMORY if max_memory is None else max_memory)
     if max_memory is None or max_memory == model._engine.max_memory:
         return model._engine
     return Engine(model._engine.network, max_memory)
+
+
+Queries = LabelledInference

@@ -1,0 +1,43 @@
+"""Every figure by which the engine trades planning against running. None changes an answer.
+
+Costs are rough nanoseconds on one core. They are estimates and never readings of a clock, so the
+same query always gets the same plan and the same last digits.
+"""
+
+# The interpreter's time.
+QUERY = 30_000.0  # for one query, apart from its steps
+STEP = 15_000.0  # for one step of a plan
+SEARCH = 50_000.0  # for each factor, to find one elimination order and its plan
+ROTATION = 6000.0  # to try one rotation of a contraction tree
+
+# How long to search.
+MOST_ROTATIONS = 40_000
+MOST_GAIN = 16  # more effort seldom makes a tree cheaper by more than this
+HOPELESS = 2**44  # entries; a search that needs such a factor is given up
+HUB = 64  # neighbours; such a variable is eliminated late, whatever else is true of it
+SCREENED = 1000  # factors; more are first screened for a hopeless treewidth
+
+# What a job amounts to, in forward passes.
+FORWARD, SAMPLING, BOTH_WAYS, MAX_PRODUCT, BATCH_MAX_PRODUCT, IN_LOGS = 1, 2, 3, 4, 8, 20
+
+# Blocks of factors multiplied in advance.
+BLOCK_ENTRIES = 2**13
+STEP_ENTRIES = 2**15  # the most that a step may span once its neighbour is folded into it
+
+# Batches.
+FEW_ROWS = 8  # fewer never repay a plan of their own
+WIDTH = 256  # rows that plans are priced for
+LEAST_WIDTH = 64  # narrower chunks would spend their time in the interpreter
+CHUNK_BYTES = 2**25
+MARGIN = 1.2  # the wide factors of a close call outgrow the cache, and run slower than priced
+DENSE = 1.7  # where the model's own tree costs this many single rows, no batch plan wins
+FELT = 200  # planning is felt in a job that takes less time than this many searches
+
+
+def arithmetic(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:
+    """The cost of a product with these four sizes, and whether it is quicker in lanes."""
+    matrix = left * summed * right
+    moved = shared * (left * summed + summed * right + left * right)
+    stacked = shared * (50 + 0.1 * matrix) + 2 * moved
+    lanes = 2000 + matrix * (15 + 0.5 * shared) + moved
+    return (lanes, True) if lanes < stacked else (stacked, False)

@@ -1,0 +1,156 @@
+"""What the engine computes on: a product of factors over discrete variables.
+
+A factor may be marked with a variable over which it sums to one, as a CPD does over its child.
+If no other factor holds that variable and the query does not touch it, summing it out leaves one,
+so the factor can be dropped, and perhaps its parents' after it. These are the barren nodes of
+Shachter (1986), "Evaluating influence diagrams". In a Bayesian network every factor can go that
+way; the factors that never can are the model's *kernel*.
+
+Each variable has a *home*: the factor that is dropped with it, or else the first kernel factor
+that holds it. Each kernel factor is divided by a constant, so that it sums to at most one over the
+variables at home in it. Then, as in a Bayesian network, no partial sum of products exceeds one.
+So nothing can overflow, and an underflow costs less than 1e-307: see `semirings.FLOOR`.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pgmext.core import Floats, Network, PgmextError
+from pgmext.engine.layout import Scope
+from pgmext.engine.semirings import Semiring
+
+
+class CodedFactor(NamedTuple):
+    """Non-negative `values`, an axis for each variable in `scope`, that sum to one over `child`.
+
+    The mark is trusted. Leave it None for any other factor.
+    """
+
+    scope: Scope
+    values: Floats
+    child: int | None = None
+
+
+class FactorModel:
+    """A distribution proportional to a product of factors. A variable may be in any number of them.
+
+    Parameters
+    ----------
+    cards
+        Each variable's number of states.
+    factors
+    auxiliary
+        How many of the variables, the last ones, are always summed out and show in no result.
+    decode
+        Turns coded states into labels, for messages.
+
+    Attributes
+    ----------
+    variables : range
+        Those that are not auxiliary.
+    scopes, values : list
+        Of the `given` factors, and then of a factor of ones for each variable that needs a home.
+    divisors : dict
+        By kernel factor. `log_scale` is the logarithm of their product.
+
+    Examples
+    --------
+    >>> model = FactorModel([2, 2], [CodedFactor((0, 1), np.array([[3.0, 1.0], [1.0, 3.0]]))])
+    >>> model.home, model.divisors
+    ({0: 0, 1: 0}, {0: 8.0})
+    """
+
+    def __init__(
+        self,
+        cards: Sequence[int],
+        factors: Sequence[CodedFactor],
+        *,
+        auxiliary: int = 0,
+        decode: Callable[[Mapping[int, int]], Mapping[Any, Any]] = dict,
+    ) -> None:
+        self.cards, self.decode, self.given = tuple(cards), decode, len(factors)
+        self.variables = range(len(cards) - auxiliary)
+        if not self.variables:
+            raise PgmextError("The network has no variables.")
+        self.scopes = [factor.scope for factor in factors]
+        self.values = [factor.values for factor in factors]
+        self.home = self._barren([factor.child for factor in factors])
+        self._kernel = sorted(set(range(self.given)).difference(self.home.values()))
+        for f in self._kernel:
+            for v in self.scopes[f]:
+                self.home.setdefault(v, f)
+        for v in sorted(set(range(len(cards))).difference(self.home)):
+            self.home[v] = len(self.scopes)
+            self._kernel.append(len(self.scopes))
+            self.scopes.append((v,))
+            self.values.append(np.ones(cards[v]))
+        self._rescale()
+
+    @classmethod
+    def from_network(cls, network: Network) -> Self:
+        """Factor ``v`` is the CPD of variable ``v``."""
+        factors = [CodedFactor(network.family(v), cpd, v) for v, cpd in enumerate(network.cpds)]
+        return cls(network.cards, factors, decode=network.decode)
+
+    def with_values(self, values: Sequence[Floats]) -> Self:
+        """The same scopes and marks with other numbers."""
+        other = copy(self)
+        other.values = [*values, *self.values[self.given :]]
+        other._rescale()
+        return other
+
+    def shape(self, variables: Iterable[int]) -> Scope:
+        """The shape of a factor over `variables`."""
+        return tuple(map(self.cards.__getitem__, variables))
+
+    def relevant(self, variables: Iterable[int] | None) -> list[int]:
+        """The factors, at least one, that bear on `variables`; for None, all of them."""
+        if variables is None:
+            return list(range(len(self.scopes)))
+        home, scopes = self.home, self.scopes
+        root = next(reversed(home.values()))  # the last to be dropped has no parents
+        queue = list({*self._kernel, *map(home.__getitem__, variables)} or {root})
+        kept = set(queue)
+        for f in queue:
+            for v in scopes[f]:
+                if (above := home[v]) not in kept:
+                    kept.add(above)
+                    queue.append(above)
+        return sorted(kept)
+
+    def scaled(self, f: int, values: Floats, semiring: Semiring) -> Floats:
+        """Entries of factor `f` as the passes take them."""
+        if f in self.divisors:
+            return semiring.ratio(values, self.divisors[f])
+        return semiring.from_probability(values)
+
+    def _barren(self, children: list[int | None]) -> dict[int, int]:
+        """The factors that a query about nothing would drop, by child, from the leaves up."""
+        holders = [0] * len(self.cards)
+        for scope in self.scopes:
+            for v in scope:
+                holders[v] += 1
+        # A child marked twice keeps two holders, so neither of its factors goes.
+        marked = {child: f for f, child in enumerate(children) if child is not None}
+        leaves = [v for v in marked if holders[v] == 1]
+        for leaf in leaves:
+            for v in self.scopes[marked[leaf]]:
+                holders[v] -= 1
+                if holders[v] == 1 and v in marked:
+                    leaves.append(v)
+        return {v: marked[v] for v in leaves}
+
+    def _rescale(self) -> None:
+        self.divisors: dict[int, float] = {}
+        for f in self._kernel:
+            axes = tuple(axis for axis, v in enumerate(self.scopes[f]) if self.home[v] == f)
+            with np.errstate(over="ignore"):
+                divisor = float(self.values[f].sum(axes).max())
+            if not (math.isfinite(divisor) and self.values[f].min() >= 0):
+                raise PgmextError(f"Factor {f} needs non-negative entries with a finite sum.")
+            self.divisors[f] = divisor or 1.0
+        self.log_scale = math.fsum(map(math.log, self.divisors.values()))

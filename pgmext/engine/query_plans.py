@@ -1,0 +1,103 @@
+"""What a single query will multiply, and in which order.
+
+That depends on which variables are observed and asked about, but not on any state or number, so
+it is worked out once for each kind of query. Barren factors are dropped, observed variables are
+sliced out, and the rest follows the contraction tree of the whole model unless that is expensive.
+"""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from itertools import filterfalse
+from typing import Any, NamedTuple
+
+from pgmext.core import TooLargeError
+from pgmext.engine import costs
+from pgmext.engine.blocks import Blocks, fold
+from pgmext.engine.layout import Scope
+from pgmext.engine.model import FactorModel
+from pgmext.engine.plan import Plan, Tree
+from pgmext.engine.planner import Planner
+
+
+class QueryPlan(NamedTuple):
+    """A plan whose factors are some of `blocks`, with the observed and `idle` variables sliced out.
+
+    An idle variable lacks its home and is only a parent in barren factors, so any state serves.
+    """
+
+    blocks: Blocks
+    idle: Iterable[int]
+    plan: Plan
+    overhead: float  # rough nanoseconds to find and follow it, arithmetic aside
+
+
+class QueryPlanner:
+    """Plans the queries on a model, and remembers the recent plans."""
+
+    def __init__(self, model: FactorModel, max_memory: float) -> None:
+        self._model, self._max_memory = model, max_memory
+        self._planner = Planner(model.cards)
+        self.plan = lru_cache(maxsize=max(4, 2**12 // (len(model.scopes) + 1)))(self._plan)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return QueryPlanner, (self._model, self._max_memory)
+
+    @cached_property
+    def unfolded(self) -> Blocks:
+        """Each factor as a block of its own."""
+        return Blocks(self._model, {f: [f] for f in range(len(self._model.scopes))})
+
+    @cached_property
+    def _tree(self) -> Tree | None:
+        try:
+            return self._planner.search(dict(enumerate(self._model.scopes)), (), costs.FORWARD)
+        except TooLargeError:  # evidence or a narrow question may still make a query easy
+            return None
+
+    @cached_property
+    def _folded(self) -> tuple[Blocks, Tree]:
+        return fold(self._model, self._tree or ())
+
+    def _plan(
+        self,
+        observed: frozenset[int],
+        needed: frozenset[int] | None,
+        keep: Scope,
+        passes: int,
+        folded: bool = True,
+    ) -> QueryPlan:
+        """A plan over the factors that bear on `needed` and `observed`; None needs them all.
+
+        It may be past the memory limit, which is for the caller to check.
+        """
+        relevant = self._model.relevant(None if needed is None else observed | needed)
+        if self._tree is not None:
+            blocks, tree = self._folded if folded else (self.unfolded, self._tree)
+            keys = dict.fromkeys(map(blocks.key_of.__getitem__, relevant))
+            idle: set[int] = set()
+            if needed is not None and folded:
+                # With a whole block come factors that the query does not need, and their parents.
+                spanned = set().union(*map(blocks.scopes.__getitem__, keys))
+                idle = {v for v in spanned if blocks.home[v] not in keys}
+            plan = self._planner.follow(tree, sliced(blocks, keys, observed | idle), keep)
+            cheap = passes * plan.cost < 1.5 * costs.SEARCH * len(relevant)
+            if cheap and plan.memory <= self._max_memory:
+                return QueryPlan(blocks, idle, plan, costs.STEP * len(plan.steps))
+        plan = self.search(sliced(self.unfolded, relevant, observed), keep, passes)
+        return QueryPlan(self.unfolded, (), plan, (costs.STEP + costs.SEARCH) * len(relevant))
+
+    def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
+        """The arithmetic in one pass over `factors`, along the model's own tree."""
+        if self._tree is None:
+            return math.inf
+        return self._planner.follow(self._tree, sliced(self.unfolded, factors, observed), ()).cost
+
+    def search(self, scopes: dict[int, Scope], keep: Scope, passes: int) -> Plan:
+        """A plan of their own for these factors."""
+        return self._planner.follow(self._planner.search(scopes, keep, passes), scopes, keep)
+
+
+def sliced(blocks: Blocks, keys: Iterable[int], fixed: frozenset[int]) -> dict[int, Scope]:
+    """The scopes of some blocks without the `fixed` variables."""
+    return {key: tuple(filterfalse(fixed.__contains__, blocks.scopes[key])) for key in keys}
