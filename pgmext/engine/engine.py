@@ -1,8 +1,8 @@
 """Exact inference for one set of evidence at a time.
 
-Every query is the same four moves: get a plan (`query_plans`), cut the factors down to the evidence,
-run the plan (`dense`), and read the answer from the forward pass, from the reverse pass, or by
-tracing the forward pass back (`tracing`).
+Every query is the same four moves: get a plan (`query_plans`), slice the evidence out of the
+factors, run the plan (`dense`), and read the answer from the forward pass, from the reverse pass,
+or by tracing the forward pass back (`tracing`).
 """
 
 import math

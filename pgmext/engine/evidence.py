@@ -8,6 +8,7 @@ is divided by its largest weight on the way in, and that is given back in the lo
 
 import math
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -48,7 +49,7 @@ class EvidenceRows(NamedTuple):
     """
 
     codes: Integers
-    likelihoods: Likelihoods = {}
+    likelihoods: Likelihoods = MappingProxyType({})
     unsliced: frozenset[int] = frozenset()
 
     @property

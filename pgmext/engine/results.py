@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, Self
 
 from pgmext.core import PgmextError, format_bytes, spell, unknown
@@ -85,23 +84,12 @@ class Completion(Reportable):
         """P(assignment | evidence)."""
         return math.exp(self.log_probability)
 
-    @property
-    def chance(self) -> str:
-        """The probability as text, even where it is too small for a float."""
-        if self.probability < 1e-300 and self.log_probability > -math.inf:
-            return f"{Decimal(self.log_probability).exp():.1e}"
-        return format_probability(self.probability)
-
-    def departures(self, other: Self) -> dict[Hashable, Hashable]:
-        """The states in which this differs from `other`."""
-        return {v: state for v, state in self.assignment.items() if state != other.assignment[v]}
-
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"probability": self.probability}
 
     def report(self) -> Report:
         rows = [[str(variable), str(state)] for variable, state in self.assignment.items()]
-        chance = f"{self.chance} (log {self.log_probability:.6g})"
+        chance = f"{format_probability(self.probability)} (log {self.log_probability:.6g})"
         return Report(
             [
                 Table(["variable", "state"], rows),

@@ -134,8 +134,8 @@ class ExactInference(LabelledInference, Inference):
     ) -> float:
         """The largest entry of the normalised max-marginal of `variables`, as pgmpy defines it.
 
-        Ancestors of `variables` and of the evidence are maximised out, and the rest summed out. With
-        no `variables`, it is P(MPE, evidence). The parameters are those of `query`.
+        Ancestors of `variables` and of the evidence are maximised out, and the rest summed out.
+        With no `variables`, it is P(MPE, evidence). The parameters are those of `query`.
 
         See Also
         --------

@@ -209,7 +209,7 @@ class TestTables:
         assert found.index.equals(self.rows.index)
         assert found.columns.tolist() == [(v, s) for v in "CA" for s in STATES]
         assert_allclose(found["A", "active"], [207 / 403, 0.3, 27 / 76])
-        assert_allclose(found["C", "active"], [0.403, 0.403, 0.57])
+        assert_allclose(found["C", "active"], [0.403, 0.403, 0.228 / 0.3])
 
     @pytest.mark.parametrize("copies", [1, 500])
     @pytest.mark.parametrize("variables", ["A", ["A", "B"], None])
