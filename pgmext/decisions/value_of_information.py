@@ -101,6 +101,6 @@ def _joint_with_each(
         return prior, joint
     for row in possible:
         states = zip(targets, map(int, np.unravel_index(row, shape)), strict=True)
-        posteriors = engine.marginals({**evidence, **dict(states)}, None, candidates)
+        posteriors = engine.marginals({**evidence, **dict(states)}, candidates)
         joint[row] = [p for v in candidates for p in posteriors.distributions[v]]
     return prior, prior[:, None] * joint

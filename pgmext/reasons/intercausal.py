@@ -324,7 +324,7 @@ def _log_joint(engine: Engine, cause: Evidence, rival: Evidence, evidence: Evide
     for sides in product((0, 1), repeat=2):
         masks = {v: 1.0 * (named[v] != side) for v, side in zip(named, sides, strict=True)}
         with suppress(ImpossibleEvidenceError):
-            joint[sides] = engine.log_probability(evidence, masks)
+            joint[sides] = engine.log_probability({**evidence, **masks})
     return joint
 
 

@@ -135,7 +135,7 @@ def most_probable(
         marginals = {v: everything[v] for v in wanted}
     else:
         marginals = {v: posterior(engine, v, observed) for v in wanted}
-    picks = dict(ranked[0].states)
+    picks = dict(ranked[0][0])
     for v, marginal in marginals.items():
         if marginal.max() > marginal[picks[v]] + ROUNDING:
             picks[v] = int(marginal.argmax())
@@ -145,7 +145,7 @@ def most_probable(
         worth = -math.inf
     return MostProbable(
         evidence=findings,
-        configurations=[completion(best.states, best.log_probability) for best in ranked],
+        configurations=[completion(*best) for best in ranked],
         marginals={
             network.variables[v]: dict(zip(network.states[v], marginal.tolist(), strict=True))
             for v, marginal in marginals.items()

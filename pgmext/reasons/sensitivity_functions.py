@@ -44,7 +44,7 @@ class SensitivityFunctions:
         self.state = query.event[self.target]
         self.network = network = engine.network
         self.entries = entries = Entries(cpd.shape for cpd in network.cpds)
-        gradient = engine.gradient(self.evidence).tables
+        _, gradient = engine.gradient(self.evidence)
         family = network.cpds[self.target] * gradient[self.target]
         self.posterior = family.reshape(-1, network.cards[self.target]).sum(axis=0) / family.sum()
         self.best = int(self.posterior.argmax())
@@ -107,8 +107,8 @@ class SensitivityFunctions:
         # Of two complementary events, the less likely gets the pass, and so keeps its digits.
         # An impossible one has no logarithm to differentiate, and yet it has a slope.
         direct = rest <= _NEGLIGIBLE or _NEGLIGIBLE < mass <= rest
-        gradient = self.engine.gradient(self.evidence, {self.target: 1.0 * (named == direct)})
-        slopes = (mass if direct else rest) * self._covary(gradient.tables)
+        _, gradient = self.engine.gradient({**self.evidence, self.target: 1.0 * (named == direct)})
+        slopes = (mass if direct else rest) * self._covary(gradient)
         complement = difference(self._total, slopes)
         return (slopes, complement) if direct else (complement, slopes)
 
