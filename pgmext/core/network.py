@@ -97,7 +97,7 @@ class Network(Dag):
         """Labels to codes, in the order given."""
         if assignment is None:
             return {}
-        if not hasattr(assignment, "items") or hasattr(assignment, "distributions"):
+        if not hasattr(assignment, "items") or hasattr(assignment, "columns"):
             kind = type(assignment).__name__
             raise PgmextError(f"Expected a mapping from variable to state, not a {kind}.")
         coded = {}
