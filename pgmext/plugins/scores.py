@@ -14,10 +14,10 @@ from pgmext.structure.family_scores import family_score
 
 
 class _ScorePlugin(BaseStructureScore):
-    """Scores families by `rule`. A state that no row shows counts if it is declared."""
+    """Scores families by `formula`. A state that no row shows counts if it is declared."""
 
     _tags: ClassVar = {"supported_datatype": "discrete"}
-    rule: scores.Score
+    formula: scores.Score
 
     def __init__(
         self, data: pd.DataFrame, state_names: Mapping[Any, Iterable[Any]] | None = None
@@ -45,7 +45,7 @@ class _ScorePlugin(BaseStructureScore):
             v, *given = (self._labels.code(name, "variable") for name in (variable, *key[1]))
             if len({v, *given}) <= len(given):
                 raise PgmextError(f"The family of {variable!r} names a variable twice.")
-            self._known[key] = family_score(self._counter, self.rule, v, sorted(given))
+            self._known[key] = family_score(self._counter, self.formula, v, sorted(given))
         return self._known[key]
 
 
@@ -69,7 +69,7 @@ class BIC(_ScorePlugin):
     -3.466
     """
 
-    rule = scores.BicScore()
+    formula = scores.BicScore()
 
 
 class BDeu(_ScorePlugin):
@@ -101,7 +101,7 @@ class BDeu(_ScorePlugin):
         state_names: Mapping[Any, Iterable[Any]] | None = None,
     ) -> None:
         self.equivalent_sample_size = equivalent_sample_size
-        self.rule = scores.BdeuScore(equivalent_sample_size)
+        self.formula = scores.BdeuScore(equivalent_sample_size)
         super().__init__(data, state_names)
 
 
@@ -126,4 +126,4 @@ class K2(_ScorePlugin):
     -3.584
     """
 
-    rule = scores.K2Score()
+    formula = scores.K2Score()

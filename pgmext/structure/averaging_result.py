@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,6 @@ import pandas as pd
 
 from pgmext.bridge import distinct_rows, encode_frame, state_index
 from pgmext.core import (
-    MISSING,
     Dag,
     Dataset,
     Floats,
@@ -37,6 +36,8 @@ from pgmext.report import (
 )
 from pgmext.report.jsonable import jsonable
 from pgmext.structure.bitsets import members
+from pgmext.structure.counting import RowCounter
+from pgmext.structure.inputs import SearchData
 from pgmext.structure.presentation import (
     describe_data,
     draw_heat_map,
@@ -44,6 +45,7 @@ from pgmext.structure.presentation import (
 )
 from pgmext.structure.score_search import search_by_score
 from pgmext.structure.scores import BdeuScore
+from pgmext.structure.search_space import SearchSpace
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -61,16 +63,17 @@ class PosteriorEstimate(NamedTuple):
     weights: Integers
 
 
+def graph_shares(graphs: Sequence[Sequence[int]]) -> dict[tuple[int, ...], float]:
+    """Each different graph among some draws, with its share of them."""
+    return {graph: times / len(graphs) for graph, times in Counter(map(tuple, graphs)).items()}
+
+
 def posterior_counts(
-    run: PosteriorEstimate, cards: Sequence[int], score: BdeuScore, graph: Sequence[int]
-) -> list[Floats]:
-    """The parameters of each CPD's Dirichlet posterior."""
-    weights = run.weights.astype(float)
-    cpds = (
-        count_family(run.codes, cards, [*members(parents), v], weights)
-        for v, parents in enumerate(graph)
-    )
-    return [counts + score.equivalent_sample_size / counts.size for counts in cpds]
+    rows: PosteriorEstimate | RowCounter, cards: Sequence[int], prior: float, v: int, parents: int
+) -> Floats:
+    """The parameters of one CPD's Dirichlet posterior. Its pseudo-counts sum to `prior`."""
+    counts = count_family(rows.codes, cards, [*members(parents), v], rows.weights.astype(float))
+    return counts + prior / counts.size
 
 
 def to_network(data: Dataset, graph: Sequence[int], counts: Sequence[Floats]) -> Network:
@@ -83,22 +86,23 @@ def to_network(data: Dataset, graph: Sequence[int], counts: Sequence[Floats]) ->
 class GraphAverage(Reportable):
     """The posterior distribution over DAGs."""
 
-    data: Dataset = field(repr=False)
+    data: SearchData = field(repr=False)
     score: BdeuScore = field(repr=False)
-    max_parents: int
+    space: SearchSpace = field(repr=False)
     method: str
-    runs: Sequence[PosteriorEstimate] = field(repr=False)
+    estimates: Sequence[PosteriorEstimate] = field(repr=False)
     seed: int | None = field(repr=False)
+    max_memory: float = field(repr=False)
 
     @cached_property
     def probabilities(self) -> Floats:
         """The probability of each edge, with a row for the parent."""
-        return np.mean([run.edges for run in self.runs], axis=0).clip(0, 1)
+        return np.mean([estimate.edges for estimate in self.estimates], axis=0).clip(0, 1)
 
     @cached_property
     def standard_error(self) -> float:
-        """The largest standard error of an edge's probability, from the spread of the runs."""
-        edges = np.array([run.edges for run in self.runs])
+        """The largest standard error of an edge's probability, from the spread of the estimates."""
+        edges = np.array([estimate.edges for estimate in self.estimates])
         if len(edges) == 1:
             return 0.0
         # Successive imputations resemble each other, so neighbours are pooled.
@@ -108,14 +112,16 @@ class GraphAverage(Reportable):
     @cached_property
     def dag(self) -> Dag:
         """The most probable graph that a search finds."""
-        return search_by_score(self.data, self.score, "auto", self.max_parents, self.seed).dag
+        return search_by_score(
+            self.data, self.space, self.score, seed=self.seed, max_memory=self.max_memory
+        ).dag
 
     def graphs(self) -> list[tuple[list[tuple[Hashable, Hashable]], float]]:
         """The edges of each listed or drawn graph, with its share, the largest first."""
         shares: dict[tuple[int, ...], float] = defaultdict(float)
-        for run in self.runs:
-            for graph, share in run.graphs.items():
-                shares[graph] += float(share) / len(self.runs)
+        for estimate in self.estimates:
+            for graph, share in estimate.graphs.items():
+                shares[graph] += float(share) / len(self.estimates)
         names = self.data.variables
         return [
             ([(names[u], names[v]) for v, mask in enumerate(graph) for u in members(mask)], share)
@@ -133,11 +139,19 @@ class GraphAverage(Reportable):
         )
         distinct, back = distinct_rows(codes, self.data.cards)
         log_total, mean = np.full(distinct.shape[1], -np.inf), np.zeros(1)
-        models = [(run, graph, p) for run in self.runs for graph, p in run.graphs.items() if p]
-        for run, graph, p in progress(models, "Averaging predictions"):
-            counts = posterior_counts(run, self.data.cards, self.score, graph)
+        cards, prior = self.data.cards, self.score.equivalent_sample_size
+        models = [
+            (estimate, graph, p)
+            for estimate in self.estimates
+            for graph, p in estimate.graphs.items()
+            if p
+        ]
+        for estimate, graph, p in progress(models, "Averaging predictions"):
+            counts = [
+                posterior_counts(estimate, cards, prior, *family) for family in enumerate(graph)
+            ]
             network = to_network(self.data, graph, counts)
-            logs, posteriors = Batch(Engine(network)).marginals(distinct, targets)
+            logs, posteriors = Batch(Engine(network, self.max_memory)).marginals(distinct, targets)
             # The row is evidence about the graph too, so it reweighs the graphs.
             logs = logs + np.log(p)
             log_total = np.logaddexp(log_total, logs)
@@ -162,7 +176,7 @@ class GraphAverage(Reportable):
             blocks += [
                 Sentence(f"Every {other}pair is linked with a probability below {_LISTED_FROM}.")
             ]
-        if len(names) <= 3 and len(self.runs) == 1:
+        if len(names) <= 3 and len(self.estimates) == 1:
             graphs: list[list[str | Bar]] = [
                 [
                     listing(f"{a} → {b}" for a, b in arcs) or "no edges",
@@ -190,30 +204,29 @@ class GraphAverage(Reportable):
         """The settings, and the probabilities with a row for the parent."""
         facts = {
             "variables": self.data.variables,
-            "rows": self.data.rows,
-            "missing_cells": self._missing_cells,
+            "max_parents": self.space.max_parents,
+            "rows": self.data.total,
+            "missing_cells": self.data.missing_cells,
             "equivalent_sample_size": self.score.equivalent_sample_size,
             "standard_error": self.standard_error,
             "edge_probabilities": self.probabilities,
         }
         return super().to_dict() | jsonable(facts)
 
-    @property
-    def _missing_cells(self) -> int:
-        return int((self.data.codes == MISSING).sum())
-
     def _summary(self) -> list[str]:
         sentences = [
-            describe_data(len(self.data.variables), self.data.rows, self._missing_cells),
-            f"Beforehand, all graphs with at most {count_of(self.max_parents, 'parent')} a "
+            describe_data(self.data),
+            f"Beforehand, all graphs with at most {count_of(self.space.max_parents, 'parent')} a "
             "variable are equally likely. Their CPDs have the BDeu prior, with "
             f"an equivalent sample size of {self.score.equivalent_sample_size:g}.",
         ]
-        if len(self.runs) == 1:
+        if len(self.estimates) == 1:
             return [*sentences, "The probabilities are exact."]
-        runs = "imputations of the missing values" if self._missing_cells else "Markov chains"
+        estimates = (
+            "imputations of the missing values" if self.data.missing_cells else "Markov chains"
+        )
         sentences += [
-            f"The probabilities are estimated from {len(self.runs)} {runs}. "
+            f"The probabilities are estimated from {len(self.estimates)} {estimates}. "
             f"The largest standard error is {self.standard_error:.3f}."
         ]
         if self.standard_error > SETTLED:

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from pgmext.core import MISSING, Floats, Integers, check_memory
@@ -45,7 +46,7 @@ class RowCounter:
     ----------
     codes : ndarray of shape (variables, rows)
     cards : sequence of int
-    weights : ndarray of int, optional
+    weights : array_like, optional
         How often each row occurs.
 
     Attributes
@@ -62,7 +63,7 @@ class RowCounter:
     [[2, 0, 2, 0], [0, 2, 0, 1]]
     """
 
-    def __init__(self, codes: Integers, cards: Sequence[int], weights: Integers | None = None):
+    def __init__(self, codes: Integers, cards: Sequence[int], weights: ArrayLike | None = None):
         self.cards = tuple(cards)
         self.owners = np.repeat(np.arange(len(cards)), cards)
         self.starts = np.cumsum(cards) - cards
@@ -70,9 +71,10 @@ class RowCounter:
         self.codes = codes
         rows = self.group(range(len(cards)), limit=2**62).packed()
         counts = np.bincount(rows.numbers, weights, rows.size)
-        self.total = int(counts.sum())
+        self.float_weights, self.total = counts.astype(float), float(counts.sum())
         # No count passes the total, and narrow integers make the product faster.
-        self.weights = counts.astype(np.min_scalar_type(max(self.total, 256)))
+        narrow = self.total < 2**32 and not (counts % 1).any()
+        self.weights = counts.astype(np.min_scalar_type(int(self.total) + 256) if narrow else float)
         example = np.empty(rows.size, np.intp)
         example[rows.numbers] = np.arange(codes.shape[1])
         self.codes = codes.take(example, axis=1)
@@ -120,21 +122,15 @@ class RowCounter:
 
     def counts(self, groups: RowGroups) -> Floats:
         """The number of rows in each group."""
-        return sums_by(groups.numbers, self._float_weights, groups.size)
+        return sums_by(groups.numbers, self.float_weights, groups.size)
 
     def crosstab(self, groups: RowGroups, weights: Integers) -> Integers:
         """The rows of each group that show each state of each variable: (groups, all states)."""
         indices = groups.numbers.astype(np.int32)
-        membership = csc_array((weights, indices, self._steps), (groups.size, len(weights)))
+        each = len(indices) // len(weights)  # a row is in one group of each of several groupings
+        steps = np.arange(0, len(indices) + 1, each, dtype=np.int32)
+        membership = csc_array((weights.repeat(each), indices, steps), (groups.size, len(weights)))
         return membership @ self._indicators
-
-    @cached_property
-    def _float_weights(self) -> Floats:
-        return self.weights.astype(np.float64)
-
-    @cached_property
-    def _steps(self) -> Integers:
-        return np.arange(len(self.weights) + 1, dtype=np.int32)
 
     @cached_property
     def _indicators(self) -> Integers:

@@ -28,12 +28,12 @@ def unshielded_triples(adjacent: Adjacency) -> Iterator[tuple[int, int, int]]:
 
 
 def orient(
-    adjacent: Adjacency, v_structures: Iterable[tuple[int, int, int]]
+    adjacent: Adjacency, v_structures: Iterable[tuple[int, int, int]], known: Adjacency
 ) -> tuple[Adjacency, int]:
-    """Direct the v-structures, then whatever Meek's rules (1995) imply.
+    """Direct the `known` edges, then the v-structures, then whatever Meek's four rules imply.
 
     Returns the arrows, with a row for the parent, and the number of v-structures left out because
-    they would reverse an arrow of an earlier one or close a cycle.
+    they would reverse an earlier arrow or close a cycle.
     """
     arrows = np.zeros_like(adjacent)
     reaches = np.eye(len(adjacent), dtype=bool)
@@ -47,9 +47,14 @@ def orient(
             return bool(reaches[a, b])
         if (arrows[:, a] & ~adjacent[b]).any():  # or make a new v-structure at a
             return True
+        # The other way could also force one later: by Meek's third rule, or by his fourth.
         between = np.flatnonzero(arrows[:, b] & adjacent[a] & ~arrows[a] & ~arrows[:, a])
-        return any(not adjacent[c, d] for c, d in combinations(between, 2))  # or force one later
+        if any(not adjacent[c, d] for c, d in combinations(between, 2)):
+            return True
+        return bool(arrows[np.ix_(adjacent[a] & ~adjacent[b], between)].any())
 
+    for parent, child in np.argwhere(known & adjacent).tolist():
+        direct(parent, child)
     conflicts = 0
     for x, z, y in v_structures:
         if reaches[z, x] or reaches[z, y]:
@@ -67,14 +72,14 @@ def orient(
     return arrows, conflicts
 
 
-def compelled_edges(dag: Dag) -> Adjacency:
-    """The arrows that all graphs with the same independencies share."""
+def compelled_edges(dag: Dag, known: Adjacency) -> Adjacency:
+    """The arrows that all graphs with the same independencies and the `known` arrows share."""
     edges = np.zeros((len(dag), len(dag)), bool)
     for parent, child in dag.edges:
         edges[parent, child] = True
     triples = unshielded_triples(edges | edges.T)
     v_structures = [(x, z, y) for x, z, y in triples if edges[x, z] and edges[y, z]]
-    return orient(edges | edges.T, v_structures)[0]
+    return orient(edges | edges.T, v_structures, known)[0]
 
 
 def extend(adjacent: Adjacency, arrows: Adjacency) -> list[list[int]]:

@@ -11,15 +11,17 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
-from pgmext.bridge import label_index
+from pgmext.bridge import encode_frame, label_index
 from pgmext.bridge.graphs import to_dag, to_pdag
-from pgmext.core import Labels, PgmextError
+from pgmext.core import MAX_MEMORY, Labels, PgmextError
 from pgmext.report import Report, Reportable
 from pgmext.structure.averaging import average_graphs
 from pgmext.structure.averaging_result import SETTLED
+from pgmext.structure.inputs import SearchData, discrete_data
 from pgmext.structure.pc import search_by_tests
 from pgmext.structure.score_search import search_by_score
-from pgmext.structure.scores import Score, named_score
+from pgmext.structure.scores import named_score, read_score_object
+from pgmext.structure.search_space import SearchSpace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -97,8 +99,8 @@ class ScoreSearch(_StructureEstimator):
 
     Parameters
     ----------
-    scoring_method : {"bic", "bdeu", "k2"}, or a `BIC`, `BDeu` or `K2`
-        An object gives its kind and its settings. The data scored is that of `fit`.
+    scoring_method : {"bic", "bdeu", "k2", "aic", "ll"}, or such a score of pgmext's or pgmpy's
+        An object gives its kind, settings and declared states. The data scored is that of `fit`.
     method : {"auto", "hill-climb", "order", "exact"}
         ``"auto"`` is exact where that takes about a second, and otherwise searches orderings.
     max_parents : int, optional
@@ -106,6 +108,8 @@ class ScoreSearch(_StructureEstimator):
     required_edges, forbidden_edges : iterable of (parent, child), optional
     equivalent_sample_size : float, optional
         For ``"bdeu"``, where the default is 1.
+    max_memory : float, optional
+        The bytes that inference or the exact search may take; 4 GiB by default.
 
     Attributes
     ----------
@@ -139,6 +143,7 @@ class ScoreSearch(_StructureEstimator):
         required_edges: Iterable[Sequence[Hashable]] | None = None,
         forbidden_edges: Iterable[Sequence[Hashable]] | None = None,
         equivalent_sample_size: float | None = None,
+        max_memory: float | None = None,
     ) -> None:
         self.scoring_method = scoring_method
         self.method = method
@@ -147,16 +152,28 @@ class ScoreSearch(_StructureEstimator):
         self.required_edges = required_edges
         self.forbidden_edges = forbidden_edges
         self.equivalent_sample_size = equivalent_sample_size
+        self.max_memory = max_memory
 
     def fit(self, data: pd.DataFrame, y: None = None) -> Self:
         """Search the graphs over the columns of `data`. NaN is a missing value."""
-        score = getattr(self.scoring_method, "rule", None)
-        if not isinstance(score, Score):
+        states = None
+        if not hasattr(self.scoring_method, "local_score"):
             score = named_score(self.scoring_method, self.equivalent_sample_size)
-        elif self.equivalent_sample_size is not None:
+        elif self.equivalent_sample_size is None:
+            score, states = read_score_object(self.scoring_method)
+        else:
             raise PgmextError("Give equivalent_sample_size to the score object, or name the score.")
+        coded = discrete_data(data, states)
         edges = self.required_edges, self.forbidden_edges
-        result = search_by_score(data, score, self.method, self.max_parents, self.seed, *edges)
+        space = SearchSpace.of(coded.variables, self.max_parents, *edges)
+        result = search_by_score(
+            coded,
+            space,
+            score,
+            method=self.method,
+            seed=self.seed,
+            max_memory=MAX_MEMORY if self.max_memory is None else self.max_memory,
+        )
         self.score_, self.method_ = result.score, result.method
         return self._keep(result, data)
 
@@ -213,7 +230,14 @@ class ConstraintSearch(_StructureEstimator):
 
     def fit(self, data: pd.DataFrame, y: None = None) -> Self:
         """Test the columns of `data` against each other. NaN is a missing value."""
-        result = search_by_tests(data, self.ci_test, self.significance_level, self.max_cond_vars)
+        coded = SearchData.of(encode_frame(data)) if callable(self.ci_test) else discrete_data(data)
+        result = search_by_tests(
+            coded,
+            SearchSpace.of(coded.variables),
+            ci_test=self.ci_test,
+            significance_level=self.significance_level,
+            max_cond_vars=self.max_cond_vars,
+        )
         self.separating_sets_ = {pair: test.given for pair, test in result.separations.items()}
         return self._keep(result, data)
 
@@ -245,6 +269,8 @@ class StructureAveraging(_StructureEstimator):
     n_samples : int
         How many graphs to draw for `graphs_` and `predict_proba`. Above the default, Markov chains
         and the imputation of missing values run longer in proportion.
+    max_memory : float, optional
+        The bytes that inference may take; 4 GiB by default.
 
     Attributes
     ----------
@@ -280,17 +306,27 @@ class StructureAveraging(_StructureEstimator):
         *,
         method: str = "auto",
         n_samples: int = 1000,
+        max_memory: float | None = None,
     ) -> None:
         self.equivalent_sample_size = equivalent_sample_size
         self.max_parents = max_parents
         self.seed = seed
         self.method = method
         self.n_samples = n_samples
+        self.max_memory = max_memory
 
     def fit(self, data: pd.DataFrame, y: None = None) -> Self:
         """Weigh the graphs over the columns of `data`. NaN is a missing value."""
-        settings = self.equivalent_sample_size, self.max_parents, self.seed
-        result = average_graphs(data, *settings, self.method, self.n_samples)
+        coded = discrete_data(data)
+        result = average_graphs(
+            coded,
+            SearchSpace.of(coded.variables, self.max_parents),
+            equivalent_sample_size=self.equivalent_sample_size,
+            method=self.method,
+            n_samples=self.n_samples,
+            seed=self.seed,
+            max_memory=MAX_MEMORY if self.max_memory is None else self.max_memory,
+        )
         self.edge_probabilities_ = _square(result.probabilities, result.data.variables)
         self.method_, self.standard_error_ = result.method, result.standard_error
         self.converged_ = result.standard_error <= SETTLED

@@ -30,7 +30,7 @@ def is_quick(families: FamilyScores) -> bool:
     return True
 
 
-def find_optimum(families: FamilyScores) -> list[int]:
+def find_optimum(families: FamilyScores, max_memory: float) -> list[int]:
     """The graph with the highest score that the rules allow."""
     size = len(families)
     if size > MAX_VARIABLES:
@@ -40,7 +40,7 @@ def find_optimum(families: FamilyScores) -> list[int]:
         )
     masks, scores = score_parent_sets(families, _widest_useful(families))
     ranks = sum(np.min_scalar_type(len(sets)).itemsize for sets in masks) << size - 1
-    check_memory(ranks + (16 << size), f"The exact search over {size} variables")
+    check_memory(ranks + (16 << size), f"The exact search over {size} variables", max_memory)
     choices = [_BestParents(v, size, masks[v], scores[v], families.tie) for v in range(size)]
     best = np.full(1 << size, -np.inf)
     best[0] = 0

@@ -9,9 +9,9 @@ from math import prod
 
 import numpy as np
 
-from pgmext.core import Floats
+from pgmext.core import Floats, Integers
 from pgmext.structure.bitsets import members
-from pgmext.structure.counting import RowCounter
+from pgmext.structure.counting import RowCounter, RowGroups
 from pgmext.structure.scores import Score
 from pgmext.structure.search_space import SearchSpace
 
@@ -21,11 +21,11 @@ MAX_ENTRIES = 2**20  # no search proposes a CPD with more entries
 def family_score(
     counter: RowCounter, score: Score, v: int, parents: Sequence[int], copies: int = 1
 ) -> float:
-    """The score of `v` under `parents`, in memory that follows the occupied cells."""
+    """The score of `v` under `parents`, in memory that follows the occupied entries."""
     configurations = counter.group(parents)
-    cells = counter.counts(counter.group([v], configurations)) / copies
+    counts = counter.counts(counter.group([v], configurations)) / copies
     q = prod(float(counter.cards[u]) for u in parents)
-    return score.family(cells, counter.counts(configurations) / copies, q, counter.cards[v])
+    return score.family(counts, counter.counts(configurations) / copies, q, counter.cards[v])
 
 
 class FamilyScores:
@@ -37,7 +37,7 @@ class FamilyScores:
     score : Score
     rules : SearchSpace
     copies : int
-        How many completions of each row the counter holds.
+        How many imputations of each row the counter holds.
     """
 
     def __init__(
@@ -87,25 +87,35 @@ class FamilyScores:
         table = counter.crosstab(counter.split(counter.group(given), v), counter.weights)
         table = table.reshape(-1, r, table.shape[1])
         family = table[:, :, counter.starts[v] : counter.starts[v] + r].sum(axis=1)
-        cells = table[family > 0] / self.copies
+        counts = table[family > 0] / self.copies
         configurations = table[family.any(axis=1)].sum(axis=1) / self.copies
         if (v, parents) not in self._locals:
             family = family / self.copies
             self._locals[v, parents] = self.score.family(family, family.sum(axis=1), q, r)
         wider = q * self._column_cards
-        fit = self.score.entries(cells, wider, r).sum(axis=0)
+        fit = self.score.entries(counts, wider, r).sum(axis=0)
         fit -= self.score.configurations(configurations, wider, r).sum(axis=0)
         penalty = self.score.penalty(self.rows, q * self.cards, r)
         return np.where(legal, np.add.reduceat(fit, counter.starts) - penalty, -np.inf)
 
-    def children(self, parents: Sequence[int]) -> Floats:
-        """The score of every variable under the same `parents`, whatever the rules say."""
-        counter = self.counter
-        table = counter.crosstab(counter.group(parents), counter.weights)
-        totals = table[:, : counter.cards[0]].sum(axis=1, keepdims=True)
-        seen = totals[:, 0] > 0
-        q = prod(float(counter.cards[u]) for u in parents)
-        cells = self.score.entries(table[seen] / self.copies, q, self._column_cards).sum(axis=0)
-        lost = self.score.configurations(totals[seen] / self.copies, q, self.cards).sum(axis=0)
-        penalty = self.score.penalty(self.rows, q, self.cards)
-        return np.add.reduceat(cells, counter.starts) - lost - penalty
+    def children(self, parent_sets: Integers) -> Floats:
+        """Every variable's score under each of `parent_sets` (sets, parents), allowed or not."""
+        counter, cards = self.counter, np.array(self.counter.cards)
+        numbers = np.zeros((len(parent_sets), len(counter.weights)), np.intp)
+        for parents in parent_sets.T:
+            numbers *= cards[parents, None]
+            numbers += counter.codes[parents]
+        q = cards[parent_sets].prod(axis=1)
+        numbers += (q.cumsum() - q)[:, None]
+        groups = RowGroups(numbers.T.ravel(), int(q.sum()))
+        if groups.size > numbers.size // 8:
+            groups = groups.packed()
+        firsts = groups.numbers.reshape(-1, len(q)).min(axis=0)
+        counts = counter.crosstab(groups, counter.weights)[firsts[0] :] / self.copies
+        wide = q.repeat(np.diff(firsts, append=groups.size))[:, None].astype(float)
+        fit = self.score.entries(counts, wide, self._column_cards)
+        totals = counts[:, : cards[0]].sum(axis=1, keepdims=True)
+        fit = np.add.reduceat(fit, counter.starts, axis=1)
+        fit -= self.score.configurations(totals, wide, self.cards)
+        penalty = self.score.penalty(self.rows, q[:, None].astype(float), self.cards)
+        return np.add.reduceat(fit, firsts - firsts[0]) - penalty

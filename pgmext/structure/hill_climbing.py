@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmext.core import Dag
-from pgmext.structure.bitsets import members
+from pgmext.structure.bitsets import edge_matrix, members
 from pgmext.structure.family_scores import FamilyScores
 
 
@@ -20,10 +20,7 @@ def climb(families: FamilyScores, start: Sequence[int]) -> list[int]:
     graph, tie = list(start), families.tie
     # All three matrices have a row for the child and a column for the parent.
     gains = np.array([families.gains(v, parents) for v, parents in enumerate(graph)])
-    edges = np.zeros(gains.shape, bool)
-    for v, parents in enumerate(graph):
-        edges[v, members(parents)] = True
-    ancestors = _ancestors(graph)
+    edges, ancestors = edge_matrix(graph).T, ancestor_matrix(graph)
     while True:
         toggles = np.where(ancestors.T, -np.inf, gains)
         child, parent = divmod(int((toggles >= toggles.max() - tie).argmax()), len(graph))
@@ -45,10 +42,11 @@ def climb(families: FamilyScores, start: Sequence[int]) -> list[int]:
             ancestors[below] |= ancestors[parent]
             ancestors[below, parent] = True
         else:
-            ancestors = _ancestors(graph)
+            ancestors = ancestor_matrix(graph)
 
 
-def _ancestors(graph: Sequence[int]) -> NDArray[np.bool_]:
+def ancestor_matrix(graph: Sequence[int]) -> NDArray[np.bool_]:
+    """True at [v, u] where u is an ancestor of v."""
     dag = Dag(range(len(graph)), map(members, graph))
     ancestors = np.zeros((len(dag), len(dag)), bool)
     for v in dag.order:

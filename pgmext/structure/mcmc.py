@@ -9,12 +9,15 @@ rejected, and one step can turn a whole neighbourhood round. It is blocked Gibbs
 
 from collections.abc import Sequence
 from itertools import combinations
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
 from pgmext.core import Floats, Integers, progress
+from pgmext.structure.averaging_result import PosteriorEstimate, graph_shares
 from pgmext.structure.bitsets import mask_of, members
-from pgmext.structure.counting import sums_by
+from pgmext.structure.counting import RowCounter, sums_by
 from pgmext.structure.dag_posterior import DagPosterior
 from pgmext.structure.dag_sampling import draw_graphs
 from pgmext.structure.family_scores import FamilyScores
@@ -25,7 +28,7 @@ CANDIDATES = 12
 _HOPELESS = 10  # a parent that lowers the log weight by more is left out
 
 
-class CandidateParents:
+class CandidateParents(NamedTuple):
     """The parent sets that a chain chooses among.
 
     Attributes
@@ -36,28 +39,31 @@ class CandidateParents:
     scores : list of ndarray
     """
 
-    def __init__(self, scored: Sequence[dict[int, float]]) -> None:
-        self.size = len(scored)
-        self.sets = [list(sets) for sets in scored]
-        self.scores = [np.array(list(sets.values())) for sets in scored]
-        distinct = set().union(*self.sets)
-        width = max(1, *map(int.bit_count, distinct))
-        padded = {mask: (members(mask) + [self.size] * width)[:width] for mask in distinct}
-        self.parents = [np.array([padded[mask] for mask in sets]) for sets in scored]
+    sets: list[list[int]]
+    parents: list[Integers]
+    scores: list[Floats]
 
     @classmethod
-    def every(cls, families: FamilyScores) -> "CandidateParents":
-        """All the sets that the rules allow."""
-        pairs = zip(*score_parent_sets(families), strict=True)
-        return cls(
-            [dict(zip(masks.tolist(), scores.tolist(), strict=True)) for masks, scores in pairs]
-        )
+    def of(cls, sets: list[list[int]], scores: list[Floats]) -> "CandidateParents":
+        distinct = set().union(*sets)
+        width = max(1, *map(int.bit_count, distinct))
+        padded = {mask: (members(mask) + [len(sets)] * width)[:width] for mask in distinct}
+        return cls(sets, [np.array([padded[mask] for mask in masks]) for masks in sets], scores)
+
+    @classmethod
+    def every(cls, families: FamilyScores, last: "CandidateParents | None") -> "CandidateParents":
+        """All the allowed sets. Those of the `last` call need only new scores."""
+        masks, scores = score_parent_sets(families)
+        if last is None:
+            return cls.of([sets.tolist() for sets in masks], scores)
+        return last._replace(scores=scores)
 
     @classmethod
     def near(cls, families: FamilyScores, graphs: Sequence[Sequence[int]]) -> "CandidateParents":
         """Some of each variable's best candidates given `graphs`, and any one variable more."""
         variables = progress(range(len(families)), "Scoring parent sets")
-        return cls([_plausible_sets(families, v, graphs) for v in variables])
+        scored = [_plausible_sets(families, v, graphs) for v in variables]
+        return cls.of(list(map(list, scored)), [np.array([*sets.values()]) for sets in scored])
 
 
 def _plausible_sets(
@@ -116,13 +122,13 @@ class BlockGibbsChain:
         self._parents = np.array(
             [sets[i] for sets, i in zip(candidates.parents, chosen, strict=True)]
         )
-        self._sums, self._steps = np.zeros((2, candidates.size, candidates.size))
+        self._sums, self._steps = np.zeros((2, len(start), len(start)))
         self._affinity = guide + guide.T + 0.1 / len(guide)
 
     def run(self, sweeps: int) -> "BlockGibbsChain":
         """Redraw every variable at least `sweeps` times."""
         for _ in progress(range(sweeps), "Sampling graphs"):
-            waiting = np.ones(self.candidates.size, bool)
+            waiting = np.ones(len(self.graph), bool)
             for v in self.rng.permutation(len(waiting)):
                 if waiting[v]:
                     block = self._block_around(v)
@@ -133,6 +139,12 @@ class BlockGibbsChain:
     def edge_probabilities(self) -> Floats:
         """The estimate so far, with a row for the parent."""
         return self._sums / self._steps
+
+    def estimate(self, counter: RowCounter, draws: float) -> PosteriorEstimate:
+        """The edge probabilities, with `draws` graphs from along the chain."""
+        picks = np.linspace(len(self.graphs) - 1, 0, ceil(draws)).astype(int)
+        graphs = graph_shares([self.graphs[i] for i in picks])
+        return PosteriorEstimate(self.edge_probabilities(), graphs, counter.codes, counter.weights)
 
     def _block_around(self, v: int) -> list[int]:
         """Grow a block along likely edges. It must not depend on the current graph."""
@@ -165,7 +177,7 @@ class BlockGibbsChain:
 
         An edge and its reverse are counted in the same steps, so they never sum to more than one.
         """
-        size = self.candidates.size
+        size = len(self.graph)
         edges = np.zeros((size + 1, size))  # the last row takes the padding
         edges[self._parents.T, np.arange(size)] = 1
         for v, sets, probabilities in zip(block, usable, chances, strict=True):
@@ -179,7 +191,7 @@ class BlockGibbsChain:
     def _ancestors_in(self, block: list[int]) -> Integers:
         """For each variable, the block's members that reach it by a path outside the block."""
         bits = 1 << np.arange(len(block))
-        above = np.zeros(self.candidates.size + 1, int)
+        above = np.zeros(len(self.graph) + 1, int)
         while True:
             wider = np.append(np.bitwise_or.reduce(above[self._parents.T], axis=0), 0)
             wider[block] = bits

@@ -14,12 +14,8 @@ from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
-from pgmext.bridge import encode_frame
 from pgmext.core import (
-    MISSING,
-    Dataset,
     Labels,
     check_level,
     progress,
@@ -29,8 +25,9 @@ from pgmext.core import (
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.cpdag import Adjacency, orient, unshielded_triples
 from pgmext.structure.independence import TESTS, many_tests
-from pgmext.structure.inputs import discrete_data
+from pgmext.structure.inputs import SearchData
 from pgmext.structure.pc_result import PcResult, Separation
+from pgmext.structure.search_space import SearchSpace
 
 MAX_COND_VARS = 5
 _RESULTS = "statistic_", "dof_", "p_value_", "rows_"  # where a test object may keep its numbers
@@ -40,22 +37,17 @@ Separator: TypeAlias = Callable[[int, list[int], int], Iterator[tuple[int, Separ
 
 
 def search_by_tests(
-    frame: pd.DataFrame | Dataset,
+    data: SearchData,
+    space: SearchSpace,
+    *,
     ci_test: str | Callable[..., Any] = "chi_square",
     significance_level: float = 0.05,
     max_cond_vars: int | None = None,
 ) -> PcResult:
-    """What `pgmext.ConstraintSearch` does, without importing scikit-learn.
-
-    Examples
-    --------
-    >>> search_by_tests(pd.DataFrame({"A": [0, 1] * 5, "B": [0, 1] * 5})).undirected_edges
-    [('A', 'B')]
-    """
+    """What `pgmext.ConstraintSearch` does, without importing scikit-learn."""
     check_level(significance_level, "significance_level")
     if max_cond_vars is not None:
         whole_number(max_cond_vars, "max_cond_vars")
-    data = encode_frame(frame) if callable(ci_test) else discrete_data(frame)
     order = sorted(range(len(data.variables)), key=lambda v: str(data.variables[v]))
     names = Labels(data.variables[v] for v in order)
     separator: Separator
@@ -64,7 +56,7 @@ def search_by_tests(
         separator = partial(_ask, ci_test, significance_level, names)
     elif isinstance(ci_test, str) and ci_test.lower() in TESTS:
         test = TESTS[ci_test.lower()]
-        counter = RowCounter(data.codes[order], [data.cards[v] for v in order])
+        counter = RowCounter(data.codes[order], [data.cards[v] for v in order], data.weights)
         separator = partial(_count, counter, ci_test.lower(), significance_level, names)
         max_cond_vars = MAX_COND_VARS if max_cond_vars is None else max_cond_vars
     else:
@@ -74,11 +66,12 @@ def search_by_tests(
     triples = unshielded_triples(adjacent)
     v_structures = [(x, z, y) for x, z, y in triples if names[z] not in separations[x, y].given]
     v_structures.sort(key=lambda triple: -(separations[triple[::2]].p_value or 0))
-    arrows, conflicts = orient(adjacent, v_structures)
+    arrows, conflicts = orient(adjacent, v_structures, space.one_way[np.ix_(order, order)])
     back = np.ix_(np.argsort(order), np.argsort(order))
     cut_short = max_cond_vars is not None and adjacent.sum(axis=1).max() > max_cond_vars + 1
     return PcResult(
-        variables=data.variables,
+        data=data,
+        space=space,
         adjacent=adjacent[back],
         arrows=arrows[back],
         separations={frozenset(s[:2]): s for _, s in sorted(separations.items())},
@@ -86,8 +79,6 @@ def search_by_tests(
         significance_level=float(significance_level),
         stopped_at=max_cond_vars if cut_short else None,
         conflicts=conflicts,
-        rows=data.rows,
-        missing_cells=int((data.codes == MISSING).sum()),
     )
 
 

@@ -22,7 +22,9 @@ from pgmext.report import (
 )
 from pgmext.report.jsonable import jsonable
 from pgmext.structure.cpdag import Adjacency, extend
+from pgmext.structure.inputs import SearchData
 from pgmext.structure.presentation import describe_data, draw_edges
+from pgmext.structure.search_space import SearchSpace
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -48,7 +50,6 @@ class PcResult(Reportable):
 
     Attributes
     ----------
-    variables : Labels
     adjacent, arrows : ndarray of bool
         In `arrows` a row is a parent.
     separations : dict
@@ -59,7 +60,8 @@ class PcResult(Reportable):
         The v-structures left out because they contradict better supported ones.
     """
 
-    variables: Labels
+    data: SearchData = field(repr=False)
+    space: SearchSpace = field(repr=False)
     adjacent: Adjacency = field(repr=False)
     arrows: Adjacency = field(repr=False)
     separations: dict[frozenset[Hashable], Separation] = field(repr=False)
@@ -67,8 +69,10 @@ class PcResult(Reportable):
     significance_level: float
     stopped_at: int | None
     conflicts: int
-    rows: int
-    missing_cells: int
+
+    @property
+    def variables(self) -> Labels:
+        return self.data.variables
 
     @property
     def directed_edges(self) -> list[tuple[Hashable, Hashable]]:
@@ -103,9 +107,9 @@ class PcResult(Reportable):
                 f"p = {format_probability(test.p_value)})"
             )
         sentences = [f"{text}."]
-        if self.missing_cells and test.rows is not None:
+        if self.data.missing_cells and test.rows is not None:
             sentences += [
-                f"It used the {test.rows:,} of {self.rows:,} rows that are complete for "
+                f"It used the {test.rows:,} of {self.data.total:,.0f} rows that are complete for "
                 f"{_names((x, y, *test.given))}."
             ]
         return Report(map(Sentence, sentences))
@@ -121,7 +125,7 @@ class PcResult(Reportable):
         blocks += [Figure("The learned graph.", self.plot)]
         if absent := sorted(self.separations.values(), key=lambda test: test.p_value or 0):
             header = ["pair", "independent given", "statistic", "df", "p", "rows"]
-            width = 2 if absent[0].p_value is None else 5 + bool(self.missing_cells)
+            width = 2 if absent[0].p_value is None else 5 + bool(self.data.missing_cells)
             rows = [_cells(test)[:width] for test in absent[:_MOST_LISTED]]
             blocks += [Heading("Absent edges", 2), Table(header[:width], rows)]
         if absent[_MOST_LISTED:]:
@@ -139,12 +143,15 @@ class PcResult(Reportable):
 
     def to_dict(self) -> dict[str, Any]:
         """The facts of the report, with every absent edge."""
-        edges = {
+        facts = {
+            "variables": self.variables,
+            "rows": self.data.total,
+            "missing_cells": self.data.missing_cells,
             "directed_edges": self.directed_edges,
             "undirected_edges": self.undirected_edges,
             "absent_edges": list(self.separations.values()),
         }
-        return super().to_dict() | jsonable(edges)
+        return super().to_dict() | jsonable(facts)
 
     @property
     def _undirected(self) -> Adjacency:
@@ -152,11 +159,11 @@ class PcResult(Reportable):
 
     def _summary(self, edges: int) -> list[str]:
         sentences = [
-            describe_data(len(self.variables), self.rows, self.missing_cells),
+            describe_data(self.data),
             f"The {self.test} test at level {self.significance_level:g} leaves "
             f"{count_of(edges, 'edge')}.",
         ]
-        if self.missing_cells:
+        if self.data.missing_cells:
             sentences += ["Each test uses the rows that are complete for its variables."]
         if self.stopped_at is not None:
             sentences += [f"No test was given more than {count_of(self.stopped_at, 'variable')}."]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,13 +16,22 @@ from pgmext.report.pictures import BLUE, GREY, INK, PALE
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from pgmext.structure.inputs import SearchData
+
 FAINTEST = 0.2  # a less probable link is not drawn
 
 
-def describe_data(variables: int, rows: int, missing_cells: int) -> str:
+def describe_data(data: SearchData) -> str:
     """The size of the data, in a sentence."""
-    missing = f", with {count_of(missing_cells, 'missing value')}" if missing_cells else ""
-    return f"The data has {count_of(rows, 'row')} of {count_of(variables, 'variable')}{missing}."
+    size = f"{count_of(round(data.total), 'row')} of {count_of(len(data.variables), 'variable')}"
+    if missing := data.missing_cells:
+        size += f", with {count_of(ceil(missing), 'missing value')}"
+    return f"The data has {size}."
+
+
+def describe_direction(compelled: bool, by_user: bool) -> str:
+    """What settles the direction of an edge, if anything."""
+    return "fixed by the user" if by_user else "fixed" if compelled else "open"
 
 
 def draw_edges(

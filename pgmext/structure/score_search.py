@@ -1,30 +1,34 @@
-"""The score-based approach: the graph with the best score that a search can find."""
+"""Score-based structure learning: the graph with the best score that a search can find.
+
+A score rewards a graph for fitting the data and charges it for its parameters. Finding the best is
+NP-hard (Chickering, 1996), so the search is exact only while that is quick.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from pgmext.core import MISSING, Dag, Dataset, as_generator, count_of, unknown
+from pgmext.core import MAX_MEMORY, Dag, as_generator, count_of, progress, unknown
 from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
 from pgmext.report.jsonable import jsonable
-from pgmext.structure.bitsets import members
-from pgmext.structure.counting import RowCounter
+from pgmext.structure.bitsets import mask_of, members
 from pgmext.structure.cpdag import compelled_edges
 from pgmext.structure.exact_search import find_optimum, is_quick
 from pgmext.structure.family_scores import FamilyScores
 from pgmext.structure.hill_climbing import climb
-from pgmext.structure.inputs import discrete_data
+from pgmext.structure.inputs import SearchData
 from pgmext.structure.order_search import search_orders
-from pgmext.structure.presentation import describe_data, draw_edges
-from pgmext.structure.scores import BicScore, Score
+from pgmext.structure.presentation import describe_data, describe_direction, draw_edges
+from pgmext.structure.scores import Score
 from pgmext.structure.search_space import SearchSpace
 
 if TYPE_CHECKING:
     import matplotlib.figure
+
+    from pgmext.structure.observed_score import ObservedScore
 
 METHODS = {
     "hill-climb": "hill climbing, which stops at the first local optimum",
@@ -35,54 +39,57 @@ METHODS = {
 
 @dataclass(frozen=True, eq=False)
 class ScoredGraph(Reportable):
-    """The graph that a score-based search found.
-
-    Attributes
-    ----------
-    dag : Dag
-    score : float
-    scoring_method, method : str
-    rows, missing_cells : int
-    """
+    """The graph that a score-based search found."""
 
     dag: Dag
     score: float
-    scoring_method: str
     method: str
-    rows: int
-    missing_cells: int
-    _gains: list[float] = field(repr=False)
+    data: SearchData = field(repr=False)
+    space: SearchSpace = field(repr=False)
+    formula: Score = field(repr=False)
+    max_memory: float = field(repr=False)
 
     def edges(self) -> list[dict[str, Any]]:
         """Each edge, what the score would lose without it, and whether its direction is fixed.
 
-        A direction is not fixed if a graph with the same independencies reverses the edge.
+        A direction is open if an allowed graph with the same independencies reverses the edge.
         """
-        names, compelled = self.dag.variables, compelled_edges(self.dag)
+        names, compelled = self.dag.variables, compelled_edges(self.dag, self.space.one_way)
         edges: list[dict[str, Any]] = [
             {
                 "parent": names[u],
                 "child": names[v],
                 "gain": gain,
                 "compelled": bool(compelled[u, v]),
+                "fixed_by_user": bool(self.space.one_way[u, v]),
             }
             for (u, v), gain in zip(self.dag.edges, self._gains, strict=True)
         ]
         return sorted(edges, key=lambda edge: -round(edge["gain"], 6))
 
+    @cached_property
+    def _gains(self) -> list[float]:
+        """With missing values each takes an EM run, so they wait until they are asked for."""
+        scorer = _scorer(self.data, self.space, self.formula, self.max_memory)
+        graph = list(map(mask_of, self.dag.parents))
+        return [
+            scorer.total(graph) - scorer.total([*graph[:v], graph[v] ^ 1 << u, *graph[v + 1 :]])
+            for u, v in progress(self.dag.edges, "Weighing edges")
+        ]
+
     def report(self) -> Report:
         """The score, how it was reached, and the edges from the strongest down."""
         how = (
             "structural EM, which uses every row and stops at a local optimum"
-            if self.missing_cells
+            if self.data.missing_cells
             else METHODS[self.method]
         )
         blocks: list[Block] = [
             Heading("Graph learned by score"),
-            Sentence(describe_data(len(self.dag), self.rows, self.missing_cells)),
+            Sentence(describe_data(self.data)),
             Sentence(
                 f"The graph has {count_of(len(self.dag.edges), 'edge')} and a "
-                f"{self.scoring_method} score of {self.score:,.2f}."
+                f"{self.formula.name} score of {self.score:,.2f}."
             ),
             Sentence(f"It was how by {how}."),
         ]
@@ -91,14 +98,14 @@ class ScoredGraph(Reportable):
                 [
                     f"{edge['parent']} → {edge['child']}",
                     f"{edge['gain']:z,.2f}",
-                    "fixed" if edge["compelled"] else "open",
+                    describe_direction(edge["compelled"], edge["fixed_by_user"]),
                 ]
                 for edge in edges
             ]
-            filled = ", with the gaps filled in" if self.missing_cells else ""
+            cells = ", on the observed cells" if self.data.missing_cells else ""
             blocks += [
                 Table(["edge", "gain", "direction"], rows),
-                Sentence(f"The gain is what the score would lose without the edge{filled}."),
+                Sentence(f"The gain is what the score would lose without the edge{cells}."),
             ]
             if not all(edge["compelled"] for edge in edges):
                 blocks += [
@@ -108,38 +115,38 @@ class ScoredGraph(Reportable):
 
     def plot(self) -> matplotlib.figure.Figure:
         """The graph, with a dashed arrow where the direction is open."""
-        compelled = compelled_edges(self.dag)
+        compelled = compelled_edges(self.dag, self.space.one_way)
         fixed = [edge for edge in self.dag.edges if compelled[edge]]
         others = [edge for edge in self.dag.edges if not compelled[edge]]
         return draw_edges(self.dag.variables, fixed, others, open_arrows=True)
 
     def to_dict(self) -> dict[str, Any]:
         """The facts of the report, unrounded."""
-        facts = super().to_dict()
-        return {"variables": facts.pop("dag")["nodes"], **facts, "edges": jsonable(self.edges())}
+        facts = {
+            "variables": self.dag.variables,
+            "score": self.score,
+            "scoring_method": self.formula.name,
+            "method": self.method,
+            "rows": self.data.total,
+            "missing_cells": self.data.missing_cells,
+            "edges": self.edges(),
+        }
+        return jsonable(facts)
 
 
 def search_by_score(
-    frame: pd.DataFrame | Dataset,
-    score: Score | None = None,
+    data: SearchData,
+    space: SearchSpace,
+    score: Score,
+    *,
     method: str = "auto",
-    max_parents: int | None = None,
     seed: int | None = 0,
-    required_edges: Iterable[Sequence[Hashable]] | None = None,
-    forbidden_edges: Iterable[Sequence[Hashable]] | None = None,
+    max_memory: float = MAX_MEMORY,
 ) -> ScoredGraph:
-    """What `pgmext.ScoreSearch` does, without importing scikit-learn.
-
-    Examples
-    --------
-    >>> search_by_score(pd.DataFrame({"A": [0, 1] * 5, "B": [0, 1] * 5})).dag.edges
-    [(1, 0)]
-    """
+    """What `pgmext.ScoreSearch` does, without importing scikit-learn."""
     if method not in ("auto", *METHODS):
         raise unknown(method, ["auto", *METHODS], "method")
-    data, score = discrete_data(frame), score or BicScore()
-    space = SearchSpace.of(data.variables, max_parents, required_edges, forbidden_edges)
-    rng = as_generator(seed)
+    rng, scorer = as_generator(seed), _scorer(data, space, score, max_memory)
 
     def search(families: FamilyScores, start: Sequence[int]) -> list[int]:
         nonlocal method
@@ -147,17 +154,23 @@ def search_by_score(
             method = "exact" if is_quick(families) else "order"
         if method == "order":
             return search_orders(families, start, int(rng.integers(2**32)))
-        return find_optimum(families) if method == "exact" else climb(families, start)
+        return find_optimum(families, max_memory) if method == "exact" else climb(families, start)
 
-    if missing := int((data.codes == MISSING).sum()):
+    if isinstance(scorer, FamilyScores):
+        graph = search(scorer, space.required)
+    else:
         from pgmext.structure.structural_em import structural_em
 
-        (graph, _, total), families = structural_em(data, score, space, search, rng)
-    else:
-        families = FamilyScores(RowCounter(data.codes, data.cards), score, space)
-        graph = search(families, space.required)
-        total = families.total(graph)
+        graph = structural_em(scorer, space, search, rng)
     dag = Dag(data.variables, map(members, graph))
-    local = families.local
-    gains = [local(v, graph[v]) - local(v, graph[v] ^ 1 << u) for u, v in dag.edges]
-    return ScoredGraph(dag, total, score.name, method, data.rows, missing, gains)
+    return ScoredGraph(dag, scorer.total(graph), method, data, space, score, max_memory)
+
+
+def _scorer(
+    data: SearchData, space: SearchSpace, score: Score, max_memory: float
+) -> FamilyScores | ObservedScore:
+    if not data.missing_cells:
+        return FamilyScores(data.counter(), score, space)
+    from pgmext.structure.observed_score import ObservedScore
+
+    return ObservedScore(data, score, max_memory)

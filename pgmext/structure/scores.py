@@ -4,14 +4,15 @@ A graph's score is a sum over its *families*, each a variable with its parents. 
 a sum over the entries of its CPD, less a sum over its parent configurations, less a penalty. An
 entry or configuration that no row shows adds exactly nothing, so only the others need counting.
 
-A new score is a subclass of `Score`, with a name in `named_score` and a class in `plugins.scores`.
+A new score is a subclass of `Score`, with its name in `SCORES`. `plugins.scores` offers it to pgmpy.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass
 from math import inf, log
 from numbers import Real
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from scipy.special import gammaln
@@ -90,17 +91,63 @@ class K2Score(Score):
         return _log_rising(r, counts)
 
 
+@dataclass(frozen=True)
+class AicScore(BicScore):
+    """The maximised log likelihood, less one for each free parameter."""
+
+    name = "AIC"
+
+    def penalty(self, rows: float, q: Sizes, r: Sizes) -> Sizes:
+        return q * (r - 1)
+
+
+@dataclass(frozen=True)
+class LogLikelihoodScore(BicScore):
+    """The maximised log likelihood. No edge lowers it, so it is of use with `max_parents`."""
+
+    name = "log likelihood"
+
+    def penalty(self, rows: float, q: Sizes, r: Sizes) -> Sizes:
+        return 0.0
+
+
 def _log_rising(start: Sizes, steps: Floats) -> Floats:
     return gammaln(start + steps) - gammaln(start)
 
 
+SCORES: dict[str, type[Score]] = {
+    "bic": BicScore,
+    "bdeu": BdeuScore,
+    "k2": K2Score,
+    "aic": AicScore,
+    "ll": LogLikelihoodScore,
+}
+
+
 def named_score(name: object, equivalent_sample_size: float | None = None) -> Score:
-    """The score of that name. pgmpy's spelling of the discrete BIC is accepted too."""
+    """The score of that name. pgmpy's spellings, such as "bic-d", are accepted too."""
     key = str(name).lower().removesuffix("-d")
-    if key == "bdeu":
-        return BdeuScore(1 if equivalent_sample_size is None else equivalent_sample_size)
-    if key not in ("bic", "k2"):
-        raise unknown(name, ["bic", "bdeu", "k2"], "score")
-    if equivalent_sample_size is not None:
+    if key not in SCORES:
+        raise unknown(name, list(SCORES), "score")
+    if equivalent_sample_size is None:
+        return SCORES[key]()
+    if key != "bdeu":
         raise PgmextError(f"equivalent_sample_size belongs to the score 'bdeu', not to {name!r}.")
-    return BicScore() if key == "bic" else K2Score()
+    return BdeuScore(equivalent_sample_size)
+
+
+def read_score_object(scorer: Any) -> tuple[Score, dict[Hashable, list[Hashable]]]:
+    """The formula of a score object of pgmpy's or pgmext's, and the states that it declares."""
+    kind = type(scorer)
+    formula = getattr(scorer, "formula", None)
+    if formula is None:
+        # A subclass may compute anything, so only pgmpy's own classes are known by their tags.
+        name = scorer.get_tag("name") if kind.__module__.startswith("pgmpy.") else None
+        if str(name).removesuffix("-d") not in SCORES:
+            raise PgmextError(
+                f"ScoreSearch cannot compute the score {kind.__name__}. It takes BIC, BDeu, K2, "
+                "AIC and LogLikelihood; pgmpy's HillClimbSearch takes any other."
+            )
+        formula = named_score(name, getattr(scorer, "equivalent_sample_size", None))
+    shown, states = scorer.data.nunique(), scorer.state_names.items()
+    return formula, {name: declared for name, declared in states if len(declared) > shown[name]}

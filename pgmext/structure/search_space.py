@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgmext.core import Dag, Labels, PgmextError, whole_number
-from pgmext.structure.bitsets import members
+from pgmext.structure.bitsets import edge_matrix, members
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class SearchSpace:
     required: list[int]
     allowed: NDArray[np.bool_]
     max_parents: int
+
+    @cached_property
+    def one_way(self) -> NDArray[np.bool_]:
+        """The edges whose reverse the user has ruled out, with a row for the parent."""
+        return edge_matrix(self.required) | (self.allowed.T & ~self.allowed)
 
     @classmethod
     def of(

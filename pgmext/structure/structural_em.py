@@ -1,95 +1,136 @@
-"""Structural EM (Friedman, 1998): searching a table that has missing cells, with no row dropped.
+"""Structural EM (Friedman, 1998): searching data that has missing values, with no row dropped.
 
-The current network fills the gaps several times over, by exact draws given the rest of each row.
-A search on the filled tables proposes a graph, and EM fits its tables to the observed cells. The
-proposal is kept only if it scores better on the observed cells.
+The current network imputes the missing values several times over, by exact draws given the rest of
+each row, and a search on the completed data proposes a graph. That takes long strides, but imputed
+values show every dependence that the graph has and none that it lacks, so on a rarely measured
+column it only confirms itself. When it has no more to offer, the observed cells therefore propose
+single edges to add, remove or reverse. Every proposal is judged by `ObservedScore`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from scipy.special import xlogy
 
-from pgmext.core import MISSING, Dag, Dataset, Network, TooLargeError, progress
+from pgmext.core import MISSING, Floats, Integers, Network, check_memory, progress
 from pgmext.engine import Batch, Engine
-from pgmext.parameters import Prior, fit_em
 from pgmext.structure.bitsets import members
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.family_scores import FamilyScores
-from pgmext.structure.hill_climbing import climb
-from pgmext.structure.scores import Score
+from pgmext.structure.hill_climbing import ancestor_matrix, climb
+from pgmext.structure.independence import many_tests
+from pgmext.structure.inputs import SearchData
+from pgmext.structure.observed_score import ObservedScore
 from pgmext.structure.search_space import SearchSpace
 
 Search: TypeAlias = Callable[[FamilyScores, Sequence[int]], list[int]]
+Move: TypeAlias = list[tuple[int, int]]  # the (child, parent) pairs whose edges come or go
 
-_EM_STEPS, _EM_TOLERANCE = 100, 1e-4
-
-
-class Fitted(NamedTuple):
-    """A graph, its tables, and its score on the observed cells."""
-
-    graph: list[int]
-    network: Network
-    score: float
+LONG_SHOTS = 500  # over the number of variables: the unpromising moves that are judged anyway
+_IMPUTED_ROWS = 40_000
+_LEAST_GAIN = 1e-3  # a smaller one is within EM's tolerance
 
 
 def structural_em(
-    data: Dataset, score: Score, space: SearchSpace, search: Search, rng: np.random.Generator
-) -> tuple[Fitted, FamilyScores]:
-    """Improve the graph by hill climbing while that helps, and by `search` when it does not.
-
-    Also returns the scores on the last filled tables.
-    """
-    copies = int(np.clip(40_000 // data.rows, 2, 50))
-    best = _fit(data, score, space.required)
-    tried = [best.graph]
+    observed: ObservedScore,
+    space: SearchSpace,
+    search: Search,
+    rng: np.random.Generator,
+    long_shots: int = LONG_SHOTS,
+) -> list[int]:
+    """A graph that neither hill climbing, nor `search`, nor a change of one edge improves."""
+    data, graph = observed.data, list(space.required)
+    copies = int(np.clip(_IMPUTED_ROWS // data.total, 2, 50))
     for _ in progress(count(), "Structural EM"):
-        families = FamilyScores(filled(data, best.network, copies, rng), score, space, copies)
+        network, best = observed.network(graph), observed.total(graph)
+        _, codes, weights = impute(data, network, copies, rng, observed.max_memory)
+        counter = RowCounter(codes, data.cards, weights)
+        families = FamilyScores(counter, observed.score, space, copies)
         for propose in (climb, search):
-            graph = propose(families, best.graph)
-            if (
-                graph not in tried
-                and families.total(graph) > families.total(best.graph) + families.tie
-            ):
-                tried.append(graph)
-                trial = _fit(data, score, graph)
-                if trial.score > best.score + families.tie:
-                    best = trial
-                    break
+            proposal = propose(families, graph)
+            promising = families.total(proposal) > families.total(graph) + families.tie
+            if promising and observed.total(proposal) > best + _LEAST_GAIN:
+                break
         else:
+            gains = _estimate_gains(observed, space, graph, rng)
+            proposal = _try_moves(observed, graph, gains, long_shots // len(graph))
+        if proposal == graph:
             break
-    return best, families
+        graph = proposal
+    return graph
 
 
-def filled(data: Dataset, network: Network, copies: int, rng: np.random.Generator) -> RowCounter:
-    """The table, `copies` times over, with its gaps drawn from `network` afresh each time."""
-    gappy = (data.codes == MISSING).any(axis=0)
-    drawn = Batch(Engine(network)).sample(np.tile(data.codes[:, gappy], copies), rng)
-    codes = np.hstack([data.codes[:, ~gappy], drawn.astype(data.codes.dtype)])
-    weights = np.repeat([copies, 1], [data.rows - gappy.sum(), drawn.shape[1]])
-    return RowCounter(codes, data.cards, weights)
+def impute(
+    data: SearchData, network: Network, copies: int, rng: np.random.Generator, max_memory: float
+) -> tuple[Integers, Integers, Floats]:
+    """The data `copies` times over, with its missing values drawn from `network` afresh each time.
 
-
-def _fit(data: Dataset, score: Score, graph: list[int]) -> Fitted:
-    """Fit the tables, and score the graph as Cheeseman and Stutz (1996) do.
-
-    That is the score of the expected counts, plus the entropy of the gaps. For BIC it comes to the
-    log likelihood of the observed cells less the usual penalty.
+    Returns the rows as they were, the same rows completed, and their weights.
     """
-    dag = Dag(data.variables, map(members, graph))
-    try:
-        prior = Prior(equivalent_sample_size=1)
-        network = fit_em(dag, data, prior, max_iter=_EM_STEPS, tol=_EM_TOLERANCE).network
-        logs, expected = Batch(Engine(network)).expected_counts(data.codes)
-    except TooLargeError as error:
-        raise TooLargeError(
-            f"The graph became too dense to fill the gaps with: lower max_parents. {error}"
-        ) from None
-    total = logs.sum()
-    for counts, table in zip(expected, network.cpds, strict=True):
-        r = counts.shape[-1]
-        total += score.family(counts, counts.sum(axis=-1), counts.size / r, r)
-        total -= xlogy(counts, table).sum()
-    return Fitted(graph, network, float(total))
+    incomplete = (data.codes == MISSING).any(axis=0)
+    draws = np.where(incomplete, np.ceil(data.weights * copies), 1)
+    check_memory(16 * draws.sum() * len(data.variables), "Imputing these rows", max_memory)
+    rows = np.repeat(np.arange(data.rows), draws.astype(int))
+    before, after, drawn = data.codes[:, rows], data.codes[:, rows], incomplete[rows]
+    after[:, drawn] = Batch(Engine(network, max_memory)).sample(before[:, drawn], rng)
+    return before, after, (data.weights * copies / draws)[rows]
+
+
+def _estimate_gains(
+    observed: ObservedScore, space: SearchSpace, graph: list[int], rng: np.random.Generator
+) -> Floats:
+    """What adding or removing each edge might gain, with a row for the child.
+
+    The gain on completed data holds a log likelihood ratio, which is half a G statistic. That is
+    exchanged for the one from the rows in which both ends of the edge are observed.
+    """
+    data, size = observed.data, len(graph)
+    before, after, weights = impute(data, observed.network(graph), 1, rng, observed.max_memory)
+    families = FamilyScores(RowCounter(after, data.cards, weights), observed.score, space)
+    both = RowCounter(np.vstack([after, before]), data.cards * 2, weights)
+    gains = np.array([families.gains(v, parents) for v, parents in enumerate(graph)])
+    for v, parents in enumerate(map(members, graph)):
+        givens = [parents, *([other for other in parents if other != u] for u in parents)]
+        completed = many_tests(both, "g_sq", v, givens).statistic[:, :size]
+        seen = many_tests(both, "g_sq", size + v, givens).statistic[:, size:]
+        excess = (seen - completed) / 2
+        change = excess[0]
+        change[parents] = -excess[range(1, len(givens)), parents]
+        gains[v] += np.maximum(change, 0)
+    return gains
+
+
+def _try_moves(
+    observed: ObservedScore, start: list[int], gains: Floats, long_shots: int
+) -> list[int]:
+    """Judge each promising move, and keep those that gain. If none does, try some `long_shots`."""
+    graph, ancestors = start, ancestor_matrix(start)
+    for estimate, move in progress(_ranked_moves(start, gains), "Judging edges"):
+        if estimate <= 0 and (graph != start or not long_shots):
+            break
+        if any(graph[v] != start[v] for v, _ in move):
+            continue  # the estimate is out of date
+        trial = graph.copy()
+        for v, u in move:
+            trial[v] ^= 1 << u
+        v, u = move[-1]
+        if trial[v] >> u & 1 and any(p == v or ancestors[p, v] for p in members(trial[u])):
+            continue  # the new edge would close a cycle
+        long_shots -= estimate <= 0
+        if observed.total(trial) > observed.total(graph) + _LEAST_GAIN:
+            graph, ancestors = trial, ancestor_matrix(trial)
+    return graph
+
+
+def _ranked_moves(graph: list[int], gains: Floats) -> Iterator[tuple[float, Move]]:
+    """The allowed moves with their estimated gains, best first."""
+    estimates = gains.copy()
+    for v, parents in enumerate(graph):
+        for u in members(parents):
+            # To add the opposite of an edge is to reverse it. Reversing a covered edge, whose ends
+            # have the same other parents, gives an equivalent graph.
+            estimates[u, v] += -np.inf if parents ^ 1 << u == graph[u] else gains[v, u]
+    ranked = np.argsort(-estimates, axis=None, kind="stable")[: np.isfinite(estimates).sum()]
+    for v, u in (divmod(int(index), len(graph)) for index in ranked):
+        yield estimates[v, u], [(u, v), (v, u)] if graph[u] >> v & 1 else [(v, u)]

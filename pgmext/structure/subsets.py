@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby, islice
 from math import inf, prod
 
 import numpy as np
@@ -78,11 +79,14 @@ def score_parent_sets(
                 f"An exact answer would score more than {MAX_PARENT_SETS:,} parent sets. "
                 f"Set max_parents to {len(parents) - 1} or less."
             )
-    scores = np.array(
-        [families.children(parents) for parents in progress(sets, "Scoring parent sets")]
-    )
+    counter, scores = families.counter, []
+    step = max(1, 2**21 // (len(counter.weights) * max(16, len(counter.owners))))
+    for _, level in groupby(progress(sets, "Scoring parent sets"), len):
+        while chunk := list(islice(level, step)):
+            scores.append(families.children(np.array(chunk, int)))
+    table = np.concatenate(scores)
     masks = np.array(list(map(mask_of, sets)))
-    sizes = np.array([prod(families.counter.cards[u] for u in parents) for parents in sets])
+    sizes = np.array([prod(counter.cards[u] for u in parents) for parents in sets])
     space = families.space
     legal_masks, legal_scores = [], []
     for v, required in enumerate(space.required):
@@ -90,5 +94,5 @@ def score_parent_sets(
         legal = (masks & (barred | required) == required) & (masks != required)
         legal &= sizes * families.cards[v] <= MAX_ENTRIES
         legal_masks.append(np.append(required, masks[legal]))
-        legal_scores.append(np.append(families.local(v, required), scores[legal, v]))
+        legal_scores.append(np.append(families.local(v, required), table[legal, v]))
     return legal_masks, legal_scores

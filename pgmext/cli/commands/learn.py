@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pgmext.cli.edges import parse_edges
-from pgmext.cli.options import Format, parse_variables, show
+from pgmext.cli.options import DEFAULT_MEMORY, Format, MaxMemoryOption, parse_variables, show
 from pgmext.cli.tables import DataArgument, ReadOption, open_data
 from pgmext.core import Labels, PgmextError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from pgmext.report import Report
 
 
 class Method(StrEnum):
@@ -39,13 +39,13 @@ def learn(
         Path | None, typer.Option(help="Write the fitted network here, such as model.bif.")
     ] = None,
     drop: Annotated[list[str] | None, _option("COLUMN ...", "Columns to leave out.")] = None,
-    score: Annotated[str | None, _option("bic|bdeu|k2", "Default: bic.")] = None,
+    score: Annotated[str | None, _option("bic|bdeu|k2|aic|ll", "Default: bic.")] = None,
     search: Annotated[str | None, _option("auto|hill-climb|order|exact", "Default: auto.")] = None,
     max_parents: Annotated[
         int | None, _option("N", "Default: no limit for a score, and 3 for an average.")
     ] = None,
     equivalent_sample_size: Annotated[
-        float | None, _option("SIZE", "BDeu's imaginary rows. Default: 1.")
+        float | None, _option("SIZE", "BDeu's pseudo-counts for each CPD. Default: 1.")
     ] = None,
     require: Annotated[list[str] | None, _option("'A->B' ...", "Edges to include.")] = None,
     forbid: Annotated[list[str] | None, _option("'A->B' ...", "Edges to exclude.")] = None,
@@ -61,6 +61,7 @@ def learn(
         int | None, _option("N", "Raise it if an average has not converged. Default: 1000.")
     ] = None,
     seed: Annotated[int | None, _option("N", "Default: 0.")] = None,
+    max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     read: ReadOption = None,
     report: Annotated[
         Path | None, typer.Option(help="Write the report here. HTML includes the pictures.")
@@ -69,7 +70,7 @@ def learn(
         Format | None, typer.Option(help="The report's format. Default: by its suffix, or text.")
     ] = None,
 ) -> None:
-    """Learn a network from a table: its graph, then its tables. Cells may be missing."""
+    """Learn a network from data: its graph, then its CPDs. Values may be missing."""
     given = {name: value for name, value in locals().items() if value is not None}
     for flag in " ".join(_OPTIONS.values()).split():
         if flag.replace("-", "_") in given and flag not in _OPTIONS[method].split():
@@ -78,10 +79,11 @@ def learn(
     from pgmext import structure
     from pgmext.bridge import UnusableColumnError
     from pgmext.io import network_format
-    from pgmext.report import Report
+    from pgmext.report import join
     from pgmext.report.reportable import report_format
     from pgmext.structure.inputs import discrete_data
     from pgmext.structure.scores import named_score
+    from pgmext.structure.search_space import SearchSpace
 
     def settings(*names: str) -> dict[str, Any]:
         return {name: given[name] for name in names if name in given}
@@ -98,28 +100,25 @@ def learn(
         coded = discrete_data(frame)
     except UnusableColumnError as error:
         raise PgmextError(f"{error} --drop leaves columns out.") from None
+    limit = given.get("max_parents", 3 if method is Method.average else None)
+    space = SearchSpace.of(coded.variables, limit, _edges(require), _edges(forbid))
     result: Any
     if method is Method.score:
-        result = structure.search_by_score(
-            coded,
-            named_score(given.get("score", "bic"), equivalent_sample_size),
-            given.get("search", "auto"),
-            required_edges=_edges(require),
-            forbidden_edges=_edges(forbid),
-            **settings("max_parents", "seed"),
-        )
+        formula = named_score(given.get("score", "bic"), equivalent_sample_size)
+        options = settings("seed", "max_memory") | {"method": given.get("search", "auto")}
+        result = structure.search_by_score(coded, space, formula, **options)
     elif method is Method.constraint:
-        limits = settings("significance_level", "max_cond_vars")
-        result = structure.search_by_tests(coded, given.get("test", "chi_square"), **limits)
+        options = settings("significance_level", "max_cond_vars")
+        result = structure.search_by_tests(
+            coded, space, ci_test=given.get("test", "chi_square"), **options
+        )
     else:
-        limits = settings("equivalent_sample_size", "max_parents", "n_samples", "seed")
-        result = structure.average_graphs(coded, **limits)
+        options = settings("equivalent_sample_size", "n_samples", "seed", "max_memory")
+        result = structure.average_graphs(coded, space, **options)
 
     shown = result.why(*why) if why else result
     if output:
-        notes = _write_network(result, frame, method, output)
-        if format is not Format.json:
-            shown = Report([*shown.report().blocks, *notes])
+        shown = join(shown, network=_write_network(result, method, output, max_memory))
     show(shown, format, report)
 
 
@@ -134,13 +133,13 @@ def _edges(words: list[str] | None) -> list[tuple[Any, Any]]:
     return edges
 
 
-def _write_network(result: Any, frame: "pd.DataFrame", method: Method, path: Path) -> list[Any]:
-    """Fit the tables and save the network. Returns the report's section about it."""
+def _write_network(result: Any, method: Method, path: Path, max_memory: float) -> "Report":
+    """Fit the CPDs and save the network. Returns the report's section about it."""
     from pgmext.io import save_network
     from pgmext.parameters import fit_em
-    from pgmext.report import Heading, Sentence
+    from pgmext.report import Heading, Report, Sentence
 
-    fit = fit_em(result.dag, frame)
+    fit = fit_em(result.dag, result.data, sample_weight=result.data.weights, max_memory=max_memory)
     save_network(fit.network, path)
     graph = {
         Method.score: "this graph",
@@ -150,8 +149,8 @@ def _write_network(result: Any, frame: "pd.DataFrame", method: Method, path: Pat
     how = "EM" if fit.missing_cells else "counting"
     sentences = [
         f"{path} holds {graph}.",
-        f"Its tables were learned by {how} from all rows, with one prior count a cell.",
+        f"Its CPDs were learned by {how} from all rows, with a pseudo-count of 1 for each entry.",
     ]
     if not fit.converged:
         sentences += ["EM stopped before it converged: run pgmext fit with a higher --max-iter."]
-    return [Heading("The network", 2), *map(Sentence, sentences)]
+    return Report([Heading("The network", 2), *map(Sentence, sentences)])
