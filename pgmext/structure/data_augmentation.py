@@ -19,13 +19,14 @@ from pgmext.structure.averaging_result import PosteriorEstimate, posterior_count
 from pgmext.structure.bitsets import edge_matrix, members
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.family_scores import FamilyScores
+from pgmext.structure.hill_climbing import climb
 from pgmext.structure.inputs import SearchData
 from pgmext.structure.mcmc import BlockGibbsChain, CandidateParents
 from pgmext.structure.observed_score import ObservedScore
 from pgmext.structure.order_search import search_orders
 from pgmext.structure.scores import BdeuScore
 from pgmext.structure.search_space import SearchSpace
-from pgmext.structure.structural_em import impute, structural_em
+from pgmext.structure.structural_em import Search, impute, structural_em
 
 IMPUTATIONS = 160
 _EVERY_SET = 20  # up to this many variables, every parent set is scored after each imputation
@@ -45,9 +46,11 @@ def augmented_estimates(
     size, observed = len(data.variables), ObservedScore(data, score, max_memory)
     posterior = partial(posterior_counts, cards=data.cards, prior=score.equivalent_sample_size)
     # Long or wide data gets fewer imputations, since each must be scored afresh.
-    most = IMPUTATIONS if size <= _EVERY_SET else IMPUTATIONS // 5
-    steps = round(effort * np.clip(IMPUTATIONS * 5000 / data.total, IMPUTATIONS // 5, most))
-    graph = structural_em(observed, space, partial(search_orders, seed=0), rng, long_shots=0)
+    narrow = size <= _EVERY_SET
+    most = IMPUTATIONS * np.clip(12 / size, 1, 3) if narrow else IMPUTATIONS // 5
+    steps = round(effort * np.clip(most * 5000 / data.total, IMPUTATIONS // 5, most))
+    search: Search = climb if narrow else partial(search_orders, seed=0)
+    graph = structural_em(observed, space, search, rng, long_shots=0)
     network, guide, candidates = observed.network(graph), edge_matrix(graph).astype(float), None
     rare = np.flatnonzero((data.codes == MISSING) @ data.weights > _RARE * data.total).tolist()
     for step in progress(range(-steps // 10, steps), "Imputing missing values"):
@@ -61,14 +64,12 @@ def augmented_estimates(
                 codes[v, ~seen] = _draw_states(cpd, codes[members(graph[v])][:, ~seen], rng)
         counter = RowCounter(codes, data.cards, weights)
         families = FamilyScores(counter, score, space)
-        if size <= _EVERY_SET:
+        if narrow:
             candidates = CandidateParents.every(families, candidates)
         else:
             candidates = CandidateParents.near(families, [graph])
         chain = BlockGibbsChain(candidates, graph, guide, rng)
-        estimate = chain.run(1 if size <= _EVERY_SET else size // 4).estimate(
-            counter, draws / steps
-        )
+        estimate = chain.run(1 if narrow else size // 4).estimate(counter, draws / steps)
         graph = chain.graph
         if step < 0:  # the burn-in
             guide = (guide + estimate.edges) / 2

@@ -73,6 +73,7 @@ class ObservedScore:
                 sample_weight=data.weights,
                 max_iter=_EM_STEPS,
                 tol=_EM_TOLERANCE,
+                n_init=1,
                 max_memory=self.max_memory,
             ).network
             batch = Batch(Engine(network, self.max_memory))

@@ -91,7 +91,7 @@ class ScoredGraph(Reportable):
                 f"The graph has {count_of(len(self.dag.edges), 'edge')} and a "
                 f"{self.formula.name} score of {self.score:,.2f}."
             ),
-            Sentence(f"It was how by {how}."),
+            Sentence(f"It was found by {how}."),
         ]
         if edges := self.edges():
             rows = [

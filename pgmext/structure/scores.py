@@ -4,7 +4,7 @@ A graph's score is a sum over its *families*, each a variable with its parents. 
 a sum over the entries of its CPD, less a sum over its parent configurations, less a penalty. An
 entry or configuration that no row shows adds exactly nothing, so only the others need counting.
 
-A new score is a subclass of `Score`, with its name in `SCORES`. `plugins.scores` offers it to pgmpy.
+A new score is a subclass of `Score`, named in `SCORES`. `plugins.scores` offers it to pgmpy.
 """
 
 from abc import ABC, abstractmethod
@@ -112,6 +112,7 @@ class LogLikelihoodScore(BicScore):
 
 
 def _log_rising(start: Sizes, steps: Floats) -> Floats:
+    """The log of start (start + 1) ... (start + steps − 1)."""
     return gammaln(start + steps) - gammaln(start)
 
 
@@ -138,16 +139,18 @@ def named_score(name: object, equivalent_sample_size: float | None = None) -> Sc
 
 def read_score_object(scorer: Any) -> tuple[Score, dict[Hashable, list[Hashable]]]:
     """The formula of a score object of pgmpy's or pgmext's, and the states that it declares."""
-    kind = type(scorer)
-    formula = getattr(scorer, "formula", None)
+    kind, formula = type(scorer), None
+    # A user's subclass may compute anything, so only the libraries' own classes are known.
+    if kind.__module__.startswith("pgmext."):
+        formula = scorer.formula
+    elif kind.__module__.startswith("pgmpy."):
+        name = str(scorer.get_tag("name")).removesuffix("-d")
+        if name in SCORES:
+            formula = named_score(name, getattr(scorer, "equivalent_sample_size", None))
     if formula is None:
-        # A subclass may compute anything, so only pgmpy's own classes are known by their tags.
-        name = scorer.get_tag("name") if kind.__module__.startswith("pgmpy.") else None
-        if str(name).removesuffix("-d") not in SCORES:
-            raise PgmextError(
-                f"ScoreSearch cannot compute the score {kind.__name__}. It takes BIC, BDeu, K2, "
-                "AIC and LogLikelihood; pgmpy's HillClimbSearch takes any other."
-            )
-        formula = named_score(name, getattr(scorer, "equivalent_sample_size", None))
+        raise PgmextError(
+            f"ScoreSearch cannot compute the score {kind.__name__}. It takes BIC, BDeu, K2, "
+            "AIC and LogLikelihood; pgmpy's HillClimbSearch takes any other."
+        )
     shown, states = scorer.data.nunique(), scorer.state_names.items()
     return formula, {name: declared for name, declared in states if len(declared) > shown[name]}

@@ -27,7 +27,9 @@ from pgmext.structure.search_space import SearchSpace
 Search: TypeAlias = Callable[[FamilyScores, Sequence[int]], list[int]]
 Move: TypeAlias = list[tuple[int, int]]  # the (child, parent) pairs whose edges come or go
 
-LONG_SHOTS = 500  # over the number of variables: the unpromising moves that are judged anyway
+# So many unpromising moves, over the square of the number of variables, are judged all the same.
+# Up to eight variables that is every move.
+LONG_SHOTS = 4000
 _IMPUTED_ROWS = 40_000
 _LEAST_GAIN = 1e-3  # a smaller one is within EM's tolerance
 
@@ -54,7 +56,7 @@ def structural_em(
                 break
         else:
             gains = _estimate_gains(observed, space, graph, rng)
-            proposal = _try_moves(observed, graph, gains, long_shots // len(graph))
+            proposal = _try_moves(observed, graph, gains, long_shots // len(graph) ** 2)
         if proposal == graph:
             break
         graph = proposal

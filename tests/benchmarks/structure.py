@@ -19,7 +19,7 @@ import pyagrum
 import pgmext as px
 from pgmext.io import find_network
 from tests.benchmarks.timing import clock, print_table, race
-from tests.structure.tables import hamming_distance, sample, with_gaps
+from tests.structure.tables import hamming_distance, random_network, sample, with_gaps
 
 ROWS = 20_000
 GIVE_UP = 40  # seconds
@@ -138,9 +138,9 @@ def quality():
         yield name, *above, *(hamming_distance(search.result_.dag, truth) for search in found)
 
 
-def gaps():
-    """The default search on 5,000 rows of alarm, with cells missing at random."""
-    yield "cells missing", "complete rows", "SHD from those", "SHD from all rows", "seconds"
+def missing():
+    """The default search on 5,000 rows of alarm, with values missing at random."""
+    yield "values missing", "complete rows", "SHD from those", "SHD from all rows", "seconds"
     truth = find_network("alarm")
     for share in 0.05, 0.1:
         frame = with_gaps(sample(truth, 5000), share)
@@ -152,7 +152,19 @@ def gaps():
         yield f"{share:.0%}", len(frame.dropna()), *distances, taken
 
 
-SECTIONS = {f.__name__: f for f in (hill_climbing, pc, default_search, exact, quality, gaps)}
+def growth():
+    """Wide data, and averaging with missing values, in seconds."""
+    yield "job", "seconds"
+    for size in 125, 500:
+        frame = sample(random_network(size, 0, 3), 2000)
+        yield f"ScoreSearch, 2,000 rows of {size} columns", seconds(px.ScoreSearch(), frame, 1)
+    frame = with_gaps(sample(random_network(17, 0, 3, cards=(2,)), 435), 0.05)
+    yield "averaging, 435 rows of 17, 5% missing", seconds(px.StructureAveraging(), frame, 1)
+
+
+SECTIONS = {
+    f.__name__: f for f in (hill_climbing, pc, default_search, exact, quality, missing, growth)
+}
 
 if __name__ == "__main__":
     if not shutil.which("Rscript"):

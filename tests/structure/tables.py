@@ -85,3 +85,11 @@ def equivalence_class(dag):
 def hamming_distance(first, second):
     """The pairs on which the patterns of two DAGs differ."""
     return len({frozenset(arc) for arc in equivalence_class(first) ^ equivalence_class(second)})
+
+
+def rarely_measured(seed, agreement=0.75, measured=250, rows=5000):
+    """A and B each tend to agree with Y, and B is observed in few rows."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=rows)
+    a, b = (y ^ (rng.random(rows) > p) for p in (0.75, agreement))
+    return pd.DataFrame({"Y": y, "A": a, "B": np.where(np.arange(rows) < measured, b, np.nan)})

@@ -3,14 +3,22 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 from scipy.stats import chisquare
 
 import pgmext as px
 from pgmext.structure import averaging, dag_posterior, mcmc
 from pgmext.structure.dag_posterior import DagPosterior
 from pgmext.structure.dag_sampling import draw_graphs
-from tests.structure.tables import every_dag, plain_score, random_network, sample, total, with_gaps
+from tests.structure.tables import (
+    every_dag,
+    plain_score,
+    random_network,
+    rarely_measured,
+    sample,
+    total,
+    with_gaps,
+)
 
 
 def by_enumeration(frame, size=1, most=3):
@@ -119,6 +127,15 @@ def test_with_missing_values_the_average_is_near_the_sum_over_every_completion()
     assert average.edge_probabilities_.to_numpy() == pytest.approx(expected, abs=0.03)
     assert 0 < average.standard_error_ < 0.03
     assert "imputations of the missing values" in str(average)
+
+
+@pytest.mark.parametrize(("seed", "agreement"), [(0, 0.5), (1, 0.6), (0, 0.75)])
+def test_a_rarely_measured_column_is_weighed_by_its_observed_cells(seed, agreement):
+    frame = rarely_measured(seed, agreement)[["Y", "B"]]
+    local = plain_score(frame.dropna(), "bdeu", 1)
+    expected = expit(np.log(2) + local(1, (0,)) - local(1, ()))  # two of three DAGs have the link
+    edges = px.StructureAveraging().fit(frame).edge_probabilities_
+    assert edges.to_numpy().sum() == pytest.approx(expected, abs=0.05)
 
 
 def test_chains_over_small_blocks_agree_with_the_exact_sum(monkeypatch):

@@ -1,6 +1,9 @@
 import os
+import re
 import subprocess
 import sys
+from functools import cache
+from importlib import import_module
 
 import networkx as nx
 import numpy as np
@@ -135,6 +138,45 @@ def test_a_score_object_brings_its_settings():
     local = plain_score(frame, "bdeu", 10)
     best = max(total(local, dag) for dag in every_dag(3))
     assert px.ScoreSearch(px.BDeu(frame, 10)).fit(frame).score_ == pytest.approx(best)
+
+
+@pytest.mark.parametrize("library", ["pgmext", "pgmpy.structure_score"])
+@pytest.mark.parametrize(("name", "settings"), [("BIC", ()), ("BDeu", (7,)), ("K2", ())])
+def test_a_score_object_brings_its_declared_states(library, name, settings):
+    frame = sample("gene", 60).astype(str)
+    states = {"A": ["active", "inactive", "dormant"]}
+    score = getattr(import_module(library), name)(frame, *settings, state_names=states)
+    declared = frame.assign(A=pd.Categorical(frame.A, states["A"]))
+    local = plain_score(declared, name.lower(), *settings)
+    best = max(total(local, dag) for dag in every_dag(3))
+    assert px.ScoreSearch(score).fit(frame).score_ == pytest.approx(best)
+
+
+@pytest.mark.parametrize("name", ["AIC", "LogLikelihood"])
+def test_pgmpys_other_scores_give_pgmpys_best(name):
+    frame = sample("gene", 200).astype(str)
+    score = getattr(import_module("pgmpy.structure_score"), name)(frame)
+    local = cache(lambda v, parents: score.local_score("ABC"[v], tuple("ABC"[u] for u in parents)))
+    best = max(total(local, dag) for dag in every_dag(3))
+    assert px.ScoreSearch(score).fit(frame).score_ == pytest.approx(best)
+
+
+def test_a_score_that_cannot_be_computed_is_not_taken_for_its_base_class():
+    from pgmpy.structure_score import BIC, BDs
+
+    frame = sample("gene", 20).astype(str)
+    for kind in BDs, type("Mine", (BIC,), {}), type("Mine", (px.BIC,), {}):
+        with pytest.raises(px.PgmextError, match=f"cannot compute the score {kind.__name__}"):
+            px.ScoreSearch(kind(frame)).fit(frame)
+
+
+@pytest.mark.parametrize("rule", [{"required_edges": ["AB"]}, {"forbidden_edges": ["BA"]}])
+def test_a_direction_that_the_user_gave_is_fixed_with_what_follows_from_it(rule):
+    flips = np.random.default_rng(0).random((2000, 3)) < [0.5, 0.1, 0.1]
+    chain = pd.DataFrame(flips.cumsum(axis=1) % 2, columns=[*"ABC"])
+    text = str(px.ScoreSearch(**{key: [tuple(*edges)] for key, edges in rule.items()}).fit(chain))
+    assert re.search(r"A → B +\S+ +fixed by the user\n", text)
+    assert re.search(r"B → C +\S+ +fixed\n", text)
 
 
 def test_the_report_tells_fixed_directions_from_open_ones():
