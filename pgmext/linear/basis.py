@@ -1,4 +1,8 @@
-"""Legendre polynomials of the inputs, which stay far from collinear where powers do not."""
+"""Legendre polynomials of the inputs, which stay far from collinear where powers do not.
+
+They are orthogonal on [-1, 1], to which each input is mapped, and follow from Bonnet's recursion
+d P_d = (2d - 1) t P_(d-1) - (d - 1) P_(d-2) (Abramowitz and Stegun, chapter 22).
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmext.core import Floats
-from pgmext.linear.factor import Span, chunks
-
-# Inputs closer than this share of their range are one value, whatever rounding made of them.
-_RESOLUTION = 2.0**-36
+from pgmext.linear.qr import RESOLUTION, Span, chunks
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +33,13 @@ class Basis:
     def of(cls, x: Floats, highest: int) -> Self:
         """Go up to degree `highest`, or as far as each column's distinct values can tell."""
         span = Span.of(x)
-        caps = [_distinct(x[:, at], span, at, highest + 1) - 1 for at in range(x.shape[1])]
+        caps = [
+            _distinct(x[:, source], span, source, highest + 1) - 1 for source in range(x.shape[1])
+        ]
         degrees = range(1, highest + 1)
-        return cls(span, [(d, at) for d in degrees for at, cap in enumerate(caps) if d <= cap])
+        return cls(
+            span, [(d, source) for d in degrees for source, cap in enumerate(caps) if d <= cap]
+        )
 
     @cached_property
     def degrees(self) -> NDArray[np.int_]:
@@ -50,16 +55,16 @@ class Basis:
     def below(self) -> list[int]:
         """For each column, that of the same input and one degree less."""
         columns = {term: column for column, term in enumerate(self.terms, 1)}
-        return [0, *(columns.get((degree - 1, at), 0) for degree, at in self.terms)]
+        return [0, *(columns.get((degree - 1, source), 0) for degree, source in self.terms)]
 
     def __call__(self, x: Floats, spare: int = 0) -> Floats:
         """The design matrix, with `spare` unset columns after it."""
         t = np.asfortranarray(self.span(x))
         design = np.empty((len(x), len(self.degrees) + spare), order="F")
         design[:, 0] = 1
-        for column, (degree, at) in enumerate(self.terms, 1):
+        for column, (degree, source) in enumerate(self.terms, 1):
             last = self.below[column]
-            values = np.multiply(t[:, at], design[:, last], out=design[:, column])
+            values = np.multiply(t[:, source], design[:, last], out=design[:, column])
             values += (1 - 1 / degree) * (values - design[:, self.below[last]])
         return design
 
@@ -67,11 +72,11 @@ class Basis:
         """The matrix that turns weights of these columns into weights of plain powers."""
         matrix = np.eye(len(self.degrees))
         with np.errstate(over="ignore", invalid="ignore"):  # only where a float cannot hold them
-            for column, (degree, at) in enumerate(self.terms, 1):
+            for column, (degree, source) in enumerate(self.terms, 1):
                 last, chain = self.below[column], self._chain(column)
-                product = -self.span.centre[at] * matrix[:, last]
+                product = -self.span.centre[source] * matrix[:, last]
                 product[chain[1:]] += matrix[chain[:-1], last]
-                product /= self.span.half[at]
+                product /= self.span.half[source]
                 matrix[:, column] = product + (1 - 1 / degree) * (
                     product - matrix[:, self.below[last]]
                 )
@@ -81,11 +86,11 @@ class Basis:
         """The inverse of `powers`, in the arithmetic of `number`."""
         matrix = np.full((len(self.degrees),) * 2, number(0))
         matrix[0, 0] = number(1)
-        for column, (_, at) in enumerate(self.terms, 1):
+        for column, (_, source) in enumerate(self.terms, 1):
             last, chain = self.below[column], self._chain(column)
-            matrix[:, column] = number(self.span.centre[at]) * matrix[:, last]
+            matrix[:, column] = number(self.span.centre[source]) * matrix[:, last]
             for degree, row in enumerate(chain[:-1]):
-                step = number(self.span.half[at]) * matrix[row, last] / (2 * degree + 1)
+                step = number(self.span.half[source]) * matrix[row, last] / (2 * degree + 1)
                 matrix[chain[degree + 1], column] += (degree + 1) * step
                 matrix[self.below[row], column] += degree * step
         return matrix
@@ -95,11 +100,11 @@ class Basis:
         return [*self._chain(self.below[column]), column] if column else [0]
 
 
-def _distinct(values: Floats, span: Span, at: int, enough: int) -> int:
+def _distinct(values: Floats, span: Span, source: int, enough: int) -> int:
     seen = np.empty(0)
-    closest = max(_RESOLUTION, 2 * span.rounding[at])
+    closest = max(RESOLUTION, 2 * span.rounding[source])
     for rows in chunks(len(values), 64):
-        seen = np.union1d(seen, (values[rows] - span.centre[at]) / span.half[at])
+        seen = np.union1d(seen, (values[rows] - span.centre[source]) / span.half[source])
         seen = seen[np.diff(seen, prepend=-np.inf) > closest]
         if len(seen) >= enough:
             break

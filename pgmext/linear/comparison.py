@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmext.core import Floats, PgmextError, check_memory
-from pgmext.linear.factor import chunks
-from pgmext.linear.inputs import Column
-from pgmext.linear.interpolation import interpolated
-from pgmext.linear.models import Polynomials
-from pgmext.linear.picture import draw_comparison
+from pgmext.core import Floats, check_memory
+from pgmext.linear.figures import draw_comparison
+from pgmext.linear.inputs import Points
+from pgmext.linear.models import PolynomialFit
+from pgmext.linear.outliers import find_outliers
+from pgmext.linear.posterior import interpolated
 from pgmext.linear.priors import DegreePrior, GaussianPrior, degree_weights
+from pgmext.linear.qr import chunks
 from pgmext.linear.summary import summarise
 from pgmext.report import Report, Reportable
 from pgmext.report.jsonable import jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-MOST_POINTS_DRAWN = 5000
 
 
 def compare_polynomials(
@@ -51,6 +51,11 @@ def compare_polynomials(
     -------
     PolynomialComparison
 
+    See Also
+    --------
+    BayesianPolynomialRegressor : The same model as a scikit-learn regressor, for several columns.
+    BayesianLinearModel : The evidence of any design matrix.
+
     Examples
     --------
     >>> year = np.arange(1990, 2020)
@@ -62,55 +67,12 @@ def compare_polynomials(
        mean   low  high
     0  49.0  40.0  58.0
     """
-    columns = Column.of(x, "x"), Column.of(y, "y")
-    inputs, responses = columns[0].encode(x), Column(columns[1].name).encode(y)
-    if len(inputs) != len(responses):
-        raise PgmextError(
-            f"x and y must have the same length, not {len(inputs):,} and {len(responses):,}."
-        )
-    if not len(inputs):
-        raise PgmextError("There are no rows to fit.")
-    _require_same_order(x, y)
-    fit = Polynomials.fit(inputs[:, None], responses, max_degree, prior, degree_prior)
-    table = _table(fit)
-    drawn = np.arange(min(len(inputs), MOST_POINTS_DRAWN))
-    if len(inputs) > len(drawn):
-        drawn = np.random.default_rng(0).choice(len(inputs), len(drawn), replace=False)
+    points = Points.of(x, y)
+    fit = PolynomialFit.of(points.x, points.y, max_degree, prior, degree_prior)
+    highest = len(degree_weights(max_degree, degree_prior)) - 1
     return PolynomialComparison(
-        table=table,
-        best_degree=int(fit.average.probabilities.argmax()),
-        rows=len(inputs),
-        prior=prior,
-        max_degree=len(degree_weights(max_degree, degree_prior)) - 1,
-        model=fit,
-        columns=columns,
-        points=(inputs[drawn], responses[drawn]),
+        fit.by_degree(), fit.best_degree, len(points.y), fit.qr.rows, prior, highest, fit, points
     )
-
-
-def _require_same_order(x: Any, y: Any) -> None:
-    labelled = isinstance(x, pd.Series) and isinstance(y, pd.Series)
-    if labelled and not x.index.equals(y.index) and x.index.isin(y.index).all():
-        raise PgmextError(
-            "x and y have the same row labels in different orders. "
-            "Pass y[x.index] to pair them by label, or y.to_numpy() to pair them by position."
-        )
-
-
-def _table(fit: Polynomials) -> pd.DataFrame:
-    evidence = np.array([model.log_evidence for model in fit.average.models])
-    fits = np.array([model.fit for model in fit.average.models])
-    squares = np.array([fit.factor.residual(size) for size in fit.basis.sizes])
-    columns = {
-        "log_evidence": evidence,
-        "probability": fit.average.probabilities,
-        "fit": fits,
-        "penalty": fits - evidence,
-        "rms_residual": fit.response.half * np.sqrt(squares / fit.factor.rows),
-        "prior": fit.degree_prior,
-    }
-    degrees = pd.RangeIndex(len(evidence), name="degree")
-    return pd.DataFrame(np.column_stack(list(columns.values())), degrees, list(columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,12 +90,13 @@ class PolynomialComparison(Reportable):
         squares leaves, and ``prior`` is P(degree).
     best_degree : int
         The most probable degree.
-    rows : int
+    rows, effective_rows : int
+        How many were given, and how many they count as if some only repeat others.
     prior : GaussianPrior or None
     max_degree : int
         The highest degree asked for. The table stops earlier if x has too few distinct values.
-    model, columns, points
-        The fitted arrays, the names and units of x and y, and the points that `plot` draws.
+    model, points
+        The fitted arrays, and the data.
 
     Examples
     --------
@@ -145,16 +108,25 @@ class PolynomialComparison(Reportable):
     table: pd.DataFrame
     best_degree: int
     rows: int
+    effective_rows: int
     prior: GaussianPrior | None
     max_degree: int
-    model: Polynomials = field(repr=False)
-    columns: tuple[Column, Column] = field(repr=False)
-    points: tuple[Floats, Floats] = field(repr=False)
+    model: PolynomialFit = field(repr=False)
+    points: Points = field(repr=False)
 
     @property
-    def origin(self) -> pd.Timestamp | None:
-        """If x holds dates, the one from which the coefficients count days."""
-        return self.columns[0].origin
+    def origin(self) -> pd.Timestamp | int | None:
+        """If x holds dates or very long whole numbers, the one from which coefficients count."""
+        return self.points.x_encoder.origin
+
+    @cached_property
+    def _outliers(self) -> tuple[list[int], int]:
+        return find_outliers(self.model, self.points.x, self.points.y)
+
+    @property
+    def outliers(self) -> list[int]:
+        """The positions, from 0, of up to three points far from the curve of the others."""
+        return self._outliers[0]
 
     def predict(
         self, x: ArrayLike, level: float = 0.95, degree: int | None = None, noise: bool = True
@@ -167,19 +139,24 @@ class PolynomialComparison(Reportable):
         level : float
             The probability that the interval holds.
         degree : int, optional
-            By default, all degrees are averaged by their probability.
+            By default, all degrees are averaged by their probability. Beyond the data, a mean
+            that strays from the most probable degree's curve gives way to that curve.
         noise : bool
             Whether the interval is for a new observation, or for the curve itself.
         """
-        average, inputs = self.model.only(degree), self.columns[0].encode(x)
+        model, average = self.model, self.model.only(degree)
+        inputs = self.points.x_encoder.encode(x)
 
-        def features(at: Floats) -> Floats:
-            return self.model.features(at[:, None], len(average.weights))
+        def features(values: Floats) -> Floats:
+            return model.features(values[:, None], len(average.weights))
 
         values = np.empty((3, len(inputs)))
         for rows in chunks(len(inputs), len(average.weights)):
-            values[0, rows] = average.mean(features(inputs[rows]))
-        values[1:] = interpolated(lambda at: average.interval(features(at), level, noise), inputs)
+            if degree is None:
+                values[0, rows] = model.mean(inputs[rows, None])
+            else:
+                values[0, rows] = average.mean(features(inputs[rows]))
+        values[1:] = interpolated(lambda x: average.interval(features(x), level, noise), inputs)
         index = x.index if isinstance(x, pd.Series) else None
         return pd.DataFrame(values.T, index, ["mean", "low", "high"])
 
@@ -188,12 +165,7 @@ class PolynomialComparison(Reportable):
 
         The columns are ``mean``, ``std``, and the ends ``low`` and ``high`` of an interval.
         """
-        degree = self.best_degree if degree is None else degree
-        model = self.model.only(degree)
-        size = len(model.weights)
-        table = model.describe(self.model.powers[:size, :size], level)
-        table["mean"] = self.model.coefficients[degree]
-        return pd.DataFrame(table, pd.RangeIndex(size, name="power"))
+        return self.model.by_power(self.best_degree if degree is None else degree, level)
 
     def least_squares(self, degree: int) -> Floats:
         """The maximum-likelihood coefficients of 1, x, x² and so on."""
@@ -209,19 +181,18 @@ class PolynomialComparison(Reportable):
         self, x: ArrayLike, count: int, degree: int | None = None, seed: int | None = 0
     ) -> Floats:
         """Posterior draws of the curve at `x`, a row each. By default each draws its degree."""
-        draws, inputs = self.model.only(degree).draw(count, seed), self.columns[0].encode(x)
+        draws, inputs = self.model.only(degree).draw(count, seed), self.points.x_encoder.encode(x)
         check_memory(8.0 * count * len(inputs), f"Drawing {count:,} curves")
         return draws @ self.model.features(inputs[:, None], draws.shape[1]).T
 
     def plot(self, level: float = 0.95) -> Figure:
         """The data, the averaged fit and its band, a few degrees' fits, and the evidence."""
-        return draw_comparison(self, level)
+        return draw_comparison(self.model, self.points, level)
 
-    def report(self) -> Report:
-        return Report(summarise(self, 0.95))
+    def report(self, level: float = 0.95) -> Report:
+        return Report(summarise(self.model, self.points, *self._outliers, level))
 
     def to_dict(self) -> dict[str, Any]:
-        x, y = self.columns
-        return super().to_dict() | jsonable(
-            {"x": x.name, "y": y.name, "origin": self.origin, "weights": self.weights()}
-        )
+        names = {"x": self.points.x_encoder.name, "y": self.points.y_name, "origin": self.origin}
+        outliers = dict(zip(["outliers", "degree_without_outliers"], self._outliers, strict=True))
+        return super().to_dict() | jsonable(names | outliers | {"weights": self.weights()})

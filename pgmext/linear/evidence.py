@@ -1,4 +1,4 @@
-"""From a factor to a posterior and its evidence, under either prior.
+"""From a QR factor to a posterior and its evidence, under either prior.
 
 Both priors give the weights a variance of g times the noise's. Along a direction of the design
 with singular value s, the data then leaves the share 1 / (1 + g s²) of that variance, and of the
@@ -6,8 +6,8 @@ response's component there. The determinant, the misfit and the posterior all fo
 shares, so one singular value decomposition serves every g.
 
 The default prior is flat for the intercept and 1/σ² for the noise, with g ~ InverseGamma(1/2, n/2):
-Zellner and Siow's heavy-tailed prior on the scale, here on independent weights. Their covariance
-g (XᵀX)⁻¹ would let a polynomial swing without bound in the gaps between the x values.
+Zellner and Siow's (1980) heavy-tailed prior on the scale, here on independent weights. Their
+covariance g (XᵀX)⁻¹ would let a polynomial swing without bound in the gaps between the x values.
 """
 
 import math
@@ -17,42 +17,42 @@ from scipy import special
 from scipy.linalg.lapack import dgejsv
 
 from pgmext.core import Floats, PgmextError
-from pgmext.linear.factor import EPSILON, Factor, Span
-from pgmext.linear.posterior import Posterior
+from pgmext.linear.posterior import WeightPosterior
 from pgmext.linear.priors import GaussianPrior
+from pgmext.linear.qr import EPSILON, QR, Span
 
 _NEGLIGIBLE = 1e-16
 _LEAST_NOISE = 256 * EPSILON  # of the response's half range; with none, evidence could be infinite
 
 
-def without_rounding(factor: Factor, inputs: Span, response: Span) -> Factor:
-    """Zero the residuals that rounding alone could have left: of x, of y or in the factor.
+def without_rounding(qr: QR, inputs: Span, response: Span) -> QR:
+    """Zero the residuals that rounding alone could have left: of x, of y or in the factoring.
 
     Otherwise noise-free data would earn a higher degree for fitting its own rounding errors.
     """
     # Coarser inputs may well be exact whole numbers. If not, their rounding passes for noise.
     of_inputs = min(inputs.rounding.max(), math.sqrt(EPSILON))
     error = 4 * (of_inputs + response.rounding) + _LEAST_NOISE
-    r = factor.r.copy()
+    r = qr.r.copy()
     tails = np.cumsum(r[::-1, -1] ** 2)[::-1]
-    r[1:, -1] *= tails[1:] > factor.rows * error**2
-    return Factor(r, factor.rows)
+    r[1:, -1] *= tails[1:] > qr.rows * error**2
+    return QR(r, qr.rows)
 
 
-def default_posterior(factor: Factor, scales: Floats, response: Span) -> Posterior:
+def default_posterior(qr: QR, scales: Floats, response: Span) -> WeightPosterior:
     """The posterior of an intercept and of the next columns, centred and times `scales`.
 
     The factor's first column is the constant, and its last is the mapped response. The weights
     are in multiples of the response's half range.
     """
-    n, size = factor.rows, len(scales) + 1
+    n, size = qr.rows, len(scales) + 1
     if n < 2:
         raise PgmextError("The noise cannot be learned from one sample: give at least two points.")
     # Below its first row, the factor is that of the centred columns.
-    u, s, vt = np.linalg.svd(factor.r[1:size, 1:size] * scales, full_matrices=False)
-    projected = factor.r[1:size, -1] @ u
+    u, s, vt = np.linalg.svd(qr.r[1:size, 1:size] * scales, full_matrices=False)
+    projected = qr.r[1:size, -1] @ u
     floor = n * _LEAST_NOISE**2
-    residual, total = max(factor.residual(size), floor), max(factor.residual(1), floor)
+    residual, total = max(qr.residual(size), floor), max(qr.residual(1), floor)
     g, log_weights = _grid(n, s, total / residual)
 
     left = 1 / (1 + np.outer(g, s * s))
@@ -67,14 +67,12 @@ def default_posterior(factor: Factor, scales: Floats, response: Span) -> Posteri
     misfit = (n - 1) * (residual + left**2 @ projected**2) / squares + 1 + (1 - left).sum(axis=1)
     constant = -n * (math.log(2 * math.pi) / 2 + math.log(response.half))
     fit = constant - shares @ (n * log_variance + misfit) / 2
-    # Improper priors leave a constant free. This one gives the intercept alone no penalty.
-    intercept_fit = constant - n * (math.log(total / 2) - special.digamma((n - 1) / 2) + 1) / 2
 
     along = g[:, None] * left
-    intercept = factor.r[0, -1] / factor.r[0, 0] + response.centre / response.half
+    intercept = qr.r[0, -1] / qr.r[0, 0] + response.centre / response.half
     axes = np.zeros((size, len(s) + 1))
     axes[0, 0], axes[1:, 1:] = 1, vt.T
-    return Posterior(
+    return WeightPosterior(
         shares=shares,
         means=np.column_stack([np.full_like(g, intercept), (along * (s * projected)) @ vt]),
         axes=axes,
@@ -82,9 +80,25 @@ def default_posterior(factor: Factor, scales: Floats, response: Span) -> Posteri
         across=g,
         noise=squares / (n - 1),
         freedom=n - 1,
-        log_evidence=float(intercept_fit + log_factor),
+        log_evidence=float(intercept_evidence(n, total, response) + log_factor),
         fit=float(fit),
     )
+
+
+def intercept_evidence(n: int, squares: float, response: Span) -> float:
+    """The constant that improper priors leave free, set to give the intercept alone no penalty."""
+    log_variance = math.log(max(squares, n * _LEAST_NOISE**2) / 2) - special.digamma((n - 1) / 2)
+    return float(-n * (math.log(2 * math.pi) + log_variance + 1) / 2 - n * math.log(response.half))
+
+
+def crowding(columns: int, rows: int) -> float:
+    """What divides the weights' prior scale when there are few rows to spare for the noise.
+
+    Each column is expected to explain about as much as the noise does. As the columns come to
+    outnumber the rows, no residual can correct that, and the prior alone would declare the noise
+    negligible. So together they are expected to explain at most one such share for each spare row.
+    """
+    return math.sqrt(max(1, columns / max(rows - columns, 1)))
 
 
 def _grid(n: int, singular: Floats, gain: float) -> tuple[Floats, Floats]:
@@ -107,15 +121,15 @@ def _grid(n: int, singular: Floats, gain: float) -> tuple[Floats, Floats]:
     return g, math.log(step * math.sqrt(n / (2 * math.pi))) - (log_g + n / g) / 2
 
 
-def gaussian_posterior(factor: Factor, prior: GaussianPrior) -> Posterior:
+def gaussian_posterior(qr: QR, prior: GaussianPrior) -> WeightPosterior:
     """The posterior of all the factor's columns, as they are."""
-    size, g = factor.r.shape[1] - 1, prior.weight_variance / prior.noise_variance
-    u, s, v = _graded_svd(factor.r[:size, :size])
-    projected, residual = factor.r[:size, -1] @ u, factor.residual(size)
+    size, g = qr.r.shape[1] - 1, prior.weight_variance / prior.noise_variance
+    u, s, v = _graded_svd(qr.r[:size, :size])
+    projected, residual = qr.r[:size, -1] @ u, qr.residual(size)
     left = 1 / (1 + g * s * s)
     return gaussian(
         prior,
-        factor.rows,
+        qr.rows,
         mean=v @ (g * left * s * projected),
         axes=v,
         along=g * left,
@@ -135,7 +149,7 @@ def gaussian(
     log_determinant: float,
     squares: float,
     misfit: float,
-) -> Posterior:
+) -> WeightPosterior:
     """A posterior of one Gaussian component.
 
     With K = I + g XXᵀ, `log_determinant` is K's, `squares` is yᵀK⁻¹y, and `misfit` is the
@@ -145,7 +159,7 @@ def gaussian(
     constant = rows * math.log(2 * math.pi * noise)
     if not math.isfinite(log_determinant + squares / noise):
         raise PgmextError("The data is too large for this prior's variances: rescale one or other.")
-    return Posterior(
+    return WeightPosterior(
         shares=np.ones(1),
         means=mean[None],
         axes=axes,

@@ -1,8 +1,13 @@
-"""Users' columns as finite floats. Dates and durations count in days."""
+"""Users' columns as finite floats.
+
+A float holds 16 digits, and a time in nanoseconds has 19. So dates count in days from the earliest,
+and whole numbers that differ only in their last digits count from the least, subtracted exactly.
+"""
 
 import datetime
 from collections.abc import KeysView, ValuesView
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Self
 
 import numpy as np
@@ -11,23 +16,24 @@ import pandas as pd
 from pgmext.core import Floats, PgmextError, listing
 
 DAY = pd.Timedelta(days=1)
+_MOST_COPIED = 100_000
 _DATES = frozenset({"date", "datetime", "datetime64", "period"})
 _NUMBERS = frozenset({"boolean", "decimal", "floating", "integer", "mixed-integer-float", "empty"})
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnEncoder:
     """How a column is named and measured.
 
     Attributes
     ----------
     name : str
-    origin : pandas.Timestamp or None
-        For dates, the one that counts as zero.
+    origin : pandas.Timestamp, int or None
+        For dates and for very long whole numbers, the one that counts as zero.
     """
 
     name: str
-    origin: pd.Timestamp | None = None
+    origin: pd.Timestamp | int | None = None
 
     @classmethod
     def of(cls, values: Any, role: str) -> Self:
@@ -35,15 +41,17 @@ class Column:
         name = role if getattr(values, "name", None) is None else str(values.name)
         series = _series(values, name)
         if not holds_dates(series):
-            return cls(name)
+            return cls(name, _exact_origin(series, name))
         earliest = _dates(series, name).min()
         return cls(name, pd.Timestamp(0) if earliest is pd.NaT else earliest)
 
     def encode(self, values: Any) -> Floats:
         """`values` as numbers. The result may share their memory."""
         series = _series(values, self.name)
-        if self.origin is None:
+        if not isinstance(self.origin, pd.Timestamp):
             numbers = _numbers(series, self.name)
+            if self.origin is not None and np.isfinite(numbers).all():
+                numbers = np.array([Decimal(str(value)) - self.origin for value in series], float)
         else:
             dates = _dates(series, self.name)
             if dates.dt.tz is None and self.origin.tz is not None:
@@ -62,10 +70,62 @@ class Column:
         return numbers
 
     def decode(self, numbers: Floats) -> Any:
-        """Numbers as the column's own kind of value."""
-        if self.origin is None:
+        """Numbers as dates, if the column holds dates."""
+        if not isinstance(self.origin, pd.Timestamp):
             return numbers
         return self.origin.as_unit("us") + np.round(numbers * 86400e6).astype("timedelta64[us]")
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """The rows that a curve was fitted to: x of shape (rows, 1), y, and how each was encoded."""
+
+    x: Floats
+    y: Floats
+    x_encoder: ColumnEncoder
+    y_name: str
+
+    @classmethod
+    def of(cls, x: Any, y: Any) -> Self:
+        encoder, y_name = ColumnEncoder.of(x, "x"), response_name(y)
+        inputs, responses = encoder.encode(x), ColumnEncoder(y_name).encode(y)
+        if len(inputs) != len(responses):
+            raise PgmextError(
+                f"x and y must have the same length, not {len(inputs):,} and {len(responses):,}."
+            )
+        if not len(inputs):
+            raise PgmextError("There are no rows to fit.")
+        labelled = isinstance(x, pd.Series) and isinstance(y, pd.Series)
+        if labelled and not x.index.equals(y.index) and x.index.isin(y.index).all():
+            raise PgmextError(
+                "x and y have the same row labels in different orders. "
+                "Pass y[x.index] to pair them by label, or y.to_numpy() to pair them by position."
+            )
+        if len(inputs) <= _MOST_COPIED:  # the caller may reuse its arrays before the report is made
+            inputs, responses = inputs.copy(), responses.copy()
+        return cls(inputs[:, None], responses, encoder, y_name)
+
+
+def response_name(y: Any) -> str:
+    """The name of `y`, which is refused if floats would lose the differences between its values."""
+    encoder = ColumnEncoder.of(y, "y")
+    if isinstance(encoder.origin, int):
+        raise PgmextError(
+            f"The values of {encoder.name} differ only in digits that a prediction cannot hold. "
+            f"Subtract {encoder.origin} from them first."
+        )
+    return encoder.name
+
+
+def _exact_origin(series: pd.Series, name: str) -> int | None:
+    """The least value, if as floats the values would keep under half the digits of their range."""
+    if series.dtype.kind in "fm" or series.empty:
+        return None
+    numbers = _numbers(series, name)
+    size = max(-numbers.min(), numbers.max())
+    if 2**50 < size < np.inf and np.ptp(numbers) < size / 2**26 and series.nunique() > 1:
+        return int(min(Decimal(str(value)) for value in series))
+    return None
 
 
 def holds_dates(series: pd.Series) -> bool:
@@ -111,7 +171,8 @@ def _date(value: Any) -> Any:
         return value.to_timestamp()
     if isinstance(value, datetime.date | np.datetime64) or pd.isna(value):
         return pd.Timestamp(value)
-    return pd.Timestamp(datetime.datetime.fromisoformat(value))
+    datetime.datetime.fromisoformat(value)  # refuses 01/02/2024, but would drop nanoseconds
+    return pd.Timestamp(value)
 
 
 def _numbers(series: pd.Series, name: str) -> Floats:

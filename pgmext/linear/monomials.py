@@ -3,6 +3,7 @@
 Powers of a year or of a Unix time are collinear far beyond a float's sixteen digits. So the rows
 are still factored in the Legendre basis, and only the small system that remains is moved to powers
 and solved, in as many decimal digits as that takes. One Cholesky factor serves every degree.
+The model is that of Bishop, *Pattern Recognition and Machine Learning*, sections 3.3 to 3.5.
 """
 
 import math
@@ -16,9 +17,9 @@ from numpy.typing import NDArray
 from pgmext.core import Floats, TooLargeError, progress
 from pgmext.linear.basis import Basis
 from pgmext.linear.evidence import gaussian
-from pgmext.linear.factor import Factor, Span, chunks
-from pgmext.linear.posterior import Posterior
+from pgmext.linear.posterior import WeightPosterior
 from pgmext.linear.priors import GaussianPrior
+from pgmext.linear.qr import QR, Span, chunks
 
 MOST_WEIGHTS = 250
 _WELL_CONDITIONED = 1e6
@@ -27,8 +28,8 @@ _decimals = np.frompyfunc(lambda value: Decimal(float(value)), 1, 1)
 
 
 def monomial_posteriors(
-    x: Floats, y: Floats, factor: Factor, basis: Basis, response: Span, prior: GaussianPrior
-) -> tuple[list[Posterior], Floats, Floats, list[Floats]]:
+    x: Floats, y: Floats, qr: QR, basis: Basis, response: Span, prior: GaussianPrior
+) -> tuple[list[WeightPosterior], Floats, Floats, list[Floats]]:
     """Each degree's posterior, in coordinates where its weights are independent.
 
     Also returns the matrices that take those coordinates to weights of `basis` and of powers,
@@ -40,11 +41,11 @@ def monomial_posteriors(
             f"Polynomials under a GaussianPrior take up to {MOST_WEIGHTS} weights, not {size:,}. "
             "Lower max_degree, or use BayesianLinearModel."
         )
-    with localcontext(prec=_digits(factor, basis, prior), Emin=MIN_EMIN, Emax=MAX_EMAX):
+    with localcontext(prec=_digits(qr, basis, prior), Emin=MIN_EMIN, Emax=MAX_EMAX):
         g = _decimals(prior.weight_variance) / _decimals(prior.noise_variance)
         to_basis = basis.from_powers(Decimal)
-        if np.linalg.cond(factor.r[:size, :size]) < _WELL_CONDITIONED:
-            products = _products_of_factor(factor, to_basis, response)
+        if np.linalg.cond(qr.r[:size, :size]) < _WELL_CONDITIONED:
+            products = _products_of_qr(qr, to_basis, response)
         else:
             products = _products_of_rows(x, y, basis)
         whitening = _inverse_root(products[:-1, :-1] + np.eye(size, dtype=object) / g)
@@ -61,7 +62,7 @@ def monomial_posteriors(
     posteriors = [
         gaussian(
             prior,
-            factor.rows,
+            qr.rows,
             mean=mean[:count].astype(float),
             axes=np.eye(count),
             along=np.ones(count),
@@ -75,9 +76,9 @@ def monomial_posteriors(
     return posteriors, mix, whitening.astype(float), means
 
 
-def _products_of_factor(factor: Factor, to_basis: NDArray[Any], response: Span) -> NDArray[Any]:
+def _products_of_qr(qr: QR, to_basis: NDArray[Any], response: Span) -> NDArray[Any]:
     """The inner products of the columns of powers and of y."""
-    r = _decimals(factor.r)
+    r = _decimals(qr.r)
     y = r[:, -1] * _decimals(response.half) + r[:, 0] * _decimals(response.centre)
     columns = np.column_stack([r[:, :-1] @ to_basis, y])
     return columns.T @ columns
@@ -90,8 +91,8 @@ def _products_of_rows(x: Floats, y: Floats, basis: Basis) -> NDArray[Any]:
     for rows in progress(list(chunks(len(y), 4 * len(terms))), "Summing powers"):
         values = _decimals(np.column_stack([x[rows], y[rows]]))
         columns = [_decimals(np.ones(len(values)))]
-        for (_, at), below in zip(terms[1:], [*basis.below[1:], 0], strict=True):
-            columns.append(columns[below] * values[:, at])
+        for (_, source), below in zip(terms[1:], [*basis.below[1:], 0], strict=True):
+            columns.append(columns[below] * values[:, source])
         sums: dict[tuple[int, ...], Decimal] = {}
         for (i, (p, a)), (j, (q, b)) in product(enumerate(terms), repeat=2):
             key = (a, p + q) if a == b else (a, p, b, q) if a < b else (b, q, a, p)
@@ -101,19 +102,19 @@ def _products_of_rows(x: Floats, y: Floats, basis: Basis) -> NDArray[Any]:
     return products
 
 
-def _digits(factor: Factor, basis: Basis, prior: GaussianPrior) -> int:
-    """Enough for the condition number of XᵀX + I/g, which is at most 1 + g ‖X‖²."""
+def _digits(qr: QR, basis: Basis, prior: GaussianPrior) -> int:
+    """Enough for the condition number of XᵀX + I/g, which is k most 1 + g ‖X‖²."""
     reach = float(np.max(np.abs(basis.span.centre) + basis.span.half))
     ratio = math.log10(prior.weight_variance) - math.log10(prior.noise_variance)
     powers = 2 * int(basis.degrees[-1]) * math.log10(max(reach, 1))
-    return 50 + math.ceil(max(ratio, 0) + powers + math.log10(factor.rows))
+    return 50 + math.ceil(max(ratio, 0) + powers + math.log10(qr.rows))
 
 
 def _inverse_root(matrix: NDArray[Any]) -> NDArray[Any]:
     """The inverse of the upper Cholesky factor."""
     root = np.eye(len(matrix), dtype=object)
-    for at in range(len(matrix)):
-        overlap = matrix[at, :at] @ root[:at, :at]
-        root[:at, at] = -root[:at, :at] @ overlap
-        root[: at + 1, at] /= (matrix[at, at] - overlap @ overlap).sqrt()
+    for k in range(len(matrix)):
+        overlap = matrix[k, :k] @ root[:k, :k]
+        root[:k, k] = -root[:k, :k] @ overlap
+        root[: k + 1, k] /= (matrix[k, k] - overlap @ overlap).sqrt()
     return root

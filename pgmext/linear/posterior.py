@@ -3,26 +3,32 @@
 Every posterior here is a finite mixture of Student's t distributions, or one Gaussian. So is an
 average of several, and so is any linear function of the weights, be it a prediction or a
 coefficient in other units. Such functions are given as `features`, a row each.
+Averaging over models is as in Hoeting, Madigan, Raftery and Volinsky, Statistical Science 14, 1999.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
 from scipy import special
 
 from pgmext.core import Floats, as_generator, check_level, check_memory, whole_number
-from pgmext.linear.factor import chunks
+from pgmext.linear.qr import EPSILON, Span, chunks
 
 _NEGLIGIBLE = 1e-7  # the share of a tail's probability that an interval may overlook
 _CLOSE = 1e-5  # from this relative error, one more Newton step leaves about its square
 _MOST_STEPS = 100
+_NODES = chebyshev.chebpts1(64)
+_TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
+_FEW = 4 * len(_NODES)
+_TOLERANCE = 1e-8  # of the narrowest interval
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class WeightPosterior:
     """The posterior of one model, as components that share their principal axes.
 
     Attributes
@@ -82,13 +88,13 @@ class Posterior:
 
 
 @dataclass(frozen=True, eq=False)
-class Average:
+class ModelAverage:
     """Nested models, weighed by their probabilities. The last has all the weights.
 
     The posteriors count the response in multiples of `unit`; the answers here are in its own.
     """
 
-    models: Sequence[Posterior]
+    models: Sequence[WeightPosterior]
     probabilities: Floats
     unit: float
 
@@ -130,8 +136,8 @@ class Average:
         each = [p * model.shares for model, p in zip(self.models, self.probabilities, strict=True)]
         ascending = np.sort(np.concatenate(each))
         least = ascending[np.searchsorted(ascending.cumsum(), _NEGLIGIBLE * tail)]
-        shares = np.concatenate([own[own >= least] for own in each])
-        kept = [(model, own >= least) for model, own in zip(self.models, each, strict=True)]
+        shares = np.concatenate([part[part >= least] for part in each])
+        kept = [(model, part >= least) for model, part in zip(self.models, each, strict=True)]
         ends = np.empty((2, len(features)))
         for rows in chunks(len(features), len(shares)):
             parts = [model.components(features[rows], noise, k) for model, k in kept if k.any()]
@@ -156,9 +162,9 @@ class Average:
         rng = as_generator(seed)
         picked = rng.choice(len(self.models), count, p=self.probabilities)
         draws = np.zeros((count, len(self.weights)))
-        for at in np.unique(picked):
-            rows = np.flatnonzero(picked == at)
-            draws[rows, : self.models[at].size] = self.models[at].draw(len(rows), rng)
+        for index in np.unique(picked):
+            rows = np.flatnonzero(picked == index)
+            draws[rows, : self.models[index].size] = self.models[index].draw(len(rows), rng)
         return self.unit * draws
 
 
@@ -166,17 +172,17 @@ def _quantile(
     tail: float, shares: Floats, locations: Floats, scales: Floats, freedom: float
 ) -> Floats:
     """Solve for each row's mixture by Newton's method, bisecting when that leaves the bracket."""
-    own = locations + scales * special.stdtrit(freedom, tail)
-    low, high = own.min(axis=1), own.max(axis=1)
+    quantiles = locations + scales * special.stdtrit(freedom, tail)
+    low, high = quantiles.min(axis=1), quantiles.max(axis=1)
     # Beyond the data, unlikely degrees lie orders of magnitude away from the likeliest component.
     # So averages are taken on a scale that is linear near that one and logarithmic far from it.
-    centre, width = own[:, shares.argmax(), None], scales[:, shares.argmax(), None]
+    centre, width = quantiles[:, shares.argmax(), None], scales[:, shares.argmax(), None]
 
     def average(values: Floats, weights: Floats, rows: Any) -> Floats:
         logs = np.arcsinh((values - centre[rows]) / width[rows])
         return centre[rows, 0] + width[rows, 0] * np.sinh(logs @ weights / weights.sum())
 
-    guess = average(own, shares, slice(None)).clip(low, high)
+    guess = average(quantiles, shares, slice(None)).clip(low, high)
     rows = np.flatnonzero(low < high)
     for _ in range(_MOST_STEPS):
         if not len(rows):
@@ -200,3 +206,28 @@ def _density(z: Floats, freedom: float) -> Floats:
         return np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
     height = -special.betaln(freedom / 2, 0.5) - np.log(freedom) / 2
     return np.exp(height - (freedom + 1) / 2 * np.log1p(z * z / freedom))
+
+
+def interpolated(interval: Callable[[Floats], Floats], x: Floats) -> Floats:
+    """``interval(x)``, of shape (2, len(x)), halving the range until a series is close enough.
+
+    Each end of an interval is the root of a sum over hundreds of components, but it is a smooth
+    function of x, and a Chebyshev series of modest length holds it to the accuracy of that root.
+    """
+    if len(x) <= _FEW:
+        return interval(x)
+    span = Span.of(x)
+    if np.ptp(x) < span.half or span.rounding > _TOLERANCE:  # too few floats here for the nodes
+        values, inverse = np.unique(x, return_inverse=True)
+        return np.hstack([interval(values[rows]) for rows in chunks(len(values), 64)])[:, inverse]
+    at_nodes = interval(span.centre + span.half * _NODES)
+    series = _TO_SERIES @ at_nodes.T
+    rounding = 16 * (EPSILON * np.abs(at_nodes).max() + span.rounding * np.ptp(at_nodes))
+    ends = np.empty((2, len(x)))
+    if np.abs(series[-8:]).max() <= _TOLERANCE * (at_nodes[1] - at_nodes[0]).min() + rounding:
+        for rows in chunks(len(x), 16):
+            ends[:, rows] = chebyshev.chebval(span(x[rows]), series)
+    else:
+        for side in (x < span.centre, x >= span.centre):
+            ends[:, side] = interpolated(interval, x[side])
+    return ends

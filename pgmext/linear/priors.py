@@ -27,6 +27,10 @@ class GaussianPrior:
     ----------
     weight_variance, noise_variance : float
 
+    See Also
+    --------
+    compare_polynomials, BayesianLinearModel, BayesianPolynomialRegressor : Take it as `prior`.
+
     Examples
     --------
     >>> GaussianPrior(weight_variance=200, noise_variance=0.09)

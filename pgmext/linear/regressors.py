@@ -1,6 +1,5 @@
 """The same models as scikit-learn regressors."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -10,61 +9,64 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pgmext.core import Floats, PgmextError, progress
-from pgmext.linear.factor import chunks
-from pgmext.linear.inputs import Column, holds_dates
-from pgmext.linear.models import Linear, Polynomials
+from pgmext.linear.inputs import ColumnEncoder, holds_dates, response_name
+from pgmext.linear.models import LinearFit, PolynomialFit
 from pgmext.linear.priors import DegreePrior, GaussianPrior
+from pgmext.linear.qr import chunks
 
 
 class _Regressor(RegressorMixin, BaseEstimator):
-    """Prediction from a fitted model that has an `average` and `features`."""
+    """Prediction from a fitted model that has an `average`, `features` and a `mean`."""
 
-    _model: Linear | Polynomials
+    _model: LinearFit | PolynomialFit
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
         """The predictive mean, and with `return_std` a new observation's standard deviation."""
-        blocks, average = self._features(X), self._model.average
+        blocks, model = self._blocks(X), self._model
+        mean = np.concatenate([model.mean(x) for x in blocks])
         if not return_std:
-            return np.concatenate([average.mean(block) for block in blocks])
-        mean, std = np.hstack([(average.mean(b), average.std(b, noise=True)) for b in blocks])
-        return mean, std
+            return mean
+        return mean, np.hstack([model.average.std(model.features(x), noise=True) for x in blocks])
 
     def predict_interval(
         self, X: ArrayLike, level: float = 0.95, noise: bool = True
     ) -> pd.DataFrame:
         """The ``mean``, ``low`` and ``high`` of a new y, or without `noise` of its mean."""
-        blocks, average = self._features(X), self._model.average
-        values = np.hstack([(average.mean(b), *average.interval(b, level, noise)) for b in blocks])
+        blocks, model = self._blocks(X), self._model
+        values = np.hstack(
+            [
+                (model.mean(x), *model.average.interval(model.features(x), level, noise))
+                for x in progress(blocks, "Predicting")
+            ]
+        )
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(values.T, index, ["mean", "low", "high"])
 
     def _training_data(self, X: Any, y: Any) -> tuple[Floats, Floats]:
-        dated = {}
-        if isinstance(X, np.ndarray) and X.dtype.kind == "M" and X.ndim == 2:
-            X = pd.DataFrame(X)
-        if isinstance(X, pd.DataFrame):
-            columns = enumerate(column for _, column in X.items())
-            dated = {
-                at: Column.of(own, "X")
-                for at, own in columns
-                if holds_dates(own) or own.dtype.kind == "m"
-            }
-        self._dated = dated
-        X, y = self._validated(X, y=y, y_numeric=True)
-        return X, np.asarray(y, float)
+        self._encoders = {}
+        if isinstance(X, pd.DataFrame | np.ndarray | list) and np.ndim(X) == 2:
+            frame = pd.DataFrame(X, copy=False)
+            for index in np.flatnonzero([dtype.kind != "f" for dtype in frame.dtypes]):
+                column = frame.iloc[:, index]
+                if column.dtype.kind in "ium" or holds_dates(column):
+                    encoder = ColumnEncoder.of(column, "X")
+                    if encoder.origin is not None or column.dtype.kind == "m":
+                        self._encoders[int(index)] = encoder
+        X, responses = self._validated(X, y=y, y_numeric=True)
+        response_name(responses)
+        return X, np.asarray(responses, float)
 
-    def _features(self, X: Any) -> Iterator[Floats]:
+    def _blocks(self, X: Any) -> list[Floats]:
         check_is_fitted(self)
         x = self._validated(X, reset=False)
-        runs = list(chunks(len(x), len(self._model.average.weights)))
-        return (self._model.features(x[rows]) for rows in progress(runs, "Predicting"))
+        return [x[rows] for rows in chunks(len(x), len(self._model.average.weights))]
 
     def _validated(self, X: Any, **options: Any) -> Any:
-        # scikit-learn would read dates as counts of whichever unit they happen to be stored in.
-        if self._dated and np.ndim(X) == 2 and np.shape(X)[1] > max(self._dated):
+        # scikit-learn would round long integers, and read dates in whichever unit they are stored.
+        if self._encoders and np.ndim(X) == 2 and np.shape(X)[1] > max(self._encoders):
             X = pd.DataFrame(X).copy()
-            for at, column in self._dated.items():
-                X.isetitem(at, column.encode(X.iloc[:, at]))
+            for index, encoder in self._encoders.items():
+                X.isetitem(index, encoder.encode(X.iloc[:, index]))
         try:
             return validate_data(self, X, dtype=np.float64, **options)
         except ValueError as error:
@@ -92,6 +94,10 @@ class BayesianLinearModel(_Regressor):
     noise_ : float
         The noise's standard deviation, as given or as learned.
 
+    See Also
+    --------
+    BayesianPolynomialRegressor : Builds polynomial columns, and averages over their degree.
+
     Examples
     --------
     >>> rng = np.random.default_rng(0)
@@ -101,14 +107,14 @@ class BayesianLinearModel(_Regressor):
     (array([ 2., -1.]), 5.0, 0.1)
     """
 
-    _model: Linear
+    _model: LinearFit
 
     def __init__(self, prior: GaussianPrior | None = None) -> None:
         self.prior = prior
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the posterior. A column of dates counts in days since its earliest."""
-        self._model = Linear.fit(*self._training_data(X, y), self.prior)
+        self._model = LinearFit.of(*self._training_data(X, y), self.prior)
         average = self._model.average
         weights = self._model.weights_of(average.weights)
         self.coef_ = weights[-self.n_features_in_ :]
@@ -123,7 +129,9 @@ class BayesianLinearModel(_Regressor):
         The intercept comes first, if the prior has one.
         """
         check_is_fitted(self)
-        names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(len(self.coef_))])
+        names = getattr(
+            self, "feature_names_in_", [f"x{index}" for index in range(len(self.coef_))]
+        )
         rows = self._model.weights_of(np.eye(len(self._model.average.weights))).T
         index = ["intercept"] * self._model.has_intercept + list(names)
         return pd.DataFrame(self._model.average.describe(rows, level), index)
@@ -157,6 +165,11 @@ class BayesianPolynomialRegressor(_Regressor):
     noise_ : float
         The noise's standard deviation, as given or as learned.
 
+    See Also
+    --------
+    compare_polynomials : The same model of one column, with a report that names outliers.
+    BayesianLinearModel : Any design matrix.
+
     Examples
     --------
     >>> X = np.linspace(0, 3, 40)[:, None]
@@ -178,9 +191,9 @@ class BayesianPolynomialRegressor(_Regressor):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the posterior of each degree. A column may hold dates."""
         data = self._training_data(X, y)
-        self._model = Polynomials.fit(*data, self.max_degree, self.prior, self.degree_prior)
+        self._model = PolynomialFit.of(*data, self.max_degree, self.prior, self.degree_prior)
         average = self._model.average
-        self.degree_ = int(average.probabilities.argmax())
+        self.degree_ = self._model.best_degree
         self.degree_probabilities_ = average.probabilities
         self.log_evidence_ = np.array([model.log_evidence for model in average.models])
         self.noise_ = average.noise

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.polynomial import chebyshev, legendre
 from scipy import integrate, special
 
+from pgmext import BayesianLinearModel, compare_polynomials
 
-def legendre_design(x, degree, at=None):
+
+def legendre_design(x, degree, new=None):
     """The default prior's columns, at `x` or at other points."""
 
     def columns(points):
@@ -16,7 +18,7 @@ def legendre_design(x, degree, at=None):
         return legendre.legvander(t, degree)[:, 1:]
 
     scales = np.sqrt((2 * np.arange(1, degree + 1) + 1) / len(x))
-    return (columns(x if at is None else at) - columns(x).mean(axis=0)) * scales
+    return (columns(x if new is None else new) - columns(x).mean(axis=0)) * scales
 
 
 class DefaultModel:
@@ -68,11 +70,11 @@ def exact_gaussian(design, y, weight_variance, noise_variance):
     covariance = design @ design.T * Fraction(weight_variance)
     system = np.column_stack([covariance + np.eye(n, dtype=object) * Fraction(noise_variance), y])
     determinant = Fraction(1)
-    for at in range(n):
-        determinant *= system[at, at]
-        pivot = system[at] / system[at, at]
-        system -= np.outer(system[:, at], pivot)
-        system[at] = pivot
+    for k in range(n):
+        determinant *= system[k, k]
+        pivot = system[k] / system[k, k]
+        system -= np.outer(system[:, k], pivot)
+        system[k] = pivot
     log_determinant = math.log(determinant.numerator) - math.log(determinant.denominator)
     squares = float(y @ system[:, -1])
     return -(n * math.log(2 * math.pi) + log_determinant + squares) / 2, system[:, -1]
@@ -87,6 +89,59 @@ def trial(rng, n, fresh=0):
     signal = chebyshev.chebval(x, coefficients)
     noise = rng.choice([0.03, 0.1, 0.3]) * (signal[:n].std() if degree else 1)
     return degree, x, signal + rng.normal(0, noise, len(x))
+
+
+def tied_trial(rng, kind, n=15, fresh=20):
+    """The degree, the rows to fit and new points, with `n` distinct x and ties of one `kind`."""
+    degree = int(rng.integers(5))
+    coefficients = rng.standard_normal(degree + 1)
+    coefficients[-1] += math.copysign(0.5, coefficients[-1])
+    repeats, noise, step = TIES[kind]
+    x = np.r_[np.repeat(rng.uniform(-1, 1, n), repeats), rng.uniform(-1, 1, fresh)]
+    y = chebyshev.chebval(x, coefficients) + rng.normal(0, noise, len(x))
+    y = y if step is None else step * np.round(y / step)
+    rows = np.arange(n * repeats)
+    copied = {"two rows copied": rows[:2], "all rows copied": rows, "replicates copied": rows}
+    rows = np.r_[rows, copied.get(kind, rows[:0])]
+    return degree, (x[rows], y[rows]), (x[-fresh:], y[-fresh:])
+
+
+# Measurements at each x, their noise, and the step to which they are rounded.
+TIES = {
+    "clean": (1, 0.1, None),
+    "two rows copied": (1, 0.1, 0.01),
+    "all rows copied": (1, 0.1, None),
+    "replicates that all round alike": (3, 0.001, 0.3),
+    "replicates that mostly round alike": (3, 0.05, 0.3),
+    "clean replicates": (3, 0.1, None),
+    "replicates that tie by chance": (3, 0.1, 0.1),
+    "replicates copied": (3, 0.1, None),
+}
+
+
+def tied_quality(kind, trials):
+    """How often the true degree is found, and how often 95% intervals hold a new point."""
+    rng, outcomes = np.random.default_rng(0), []
+    for _ in range(trials):
+        degree, rows, (x, y) = tied_trial(rng, kind)
+        result = compare_polynomials(*rows)
+        band = result.predict(x)
+        covered = (band["low"] <= y) & (y <= band["high"])
+        outcomes.append((result.best_degree == degree, covered.mean()))
+    return np.mean(outcomes, axis=0)
+
+
+def wide_quality(rows, columns, noise, trials):
+    """The median of noise_ over the truth, and coverage, for a signal of unit variance."""
+    rng, ratios, covered = np.random.default_rng(0), [], []
+    for _ in range(trials):
+        design = rng.normal(size=(rows + 20, columns))
+        y = design @ rng.normal(0, columns**-0.5, columns) + rng.normal(0, noise, rows + 20)
+        model = BayesianLinearModel().fit(design[:rows], y[:rows])
+        band = model.predict_interval(design[rows:])
+        ratios.append(model.noise_ / noise)
+        covered.append((band["low"] < y[rows:]) & (y[rows:] < band["high"]))
+    return np.median(ratios), np.mean(covered)
 
 
 def sine(n, noise=0.2, seed=0):

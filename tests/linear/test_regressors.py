@@ -38,11 +38,13 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("shape", [(25, 3), (6, 5), (6, 10)])
-def test_default_prior_applies_to_centred_unit_columns(shape):
+@pytest.mark.parametrize(
+    ("shape", "sharing"), [((25, 3), 1), ((9, 6), 2), ((6, 5), 5), ((6, 10), 10)]
+)
+def test_default_prior_applies_to_centred_unit_columns(shape, sharing):
     design, y = linear_data(*shape)
     centre = design.mean(axis=0)
-    norms = np.linalg.norm(design - centre, axis=0)
+    norms = np.linalg.norm(design - centre, axis=0) * np.sqrt(sharing)
     judge = DefaultModel((design - centre) / norms, y)
     model = BayesianLinearModel().fit(design, y)
     intercept_alone = BayesianLinearModel().fit(np.ones((len(y), 1)), y)
@@ -136,6 +138,6 @@ def test_dates_predict_alike_in_any_resolution(regressor):
     assert model.predict(days.iloc[3:5].astype("datetime64[ns]")) == approx([6, 8])
 
 
-def test_gap_in_the_design_is_our_error():
+def test_missing_value_in_the_design_is_our_error():
     with pytest.raises(PgmextError, match="NaN"):
         BayesianLinearModel().fit([[1], [np.nan], [3]], [1, 2, 3])

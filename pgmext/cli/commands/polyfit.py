@@ -41,7 +41,7 @@ def polyfit(
     output: OutputOption = None,
 ) -> None:
     """Find which degree of polynomial fits two columns."""
-    from pgmext.linear.columns import fit_columns
+    from pgmext.linear.polyfit import fit_columns
     from pgmext.linear.priors import GaussianPrior
     from pgmext.report import save_figure
 

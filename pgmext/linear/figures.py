@@ -6,8 +6,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from pgmext.core import PgmextError, printable
+from pgmext.linear.inputs import Points
+from pgmext.linear.models import PolynomialFit
 from pgmext.report import new_figure
 from pgmext.report.pictures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE
 
@@ -15,29 +18,31 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from pgmext.linear.comparison import PolynomialComparison
+_MOST_POINTS = 5000
 
 
-def draw_comparison(result: PolynomialComparison, level: float) -> Figure:
+def draw_comparison(fit: PolynomialFit, points: Points, level: float) -> Figure:
     figure = new_figure(8, 6.2)
     panels = figure.subplot_mosaic("cc;ep", height_ratios=[2.3, 1])
-    _curves(panels["c"], result, level)
-    _evidence(panels["e"], panels["p"], result)
+    _curves(panels["c"], fit, points, level)
+    _evidence(panels["e"], panels["p"], fit)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     for axes in panels.values():
         axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 
-def _curves(axes: Axes, result: PolynomialComparison, level: float) -> None:
-    fit, (x, y), (inputs, responses) = result.model, result.columns, result.points
-    span, best, highest = fit.basis.span, result.best_degree, len(result.table) - 1
+def _curves(axes: Axes, fit: PolynomialFit, points: Points, level: float) -> None:
+    x, count = points.x_encoder, len(points.y)
+    drawn = np.sort(np.random.default_rng(0).choice(count, min(count, _MOST_POINTS), replace=False))
+    inputs, responses = points.x[drawn, 0], points.y[drawn]
+    span, best, highest = fit.basis.span, fit.best_degree, len(fit.basis.sizes) - 1
     grid = span.centre + span.half * np.linspace(-1, 1, 250)
     across, features = x.decode(grid), fit.features(grid[:, None])
     low, high = fit.average.interval(features, level, noise=True)
 
     few = len(inputs) <= 200
-    label = "data" if len(inputs) == result.rows else f"{len(inputs):,} of {result.rows:,} points"
+    label = "data" if len(inputs) == count else f"{len(inputs):,} of {count:,} points"
     axes.scatter(
         x.decode(inputs), responses, 16 if few else 5, INK if few else GREY,
         alpha=0.85 if few else 0.45, lw=0, label=label, zorder=4 if few else 1,
@@ -57,9 +62,10 @@ def _curves(axes: Axes, result: PolynomialComparison, level: float) -> None:
     bottom = min(responses.min(), max(low.min(), np.median(low) - np.ptp(responses)))
     top = max(responses.max(), min(high.max(), np.median(high) + np.ptp(responses)))
     margin = max(0.05 * (top - bottom), 1e-6 * fit.response.half)
-    axes.set(xlabel=printable(x.name), ylabel=printable(y.name))
+    label = f"{x.name} less {x.origin}" if isinstance(x.origin, int) else x.name
+    axes.set(xlabel=printable(label), ylabel=printable(points.y_name))
     axes.set_ylim(bottom - margin, top + margin)
-    if x.origin is not None:
+    if isinstance(x.origin, pd.Timestamp):
         from matplotlib.dates import ConciseDateFormatter
 
         axes.xaxis.set_major_formatter(
@@ -67,9 +73,9 @@ def _curves(axes: Axes, result: PolynomialComparison, level: float) -> None:
         )
 
 
-def _evidence(logs: Axes, probabilities: Axes, result: PolynomialComparison) -> None:
-    table = result.table
-    colours = [BLUE if degree == result.best_degree else GREY for degree in table.index]
+def _evidence(logs: Axes, probabilities: Axes, fit: PolynomialFit) -> None:
+    table = fit.by_degree()
+    colours = [BLUE if degree == fit.best_degree else GREY for degree in table.index]
     shortfall = table["log_evidence"] - table["log_evidence"].max()
     # The lowest degrees may fall short by millions, which would flatten the rest.
     depth = min(-shortfall.min(), max(20, -2 * shortfall.iloc[-1]))

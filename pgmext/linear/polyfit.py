@@ -4,13 +4,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pgmext.core import Labels, PgmextError, check_level, count_of, listing
 from pgmext.linear.comparison import PolynomialComparison, compare_polynomials
 from pgmext.linear.priors import GaussianPrior
-from pgmext.linear.summary import format_interval, summarise
+from pgmext.linear.summary import format_interval
 from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
 from pgmext.report.jsonable import jsonable
 
@@ -25,61 +24,56 @@ class ColumnFit(Reportable):
     predictions: pd.DataFrame
 
     def report(self) -> Report:
-        title, *blocks = summarise(self.comparison, self.level)
+        title, *blocks = self.comparison.report(self.level).blocks
         rows = count_of(self.left_out, "row")
         notes = [Sentence(f"Left out {rows} with an empty cell.")] if self.left_out else []
         return Report([title, *notes, *blocks, *self._predictions()])
 
     def to_dict(self) -> dict[str, Any]:
-        own = {"left_out": self.left_out, "level": self.level, "predictions": self.predictions}
-        own["weights"] = self.comparison.weights(level=self.level)
-        return self.comparison.to_dict() | jsonable(own)
+        extra = {"left_out": self.left_out, "level": self.level, "predictions": self.predictions}
+        extra["weights"] = self.comparison.weights(level=self.level)
+        return self.comparison.to_dict() | jsonable(extra)
 
     def _predictions(self) -> Iterator[Block]:
         if self.predictions.empty:
             return
-        x, y = self.comparison.columns
-        rows = [[at, *format_interval(*values)] for at, *values in self.predictions.itertuples()]
-        yield Heading(f"New values of {y.name}, averaged over degrees", 2)
+        x, y_name = self.comparison.points.x_encoder, self.comparison.points.y_name
+        rows = [[typed, *format_interval(*ends)] for typed, *ends in self.predictions.itertuples()]
+        yield Heading(f"New values of {y_name}, averaged over degrees", 2)
         yield Table([x.name, "mean", f"{100 * self.level:g}% from", "to"], rows)
-        mapped = self.comparison.model.basis.span(x.encode(self.predictions.index))
-        outside = self.predictions.index[np.abs(mapped) > 1 + 1e-9]
+        index = self.predictions.index
+        outside = index[self.comparison.model.is_beyond(x.encode(index)[:, None])]
         if len(outside):
             yield Sentence(
-                f"Beyond the data ({listing(outside)}), this holds only if {y.name} goes on "
+                f"Beyond the data ({listing(outside)}), this holds only if {y_name} goes on "
                 "following a polynomial."
-            )
-        mean, low, high = self.predictions.to_numpy().T
-        if ((mean < low) | (high < mean)).any():
-            yield Sentence(
-                "Where the mean lies outside its interval, improbable high degrees have pulled "
-                "it there: go by the interval."
             )
 
 
 def fit_columns(
-    table: pd.DataFrame,
+    data: pd.DataFrame,
     x: str | None,
     y: str | None,
     max_degree: int | None,
     prior: GaussianPrior | None,
-    at: Sequence[str],
+    new_x: Sequence[str],
     level: float,
 ) -> ColumnFit:
-    """Compare polynomials on the rows where neither column is empty, and predict `at` some x."""
-    x_name, y_name = _chosen(Labels(table.columns), x, y)
-    table = table.set_axis(pd.RangeIndex(1, len(table) + 1))  # errors count rows from one
-    full = table[x_name].notna() & table[y_name].notna()
-    if len(table) and not full.any():
+    """Compare polynomials on the rows where neither column is empty, and predict at `new_x`."""
+    x_name, y_name = _chosen(Labels(data.columns), x, y)
+    data = data.set_axis(pd.RangeIndex(1, len(data) + 1))  # errors count rows from one
+    full = data[x_name].notna() & data[y_name].notna()
+    if len(data) and not full.any():
         raise PgmextError(f"No row has both {x_name!r} and {y_name!r} filled in.")
-    comparison = compare_polynomials(table[x_name][full], table[y_name][full], max_degree, prior)
+    comparison = compare_polynomials(data[x_name][full], data[y_name][full], max_degree, prior)
     check_level(level)
     try:
-        predictions = comparison.predict(pd.Series(at, dtype=object), level)
+        predictions = comparison.predict(pd.Series(new_x, dtype=object), level)
     except PgmextError:
-        kind = "finite numbers" if comparison.origin is None else "dates such as 2024-01-31"
-        raise PgmextError(f"To predict at {x_name!r}, give {kind}, not {listing(at)}.") from None
-    predictions.index = pd.Index(at, name="at")
+        dated = isinstance(comparison.origin, pd.Timestamp)
+        kind = "dates such as 2024-01-31" if dated else "finite numbers"
+        raise PgmextError(f"To predict at {x_name!r}, give {kind}, not {listing(new_x)}.") from None
+    predictions.index = pd.Index(new_x, name="at")
     return ColumnFit(comparison, int((~full).sum()), level, predictions)
 
 

@@ -1,0 +1,61 @@
+"""Points that lie far from the curve that the others follow.
+
+A wild point hides from the best fit, because a high degree bends to meet it. So the suspect is the
+point with the most significant studentised residual at any degree (Cook and Weisberg, *Residuals
+and Influence in Regression*, 1982). It is an outlier if the fit without it, averaged over degrees,
+all but rules it out, after Bonferroni's correction for having picked it. Suspects are taken out in
+turn, so that one does not mask another (Rosner, Technometrics 25, 1983).
+"""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+from scipy import special
+from scipy.linalg import solve_triangular
+
+from pgmext.core import Floats, PgmextError
+from pgmext.linear.models import PolynomialFit
+from pgmext.linear.qr import EPSILON, chunks
+
+_MOST_OUTLIERS = 3
+_FALSE_ALARMS = 1e-3  # the share of clean data sets in which an outlier may be named
+_WORTH_A_REFIT = 0.2
+
+
+def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], int]:
+    """The positions of the outliers among the rows of `fit`, and the best degree without them."""
+    kept, suspects = np.arange(len(y)), []
+    verdict: tuple[list[int], int] = [], fit.best_degree
+    with suppress(PgmextError):  # the other rows may be too few to fit, or too far away to judge
+        for count in range(1, min(_MOST_OUTLIERS, len(y) // 5) + 1):
+            chance, position = _suspect(fit, x[kept], y[kept])
+            if chance * len(kept) > _WORTH_A_REFIT:
+                break
+            suspects.append(int(kept[position]))
+            kept = np.delete(kept, position)
+            fit = PolynomialFit.of(x[kept], y[kept], *fit.settings)
+            level = 1 - max(_FALSE_ALARMS / math.comb(len(y), count), 1e-12)
+            low, high = fit.average.interval(fit.features(x[suspects]), level, noise=True)
+            if ((y[suspects] < low) | (high < y[suspects])).all():
+                verdict = sorted(suspects), fit.best_degree
+    return verdict
+
+
+def _suspect(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[float, int]:
+    """The least p-value of any row's studentised residual at any degree, and that row."""
+    squares = np.array([fit.qr.residual(size) for size in fit.basis.sizes[: fit.qr.rows - 2]])
+    size = np.count_nonzero(squares)  # from here on, the degrees are exact
+    if not size:
+        return 1.0, 0
+    r, freedom = fit.qr.r[:size], fit.qr.rows - 2 - np.arange(size)
+    candidates = []
+    for rows in chunks(len(y), size):
+        q = solve_triangular(r[:, :size], fit.basis(x[rows])[:, :size].T, trans="T").T
+        residuals = fit.response(y[rows])[:, None] - np.cumsum(q * r[:, -1], axis=1)
+        leverage = np.cumsum(q * q, axis=1)
+        # The share of the sum of squares that would go with each row has a beta distribution.
+        shares = residuals**2 / np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf) / squares[:size]
+        chances = special.betainc(freedom / 2, 0.5, np.maximum(1 - shares.max(axis=0), EPSILON))
+        candidates += zip(chances, rows.start + shares.argmax(axis=0), strict=True)
+    return min(candidates)
