@@ -5,24 +5,6 @@ Many images fit the same few measurements. A prior that expects sparse gradients
 posterior choose the next Fourier line, after Seeger and Nickisch's work on MRI.
 """
 
-from pgmext.imaging.design import Scan, design_scan
-from pgmext.imaging.files import read_image, shrink
-from pgmext.imaging.measurements import Measurements
-from pgmext.imaging.phantoms import phantom
-from pgmext.imaging.reconstruction import Reconstruction, reconstruct
-from pgmext.imaging.scanner import Scanner, SimulatedScanner
-from pgmext.imaging.scores import psnr
+import lazy_loader
 
-__all__ = [
-    "Measurements",
-    "Reconstruction",
-    "Scan",
-    "Scanner",
-    "SimulatedScanner",
-    "design_scan",
-    "phantom",
-    "psnr",
-    "read_image",
-    "reconstruct",
-    "shrink",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

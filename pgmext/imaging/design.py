@@ -1,4 +1,10 @@
-"""Sequential design: let the posterior's uncertainty choose what to measure next."""
+"""Sequential design: let the posterior's uncertainty choose what to measure next.
+
+Under a Gaussian prior the best lines would be the same for every image. A sparse prior learns where
+this image's edges are, and the posterior stays uncertain there. So each line is chosen for its
+expected information gain given those before it (Seeger, Nickisch, Pohmann and Schölkopf, Magnetic
+Resonance in Medicine 63, 2010).
+"""
 
 from __future__ import annotations
 
@@ -10,14 +16,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pgmext.core import Floats, PgmextError, progress
-from pgmext.imaging.exact import ColumnChain, ExactProblem
+from pgmext.imaging.column_chain import ColumnChain, FourierProblem, estimated_gains
 from pgmext.imaging.fourier import FourierLines
-from pgmext.imaging.information import estimated_gains
-from pgmext.imaging.inputs import as_noise, as_shape
-from pgmext.imaging.measurements import Measurements
+from pgmext.imaging.images import as_noise, as_shape
+from pgmext.imaging.measurements import Measurements, Scanner
+from pgmext.imaging.priors import StudentGradientPrior
 from pgmext.imaging.reconstruction import Reconstruction, reconstruct
-from pgmext.imaging.scanner import Scanner
-from pgmext.imaging.variational import StudentPrior
 from pgmext.report import Bar, Figure, Heading, Report, Reportable, Table, format_number
 
 if TYPE_CHECKING:
@@ -86,6 +90,11 @@ def design_scan(scanner: Scanner, budget: int) -> Scan:
     Scan
         With ``lines`` and ``reconstruction``.
 
+    See Also
+    --------
+    reconstruct : The image from lines that are already chosen.
+    SimulatedScanner : A scanner of a known image.
+
     Examples
     --------
     >>> from pgmext.imaging import SimulatedScanner, phantom
@@ -107,16 +116,16 @@ def design_scan(scanner: Scanner, budget: int) -> Scan:
     lines: list[int] = []
     values: list[np.ndarray] = []
 
-    def measure(line: int) -> tuple[Measurements, ExactProblem]:
+    def measure(line: int) -> tuple[Measurements, FourierProblem]:
         values.append(_measure(scanner, line))
         lines.append(line)
         operator = FourierLines(lines, shape)
         measurements = Measurements(operator, np.concatenate(values), shape, noise)
-        return measurements, ExactProblem(measurements, operator)
+        return measurements, FourierProblem(measurements, operator)
 
     with threadpool_limits(1):
         measurements, problem = measure(0)
-        prior, gains = StudentPrior(problem), []
+        prior, gains = StudentGradientPrior(problem), []
         for _ in progress(range(1, budget), "Choosing lines"):
             for _ in range(_UPDATES):
                 prior.update(problem.moments(prior.weights))
@@ -149,6 +158,6 @@ def _measure(scanner: Scanner, line: int) -> np.ndarray:
         )
     asked = {"lines": (line,), "shape": tuple(scanner.shape), "noise": scanner.noise}
     for name, expected in asked.items():
-        if (found := getattr(answer, name)) != expected:
-            raise PgmextError(f"The scanner measured with {name} {found}, not {expected}.")
+        if (actual := getattr(answer, name)) != expected:
+            raise PgmextError(f"The scanner measured with {name} {actual}, not {expected}.")
     return answer.values

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pgmext.imaging.inputs import as_image
-from pgmext.imaging.scores import psnr
+from pgmext.core import Floats
+from pgmext.imaging.images import as_image, psnr
+from pgmext.imaging.measurements import Measurements
 from pgmext.report import new_figure
 from pgmext.report.pictures import BLUE
 
@@ -15,27 +16,21 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from pgmext.imaging.reconstruction import Reconstruction
-
 _PANEL = 2.6  # inches
 
 
-def draw(result: Reconstruction, truth: Any = None) -> Figure:
+def draw(measurements: Measurements, mode: Floats, mean: Floats, std: Floats, truth: Any) -> Figure:
     """The estimates on one grey scale; below them what was measured, uncertainty and error."""
-    lines = result.measurements.lines
+    lines = measurements.lines
     first = "Back-projection" if lines is None else "Zero-filled"
-    estimates = {
-        first: result.measurements.zero_filled,
-        "MAP": result.map,
-        "Posterior mean": result.mean,
-    }
-    spreads = {"Uncertainty (standard deviation)": result.std}
-    reference = result.mean if truth is None else as_image(truth)
+    estimates = {first: measurements.zero_filled, "MAP": mode, "Posterior mean": mean}
+    spreads = {"Uncertainty (standard deviation)": std}
+    reference = mean if truth is None else as_image(truth)
     black, white = reference.min(), reference.max()
     if truth is not None:
         scored = {f"{name}, {psnr(x, truth):.1f} dB": x for name, x in estimates.items()}
         estimates = {"Truth": reference, **scored}
-        spreads["Error of the mean"] = abs(result.mean - reference)
+        spreads["Error of the mean"] = abs(mean - reference)
 
     grey = {"cmap": "gray", "vmin": black, "vmax": white}
     most = max(np.quantile(spread, 0.995) for spread in spreads.values())
@@ -45,7 +40,7 @@ def draw(result: Reconstruction, truth: Any = None) -> Figure:
     if lines is None:  # the back-projection shows what was measured
         lower.insert(0, upper.pop(-3))
 
-    height, width = result.mean.shape
+    height, width = mean.shape
     tall = _PANEL * np.clip(height / width, 0.5, 1.5) + 0.45
     figure = new_figure(_PANEL * len(upper) + 0.7, 2 * tall)
     grid = figure.add_gridspec(2, len(upper))

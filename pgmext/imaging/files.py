@@ -1,6 +1,7 @@
 """Image files as grey arrays."""
 
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import BinaryIO
@@ -8,21 +9,28 @@ from typing import BinaryIO
 import numpy as np
 
 from pgmext.core import Floats, ParseError, PgmextError, require
-from pgmext.imaging.inputs import as_numbers
+from pgmext.imaging.images import as_numbers
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
 _LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601
+_FEWEST_LEVELS = 64  # rounding to these adds less than half the default noise
+_BITS, _PHOTOMETRIC, _PLANAR, _SAMPLE_FORMAT = 258, 262, 284, 339  # TIFF tags
 
 
 def read_image(path: str | os.PathLike[str]) -> Floats:
     """Read a picture as a grey array, with its darkest pixel at 0 and its brightest at 1.
 
     Colour becomes brightness, transparency is laid over white, and a photograph is turned upright.
+    A blank picture is refused, and so is one whose contrast would be lost in reading it.
 
     Parameters
     ----------
     path : str or path
         A PNG, JPEG, TIFF, BMP, GIF or WebP file, or an array saved as ``.npy``.
+
+    See Also
+    --------
+    shrink : Brings a large picture down to a size that can be scanned.
 
     Examples
     --------
@@ -42,13 +50,17 @@ def read_image(path: str | os.PathLike[str]) -> Floats:
             raise ParseError(f"not a picture that can be read ({kinds} or .npy)", path) from error
         except (OSError, ValueError, SyntaxError, pillow.DecompressionBombError) as error:
             raise ParseError(str(error), path) from error
-    image -= image.min()
-    image /= image.max() or 1
-    return image
+    if not np.ptp(image):
+        raise ParseError("it is blank: every pixel is equally bright", path)
+    return (image - image.min()) / np.ptp(image)
 
 
 def shrink(image: Floats, size: int) -> Floats:
     """Average `image` down, if need be, until its longer side is `size` pixels.
+
+    See Also
+    --------
+    read_image : Reads the picture.
 
     Examples
     --------
@@ -73,10 +85,26 @@ def _decode(file: BinaryIO) -> np.ndarray:
     # A phone's JPEG opens as MPO, whose later frames are previews and depth maps.
     if (frames := getattr(opened, "n_frames", 1)) > 1 and opened.format != "MPO":
         raise PgmextError(f"it holds {frames} pictures; save the one you want by itself")
+    tags = dict(getattr(opened, "tag_v2", {}))
+    deep = re.search(";16[BLN]", str(opened.tile)) or max(tags.get(_BITS, [8])) > 8
     picture = ImageOps.exif_transpose(opened)
     if picture.mode.startswith(("I", "F")):  # grey of more than 8 bits, which convert would clip
-        return np.asarray(picture)
-    return np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+        pixels = np.asarray(picture)
+        if pixels.dtype == np.int32 and tags and tags.get(_SAMPLE_FORMAT, (1,)) == (1,):
+            pixels = pixels.view(np.uint32)  # Pillow has no unsigned mode of 32 bits
+        if "transparency" in picture.info:
+            pixels = np.where(pixels == picture.info["transparency"], 2**16 - 1, pixels)
+        return -pixels.astype(float) if tags.get(_PHOTOMETRIC) == 0 else pixels  # 0 is white
+    pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+    if tags.get(_SAMPLE_FORMAT) == (2,):  # signed bytes
+        return pixels.view(np.int8)
+    # Of deep colour, Pillow keeps each value's high byte, and it misreads separate planes.
+    if deep and (tags.get(_PLANAR) == 2 or np.ptp(_grey(pixels)) < _FEWEST_LEVELS):
+        raise PgmextError(
+            "its 16-bit channels would lose their contrast when read at 8 bits; "
+            "save it as 16-bit grey with no transparency, or as .npy"
+        )
+    return pixels
 
 
 def _grey(pixels: np.ndarray) -> Floats:

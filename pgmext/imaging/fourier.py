@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
 from pgmext.core import Floats, PgmextError
-from pgmext.imaging.inputs import as_shape
+from pgmext.imaging.images import as_shape
 
 
 def as_lines(lines: Iterable[int], height: int) -> tuple[int, ...]:

@@ -1,10 +1,15 @@
-"""The MAP image under a Laplace prior on each difference, also called total variation."""
+"""The MAP image under a Laplace prior on each difference, also called total variation.
+
+The penalty Σ |gradient| charges a sharp edge no more than a slow ramp of the same height, so edges
+survive while small differences go to exactly zero (Rudin, Osher and Fatemi, 1992). The solver is
+the alternating direction method of multipliers, ADMM (Boyd and others, 2011, section 6.4).
+"""
 
 import numpy as np
 
 from pgmext.core import Floats
 from pgmext.imaging.gradients import gradient
-from pgmext.imaging.problem import Problem
+from pgmext.imaging.inverse_problem import InverseProblem
 
 _RELAXATION, _TOLERANCE, _MAX_STEPS = 1.8, 2e-3, 2000
 
@@ -14,7 +19,7 @@ def laplace_rate(image: Floats) -> float:
     return 0.5 / _typical_gradient(image)
 
 
-def laplace_map(problem: Problem, rate: float, start: Floats) -> Floats:
+def laplace_map(problem: InverseProblem, rate: float, start: Floats) -> Floats:
     """Minimise ½ |forward(image) - values|² + rate × Σ |gradient| by ADMM.
 
     The gradient gets a copy of its own. Each step fits the image to the values and the copy,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pgmext.core import Floats
-from pgmext.imaging.inputs import as_shape
+from pgmext.imaging.images import as_shape
 
 # Shepp and Logan's ellipses with Toft's higher contrast, on a square from -1 to 1:
 # added brightness, half-width, half-height, centre x, centre y, degrees anticlockwise.
@@ -28,6 +28,10 @@ def phantom(shape: int | tuple[int, int] = 128) -> Floats:
     ----------
     shape : int or (int, int)
         The side of a square, or height and width.
+
+    See Also
+    --------
+    SimulatedScanner : Measures it.
 
     Examples
     --------

@@ -10,21 +10,20 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pgmext.core import Floats, PgmextError, as_generator, check_level, unknown
-from pgmext.imaging.exact import ColumnChain, ExactProblem
+from pgmext.imaging.column_chain import ColumnChain, FourierProblem, exact_gain
 from pgmext.imaging.figures import draw
 from pgmext.imaging.fourier import FourierLines, as_lines
-from pgmext.imaging.information import exact_gain
+from pgmext.imaging.inverse_problem import InverseProblem
 from pgmext.imaging.laplace import laplace_map, laplace_rate
 from pgmext.imaging.measurements import Measurements
-from pgmext.imaging.problem import Problem
-from pgmext.imaging.sampled import SampledProblem
-from pgmext.imaging.variational import GaussianPrior, StudentPrior, fit
+from pgmext.imaging.perturb_and_map import OperatorProblem
+from pgmext.imaging.priors import GaussianGradientPrior, StudentGradientPrior, fit_prior
 from pgmext.report import Figure, Heading, Report, Reportable, Sentence, format_number
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-_PRIORS = {"sparse": StudentPrior, "gaussian": GaussianPrior}
+_PRIORS = {"sparse": StudentGradientPrior, "gaussian": GaussianGradientPrior}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,7 @@ class Reconstruction(Reportable):
 
     def plot(self, truth: Any = None) -> matplotlib.figure.Figure:
         """Draw the estimates, the uncertainty and the lines; given the `truth`, the error too."""
-        return draw(self, truth)
+        return draw(self.measurements, self.map, self.mean, self.std, truth)
 
     def report(self) -> Report:
         height, width = self.mean.shape
@@ -115,6 +114,11 @@ def reconstruct(
     Reconstruction
         With ``map``, ``mean`` and ``std``.
 
+    See Also
+    --------
+    design_scan : Chooses what to measure.
+    psnr : Scores an estimate against the truth.
+
     Examples
     --------
     A bar, from a third of its Fourier lines:
@@ -135,12 +139,12 @@ def reconstruct(
         raise unknown(prior, list(_PRIORS), "prior")
     operator, rng = measurements.operator, as_generator(seed)
     with threadpool_limits(1):  # many small products: threads only get in each other's way
-        problem: Problem
+        problem: InverseProblem
         if isinstance(operator, FourierLines):
-            problem = ExactProblem(measurements, operator)
+            problem = FourierProblem(measurements, operator)
         else:
-            problem = SampledProblem(measurements, rng)
-        weights, posterior = fit(problem, _PRIORS[prior](problem))
+            problem = OperatorProblem(measurements, rng)
+        weights, posterior = fit_prior(problem, _PRIORS[prior](problem))
         mode = posterior.mean
         if prior == "sparse":
             mode = laplace_map(problem, laplace_rate(posterior.mean), start=posterior.mean)

@@ -9,9 +9,9 @@ import numpy as np
 
 from pgmext.core import Floats
 from pgmext.imaging.design import Scan, design_scan
+from pgmext.imaging.images import psnr
+from pgmext.imaging.measurements import SimulatedScanner
 from pgmext.imaging.reconstruction import reconstruct
-from pgmext.imaging.scanner import SimulatedScanner
-from pgmext.imaging.scores import psnr
 from pgmext.report import Figure, Heading, Report, Reportable, Sentence, Table
 
 if TYPE_CHECKING:

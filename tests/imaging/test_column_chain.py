@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pgmext.imaging import Measurements, phantom, reconstruct
-from pgmext.imaging.exact import ColumnChain
-from pgmext.imaging.information import estimated_gains
+from pgmext.imaging.column_chain import ColumnChain, estimated_gains
 from tests.imaging import dense
 
 LINES, NOISE = [0, 5, 1, 2], 0.01

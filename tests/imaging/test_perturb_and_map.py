@@ -6,7 +6,7 @@ from scipy.sparse.linalg import LinearOperator
 
 from pgmext import PgmextError
 from pgmext.imaging import Measurements, phantom, psnr, reconstruct
-from pgmext.imaging.sampled import SampledProblem
+from pgmext.imaging.perturb_and_map import OperatorProblem
 from tests.imaging import dense
 from tests.imaging.pictures import blocks, blurred, coverage, missing_pixels, picture, through
 
@@ -28,7 +28,7 @@ def posteriors(request):
     """The mean and standard deviations for fixed weights: sampled, and by dense algebra."""
     rng, matrix = np.random.default_rng(1), matrices()[request.param]
     values = matrix @ phantom(SHAPE).ravel()
-    problem = SampledProblem(Measurements(matrix, values, SHAPE, 0.01), rng)
+    problem = OperatorProblem(Measurements(matrix, values, SHAPE, 0.01), rng)
     weights = 10 ** rng.uniform(-3, 0, (2, *SHAPE))
     moments = problem.final_moments(weights, problem.moments(weights))
     covariance = dense.covariance(matrix, weights * (0.01 / problem.unit) ** 2, 0.01)

@@ -2,37 +2,41 @@
 
 Lines measure each column by itself, and the prior ties a column only to its two neighbours. So
 the columns form a Markov chain, and their precision matrix is block tridiagonal. One pass forward
-eliminates the columns in turn, and one pass back gives each its covariance, as in Kalman smoothing.
+eliminates the columns in turn, and one pass back gives each its covariance, as in Kalman smoothing
+(Rauch, Tung and Striebel, 1965).
+
+The information that a line is expected to give is ½ log det(I + the covariance of its values) nats,
+with unit noise, whatever the values turn out to be.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.linalg import lapack
 
 from pgmext.core import Floats
-from pgmext.imaging.fourier import FourierLines
+from pgmext.imaging.fourier import FourierLines, waves
 from pgmext.imaging.gradients import difference_matrix, gradient, gradient_adjoint
+from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem
 from pgmext.imaging.measurements import Measurements
-from pgmext.imaging.problem import Moments, Problem
 
 
-class ExactProblem(Problem):
+class FourierProblem(InverseProblem):
     """Fourier lines, for which every Gaussian posterior is exact."""
 
     def __init__(self, measurements: Measurements, operator: FourierLines) -> None:
         super().__init__(measurements, gain=1.0)
         self.basis = operator.basis
 
-    def moments(self, weights: Floats) -> Moments:
+    def moments(self, weights: Floats) -> ImageMoments:
         chain = ColumnChain(self.basis, weights)
         # As a correction to an image that fits the values, the mean stays accurate in low noise.
         zero_filled = self.backprojection
         mean = zero_filled - chain.solve(gradient_adjoint(weights * gradient(zero_filled)))
-        return Moments(mean, *chain.variances())
+        return ImageMoments(mean, *chain.variances())
 
     def smoother(self, weight: float) -> Callable[[Floats], Floats]:
-        # With one weight everywhere, rows and columns each have eigenvectors of their own.
+        # With one weight everywhere, rows and columns each have eigenvectors of their within.
         down, right = (difference_matrix(side).toarray() for side in self.shape)
         row_values, rows = np.linalg.eigh(self.basis.T @ self.basis + weight * down.T @ down)
         column_values, columns = np.linalg.eigh(right.T @ right)
@@ -82,10 +86,10 @@ class ColumnChain:
                 precision += measured
             else:
                 precision = measured.copy()
-            cells = precision.reshape(-1)
-            cells[:: height + 1] += diagonals[j]
-            cells[1 :: height + 1] -= down[j]
-            cells[height :: height + 1] -= down[j]
+            entries = precision.reshape(-1)
+            entries[:: height + 1] += diagonals[j]
+            entries[1 :: height + 1] -= down[j]
+            entries[height :: height + 1] -= down[j]
             self.log_determinant += _invert(precision, out=self.given_next[j])
 
     def solve(self, image: Floats) -> Floats:
@@ -101,20 +105,20 @@ class ColumnChain:
 
     def covariances(self) -> Iterator[tuple[Floats, Floats | None]]:
         """Each column's covariance, and its covariance with the next, from right to left."""
-        own = self.given_next[-1]
-        yield own, None
+        within = self.given_next[-1]
+        yield within, None
         for given_next, link in zip(self.given_next[-2::-1], self.links[::-1], strict=True):
             regression = given_next * link
-            across = regression @ own
-            own = across @ regression.T
-            own += given_next
-            yield own, across
+            across = regression @ within
+            within = across @ regression.T
+            within += given_next
+            yield within, across
 
     def variances(self) -> tuple[Floats, Floats]:
         """The variance of each pixel, and of each difference."""
         pixel, below, beside = np.zeros((3, *self.weights.shape[1:]))
-        for j, (own, across) in enumerate(self.covariances(), 1):
-            pixel[:, -j], below[:-1, -j] = own.diagonal(), own.diagonal(1)
+        for j, (within, across) in enumerate(self.covariances(), 1):
+            pixel[:, -j], below[:-1, -j] = within.diagonal(), within.diagonal(1)
             if across is not None:
                 beside[:, -j] = across.diagonal()
         slope = np.zeros(self.weights.shape)
@@ -133,3 +137,31 @@ def _invert(matrix: Floats, out: Floats) -> float:
     np.add(triangle, triangle.T, out=out)
     np.fill_diagonal(out, triangle.diagonal())
     return log_determinant
+
+
+def exact_gain(chain: ColumnChain, line: int) -> float:
+    """The entropy that the posterior loses when `line` is measured."""
+    basis = np.vstack([chain.basis, *waves([line], chain.basis.shape[1])])
+    return (ColumnChain(basis, chain.weights).log_determinant - chain.log_determinant) / 2
+
+
+def estimated_gains(chain: ColumnChain, lines: Sequence[int]) -> Floats:
+    """An upper bound on the gain of each of `lines`, all for about the price of one exact gain.
+
+    A line gives two values a column. The bound lets each pair be predicted from the pair beside
+    it alone, so it needs only the covariances of neighbouring columns.
+    """
+    pairs = waves(lines, chain.basis.shape[1])
+    rows = pairs.reshape(-1, pairs.shape[2])
+
+    def project(covariance: Floats) -> Floats:
+        return (rows @ covariance).reshape(pairs.shape) @ pairs.mT
+
+    singles, crosses = [], []
+    for within, across in chain.covariances():
+        singles.append(project(within) + np.eye(2))
+        if across is not None:
+            crosses.append(project(across))
+    single, cross = np.array(singles), np.array(crosses)
+    double = np.block([[single[1:], cross], [cross.mT, single[:-1]]])
+    return (np.linalg.slogdet(double)[1].sum(0) - np.linalg.slogdet(single[1:-1])[1].sum(0)) / 2

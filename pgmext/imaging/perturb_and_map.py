@@ -2,7 +2,8 @@
 
 Add noise to the values and to the prior's zero gradients, find the most probable image, and it
 scatters about the mean with exactly the posterior's covariance. Each such draw costs one linear
-solve, which conjugate gradients do with no more than the operator and its adjoint.
+solve, which conjugate gradients do with no more than the operator and its adjoint
+(Papandreou and Yuille, "Gaussian sampling by local perturbations", 2010).
 
 Here an array of images has one flattened image a row.
 """
@@ -16,15 +17,15 @@ from scipy.sparse.linalg import LinearOperator, splu
 
 from pgmext.core import Floats, PgmextError, progress
 from pgmext.imaging.gradients import gradient, gradient_adjoint, gradient_matrix
+from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem
 from pgmext.imaging.measurements import Measurements
-from pgmext.imaging.problem import Moments, Problem
 
 _DRAWS = 16  # solved together; one batch fits the weights
 _FINAL_BATCHES = 4  # 64 draws give a standard deviation to within 9%
 _MAX_STEPS = 5000
 
 
-class SampledProblem(Problem):
+class OperatorProblem(InverseProblem):
     """Any operator. Means are solved for, and variances are estimated from draws."""
 
     def __init__(self, measurements: Measurements, rng: np.random.Generator) -> None:
@@ -40,16 +41,16 @@ class SampledProblem(Problem):
         exposure = ndimage.uniform_filter(self._diagonal.reshape(self.shape), 6)[1:, 1:]
         self.exposure = exposure / exposure.mean()
 
-    def moments(self, weights: Floats) -> Moments:
+    def moments(self, weights: Floats) -> ImageMoments:
         solve = self._solver(weights)
         self._mean = solve(self.backprojection, self._mean, 3e-3)
         self._draws = solve(self._forces(self._noise, weights), self._draws, 1.5e-2)
         draws = self._draws.reshape(-1, *self.shape)
-        return Moments(
+        return ImageMoments(
             self._mean.reshape(self.shape), np.mean(draws**2, 0), np.mean(gradient(draws) ** 2, 1)
         )
 
-    def final_moments(self, weights: Floats, latest: Moments) -> Moments:
+    def final_moments(self, weights: Floats, latest: ImageMoments) -> ImageMoments:
         # The weights have adapted to the draws that fitted them, so these are new.
         solve, zeros = self._solver(weights), np.zeros_like(self._draws)
         variances = [

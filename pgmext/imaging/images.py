@@ -1,4 +1,4 @@
-"""Checks on what users hand in: images, shapes and noise levels."""
+"""Images as arrays: checks on what users hand in, and how near one image is to another."""
 
 import math
 from numbers import Integral, Real
@@ -55,3 +55,34 @@ def as_image(image: Any) -> Floats:
     if np.iscomplexobj(pixels):
         raise PgmextError("The image must be real. Pass its magnitude, abs(image).")
     return pixels
+
+
+def psnr(estimate: Any, truth: Any, peak: float | None = None) -> float:
+    """The peak signal-to-noise ratio in decibels: 20 more means a tenth of the error.
+
+    Parameters
+    ----------
+    estimate, truth : array_like of shape (height, width)
+    peak : float, optional
+        The range from black to white. By default 1 if the truth lies within 0 to 1 or is flat,
+        and otherwise the truth's own range.
+
+    See Also
+    --------
+    reconstruct : Makes the estimates.
+
+    Examples
+    --------
+    >>> round(psnr(np.full((4, 4), 0.01), np.zeros((4, 4))))
+    40
+    """
+    estimate, truth = as_image(estimate), as_image(truth)
+    if estimate.shape != truth.shape:
+        raise PgmextError(f"The truth has shape {truth.shape}, and the estimate {estimate.shape}.")
+    if peak is None:
+        low, high = truth.min(), truth.max()
+        peak = high - low if low < high and (low < 0 or high > 1) else 1.0
+    if not peak > 0:
+        raise PgmextError(f"The peak must be positive, not {peak}.")
+    error = np.mean(((estimate - truth) / peak) ** 2)
+    return -10 * math.log10(error) if error else math.inf

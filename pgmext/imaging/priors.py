@@ -7,18 +7,18 @@ the weights the posterior is Gaussian, and given the posterior
     weight = τ / (Var(gradient) + E[gradient]² + ε).
 
 Flat regions come to be tied tightly and edges loosely. τ = 1 would maximise the marginal
-likelihood, as sparse Bayesian learning does, and with a weight a pixel that overfits. Where the
-gradients stand clear of the noise the intervals come out too narrow, so τ is set a little lower;
-where they do not, noise is kept as detail, so τ is set a little higher. It moves in proportion to
-the share of the pixels that the data determine, since a fixed τ below 1 would send the weights
-to zero wherever little is measured.
+likelihood, as sparse Bayesian learning does (Tipping, 2001), and with a weight a pixel that
+overfits. Where the gradients stand clear of the noise the intervals come out too narrow, so τ is
+set a little lower; where they do not, noise is kept as detail, so τ is set a little higher. It
+moves in proportion to the share of the pixels that the data determine, since a fixed τ below 1
+would send the weights to zero wherever little is measured.
 """
 
 import numpy as np
 
 from pgmext.core import Floats, progress
 from pgmext.imaging.gradients import gradient
-from pgmext.imaging.problem import Moments, Problem
+from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem
 
 _EPSILON = 0.002  # in noise variances: smaller gradients than this all count as flat
 # Under equal weights a square on the border has this much more variance, for want of neighbours.
@@ -29,10 +29,10 @@ _STRIDE, _MOMENTUM = 1.5, 0.6
 _TOLERANCE, _MAX_STEPS = 0.015, 60
 
 
-class GaussianPrior:
+class GaussianGradientPrior:
     """One weight for the whole image, which maximises the marginal likelihood."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: InverseProblem) -> None:
         self._exposure = problem.exposure
         sketch = problem.smoother(0.02)(np.zeros((2, *problem.shape)))  # a first look at the scale
         squares = _by_square(gradient(sketch) ** 2)
@@ -44,25 +44,25 @@ class GaussianPrior:
         around = np.pad(self._weights, 1, mode="edge")
         return np.stack([around[1:, 1:] + around[1:, :-1], around[1:, 1:] + around[:-1, 1:]]) / 2
 
-    def update(self, moments: Moments) -> float:
+    def update(self, moments: ImageMoments) -> float:
         """Refit to the posterior that `weights` gave; return the relative change asked for."""
         squares = (gradient(moments.mean) ** 2).sum(axis=0)
         ratio = self._determined(moments) / (self._weights.mean() * (squares.mean() + _EPSILON))
         self._weights = self._weights * ratio
         return abs(np.log(ratio))
 
-    def _determined(self, moments: Moments) -> float:
+    def _determined(self, moments: ImageMoments) -> float:
         """The share of the image's degrees of freedom that the data fix, and not the prior."""
         pixels = moments.mean.size
         return max(pixels - 1 - np.vdot(self.weights, moments.gradient_variance), 0.5) / pixels
 
 
-class StudentPrior(GaussianPrior):
+class StudentGradientPrior(GaussianGradientPrior):
     """A weight for each square of four pixels."""
 
     _step: Floats | float = 0.0
 
-    def update(self, moments: Moments) -> float:
+    def update(self, moments: ImageMoments) -> float:
         variance = _by_square(moments.gradient_variance)
         variance[[0, -1]] /= _BORDER
         variance[:, [0, -1]] /= _BORDER
@@ -77,7 +77,7 @@ class StudentPrior(GaussianPrior):
         return np.sqrt(np.mean(change**2))
 
 
-def fit(problem: Problem, prior: GaussianPrior) -> tuple[Floats, Moments]:
+def fit_prior(problem: InverseProblem, prior: GaussianGradientPrior) -> tuple[Floats, ImageMoments]:
     """Update `prior` and the posterior in turn until they agree; return weights and posterior."""
     for _ in progress(iter(range(_MAX_STEPS)), "Fitting the prior"):
         weights = prior.weights

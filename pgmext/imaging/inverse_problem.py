@@ -13,7 +13,7 @@ from pgmext.imaging.measurements import Measurements
 _LEAST_NOISE = 1e-5
 
 
-class Moments(NamedTuple):
+class ImageMoments(NamedTuple):
     """What a Gaussian over images says of pixels and of their differences."""
 
     mean: Floats  # (height, width)
@@ -21,7 +21,7 @@ class Moments(NamedTuple):
     gradient_variance: Floats  # (2, height, width)
 
 
-class Problem(ABC):
+class InverseProblem(ABC):
     """Measurements rescaled to unit noise and unit `gain`, with the mean brightness taken out.
 
     No constant in the algorithms then depends on the image's scale or offset. An image found
@@ -53,10 +53,10 @@ class Problem(ABC):
         return self._operator.rmatvec(values).real.reshape(self.shape) / self._gain
 
     @abstractmethod
-    def moments(self, weights: Floats) -> Moments:
+    def moments(self, weights: Floats) -> ImageMoments:
         """The posterior when each difference has a Gaussian prior with its weight as precision."""
 
-    def final_moments(self, weights: Floats, latest: Moments) -> Moments:
+    def final_moments(self, weights: Floats, latest: ImageMoments) -> ImageMoments:
         """The moments to report, where `latest` were good enough to find the `weights`."""
         return latest
 
