@@ -44,14 +44,14 @@ class _Regressor(RegressorMixin, BaseEstimator):
 
     def _training_data(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         self._encoders = {}
-        if isinstance(X, pd.DataFrame | np.ndarray | list) and np.ndim(X) == 2:
+        if isinstance(X, pd.DataFrame | list) or (isinstance(X, np.ndarray) and X.ndim == 2):
             frame = pd.DataFrame(X, copy=False)
-            for index in np.flatnonzero([dtype.kind != "f" for dtype in frame.dtypes]):
+            for index in np.flatnonzero([dtype.kind != "f" for dtype in frame.dtypes]).tolist():
                 column = frame.iloc[:, index]
                 if column.dtype.kind in "ium" or holds_dates(column):
                     encoder = ColumnEncoder.of(column, "X")
                     if encoder.origin is not None or column.dtype.kind == "m":
-                        self._encoders[int(index)] = encoder
+                        self._encoders[index] = encoder
         X, responses = self._validated(X, y=y, y_numeric=True)
         response_name(responses)
         return X, np.asarray(responses, float)

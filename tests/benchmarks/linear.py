@@ -6,6 +6,7 @@ With ``quality`` as its argument, it runs the seeded trials of degree and covera
 import sys
 import tracemalloc
 from functools import partial
+from itertools import product, starmap
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -13,7 +14,7 @@ from sklearn.linear_model import BayesianRidge
 
 from pgmext import BayesianLinearModel, GaussianPrior, compare_polynomials
 from tests.benchmarks.timing import print_table, race
-from tests.linear.judges import sine, trial
+from tests.linear.judges import TIES, sine, tied_quality, trial, wide_quality
 
 
 def ridge_degree(x, y):
@@ -50,8 +51,8 @@ def all_degrees(n, target):
 
 
 def intervals(n):
-    result, at = compare_polynomials(*sine(n)), np.linspace(0, 1, 1_000_000)
-    rivals = {count: partial(result.predict, at[:: len(at) // count]) for count in (100, len(at))}
+    result, x = compare_polynomials(*sine(n)), np.linspace(0, 1, 1_000_000)
+    rivals = {count: partial(result.predict, x[:: len(x) // count]) for count in (100, len(x))}
     return f"{n:,}", *(f"{1000 * seconds:.0f}" for seconds in race(rivals, 1).values())
 
 
@@ -76,9 +77,18 @@ def quality(n, trials=2000, fresh=5):
     return n, *(f"{share:.1%}" for share in np.nanmean(outcomes, axis=0))
 
 
+def wide(columns, noise):
+    ratio, covered = wide_quality(20, columns, noise, 200)
+    return columns, str(noise), f"{ratio:.2f}", f"{covered:.1%}"
+
+
 if __name__ == "__main__" and sys.argv[1:] == ["quality"]:
     header = ["points", "true degree", "BayesianRidge", "95% intervals cover"]
     print_table(header, map(quality, [10, 30, 100]))
+    rows = ((kind, *(f"{share:.1%}" for share in tied_quality(kind, 500))) for kind in TIES)
+    print_table(["rows", "true degree", "95% intervals cover"], rows)
+    header = ["columns", "noise", "median `noise_` / noise", "95% intervals cover"]
+    print_table(header, starmap(wide, product([19, 40, 400], [0.3, 1, 10])))
 elif __name__ == "__main__":
     header = ["points", "ms", "BayesianRidge ms", "ratio", "target", "GaussianPrior ratio", "MB"]
     print_table(header, map(all_degrees, [100, 10_000, 1_000_000], [3, "", 20]))

@@ -80,3 +80,28 @@ def test_bad_input_gets_one_line_and_status_two(polyfit, text, args, message):
     status, out, err = polyfit(text, *args)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+@pytest.mark.parametrize("extra", ["", ",7\n"])
+@pytest.mark.parametrize("written", ["1700000000000000{:03}", "2023-11-14T22:13:20.000000{:03}"])
+def test_nanoseconds_keep_their_last_digits(polyfit, written, extra):
+    text = "t,y\n" + extra + "".join(f"{written.format(100 * k)},{2 * k}\n" for k in range(9))
+    data = json.loads(polyfit(text, "--at", written.format(250), "--format", "json").out)
+    assert (data["best_degree"], data["predictions"][0]["mean"]) == (1, approx(5))
+
+
+def test_repeated_rows_count_once(polyfit):
+    rows = "1,2.3\n2,3.6\n3,6.4\n4,7.9\n5,10.5\n6,11.7\n"
+    once, twice = (polyfit("x,y\n" + rows * k, "--at", "7", "--format", "json") for k in (1, 2))
+    assert json.loads(twice.out)["predictions"][0]["high"] == approx(
+        json.loads(once.out)["predictions"][0]["high"]
+    )
+
+
+def test_an_outlier_is_named(polyfit):
+    assert "(dose = 8, growth = 650) is an outlier" in polyfit(SQUARES + "8,650\n").out
+
+
+def test_report_is_saved(polyfit, tmp_path):
+    polyfit(SQUARES, "--report", tmp_path / "fit.txt")
+    assert "degree 2 is the most probable" in (tmp_path / "fit.txt").read_text("utf-8")

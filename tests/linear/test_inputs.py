@@ -128,3 +128,38 @@ def test_callers_arrays_are_left_alone():
     x, y = np.array(X, float), np.array(Y)
     compare_polynomials(x, y).predict(x)
     assert (list(x), list(y)) == (X, Y)
+
+
+NANOSECONDS = 17 * 10**17 + 100 * np.arange(5)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        NANOSECONDS,
+        -NANOSECONDS,
+        NANOSECONDS.astype(np.uint64) * 10,
+        pd.Series(NANOSECONDS, dtype="Int64"),
+        [int(value) + 10**30 for value in NANOSECONDS],
+        NANOSECONDS.astype(str),
+        pd.to_datetime(NANOSECONDS),
+    ],
+)
+def test_long_integers_keep_their_last_digits(x):
+    expected = compare_polynomials(X, Y).predict(X).to_numpy()
+    assert compare_polynomials(x, Y).predict(x).to_numpy() == approx(expected)
+
+
+def test_coefficients_of_long_integers_count_from_the_origin():
+    result = compare_polynomials(NANOSECONDS, [1, 3, 5, 7, 9])
+    assert (result.origin, list(result.least_squares(1))) == (17 * 10**17, approx([1, 0.02]))
+
+
+def test_a_date_typed_to_the_nanosecond_keeps_it():
+    result = compare_polynomials(pd.to_datetime(NANOSECONDS), [1, 3, 5, 7, 9])
+    assert result.predict(["2023-11-14T22:13:20.000000150"])["mean"][0] == approx(4)
+
+
+def test_responses_that_floats_would_merge_are_refused():
+    with pytest.raises(PgmextError, match="Subtract 1700000000000000000"):
+        compare_polynomials(X, NANOSECONDS)

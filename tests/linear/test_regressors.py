@@ -141,3 +141,23 @@ def test_dates_predict_alike_in_any_resolution(regressor):
 def test_missing_value_in_the_design_is_our_error():
     with pytest.raises(PgmextError, match="NaN"):
         BayesianLinearModel().fit([[1], [np.nan], [3]], [1, 2, 3])
+
+
+@pytest.mark.parametrize("regressor", [BayesianLinearModel, BayesianPolynomialRegressor])
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame, list])
+def test_long_integers_keep_their_last_digits(regressor, container):
+    rows = [[17 * 10**17 + 100 * step] for step in range(9)]
+    model = regressor().fit(container(rows), 2.0 * np.arange(9))
+    assert model.predict(container(rows[3:5])) == approx([6, 8])
+
+
+def test_improbable_degrees_do_not_carry_off_a_far_prediction():
+    x = np.arange(30.0)
+    y = 2 * x + np.random.default_rng(0).normal(size=30)
+    assert BayesianPolynomialRegressor().fit(x[:, None], y).predict([[90]]) == approx(180, abs=5)
+    assert compare_polynomials(x, y).predict([90])["mean"][0] == approx(180, abs=5)
+
+
+def test_rows_of_unequal_length_are_our_error():
+    with pytest.raises(PgmextError):
+        BayesianLinearModel().fit([[1], [2, 3], [3]], [1, 2, 3])
