@@ -109,7 +109,7 @@ class Points:
 def response_name(y: Any) -> str:
     """The name of `y`, which is refused if floats would lose the differences between its values."""
     encoder = ColumnEncoder.of(y, "y")
-    if isinstance(encoder.origin, int):
+    if isinstance(encoder.origin, int) and _series(y, "y").dtype.kind != "f":
         raise PgmextError(
             f"The values of {encoder.name} differ only in digits that a prediction cannot hold. "
             f"Subtract {encoder.origin} from them first."
@@ -119,7 +119,7 @@ def response_name(y: Any) -> str:
 
 def _exact_origin(series: pd.Series, name: str) -> int | None:
     """The least value, if as floats the values would keep under half the digits of their range."""
-    if series.dtype.kind in "fm" or series.empty:
+    if series.dtype.kind == "m" or series.empty:
         return None
     numbers = _numbers(series, name)
     size = max(-numbers.min(), numbers.max())

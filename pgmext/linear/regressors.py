@@ -44,7 +44,8 @@ class _Regressor(RegressorMixin, BaseEstimator):
 
     def _training_data(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         self._encoders = {}
-        if isinstance(X, pd.DataFrame | list) or (isinstance(X, np.ndarray) and X.ndim == 2):
+        given = np.array(X, object) if isinstance(X, list) else X  # rows may differ in length
+        if isinstance(given, pd.DataFrame | np.ndarray) and given.ndim == 2:
             frame = pd.DataFrame(X, copy=False)
             for index in np.flatnonzero([dtype.kind != "f" for dtype in frame.dtypes]).tolist():
                 column = frame.iloc[:, index]

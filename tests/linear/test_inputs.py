@@ -155,6 +155,11 @@ def test_coefficients_of_long_integers_count_from_the_origin():
     assert (result.origin, list(result.least_squares(1))) == (17 * 10**17, approx([1, 0.02]))
 
 
+def test_long_integers_that_were_already_rounded_still_show_their_trend():
+    steps = np.arange(30)
+    assert compare_polynomials(1.7e18 + 100.0 * steps, 2 * steps).best_degree == 1
+
+
 def test_a_date_typed_to_the_nanosecond_keeps_it():
     result = compare_polynomials(pd.to_datetime(NANOSECONDS), [1, 3, 5, 7, 9])
     assert result.predict(["2023-11-14T22:13:20.000000150"])["mean"][0] == approx(4)
