@@ -179,7 +179,7 @@ def _default_posteriors(
 ) -> tuple[list[WeightPosterior], Floats]:
     # For evenly spread x, these give every column a norm near one.
     scales = np.sqrt((2 * basis.degrees[1:] + 1) / qr.rows)
-    scales /= crowding(np.count_nonzero(basis.degrees == 1), qr.rows)
+    scales /= crowding(int(np.count_nonzero(basis.degrees == 1)), qr.rows)
     models = [default_posterior(qr, scales[: n - 1], response) for n in basis.sizes]
     mix = np.diag([1, *scales])
     mix[0, 1:] = -scales * qr.r[0, 1:-1] / qr.r[0, 0]
@@ -216,7 +216,7 @@ class LinearFit:
         qr = QR.of(design, n, width + 2, row_weights(x, y))
         norms = np.linalg.norm(qr.r[1:, 1:-1], axis=0)
         scales = np.divide(1, norms, out=np.zeros(width), where=norms > 8 * EPSILON * np.sqrt(n))
-        scales /= crowding(np.count_nonzero(scales), qr.rows)
+        scales /= crowding(int(np.count_nonzero(scales)), qr.rows)
         model = default_posterior(without_rounding(qr, span, response), scales, response)
         if qr.rows < n:  # other designs may tie other rows, and all must share one constant
             shift = intercept_evidence(n, n * response(y).var(), response)

@@ -27,6 +27,8 @@ def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], 
     """The positions of the outliers among the rows of `fit`, and the best degree without them."""
     kept, suspects = np.arange(len(y)), []
     verdict: tuple[list[int], int] = [], fit.best_degree
+    # Rounded values may lie on a curve exactly, by luck. A unit or two off it is then no outlier.
+    margin = next((2.5 / 10**k for k in range(12) if (y.round(k) == y).all()), 0)
     with suppress(PgmextError):  # the other rows may be too few to fit, or too far away to judge
         for count in range(1, min(_MOST_OUTLIERS, len(y) // 5) + 1):
             chance, position = _suspect(fit, x[kept], y[kept])
@@ -37,7 +39,7 @@ def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], 
             fit = PolynomialFit.of(x[kept], y[kept], *fit.settings)
             level = 1 - max(_FALSE_ALARMS / math.comb(len(y), count), 1e-12)
             low, high = fit.average.interval(fit.features(x[suspects]), level, noise=True)
-            if ((y[suspects] < low) | (high < y[suspects])).all():
+            if ((y[suspects] < low - margin) | (high + margin < y[suspects])).all():
                 verdict = sorted(suspects), fit.best_degree
     return verdict
 
@@ -45,11 +47,11 @@ def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], 
 def _suspect(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[float, int]:
     """The least p-value of any row's studentised residual at any degree, and that row."""
     squares = np.array([fit.qr.residual(size) for size in fit.basis.sizes[: fit.qr.rows - 2]])
-    size = np.count_nonzero(squares)  # from here on, the degrees are exact
+    size = int(np.count_nonzero(squares))  # from here on, the degrees are exact
     if not size:
         return 1.0, 0
     r, freedom = fit.qr.r[:size], fit.qr.rows - 2 - np.arange(size)
-    candidates = []
+    candidates: list[tuple[float, int]] = []
     for rows in chunks(len(y), size):
         q = solve_triangular(r[:, :size], fit.basis(x[rows])[:, :size].T, trans="T").T
         residuals = fit.response(y[rows])[:, None] - np.cumsum(q * r[:, -1], axis=1)

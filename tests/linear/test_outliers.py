@@ -48,6 +48,8 @@ def test_an_outlier_is_found_among_many_rows():
         (np.r_[X, 300], np.r_[line([]), 600]),
         (np.repeat(X, 2), np.repeat(line([]), 2)),
         (X, np.arange(30) % 3 == 0),
+        (X, 2 * X + (X == 9)),
+        (X, (2 * X + (X == 9)) / 100),
         sine(5),
         sine(3000),
     ],
