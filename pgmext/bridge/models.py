@@ -25,7 +25,8 @@ def as_dag(graph: Any) -> Dag:
         )
     variables = Labels(graph)
     code = variables.codes.__getitem__
-    return Dag(variables, [map(code, graph.predecessors(variable)) for variable in variables])
+    # A list of so many live iterators would keep the garbage collector busy on a large graph.
+    return Dag(variables, (map(code, graph.predecessors(variable)) for variable in variables))
 
 
 def as_network(model: Model) -> Network:

@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import MISSING, Floats, Integers, Network, TooLargeError
+from pgmext.core import MISSING, Floats, Integers, TooLargeError
 from pgmext.engine import costs
 from pgmext.engine.engine import Engine
 from pgmext.engine.evidence import CodedEvidence, EvidenceRows, split
@@ -33,6 +33,7 @@ class Batch:
 
     Examples
     --------
+    >>> from pgmext.core import Network
     >>> network = Network("AB", [(0, 1)] * 2, [(), (0,)], [[0.8, 0.2], [[0.9, 0.1], [0.1, 0.9]]])
     >>> codes = np.array([[-1, 1], [1, 1]])
     >>> np.exp(Batch(Engine(network)).log_probabilities(codes)).round(2)
@@ -42,14 +43,6 @@ class Batch:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._planner = _BatchPlanner(engine.model)
-
-    @property
-    def network(self) -> Network:
-        return self.engine.network
-
-    @property
-    def cpds(self) -> Sequence[Floats]:
-        return self.engine.model.values[: self.engine.model.given]
 
     def with_cpds(self, values: Sequence[Floats]) -> Self:
         """The same plans with other numbers in the factors, which are not checked."""
@@ -85,12 +78,9 @@ class Batch:
         if not labelled:
             return self.marginals(codes, variables)[1]
         if len(variables) > 1:
-            # One pass serves all, but it cannot slice the labels out, and that may cost far more.
-            passes, rows = costs.BOTH_WAYS, EvidenceRows(codes, unsliced=labelled)
             with suppress(TooLargeError):
-                apart = len(variables) * self._cost(EvidenceRows(codes), variables, passes)
-                if self._cost(rows, variables, passes) <= apart:
-                    return self._strategy(rows, variables, passes).predictions(variables)
+                if strategy := self._one_pass(EvidenceRows(codes, unsliced=labelled), variables):
+                    return strategy.predictions(variables)
         posteriors = []
         for v in variables:
             others = codes.copy()
@@ -124,8 +114,15 @@ class Batch:
         posteriors[:, logs == -np.inf] = np.nan
         return logs, posteriors
 
-    def _cost(self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int) -> float:
-        return Rowwise(self.engine, rows).cost(asked, passes)
+    def _one_pass(self, rows: EvidenceRows, asked: Sequence[int]) -> Rowwise | Vectorized | None:
+        """One pass for all the labels, unless a pass for each, the rest sliced out, is cheaper."""
+        passes = costs.BOTH_WAYS
+        strategy = self._strategy(rows, asked, passes)
+        complete = rows.codes[list(rows.unsliced)].min(axis=1) != MISSING
+        if isinstance(strategy, Vectorized) and not complete.any():  # no label could be sliced out
+            return strategy
+        each = self._strategy(EvidenceRows(rows.codes), asked, passes).cost(asked, passes)
+        return strategy if strategy.cost(asked, passes) <= len(asked) * each else None
 
     def _strategy(
         self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int

@@ -146,6 +146,7 @@ class Engine:
         query = self._plan(states, {}, variables, costs.BOTH_WAYS)
         tape = self._forward(query, SUM, states, indicators)
         if tape.value <= FLOOR:
+            del tape
             tape = self._forward(query, LOG_SUM, states, indicators)
         semiring, home = tape.semiring, query.blocks.home
         keys = {home[v] for v in variables}

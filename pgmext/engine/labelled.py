@@ -182,7 +182,7 @@ class LabelledInference:
         size = 8 * coded.rows * sum(network.shape(chosen))
         check_memory(size, "A result for so many rows and variables", self._engine.max_memory)
         posteriors = self._batch.predictions(coded.codes, chosen)
-        _check_rows(np.isnan(posteriors).any(axis=0), data, on_impossible)
+        _check_rows(np.isnan(posteriors.sum(axis=0)), data, on_impossible)
         return pd.DataFrame(
             posteriors.T, data.index, bridge.state_index(network, chosen), copy=False
         )

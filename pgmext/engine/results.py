@@ -109,7 +109,7 @@ class PlanSummary(Reportable):
     largest_factor : int
         Its number of entries, which is exponential in the treewidth.
     peak_memory : int
-        The bytes that count against `max_memory`: an upper estimate of the working arrays.
+        The bytes that count against `max_memory`: an estimate of the working arrays.
     max_memory : float
     """
 

@@ -64,6 +64,11 @@ class Vectorized:
     roles: ColumnRoles
     plan: Plan
 
+    def cost(self, asked: Sequence[int] | None, passes: int) -> float:
+        """Rough nanoseconds a row, planning included."""
+        planning = (costs.SEARCH + passes * costs.STEP) * len(self.plan.scopes)
+        return planning / self.rows.size + passes * self.plan.cost / costs.WIDTH
+
     def marginals(self, variables: Sequence[int]) -> tuple[Floats, Floats]:
         logs, keys = np.empty(self.rows.size), dict(self.roles.indicators)
         posteriors, parts = self._no_posteriors(variables)

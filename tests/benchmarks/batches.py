@@ -15,7 +15,7 @@ import pyagrum
 
 import pgmext as px
 from pgmext.bridge import decode_frame
-from pgmext.core import Dataset
+from pgmext.core import MISSING, Dataset
 from pgmext.io import find_network
 from tests.benchmarks.peers import STANDARD, as_evidence, partial_rows, to_pyagrum
 from tests.benchmarks.timing import print_table, race
@@ -32,7 +32,9 @@ def circuit_seconds(network, codes, last_answer):
     job = pickle.dumps((families, [table.tolist() for table in network.cpds], codes.T.tolist()))
     command = [sys.argv[1], str(Path(__file__).with_name("circuits.py"))]
     seconds, theirs = pickle.loads(subprocess.check_output(command, input=job))
-    np.testing.assert_allclose(last_answer, theirs, atol=1e-9)
+    # For an observed cell they give its indicator, and we its posterior given the other cells.
+    unobserved = np.repeat(codes[:, -1] == MISSING, network.cards)
+    np.testing.assert_allclose(last_answer[unobserved], np.array(theirs)[unobserved], atol=1e-9)
     return seconds / codes.shape[1]
 
 

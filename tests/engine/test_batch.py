@@ -59,7 +59,7 @@ class TestAgainstTheJointTable:
             weights = rng.integers(0, 4, len(joints)) / 2
             _, counts = batch.expected_counts(codes, weights)
             for v, found in enumerate(counts):
-                family = batch.network.family(v)
+                family = batch.engine.network.family(v)
                 rows = zip(weights, joints, strict=True)
                 expected = sum(w * np.nan_to_num(marginal(j, family)) for w, j in rows)
                 assert_allclose(found, expected, atol=1e-12)
@@ -90,7 +90,7 @@ def test_samples_follow_the_posterior(seed):
 def test_other_tables_reuse_the_plan_and_leave_the_first_batch_alone():
     first, codes = Batch(Engine(gene())), np.array([[MISSING], [MISSING], [0]])
     first.log_probabilities(codes)
-    second = first.with_cpds([np.full(table.shape, 0.5) for table in first.cpds])
+    second = first.with_cpds([np.full(table.shape, 0.5) for table in gene().cpds])
     found = np.exp([batch.log_probabilities(codes)[0] for batch in (second, first)])
     assert_allclose(found, [0.5, 0.403])
 
