@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import Model, label_index
+from pgmext.bridge import label_index
 from pgmext.core import Labels, PgmextError, listing, spell
 from pgmext.decisions.problem import DecisionProblem, tied_for_least
-from pgmext.engine import Queries, as_engine
+from pgmext.engine import ModelOrEngine, as_engine
 from pgmext.report import (
     Heading,
     Report,
@@ -126,7 +126,7 @@ def given_clause(evidence: Mapping[Hashable, Hashable]) -> str:
 
 
 def decide(
-    model: "Model | Queries",
+    model: ModelOrEngine,
     loss: pd.DataFrame | pd.Series,
     evidence: Mapping[Any, Any] | None = None,
     sets: Hashable | None = None,

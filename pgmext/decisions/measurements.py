@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import Model, label_index
+from pgmext.bridge import label_index
 from pgmext.core import Evidence, Floats, Network, PgmextError, encode_query, listing
 from pgmext.decisions.actions import given_clause
 from pgmext.decisions.problem import DecisionProblem
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
-from pgmext.engine import Queries, as_engine
+from pgmext.engine import ModelOrEngine, as_engine
 from pgmext.graph import d_connected
 from pgmext.report import Bar, Block, Heading, Report, Reportable, Sentence, Table, format_number
 from pgmext.report.jsonable import jsonable, public_fields
@@ -121,7 +121,7 @@ class Ranking(Reportable):
 
 
 def next_measurement(
-    model: "Model | Queries",
+    model: ModelOrEngine,
     target: Hashable | None = None,
     loss: pd.DataFrame | pd.Series | None = None,
     evidence: Mapping[Any, Any] | None = None,

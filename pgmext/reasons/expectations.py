@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import Model, label_index
+from pgmext.bridge import label_index
 from pgmext.core import Floats, Network, PgmextError, check_memory, spell
-from pgmext.engine import Queries, as_engine
+from pgmext.engine import ModelOrEngine, as_engine
 from pgmext.report import Heading, Report, Reportable, Table, format_number
 
 
@@ -52,7 +52,7 @@ class PosteriorMoments(Reportable):
 
 
 def moments(
-    model: "Model | Queries",
+    model: ModelOrEngine,
     quantities: Any,
     evidence: Mapping[Any, Any] | None = None,
     *,

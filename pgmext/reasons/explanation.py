@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pgmext.bridge import Model
 from pgmext.core import conditional, encode_query, listing
-from pgmext.engine import Engine, Queries, as_engine
+from pgmext.engine import Engine, ModelOrEngine, as_engine
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.attribution import FindingEffect, follow
 from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, likeliest
@@ -214,7 +213,7 @@ def _signed(change: float) -> str:
 
 
 def explain(
-    model: Model | Queries,
+    model: ModelOrEngine,
     target: Any,
     evidence: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,

@@ -23,9 +23,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from pgmext.bridge import Model
 from pgmext.core import Evidence, Floats, ImpossibleEvidenceError, PgmextError, conditional, spell
-from pgmext.engine import Engine, Queries, as_engine
+from pgmext.engine import Engine, ModelOrEngine, as_engine
 from pgmext.graph import Conditioned
 from pgmext.reasons.beliefs import Assignment, shift
 from pgmext.reasons.pictures import belief_box, draw_paths
@@ -221,7 +220,7 @@ class ExplainingAway(Reportable):
 
 
 def explaining_away(
-    model: Model | Queries,
+    model: ModelOrEngine,
     cause: Mapping[Any, Any],
     effect: Mapping[Any, Any],
     rival: Mapping[Any, Any],

@@ -15,9 +15,8 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pgmext.bridge import Model
 from pgmext.core import ImpossibleEvidenceError, PgmextError, encode_query, spell, whole_number
-from pgmext.engine import Completion, Queries, as_engine
+from pgmext.engine import Completion, ModelOrEngine, as_engine
 from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, posterior
 from pgmext.reasons.wording import format_log_probability, spell_findings
 from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table, format_probability
@@ -82,7 +81,7 @@ def _departures(other: Completion, best: Completion) -> Assignment:
 
 
 def most_probable(
-    model: Model | Queries,
+    model: ModelOrEngine,
     evidence: Mapping[Any, Any] | None = None,
     k: int = 1,
     variables: Any = None,

@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmext.bridge import Model
 from pgmext.core import (
     Floats,
     Integers,
@@ -28,7 +27,7 @@ from pgmext.core import (
     shortened,
     spell,
 )
-from pgmext.engine import Queries, as_engine
+from pgmext.engine import ModelOrEngine, as_engine
 from pgmext.reasons.sensitivity_functions import SensitivityFunctions, difference
 from pgmext.reasons.wording import spell_findings
 from pgmext.report import (
@@ -235,7 +234,7 @@ class Sensitivity(Reportable):
 
 
 def sensitivity(
-    model: Model | Queries,
+    model: ModelOrEngine,
     query: Mapping[Any, Any],
     evidence: Mapping[Any, Any] | None = None,
     *,

@@ -140,3 +140,13 @@ def test_no_rows_give_no_answers():
     network = Network("A", [(0, 1)], [()], [[0.5, 0.5]])
     logs, posteriors = Batch(Engine(network)).marginals(np.empty((1, 0), int), [0])
     assert (logs.shape, posteriors.shape) == ((0,), (2, 0))
+
+
+def test_complete_rows_on_a_dense_network_keep_their_other_labels_sliced_out(monkeypatch):
+    network = find_network("water")
+    codes = forward_sample(np.random.default_rng(0), network, 2000)
+    monkeypatch.delattr("pgmext.engine.rowwise.Rowwise.predictions")
+    monkeypatch.delattr("pgmext.engine.vectorized.Vectorized.predictions")
+    predictions = Batch(Engine(network)).predictions(codes, range(len(network)))
+    expected = reference.posterior(network, [0], dict(enumerate(codes[1:, 0].tolist(), 1)))
+    assert_allclose(predictions[: len(expected), 0], expected, atol=1e-12)

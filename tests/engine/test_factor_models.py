@@ -198,3 +198,18 @@ def test_an_entry_that_is_no_weight_is_refused(entry):
 def test_factors_that_allow_nothing_say_so():
     with pytest.raises(ImpossibleEvidenceError, match="no configuration"):
         Engine(FactorModel([2], [CodedFactor((0,), np.zeros(2))])).marginals({})
+
+
+@pytest.mark.parametrize("name", ["Alchemy_11", "CSP_12", "Grids_12", "Segmentation_11"])
+def test_published_partition_functions(name, reference_data):
+    words = iter((reference_data / f"markov/{name}.uai").read_text().split()[1:])
+
+    def numbers(kind):
+        return [kind(next(words)) for _ in range(int(next(words)))]
+
+    cards = numbers(int)
+    scopes = [tuple(numbers(int)) for _ in range(int(next(words)))]
+    factors = [CodedFactor(s, np.reshape(numbers(float), [cards[v] for v in s])) for s in scopes]
+    published = float((reference_data / f"markov/{name}.uai.PR").read_text().split()[-1])
+    log_z = Engine(FactorModel(cards, factors)).log_probability({})
+    assert log_z / math.log(10) == pytest.approx(published, rel=1e-5)

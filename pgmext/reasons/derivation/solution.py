@@ -7,9 +7,8 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from pgmext.bridge import Model
 from pgmext.core import Network, encode_query, listing, whole_number
-from pgmext.engine import Queries, as_engine
+from pgmext.engine import ModelOrEngine, as_engine
 from pgmext.graph import Conditioned
 from pgmext.reasons.derivation.solver import DerivationStep, QuerySolver
 from pgmext.report import Block, Equation, Heading, Report, Reportable, Sentence, format_probability
@@ -64,7 +63,7 @@ class Derivation(Reportable):
 
 
 def derive(
-    model: "Model | Queries",
+    model: ModelOrEngine,
     query: Mapping[Any, Any],
     evidence: Mapping[Any, Any] | None = None,
     *,
