@@ -46,7 +46,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         self._encoders = {}
         given = np.array(X, object) if isinstance(X, list) else X  # rows may differ in length
         if isinstance(given, pd.DataFrame | np.ndarray) and given.ndim == 2:
-            frame = pd.DataFrame(X, copy=False)
+            frame = pd.DataFrame(given, copy=False).infer_objects()
             for index in np.flatnonzero([dtype.kind != "f" for dtype in frame.dtypes]).tolist():
                 column = frame.iloc[:, index]
                 if column.dtype.kind in "ium" or holds_dates(column):

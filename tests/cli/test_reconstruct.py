@@ -57,3 +57,9 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, words, message):
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
     assert [path.name for path in Path().iterdir()] == ["head.png"]
+
+
+def test_report_is_saved(cli, tmp_path):
+    files = "--plot", tmp_path / "scan.png", "--report", tmp_path / "scan.txt"
+    cli("reconstruct", "--budget", 2, "--size", 8, *files)
+    assert "2 of 5 lines" in (tmp_path / "scan.txt").read_text("utf-8")
