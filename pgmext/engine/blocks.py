@@ -1,8 +1,9 @@
 """Neighbouring small factors multiplied in advance.
 
 A step costs the interpreter as much as a few thousand entries cost numpy, so on most networks it is
-the number of steps that takes the time. Blocks cut that number several times over. They play the part of the
-clique potentials in Lauritzen and Spiegelhalter (1988), "Local computations with probabilities".
+the number of steps that takes the time. Blocks cut that number several times over. They are like
+the clique potentials of Lauritzen and Spiegelhalter (1988), "Local computations with probabilities
+on graphical structures".
 """
 
 from collections import Counter
