@@ -9,6 +9,7 @@ import pgmext as px
 from pgmext import reference
 from tests.decisions.cases import Case, treatment
 from tests.networks import gene
+from tests.reasons.causes import binary
 
 ON, OFF = "active", "inactive"
 
@@ -76,6 +77,21 @@ def test_costs_come_off_the_fall_in_risk():
     assert "treat if active; wait if inactive" in str(ranking)
 
 
+def test_tests_that_change_the_action_only_together_are_called_useless_only_alone():
+    network = binary(D=("", 0.1), T1=("D", [0.2, 0.8]), T2=("D", [0.2, 0.8]))
+    loss = pd.DataFrame([[0, 1], [1, 0]], ["healthy", "ill"]).rename_axis(columns="D")
+    assert px.decide(network, loss, {"T1": 1, "T2": 1}).action == "ill"
+    text = " ".join(str(px.next_measurement(network, loss=loss)).split())
+    assert "No single measurement is worth making." in text
+    assert "No result of measuring any one of T1, T2 alone could change the action." in text
+
+
+def test_rounding_error_is_not_information():
+    for prior in np.linspace(0.05, 0.95, 19):
+        network = binary(A=("", prior), B=("", 0.5), C=("AB", [[0.1, 0.7], [0.7, 0.1]]))
+        assert px.next_measurement(network, "A").best is None
+
+
 def test_one_cost_applies_to_every_candidate():
     ranking = px.next_measurement(gene(), loss=treatment(), costs=0.5)
     assert ranking.values.to_dict() == pytest.approx({"C": 0.372, "B": -0.5})
@@ -98,6 +114,7 @@ def test_each_outcome_shows_the_state_that_it_would_make_most_probable():
     [
         ({}, "Give a target"),
         ({"target": "A", "costs": {"C": 1}}, "need a loss"),
+        ({"target": "A", "loss": {"C": ON}}, "Give findings as evidence="),
         ({"target": "B", "loss": treatment()}, "not about 'B'"),
         ({"target": "A", "evidence": {"C": ON}, "candidates": ["C"]}, "already observed: C"),
         ({"loss": treatment(), "costs": {"c": 1}}, "Did you mean 'C'"),

@@ -51,6 +51,14 @@ def test_explaining_away_is_worked_in_the_lectures_steps():
     assert steps[5].expression.text() == "9/10 × 3/10 + 7/10 × 7/10"
 
 
+@pytest.mark.parametrize(
+    ("name", "target", "rule"),
+    [("asia", {"dysp": "yes"}, "numbers put in"), ("gene", {"A": ON}, "the CPD")],
+)
+def test_the_last_step_names_the_rule_that_was_used(name, target, rule):
+    assert px.derive(find_network(name), target).steps[-1].rule == rule
+
+
 def random_query(rng):
     network = awkward_network(rng, most=7)
     if rng.random() < 0.7:  # short fractions, which print whole
@@ -99,6 +107,13 @@ def test_every_printed_step_equals_the_one_before(seeds):
         assert solution.value == reference.probability(network, query, evidence, exact=True)
         check_every_printed_step(network, solution)
         assert all(step.reason for step in solution.steps if step.rule == "independence")
+        for step in solution.steps:
+            if step.rule == "the CPD":
+                event, _, given = step.quantity.text()[2:-1].partition(" | ")
+                v, *parents = (term.partition("=")[0] for term in [event, *given.split(", ")])
+                assert network.select(set(parents) - {""}) == sorted(
+                    network.parents[network.variable(v)]
+                )
         rules.update(step.rule for step in solution.steps)
     assert {"Bayes' rule", "independence", "factorisation", "the factors left"} <= rules
 
@@ -181,6 +196,11 @@ def test_a_query_too_large_for_exact_arithmetic_is_refused():
     evidence = network.decode({v: int(row[v, 0]) for v in leaves})
     with pytest.raises(px.TooLargeError, match="5,000,000 operations"):
         px.derive(network, network.decode({network.order[0]: 0}), evidence)
+
+
+def test_fractions_past_the_memory_limit_are_refused():
+    with pytest.raises(px.TooLargeError, match="exact fractions needs"):
+        px.derive(find_network("alarm"), {"BP": "LOW"}, max_memory=50_000)
 
 
 def test_impossible_findings_raise_even_where_they_are_irrelevant():

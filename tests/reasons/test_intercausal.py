@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pytest
 
@@ -27,6 +29,58 @@ def test_the_lectures_numbers():
 def test_an_absent_rival_reinforces():
     result = px.explaining_away(gene(), {"A": "active"}, {"C": "active"}, {"B": "inactive"})
     assert (result.verdict, result.given_both) == ("reinforces", pytest.approx(18 / 25))
+
+
+@pytest.mark.parametrize("state", ["active", "inactive"])
+def test_a_rival_that_goes_the_way_of_the_effect_reinforces_in_both_functions(state):
+    findings = {"C": "inactive"}, {"B": "active"}
+    (pair,) = px.explain(gene(), {"A": state}, findings[0] | findings[1]).pairs
+    assert px.explaining_away(gene(), {"A": state}, *findings).verdict == "reinforces"
+    assert pair.verdict == "reinforces"
+
+
+def test_evidence_against_the_cause_is_told_as_such():
+    result = px.explaining_away(gene(), {"A": "active"}, {"C": "inactive"}, {"B": "active"})
+    assert result.summary == (
+        "B=active reinforces C=inactive: it lowers A=active from 0.156 to 0.125."
+    )
+    assert "the effect is stronger evidence against A=active" in " ".join(str(result).split())
+
+
+def test_a_rival_that_undoes_a_fall_explains_it_away():
+    result = px.explaining_away(gene(), {"A": "inactive"}, {"C": "active"}, {"B": "active"})
+    assert result.summary == (
+        "B=active explains away C=active: it raises A=inactive from 0.486 to 0.645, "
+        "still below the prior."
+    )
+
+
+def test_an_effect_that_does_not_move_the_cause_leaves_nothing_to_explain_away():
+    result = px.explaining_away(two_causes([[0.1, 0.9], [0.9, 0.1]], b=0.5), *ON)
+    assert result.verdict == "reinforces"
+    assert "alone does not move the cause" in result.summary
+
+
+def many_effects(count, chances):
+    effects = {f"x{i}": ("AB", chances) for i in range(count)}
+    network = binary(A=("", 0.3), B=("", 0.3), **effects)
+    return px.explaining_away(network, {"A": 1}, dict.fromkeys(effects, 1), {"B": 1})
+
+
+@pytest.mark.parametrize("count", [120, 400])
+def test_the_synergy_of_many_findings_does_not_underflow(count):
+    result = many_effects(count, [[0.01, 0.02], [0.02, 0.0201]])
+    expected = Decimal("0.000201") ** count - Decimal("0.0004") ** count
+    assert result.synergy < 0
+    assert f"= {expected:.2e}, is negative" in " ".join(str(result).split())
+
+
+def test_a_cause_too_certain_for_a_float_moves_in_log_odds():
+    result = many_effects(400, [[0.001, 0.01], [0.9, 0.9]])
+    after = np.log(3 / 7) + 400 * np.log(90)
+    assert "explains away" in result.summary
+    assert "lowers the log odds of A=1" in result.summary
+    assert f"to {after:.6g}, still above" in result.summary
 
 
 def test_causes_that_need_each_other_reinforce():
@@ -126,13 +180,26 @@ def test_synergy_sets_each_named_state_against_the_rest(random_cases):
             assert result.synergy is None
 
 
-def test_the_sign_of_synergy_is_the_verdict_for_independent_causes(random_cases):
+def test_a_rival_explains_away_exactly_when_it_goes_against_the_effect(random_cases):
+    seen = set()
+    for result, events in random_cases:
+        beliefs = [
+            joint[1].sum() / joint.sum() for joint in (events, events[:, 1], events[:, 1, 1])
+        ]
+        push, move = np.sign(np.diff(beliefs).round(13))
+        expected = "explains away" if push * move < 0 else "reinforces" if move else "no effect"
+        assert result.verdict == expected
+        seen.add((push, move))
+    assert seen >= {(1, 1), (1, -1), (-1, 1), (-1, -1), (1, 0)}
+
+
+def test_the_sign_of_synergy_is_the_direction_of_the_move_for_independent_causes(random_cases):
     seen = {
-        (np.sign(result.synergy), result.verdict)
+        (np.sign(result.synergy), np.sign(round(result.change, 13)))
         for result, _ in random_cases
         if result.independent and result.synergy is not None
     }
-    assert seen == {(-1, "explains away"), (0, "no effect"), (1, "reinforces")}
+    assert seen == {(-1, -1), (0, 0), (1, 1)}
 
 
 def test_every_report_carries_its_verdict(random_cases):

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -179,3 +180,25 @@ def test_two_thousand_findings_that_cancel_do_not_underflow():
 def test_an_inference_object_stands_for_its_model():
     result = px.sensitivity(px.ExactInference(gene()), {"A": ON}, {"C": ON})
     assert result.probability == pytest.approx(207 / 403)
+
+
+def chain(states):
+    rng = np.random.default_rng(0)
+    cpds = [rng.dirichlet(np.ones(states), shape) for shape in ((), states, states)]
+    return Network("ABC", [range(states)] * 3, [(), (0,), (1,)], cpds)
+
+
+def test_the_report_on_a_target_of_many_states_stays_within_the_memory_limit():
+    network, limit = chain(100), 7 * 2**20  # the slopes of every state would take 15 MiB
+    str(px.sensitivity(gene(), {"A": ON}))  # so that imports are not counted
+    tracemalloc.start()
+    try:
+        str(px.sensitivity(network, {"B": 0}, {"C": 0}, max_memory=limit))
+        assert tracemalloc.get_traced_memory()[1] < limit
+    finally:
+        tracemalloc.stop()
+
+
+def test_more_entries_than_the_memory_limit_holds_are_refused():
+    with pytest.raises(px.TooLargeError, match="every CPD entry"):
+        px.sensitivity(chain(100), {"B": 0}, {"C": 0}, max_memory=2**20)

@@ -53,7 +53,9 @@ def explain(
         from pgmext.crosscheck import check_query
 
         posterior = np.array(list(result.posterior.values()))
-        verdict = check_query(model, model.select(result.target), model.encode(evidence), posterior)
+        verdict = check_query(
+            model, model.select(result.target), model.encode(evidence), posterior, max_memory
+        )
     if plot:
         save_figure(result.plot(), plot)
     show_checked(result, verdict, format, output)

@@ -47,5 +47,5 @@ def mpe(
         from pgmext.crosscheck import check_most_probable
 
         best = model.encode(result.configurations[0].assignment)
-        verdict = check_most_probable(model, model.encode(evidence), best)
+        verdict = check_most_probable(model, model.encode(evidence), best, max_memory)
     show_checked(result, verdict, format, output)
