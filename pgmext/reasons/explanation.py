@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from pgmext.graph import Conditioned, Path
 from pgmext.reasons.attribution import FindingEffect, follow
 from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, likeliest
 from pgmext.reasons.intercausal import ExplainingAway
-from pgmext.reasons.pictures import belief_box, draw_paths
+from pgmext.reasons.pictures import draw_beliefs
 from pgmext.reasons.wording import spell_findings
 from pgmext.report import (
     Bar,
@@ -85,7 +84,7 @@ class Explanation(Reportable):
         caption = "A shortest path to each finding, and each variable's posterior."
         return Report(
             [
-                Heading(conditional(self.target, spell_findings(self.evidence))),
+                Heading(self._title),
                 self._state_table(),
                 *self._finding_blocks(),
                 *self._pair_blocks(),
@@ -96,13 +95,12 @@ class Explanation(Reportable):
 
     def plot(self) -> matplotlib.figure.Figure:
         """The network with posterior bars and the findings' paths; of a large one, those paths."""
-        network = self._engine.network
-        evidence = network.encode(self.evidence)
         paths = [path for f in self.strongest[:_MOST_FINDINGS] if (path := self._route(f))]
-        title = conditional(self.target, spell_findings(self.evidence))
-        content = partial(belief_box, self._engine, evidence)
-        graph = Conditioned(network, evidence)
-        return draw_paths(graph, [self.target], paths, "target", title, content)
+        return draw_beliefs(self._engine, self.evidence, self.target, paths, "target", self._title)
+
+    @property
+    def _title(self) -> str:
+        return conditional(self.target, spell_findings(self.evidence))
 
     def _state_table(self) -> Table:
         states = list(self.prior)
@@ -209,7 +207,7 @@ class Explanation(Reportable):
 
 
 def _signed(change: float) -> str:
-    return ("-" if change < 0 else "+") + format_probability(abs(change)) if change else "0"
+    return format_probability(change, signed=True) if change else "0"
 
 
 def explain(

@@ -17,7 +17,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
 from itertools import combinations, islice, product
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -27,7 +26,7 @@ from pgmext.core import Evidence, Floats, ImpossibleEvidenceError, PgmextError, 
 from pgmext.engine import Engine, ModelOrEngine, as_engine
 from pgmext.graph import Conditioned
 from pgmext.reasons.beliefs import Assignment, shift
-from pgmext.reasons.pictures import belief_box, draw_paths
+from pgmext.reasons.pictures import draw_beliefs
 from pgmext.reasons.wording import contrast, format_log_probability, spell_findings
 from pgmext.report import (
     Bar,
@@ -163,15 +162,11 @@ class ExplainingAway(Reportable):
 
     def plot(self) -> matplotlib.figure.Figure:
         """The open paths between the causes, with the beliefs given the effect and the rival."""
-        network = self._engine.network
         observed = self.evidence | self.effect | self.rival
-        evidence = network.encode(observed)
         title = conditional(spell(self.cause), spell_findings(observed))
-        before_rival, cause, rival = self._given_effect()
-        paths = list(islice(before_rival.open_paths(cause, rival), 5))
-        content = partial(belief_box, self._engine, evidence)
-        graph = Conditioned(network, evidence)
-        return draw_paths(graph, list(self.cause), paths, "cause", title, content)
+        graph, cause, rival = self._given_effect()
+        paths = list(islice(graph.open_paths(cause, rival), 5))
+        return draw_beliefs(self._engine, observed, next(iter(self.cause)), paths, "cause", title)
 
     def _given_effect(self) -> tuple[Conditioned, list[int], list[int]]:
         network = self._engine.network

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ import numpy as np
 from pgmext.core import Evidence
 from pgmext.engine import Engine
 from pgmext.graph import Conditioned, Path
-from pgmext.reasons.beliefs import likeliest, posterior
+from pgmext.reasons.beliefs import Assignment, likeliest, posterior
 from pgmext.report.graphs import Edge, Node, draw_graph
 from pgmext.report.pictures import BLUE, GREEN, PURPLE, RED
 
@@ -131,7 +132,16 @@ def draw_paths(
     return draw_graph(list(map(node, places)), edges, title, legend)
 
 
-def belief_box(engine: Engine, evidence: Evidence, v: int) -> Node:
+def draw_beliefs(
+    engine: Engine, findings: Assignment, focus: Hashable, paths: list[Path], role: str, title: str
+) -> Figure:
+    """`draw_paths` with each variable's posterior in its box."""
+    evidence = engine.network.encode(findings)
+    graph, content = Conditioned(engine.network, evidence), partial(_belief_box, engine, evidence)
+    return draw_paths(graph, [focus], paths, role, title, content)
+
+
+def _belief_box(engine: Engine, evidence: Evidence, v: int) -> Node:
     """A variable as a picture shows it: its observed state, or a bar for each state."""
     name, states = str(engine.network.variables[v]), engine.network.states[v]
     if v in evidence:

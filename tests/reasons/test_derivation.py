@@ -107,15 +107,22 @@ def test_every_printed_step_equals_the_one_before(seeds):
         assert solution.value == reference.probability(network, query, evidence, exact=True)
         check_every_printed_step(network, solution)
         assert all(step.reason for step in solution.steps if step.rule == "independence")
-        for step in solution.steps:
-            if step.rule == "the CPD":
-                event, _, given = step.quantity.text()[2:-1].partition(" | ")
-                v, *parents = (term.partition("=")[0] for term in [event, *given.split(", ")])
-                assert network.select(set(parents) - {""}) == sorted(
-                    network.parents[network.variable(v)]
-                )
         rules.update(step.rule for step in solution.steps)
     assert {"Bayes' rule", "independence", "factorisation", "the factors left"} <= rules
+
+
+def test_only_an_entry_of_a_cpd_is_said_to_come_from_one():
+    read = 0
+    for seed in range(100):
+        network, query, evidence = random_query(np.random.default_rng(seed))
+        steps = px.derive(network, query, evidence).steps
+        for before, step in zip([None, *steps], steps, strict=False):
+            if step.rule == "the CPD":
+                written = before.expression if before else step.quantity
+                v, *given = network.select(re.findall(r"(\w+)=", written.text()))
+                assert set(given) == set(network.parents[v])
+                read += 1
+    assert read > 10
 
 
 def test_a_finding_between_two_effects_keeps_its_observed_parent():
