@@ -18,8 +18,8 @@ import pandas as pd
 
 from pgmext.bridge import label_index
 from pgmext.core import Labels, PgmextError, listing, spell
-from pgmext.decisions.problem import DecisionProblem, tied_for_least
-from pgmext.engine import ModelOrEngine, as_engine
+from pgmext.decisions.decision_problem import DecisionProblem, tied_for_least
+from pgmext.engine import Queries, as_engine
 from pgmext.report import (
     Heading,
     Report,

@@ -12,7 +12,7 @@ import pandas as pd
 from pgmext.bridge import label_index
 from pgmext.core import Evidence, Floats, Network, PgmextError, encode_query, listing
 from pgmext.decisions.actions import given_clause
-from pgmext.decisions.problem import DecisionProblem
+from pgmext.decisions.decision_problem import DecisionProblem
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
 from pgmext.engine import ModelOrEngine, as_engine
 from pgmext.graph import d_connected
@@ -57,6 +57,9 @@ class Ranking(Reportable):
     current: Hashable
     ceiling: float
     _tabulate: Callable[[], pd.DataFrame]
+
+    def __bool__(self) -> bool:
+        raise TypeError("A ranking is neither true nor false. Compare its .best with None.")
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:

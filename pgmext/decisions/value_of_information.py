@@ -18,7 +18,7 @@ from math import prod
 import numpy as np
 
 from pgmext.core import Evidence, Floats, Integers, check_memory
-from pgmext.decisions.problem import ROUNDING, DecisionProblem, tied_for_least
+from pgmext.decisions.decision_problem import ROUNDING, DecisionProblem, tied_for_least
 from pgmext.engine import Engine
 
 

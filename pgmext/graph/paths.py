@@ -11,6 +11,7 @@ References
 D. Geiger, T. Verma and J. Pearl (1990), Identifying independence in Bayesian networks.
 """
 
+import sys
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -18,6 +19,7 @@ from typing import Literal, TypeAlias
 
 from pgmext.core import Dag, listing
 from pgmext.graph.walks import BayesBall
+from pgmext.report.text import encodable
 
 Role: TypeAlias = Literal["tail-to-tail", "head-to-tail", "head-to-head"]
 _ROLES: tuple[Role, ...] = ("tail-to-tail", "head-to-tail", "head-to-head")
@@ -80,7 +82,7 @@ class Path:
     steps: tuple[Step, ...]
 
     def __str__(self) -> str:
-        return self._spell(range(len(self.nodes)))
+        return encodable(self._spell(range(len(self.nodes))), getattr(sys.stdout, "encoding", None))
 
     def spell(self, width: int) -> str:
         """The path in about `width` characters. Its ends and a deciding node always show."""

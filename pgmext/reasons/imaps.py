@@ -11,6 +11,7 @@ J. Pearl (1988), Probabilistic reasoning in intelligent systems, chapter 3.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
@@ -24,6 +25,7 @@ from pgmext.core import Dag, Floats, Labels, Network, PgmextError, conditional, 
 from pgmext.reasons.wording import contrast
 from pgmext.report import Block, Equation, Heading, Report, Reportable, Sentence, Table
 from pgmext.report.equations import Expression, call, label, times
+from pgmext.report.text import encodable
 
 if TYPE_CHECKING:
     from pgmpy.factors.discrete import DiscreteFactor
@@ -160,6 +162,9 @@ class LocalIndependence:
         return self.holds
 
     def __str__(self) -> str:
+        return encodable(self.spell(), getattr(sys.stdout, "encoding", None))
+
+    def spell(self) -> str:
         given = f" | {listing(self.parents)}" if self.parents else ""
         return f"{self.variable} ⊥ {listing(self.others)}{given}"
 
@@ -199,7 +204,9 @@ class IMapCheck(Reportable):
             Sentence(f"Its factorisation {verdict}:"),
             Equation(left, [(_factorisation(self.parents), "")]),
         ]
-        rows = [[str(claim), "holds" if claim.holds else "fails"] for claim in self.independencies]
+        rows = [
+            [claim.spell(), "holds" if claim.holds else "fails"] for claim in self.independencies
+        ]
         if rows:
             blocks.append(Table(["local independence", "in the joint"], rows))
         else:
@@ -228,7 +235,7 @@ def _refutation(claim: LocalIndependence, example: Counterexample) -> str:
 
     full, reduced = contrast(example.given_all, example.given_parents)
     return (
-        f"{claim} fails: {probability(claim.parents + claim.others)} = {full}, "
+        f"{claim.spell()} fails: {probability(claim.parents + claim.others)} = {full}, "
         f"but {probability(claim.parents)} = {reduced}."
     )
 

@@ -109,6 +109,9 @@ class ExplainingAway(Reportable):
     _odds: _LogOdds
     _engine: Engine
 
+    def __bool__(self) -> bool:
+        raise TypeError("This result has three verdicts, not two. Compare its .verdict.")
+
     @property
     def change(self) -> float:
         """`given_both` less `given_effect`."""

@@ -50,7 +50,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 10
 # What the arrays and the labelled result take together, measured with tracemalloc.
-_ENTRY_BYTES, _DISTRIBUTION_BYTES, _PARENT_BYTES = 200, 200, 40
+_ENTRY_BYTES, _DISTRIBUTION_BYTES, _PARENT_BYTES = 230, 200, 40
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """What holds for every result and command that explains or decides."""
 
+import contextlib
+import io
+
 import networkx as nx
 import pytest
 
@@ -45,3 +48,9 @@ def test_a_command_keeps_to_its_memory_limit(cli, command):
     outcome = cli(*command.split(), "--max-memory", "20B")
     assert outcome.status == 2
     assert "the limit is 20 bytes" in outcome.err
+
+
+def test_a_path_prints_where_the_output_has_no_arrows():
+    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), "cp1252")) as output:
+        print(px.trace_dseparation(gene(), "A", "B", "C").open_path, end="", flush=True)
+    assert output.buffer.getvalue() == b"A -> C <- B"

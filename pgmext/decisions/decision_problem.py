@@ -92,11 +92,6 @@ def tied_for_least(risks: Floats, sizes: Floats) -> NDArray[np.bool_]:
     return risks - margins <= (risks + margins).min(axis=0)
 
 
-def labelled(labels: Sequence[Hashable], name: Hashable = None) -> pd.Index:
-    """An index in which a tuple stays one label."""
-    return pd.Index(list(labels), name=name, tupleize_cols=False)
-
-
 def _coded(network: Network, loss: pd.DataFrame) -> tuple[list[int], Floats]:
     """The loss's variables, and its columns in the order of their configurations."""
     if any(name is None for name in loss.columns.names):
