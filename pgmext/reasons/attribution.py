@@ -125,7 +125,7 @@ class BeliefHistory:
         items = list(self.evidence.items())
         in_order = np.abs(np.diff(self.stages, axis=0)).sum(axis=1)
         left_out = np.abs(self.without - self.stages[-1]).sum(axis=1)
-        pairs = []
+        pairs: list[ExplainingAway] = []
         for index in np.argsort(-np.maximum(in_order, left_out), kind="stable")[:_RIVALS]:
             rival, earlier, later = dict([items[index]]), items[:index], items[index + 1 :]
             contexts = [earlier + later, earlier] if later else [earlier]

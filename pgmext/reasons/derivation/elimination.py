@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
 from math import inf, lcm, log10, prod
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ class ExactFactor(NamedTuple):
     """Fractions, with an axis for each variable of `scope`, which is in ascending order."""
 
     scope: list[int]
-    values: NDArray[np.object_]
+    values: NDArray[Any]
 
     @classmethod
     def of_cpd(cls, network: Network, v: int) -> Self:
