@@ -19,7 +19,7 @@ import pandas as pd
 from pgmext.bridge import label_index
 from pgmext.core import Labels, PgmextError, listing, spell
 from pgmext.decisions.decision_problem import DecisionProblem, tied_for_least
-from pgmext.engine import Queries, as_engine
+from pgmext.engine import ModelOrEngine, as_engine
 from pgmext.report import (
     Heading,
     Report,
@@ -180,7 +180,6 @@ def decide(
     actions = label_index(problem.actions, "action")
     levels = [label_index(network.states[v], network.variables[v]) for v in problem.variables]
     outcomes = levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
-    changed = network.descendants([] if problem.sets is None else [problem.sets])
     return Decision(
         problem.actions[best[0]],
         tuple(problem.actions[row] for row in best),
@@ -189,5 +188,5 @@ def decide(
         pd.DataFrame(chances, actions, outcomes),
         network.decode(observed),
         None if problem.sets is None else network.variables[problem.sets],
-        tuple(network.variables[v] for v in observed if v in changed),
+        tuple(network.variables[v] for v in observed if v in problem.affected),
     )

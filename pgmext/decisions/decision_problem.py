@@ -27,18 +27,17 @@ class DecisionProblem:
         Those that the loss depends on.
     losses : ndarray of shape (actions, configurations of `variables`)
     sets : int or None
+    affected : set of int
+        The variables that the action can change.
     """
 
     def __init__(
-        self,
-        engine: Engine,
-        loss: pd.DataFrame | pd.Series,
-        evidence: Evidence,
-        sets: Hashable | None,
+        self, engine: Engine, loss: pd.DataFrame | pd.Series, evidence: Evidence, sets: Hashable
     ) -> None:
         network = engine.network
         self.engine, self.evidence = engine, evidence
         self.sets = None if sets is None else network.variable(sets)
+        self.affected = network.descendants([] if self.sets is None else [self.sets])
         if self.sets is not None and isinstance(loss, pd.Series):
             settings = network.states[self.sets]
             loss = pd.DataFrame(

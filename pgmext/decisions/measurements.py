@@ -190,15 +190,14 @@ def next_measurement(
         targets, choices = problem.variables, problem.actions
         if target is not None and targets != network.select(target):
             raise PgmextError(f"The loss is not about {target!r} alone. Give a target or a loss.")
-        later = network.descendants([] if problem.sets is None else [problem.sets])
-        chosen = _candidates(network, candidates, targets, observed, later)
+        chosen = _candidates(network, candidates, targets, observed, problem.affected)
         worth = fall_in_risk(problem, chosen)
         connected = d_connected(problem.engine.network, targets, next(problem.worlds())[0])
 
     cards = np.array(network.shape(chosen), int)
     gains = np.add.reduceat(worth.gains, cards.cumsum() - cards).clip(min=0)
     gains[[v not in connected for v in chosen]] = 0
-    values = gains - _costs(network, costs)[chosen]
+    values = gains - _costs(network, {} if costs is None else costs)[chosen]
     order = np.argsort(-values, kind="stable")
     names = label_index([network.variables[chosen[i]] for i in order], "candidate")
     return Ranking(
@@ -232,9 +231,7 @@ def _candidates(
     return chosen
 
 
-def _costs(network: Network, costs: Mapping[Any, float] | float | None) -> Floats:
-    if costs is None:
-        return np.zeros(len(network))
+def _costs(network: Network, costs: Mapping[Any, float] | float) -> Floats:
     named = costs.items() if hasattr(costs, "items") else [(v, costs) for v in network.variables]
     prices = np.zeros(len(network))
     for name, cost in named:

@@ -15,9 +15,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pgmext.core import MISSING, Evidence, Floats, Integers
+from pgmext.core import Evidence, Floats
 from pgmext.engine import Batch, Engine
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.beliefs import Distribution, posterior, requisite, weight
@@ -177,18 +176,9 @@ def follow(engine: Engine, target: int, evidence: Evidence) -> BeliefHistory:
     alone = np.eye(count, dtype=bool)
     batch = Batch(engine)
 
-    def rows(subsets: NDArray[np.bool_]) -> Integers:
-        """A row of codes for each subset of the findings."""
-        codes = np.full(
-            (len(network), len(subsets)), MISSING, np.min_scalar_type(-max(network.cards))
-        )
-        for known, (v, state) in zip(subsets.T, evidence.items(), strict=True):
-            codes[v, known] = state
-        return codes
-
     in_order = np.tri(count + 1, count, -1, bool)
-    posteriors = batch.marginals(rows(np.vstack([in_order, ~alone[matters]])), [target])[1].T
+    posteriors = batch.subsets(evidence, np.vstack([in_order, ~alone[matters]]), target)[1].T
     without = np.tile(posteriors[count], (count, 1))
     without[matters] = posteriors[count + 1 :]
-    apart = math.fsum(batch.log_probabilities(rows(alone)))
+    apart = math.fsum(batch.subsets(evidence, alone, None)[0])
     return BeliefHistory(engine, target, evidence, posteriors[: count + 1], without, paths, apart)
