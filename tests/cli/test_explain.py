@@ -31,13 +31,13 @@ def test_json_holds_the_numbers_and_the_check(cli):
 
 
 def test_a_wrong_answer_fails_the_check_with_status_1(cli, monkeypatch):
-    marginals = Batch.marginals
+    subsets = Batch.subsets
 
     def swapped(*arguments):
-        logs, posteriors = marginals(*arguments)
+        logs, posteriors = subsets(*arguments)
         return logs, posteriors[::-1]
 
-    monkeypatch.setattr(Batch, "marginals", swapped)
+    monkeypatch.setattr(Batch, "subsets", swapped)
     assert cli(*QUERY, "--check").status == 1
 
 
