@@ -2,13 +2,14 @@
 
 A wild point hides from the best fit, because a high degree bends to meet it. So the suspect is the
 point with the most significant studentised residual at any degree (Cook and Weisberg, *Residuals
-and Influence in Regression*, 1982). It is an outlier if the fit without it, averaged over degrees,
-all but rules it out, after Bonferroni's correction for having picked it. Suspects are taken out in
-turn, so that one does not mask another (Rosner, Technometrics 25, 1983).
+and Influence in Regression*, 1982). It is an outlier if the fit without it, averaged over plausible
+degrees, all but rules it out, after Bonferroni's correction for having picked it. Suspects are
+taken out in turn, so that one does not mask another (Rosner, Technometrics 25, 1983).
 """
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -20,6 +21,7 @@ from pgmext.linear.qr import EPSILON, chunks
 
 _MOST_OUTLIERS = 3
 _FALSE_ALARMS = 1e-3  # the share of clean data sets in which an outlier may be named
+_PLAUSIBLE = 0.005
 _WORTH_A_REFIT = 0.2
 
 
@@ -38,7 +40,10 @@ def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], 
             kept = np.delete(kept, position)
             fit = PolynomialFit.of(x[kept], y[kept], *fit.settings)
             level = 1 - max(_FALSE_ALARMS / math.comb(len(y), count), 1e-12)
-            low, high = fit.average.interval(fit.features(x[suspects]), level, noise=True)
+            # Just past the end of the data, an implausible degree would excuse any value.
+            odds = fit.average.probabilities * (fit.average.probabilities > _PLAUSIBLE)
+            plausible = replace(fit.average, probabilities=odds / odds.sum())
+            low, high = plausible.interval(fit.features(x[suspects]), level, noise=True)
             if ((y[suspects] < low - margin) | (high + margin < y[suspects])).all():
                 verdict = sorted(suspects), fit.best_degree
     return verdict

@@ -28,6 +28,14 @@ def test_outliers_do_not_mask_each_other(wild, noise):
     assert (data["outliers"], data["degree_without_outliers"]) == (wild, 1)
 
 
+def test_a_wild_last_point_is_found_whatever_the_curve():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        _, x, y = trial(rng, 30)
+        y[x.argmax()] += 10 * np.ptp(y)
+        assert compare_polynomials(x, y).outliers == [x.argmax()]
+
+
 def test_an_outlier_is_named_by_its_date():
     days = pd.date_range("2024-01-01", periods=30)
     assert "(x = 2024-01-08, y = 500)" in str(compare_polynomials(days, line([7])))
