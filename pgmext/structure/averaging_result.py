@@ -216,8 +216,9 @@ class GraphAverage(Reportable):
     def _summary(self) -> list[str]:
         sentences = [
             describe_data(self.data),
-            f"Beforehand, all graphs with at most {count_of(self.space.max_parents, 'parent')} a "
-            "variable are equally likely. Their CPDs have the BDeu prior, with "
+            f"Beforehand, all {'allowed ' * self.space.is_informed}graphs with at most "
+            f"{count_of(self.space.max_parents, 'parent')} a variable are equally likely. "
+            "Their CPDs have the BDeu prior, with "
             f"an equivalent sample size of {self.score.equivalent_sample_size:g}.",
         ]
         if len(self.estimates) == 1:

@@ -28,12 +28,12 @@ def unshielded_triples(adjacent: Adjacency) -> Iterator[tuple[int, int, int]]:
 
 
 def orient(
-    adjacent: Adjacency, v_structures: Iterable[tuple[int, int, int]], known: Adjacency
+    adjacent: Adjacency, v_structures: Iterable[tuple[int, int, int]], *known: Adjacency
 ) -> tuple[Adjacency, int]:
     """Direct the `known` edges, then the v-structures, then whatever Meek's four rules imply.
 
     Returns the arrows, with a row for the parent, and the number of v-structures left out because
-    they would reverse an earlier arrow or close a cycle.
+    they would reverse an earlier arrow or close a cycle. So is a known edge that would close one.
     """
     arrows = np.zeros_like(adjacent)
     reaches = np.eye(len(adjacent), dtype=bool)
@@ -53,8 +53,10 @@ def orient(
             return True
         return bool(arrows[np.ix_(adjacent[a] & ~adjacent[b], between)].any())
 
-    for parent, child in np.argwhere(known & adjacent).tolist():
-        direct(parent, child)
+    for edges in known:
+        for parent, child in np.argwhere(edges & adjacent).tolist():
+            if not reaches[child, parent]:
+                direct(parent, child)
     conflicts = 0
     for x, z, y in v_structures:
         if reaches[z, x] or reaches[z, y]:

@@ -35,7 +35,7 @@ class DagPosterior:
     Parameters
     ----------
     masks : sequence of ndarray of int
-        Each variable's possible parent sets. They include the empty set, and may repeat.
+        Each variable's possible parent sets. They may repeat, and some choice must be acyclic.
     log_weights : sequence of ndarray
 
     Attributes
@@ -60,6 +60,8 @@ class DagPosterior:
         self.low = min(LOW, self.size)
         self.log_weights = [weights - weights.max() for weights in log_weights]
         self.log_a = np.full((1 << self.size, self.size), -np.inf)
+        # Where a parent is required, a weight too small to matter keeps every log finite.
+        self.log_a[0] = sum(weights.min() for weights in self.log_weights) - 100 - self.size**2
         for v, (sets, weights) in enumerate(zip(masks, self.log_weights, strict=True)):
             np.logaddexp.at(self.log_a[:, v], sets, weights)
         for without, with_ in halves(self.log_a):

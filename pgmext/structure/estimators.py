@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
-from pgmext.bridge import encode_frame, label_index
+from pgmext.bridge import encode_frame, label_index, to_model
 from pgmext.bridge.graphs import to_dag, to_pdag
 from pgmext.core import MAX_MEMORY, Labels, PgmextError
 from pgmext.report import Report, Reportable
@@ -21,11 +21,12 @@ from pgmext.structure.inputs import SearchData, discrete_data
 from pgmext.structure.pc import search_by_tests
 from pgmext.structure.score_search import search_by_score
 from pgmext.structure.scores import named_score, read_score_object
-from pgmext.structure.search_space import SearchSpace
+from pgmext.structure.search_space import Edges, SearchSpace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pgmpy.base import DAG, PDAG
+    from pgmpy.models import DiscreteBayesianNetwork
 
 
 class _SearchNotFittedError(PgmextError, NotFittedError):
@@ -51,6 +52,17 @@ class _StructureEstimator(BaseEstimator, Reportable):
         for edge in dag.edges:
             matrix[edge] = 1
         return _square(matrix, dag.variables)
+
+    def to_model(self) -> DiscreteBayesianNetwork:
+        """The graph as a pgmpy model, fitted to the same rows and weights, by EM if need be.
+
+        Each entry of a CPD has a pseudo-count of 1. An open edge is given a direction, and an
+        average gives its most probable graph.
+        """
+        fit = self._result.data.fit_cpds(self._result.dag, self._memory)
+        if not fit.converged:
+            warnings.warn("EM stopped before it converged.", ConvergenceWarning, stacklevel=2)
+        return to_model(fit.network)
 
     def report(self) -> Report:
         """What was found, and how."""
@@ -84,8 +96,17 @@ class _StructureEstimator(BaseEstimator, Reportable):
             )
         return self.result_
 
-    def _keep(self, result: Any, data: pd.DataFrame) -> Self:
-        self.result_, self._graph, self.n_features_in_ = result, None, data.shape[1]
+    @property
+    def _memory(self) -> float:
+        limit = getattr(self, "max_memory", None)
+        return MAX_MEMORY if limit is None else limit
+
+    def _space(self, data: SearchData, max_parents: int | None = None) -> SearchSpace:
+        knowledge = self.required_edges, self.forbidden_edges, self.tiers, self.expert_knowledge
+        return SearchSpace.of(data.variables, max_parents, *knowledge)
+
+    def _keep(self, result: Any) -> Self:
+        self.result_, self._graph, self.n_features_in_ = result, None, len(result.data.variables)
         return self
 
     def _build_graph(self, result: Any) -> DAG | PDAG:
@@ -105,7 +126,11 @@ class ScoreSearch(_StructureEstimator):
         ``"auto"`` is exact where that takes about a second, and otherwise searches orderings.
     max_parents : int, optional
     seed : int
+    tiers : list of lists of variables, optional
+        Earliest first. No edge leads to an earlier tier. A variable in no tier is free.
     required_edges, forbidden_edges : iterable of (parent, child), optional
+    expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, optional
+        It holds together with the other three.
     equivalent_sample_size : float, optional
         For ``"bdeu"``, where the default is 1.
     max_memory : float, optional
@@ -140,8 +165,10 @@ class ScoreSearch(_StructureEstimator):
         max_parents: int | None = None,
         seed: int | None = 0,
         *,
-        required_edges: Iterable[Sequence[Hashable]] | None = None,
-        forbidden_edges: Iterable[Sequence[Hashable]] | None = None,
+        tiers: Iterable[Any] | None = None,
+        required_edges: Edges | None = None,
+        forbidden_edges: Edges | None = None,
+        expert_knowledge: Any = None,
         equivalent_sample_size: float | None = None,
         max_memory: float | None = None,
     ) -> None:
@@ -149,13 +176,18 @@ class ScoreSearch(_StructureEstimator):
         self.method = method
         self.max_parents = max_parents
         self.seed = seed
+        self.tiers = tiers
         self.required_edges = required_edges
         self.forbidden_edges = forbidden_edges
+        self.expert_knowledge = expert_knowledge
         self.equivalent_sample_size = equivalent_sample_size
         self.max_memory = max_memory
 
-    def fit(self, data: pd.DataFrame, y: None = None) -> Self:
-        """Search the graphs over the columns of `data`. NaN is a missing value."""
+    def fit(self, data: pd.DataFrame, y: None = None, *, sample_weight: Any = None) -> Self:
+        """Search the graphs over the columns of `data`. NaN is a missing value.
+
+        `sample_weight` says how many rows each row counts as: numbers, or the name of their column.
+        """
         states = None
         if not hasattr(self.scoring_method, "local_score"):
             score = named_score(self.scoring_method, self.equivalent_sample_size)
@@ -163,19 +195,17 @@ class ScoreSearch(_StructureEstimator):
             score, states = read_score_object(self.scoring_method)
         else:
             raise PgmextError("Give equivalent_sample_size to the score object, or name the score.")
-        coded = discrete_data(data, states)
-        edges = self.required_edges, self.forbidden_edges
-        space = SearchSpace.of(coded.variables, self.max_parents, *edges)
+        coded = discrete_data(data, states, sample_weight)
         result = search_by_score(
             coded,
-            space,
+            self._space(coded, self.max_parents),
             score,
             method=self.method,
             seed=self.seed,
-            max_memory=MAX_MEMORY if self.max_memory is None else self.max_memory,
+            max_memory=self._memory,
         )
         self.score_, self.method_ = result.score, result.method
-        return self._keep(result, data)
+        return self._keep(result)
 
 
 class ConstraintSearch(_StructureEstimator):
@@ -191,6 +221,11 @@ class ConstraintSearch(_StructureEstimator):
     significance_level : float
     max_cond_vars : int, optional
         The largest conditioning set: by default 5 for a named test, and no limit for a callable.
+    tiers : list of lists of variables, optional
+        Earliest first. No edge leads to an earlier tier. A variable in no tier is free.
+    required_edges, forbidden_edges : iterable of (parent, child), optional
+    expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, optional
+        It holds together with the other three.
 
     Attributes
     ----------
@@ -199,7 +234,7 @@ class ConstraintSearch(_StructureEstimator):
     adjacency_matrix_ : DataFrame
         A row is a parent. An undirected edge is entered both ways.
     separating_sets_ : dict
-        By the frozenset of each absent edge's ends, the variables that separate them.
+        By the frozenset of each pair that a test parted, the variables that separate it.
 
     See Also
     --------
@@ -223,23 +258,39 @@ class ConstraintSearch(_StructureEstimator):
         significance_level: float = 0.05,
         *,
         max_cond_vars: int | None = None,
+        tiers: Iterable[Any] | None = None,
+        required_edges: Edges | None = None,
+        forbidden_edges: Edges | None = None,
+        expert_knowledge: Any = None,
     ) -> None:
         self.ci_test = ci_test
         self.significance_level = significance_level
         self.max_cond_vars = max_cond_vars
+        self.tiers = tiers
+        self.required_edges = required_edges
+        self.forbidden_edges = forbidden_edges
+        self.expert_knowledge = expert_knowledge
 
-    def fit(self, data: pd.DataFrame, y: None = None) -> Self:
-        """Test the columns of `data` against each other. NaN is a missing value."""
-        coded = SearchData.of(encode_frame(data)) if callable(self.ci_test) else discrete_data(data)
+    def fit(self, data: pd.DataFrame, y: None = None, *, sample_weight: Any = None) -> Self:
+        """Test the columns of `data` against each other. NaN is a missing value.
+
+        `sample_weight` says how many rows each row counts as: numbers, or the name of their column.
+        """
+        if not callable(self.ci_test):
+            coded = discrete_data(data, sample_weight=sample_weight)
+        elif sample_weight is None:
+            coded = SearchData.of(encode_frame(data))
+        else:
+            raise PgmextError("A callable test cannot be given sample_weight: name the test.")
         result = search_by_tests(
             coded,
-            SearchSpace.of(coded.variables),
+            self._space(coded),
             ci_test=self.ci_test,
             significance_level=self.significance_level,
             max_cond_vars=self.max_cond_vars,
         )
         self.separating_sets_ = {pair: test.given for pair, test in result.separations.items()}
-        return self._keep(result, data)
+        return self._keep(result)
 
     def why(self, x: Hashable, y: Hashable) -> Report:
         """The test and the separating set that removed the edge between `x` and `y`, if any."""
@@ -269,6 +320,11 @@ class StructureAveraging(_StructureEstimator):
     n_samples : int
         How many graphs to draw for `graphs_` and `predict_proba`. Above the default, Markov chains
         and the imputation of missing values run longer in proportion.
+    tiers : list of lists of variables, optional
+        Earliest first. No edge leads to an earlier tier. A variable in no tier is free.
+    required_edges, forbidden_edges : iterable of (parent, child), optional
+    expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, optional
+        It holds together with the other three.
     max_memory : float, optional
         The bytes that inference may take; 4 GiB by default.
 
@@ -306,6 +362,10 @@ class StructureAveraging(_StructureEstimator):
         *,
         method: str = "auto",
         n_samples: int = 1000,
+        tiers: Iterable[Any] | None = None,
+        required_edges: Edges | None = None,
+        forbidden_edges: Edges | None = None,
+        expert_knowledge: Any = None,
         max_memory: float | None = None,
     ) -> None:
         self.equivalent_sample_size = equivalent_sample_size
@@ -313,19 +373,26 @@ class StructureAveraging(_StructureEstimator):
         self.seed = seed
         self.method = method
         self.n_samples = n_samples
+        self.tiers = tiers
+        self.required_edges = required_edges
+        self.forbidden_edges = forbidden_edges
+        self.expert_knowledge = expert_knowledge
         self.max_memory = max_memory
 
-    def fit(self, data: pd.DataFrame, y: None = None) -> Self:
-        """Weigh the graphs over the columns of `data`. NaN is a missing value."""
-        coded = discrete_data(data)
+    def fit(self, data: pd.DataFrame, y: None = None, *, sample_weight: Any = None) -> Self:
+        """Weigh the graphs over the columns of `data`. NaN is a missing value.
+
+        `sample_weight` says how many rows each row counts as: numbers, or the name of their column.
+        """
+        coded = discrete_data(data, sample_weight=sample_weight)
         result = average_graphs(
             coded,
-            SearchSpace.of(coded.variables, self.max_parents),
+            self._space(coded, self.max_parents),
             equivalent_sample_size=self.equivalent_sample_size,
             method=self.method,
             n_samples=self.n_samples,
             seed=self.seed,
-            max_memory=MAX_MEMORY if self.max_memory is None else self.max_memory,
+            max_memory=self._memory,
         )
         self.edge_probabilities_ = _square(result.probabilities, result.data.variables)
         self.method_, self.standard_error_ = result.method, result.standard_error
@@ -335,7 +402,7 @@ class StructureAveraging(_StructureEstimator):
                 f"An edge has a standard error of {self.standard_error_:.3f}: raise n_samples."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return self._keep(result, data)
+        return self._keep(result)
 
     @property
     def graphs_(self) -> list[tuple[list[tuple[Hashable, Hashable]], float]]:
@@ -349,7 +416,7 @@ class StructureAveraging(_StructureEstimator):
         data : DataFrame
             NaN, or a column left out, is unobserved.
         variables : label or list of labels, optional
-            All by default. An observed cell gets probability one.
+            All by default. Each is predicted from the row's other cells, never from its own.
 
         Returns
         -------

@@ -2,13 +2,17 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pgmext.bridge import UnusableColumnError, encode_frame, require_discrete
-from pgmext.core import MISSING, Dataset, Floats, Labels, PgmextError, TooLargeError
+from pgmext.core import MISSING, Dag, Dataset, Floats, Labels, PgmextError, TooLargeError
 from pgmext.structure.counting import RowCounter
+
+if TYPE_CHECKING:
+    from pgmext.parameters import Fit
 
 MAX_COLUMNS = 2000
 MAX_STATES = 1024  # an edge between two such columns fills the largest CPD that a search proposes
@@ -39,6 +43,12 @@ class SearchData(Dataset):
     def counter(self) -> RowCounter:
         return RowCounter(self.codes, self.cards, self.weights)
 
+    def fit_cpds(self, dag: Dag, max_memory: float, **options: Any) -> "Fit":
+        """The CPDs of `dag` from these rows, with the `options` of `fit_em`."""
+        from pgmext.parameters import fit_em
+
+        return fit_em(dag, self, sample_weight=self.weights, max_memory=max_memory, **options)
+
     def select(self, variables: Sequence[int]) -> "SearchData":
         """Some columns alone."""
         names, states = [self.variables[v] for v in variables], [self.states[v] for v in variables]
@@ -51,9 +61,14 @@ def _plain(count: float) -> float:
 
 
 def discrete_data(
-    frame: pd.DataFrame, states: Mapping[Hashable, Iterable[Hashable]] | None = None
+    frame: pd.DataFrame,
+    states: Mapping[Hashable, Iterable[Hashable]] | None = None,
+    sample_weight: Any = None,
 ) -> SearchData:
     """Code a DataFrame, with any declared `states`, or say why a search cannot take it."""
+    weights = None
+    if sample_weight is not None and isinstance(frame, pd.DataFrame):
+        frame, weights = _weighted_rows(frame, sample_weight)
     data = encode_frame(frame, states=states)
     if not data.codes.size:
         raise PgmextError(f"The data has no {'rows' if data.variables else 'columns'}.")
@@ -63,6 +78,8 @@ def discrete_data(
             f"and the data has {len(data.variables):,}."
         )
     observed = data.rows - data.missing
+    if weights is not None:
+        observed = np.maximum(observed, [weights[codes != MISSING].sum() for codes in data.codes])
     require_discrete((data.variables[v], data.states[v], observed[v]) for v in data.undeclared)
     for name, card, cells in zip(data.variables, data.cards, observed, strict=True):
         if not cells:
@@ -72,4 +89,18 @@ def discrete_data(
                 f"Column {name!r} declares {card:,} categories, "
                 f"and a search takes at most {MAX_STATES:,}."
             )
-    return SearchData.of(data)
+    return SearchData.of(data, weights)
+
+
+def _weighted_rows(frame: pd.DataFrame, sample_weight: Any) -> tuple[pd.DataFrame, Floats]:
+    """The rows whose weight is not zero, without any column of weights, and their weights."""
+    from pgmext.parameters.chunks import Chunk
+
+    weights = np.asarray(Chunk(frame, sample_weight).weights())
+    if weights.sum() < min(2, len(frame)):  # at one row, BIC charges nothing for an edge
+        raise PgmextError(
+            f"A weight counts as that many rows, and these sum to {weights.sum():g}. "
+            "Scale them to sum to the number of observations."
+        )
+    columns = [sample_weight] if isinstance(sample_weight, str) else []
+    return frame.drop(columns=columns).loc[weights > 0], weights[weights > 0]

@@ -70,14 +70,16 @@ def _plausible_sets(
     families: FamilyScores, v: int, graphs: Sequence[Sequence[int]]
 ) -> dict[int, float]:
     # CandidateParents: neighbours in the good graphs, then whatever helps most there or alone.
-    promise = np.max([families.gains(v, mask) for mask in {0, *(g[v] for g in graphs)}], axis=0)
+    required, allowed = families.space.required[v], families.space.allowed[v]
+    promise = np.max([families.gains(v, mask) for mask in {required, *(g[v] for g in graphs)}], 0)
     for graph in graphs:
         promise[members(graph[v])] = np.inf
         promise[[u for u, mask in enumerate(graph) if mask >> v & 1]] = np.finfo(float).max
-    ranked = [u for u in np.argsort(-promise, kind="stable").tolist() if u != v][:CANDIDATES]
-    scored = {0: families.local(v, 0)}
-    for count in range(min(families.space.max_parents, CANDIDATES + 1)):
-        for base in map(mask_of, combinations(ranked, count)):
+    ranked = np.argsort(-promise, kind="stable").tolist()
+    ranked = [u for u in ranked if allowed[u] and not required >> u & 1][:CANDIDATES]
+    scored = {required: families.local(v, required)}
+    for count in range(min(families.space.max_parents - required.bit_count(), CANDIDATES + 1)):
+        for base in (required | mask_of(some) for some in combinations(ranked, count)):
             scores = families.additions(v, base)
             for u in np.flatnonzero(scores > families.local(v, base) - _HOPELESS).tolist():
                 scored[base | 1 << u] = scores[u]
@@ -87,7 +89,7 @@ def _plausible_sets(
         subset = (mask - 1) & mask
         while subset and scored.get(subset, -np.inf) < score + _HOPELESS:
             subset = (subset - 1) & mask
-        if not subset and scored[0] < score + _HOPELESS:
+        if not subset and scored[required] < score + _HOPELESS:
             kept[mask] = score
     return kept | {graph[v]: families.local(v, graph[v]) for graph in graphs}
 

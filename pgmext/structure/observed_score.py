@@ -16,12 +16,12 @@ from scipy.special import xlogy
 
 from pgmext.core import Dag, Floats, Network, TooLargeError
 from pgmext.engine import Batch, Engine
-from pgmext.parameters import Prior, fit_em
+from pgmext.parameters import Prior
 from pgmext.structure.bitsets import mask_of, members
 from pgmext.structure.inputs import SearchData
 from pgmext.structure.scores import Score
 
-_EM_STEPS, _EM_TOLERANCE = 100, 1e-4
+_EM_OPTIONS = {"prior": Prior(equivalent_sample_size=1), "max_iter": 100, "tol": 1e-4, "n_init": 1}
 
 Group: TypeAlias = tuple[tuple[int, int], ...]  # variables, each with its parents
 
@@ -66,16 +66,7 @@ class ObservedScore:
         data = self.data.select(variables)
         dag = Dag(data.variables, (map(variables.index, parents.get(v, ())) for v in variables))
         try:
-            network = fit_em(
-                dag,
-                data,
-                Prior(equivalent_sample_size=1),
-                sample_weight=data.weights,
-                max_iter=_EM_STEPS,
-                tol=_EM_TOLERANCE,
-                n_init=1,
-                max_memory=self.max_memory,
-            ).network
+            network = data.fit_cpds(dag, self.max_memory, **_EM_OPTIONS).network
             batch = Batch(Engine(network, self.max_memory))
             logs, expected = batch.expected_counts(data.codes, data.weights)
         except TooLargeError as error:

@@ -22,6 +22,7 @@ from pgmext.core import (
     unknown,
     whole_number,
 )
+from pgmext.structure.bitsets import edge_matrix
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.cpdag import Adjacency, orient, unshielded_triples
 from pgmext.structure.independence import TESTS, many_tests
@@ -62,18 +63,21 @@ def search_by_tests(
     else:
         raise unknown(ci_test, list(TESTS), "test")
 
-    adjacent, separations = _skeleton(len(names), separator, max_cond_vars)
+    forth, back = np.ix_(order, order), np.ix_(np.argsort(order), np.argsort(order))
+    required, allowed = edge_matrix(space.required)[forth], space.allowed.T[forth]
+    adjacent, separations = _skeleton(required | required.T, separator, max_cond_vars)
     triples = unshielded_triples(adjacent)
     v_structures = [(x, z, y) for x, z, y in triples if names[z] not in separations[x, y].given]
     v_structures.sort(key=lambda triple: -(separations[triple[::2]].p_value or 0))
-    arrows, conflicts = orient(adjacent, v_structures, space.one_way[np.ix_(order, order)])
-    back = np.ix_(np.argsort(order), np.argsort(order))
+    arrows, conflicts = orient(adjacent, v_structures, required, space.one_way[forth])
     cut_short = max_cond_vars is not None and adjacent.sum(axis=1).max() > max_cond_vars + 1
+    # A forbidden edge goes last, for its ends are dependent and must not pass for separated.
+    kept = adjacent & (allowed | allowed.T) & ~(arrows & ~allowed) & ~(arrows & ~allowed).T
     return PcResult(
         data=data,
         space=space,
-        adjacent=adjacent[back],
-        arrows=arrows[back],
+        adjacent=kept[back],
+        arrows=(arrows & kept)[back],
         separations={frozenset(s[:2]): s for _, s in sorted(separations.items())},
         test=test,
         significance_level=float(significance_level),
@@ -83,9 +87,9 @@ def search_by_tests(
 
 
 def _skeleton(
-    size: int, separator: Separator, most: int | None
+    required: Adjacency, separator: Separator, most: int | None
 ) -> tuple[Adjacency, dict[tuple[int, int], Separation]]:
-    adjacent = ~np.eye(size, dtype=bool)
+    adjacent = ~np.eye(len(required), dtype=bool)
     separations: dict[tuple[int, int], Separation] = {}
     for level in count() if most is None else range(most + 1):
         neighbours = [np.flatnonzero(row).tolist() for row in adjacent]
@@ -94,6 +98,8 @@ def _skeleton(
             break
         for x in progress(busy, f"Testing given {level}"):
             for y, separation in separator(x, neighbours[x], level):
+                if required[x, y]:
+                    continue
                 pair = (x, y) if x < y else (y, x)
                 known = separations.setdefault(pair, separation)
                 if (separation.p_value or 0) > (known.p_value or 0) * (1 + 1e-9):

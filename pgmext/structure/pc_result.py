@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import comb
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from pgmext.report import (
 from pgmext.report.jsonable import jsonable
 from pgmext.structure.cpdag import Adjacency, extend
 from pgmext.structure.inputs import SearchData
-from pgmext.structure.presentation import describe_data, draw_edges
+from pgmext.structure.presentation import describe_data, describe_direction, draw_edges
 from pgmext.structure.search_space import SearchSpace
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class PcResult(Reportable):
     adjacent, arrows : ndarray of bool
         In `arrows` a row is a parent.
     separations : dict
-        By the frozenset of its ends, the `Separation` of every absent edge.
+        By the frozenset of its ends, the `Separation` of every edge that a test removed.
     stopped_at : int or None
         The limit on the size of a conditioning set, if it left any untried.
     conflicts : int
@@ -89,10 +90,16 @@ class PcResult(Reportable):
 
     def why(self, x: object, y: object) -> Report:
         """The test and the separating set that removed the edge between `x` and `y`, if any."""
-        x, y = (self.variables[self.variables.code(name, "variable")] for name in (x, y))
+        a, b = (self.variables.code(name, "variable") for name in (x, y))
+        x, y = self.variables[a], self.variables[b]
         if x == y:
             raise PgmextError(f"An edge joins two different variables, not {x!r} and itself.")
         test = self.separations.get(frozenset((x, y)))
+        if self.space.required[a] >> b & 1 or self.space.required[b] >> a & 1:
+            return Report([Sentence(f"{x} and {y} are adjacent: the edge is required.")])
+        if test is None and not self.adjacent[a, b]:
+            text = f"{x} and {y} are not adjacent: no test parted them, but the edge is ruled out."
+            return Report([Sentence(text)])
         if test is None:
             sets = "set" if self.stopped_at is None else f"set of up to {self.stopped_at}"
             text = f"{x} and {y} are adjacent: no {sets} of their neighbours made them independent."
@@ -116,7 +123,11 @@ class PcResult(Reportable):
 
     def report(self) -> Report:
         """The edges, then the absent ones with their tests, from the closest call down."""
-        edges = [[f"{a} → {b}", "fixed"] for a, b in self.directed_edges]
+        names = self.variables
+        edges = [
+            [f"{names[a]} → {names[b]}", describe_direction(True, self.space.one_way[a, b])]
+            for a, b in _pairs(self.arrows)
+        ]
         edges += [[f"{a} — {b}", "open"] for a, b in self.undirected_edges]
         blocks: list[Block] = [Heading("Graph learned by independence tests")]
         blocks += map(Sentence, self._summary(len(edges)))
@@ -160,9 +171,12 @@ class PcResult(Reportable):
     def _summary(self, edges: int) -> list[str]:
         sentences = [
             describe_data(self.data),
-            f"The {self.test} test at level {self.significance_level:g} leaves "
+            f"The {self.test} test at level {self.significance_level:g}"
+            f"{', within the edges required and ruled out,' * self.space.is_informed} leaves "
             f"{count_of(edges, 'edge')}.",
         ]
+        if overruled := comb(len(self.variables), 2) - edges - len(self.separations):
+            sentences += [f"No test parted {count_of(overruled, 'pair')} whose edge is ruled out."]
         if self.data.missing_cells:
             sentences += ["Each test uses the rows that are complete for its variables."]
         if self.stopped_at is not None:
@@ -175,7 +189,7 @@ class PcResult(Reportable):
         if self.conflicts:
             sentences += [
                 f"The tests disagree about directions: {count_of(self.conflicts, 'v-structure')} "
-                "gave way to better supported ones."
+                "gave way to better supported or given ones."
             ]
         return sentences
 

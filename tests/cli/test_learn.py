@@ -52,6 +52,21 @@ def test_required_and_forbidden_edges_are_kept(cli, table, tmp_path):
     assert edges in ({"AB", "BC"}, {"AB", "CB"})
 
 
+@pytest.mark.parametrize("method", ["score", "constraint", "average"])
+def test_every_method_keeps_the_tiers(cli, table, tmp_path, method):
+    model = tmp_path / "model.bif"
+    cli("learn", table, "--method", method, "--tiers", "C", "A,B", "--output", model)
+    parents = load_network(model).parents
+    assert (parents[2], 2 in parents[0], 2 in parents[1]) == ((), True, True)
+
+
+@pytest.mark.parametrize("method", ["score", "constraint", "average"])
+def test_a_column_of_counts_gives_the_report_of_the_rows(cli, table, tmp_path, method):
+    gene_population().value_counts().sort_index().to_csv(counts := tmp_path / "counts.csv")
+    weighted = cli("learn", counts, "--method", method, "--weights", "count")
+    assert weighted.out == cli("learn", table, "--method", method).out != ""
+
+
 def test_why_reports_one_pair(cli, table):
     out = cli("learn", table, "--method", "constraint", "--why", "B", "A").out
     assert out.startswith("B and A are not adjacent: the chi-square test")

@@ -101,7 +101,7 @@ def test_contradictory_tests_still_give_a_dag_with_the_same_edges_and_arrows():
 
 def test_of_two_contradictory_colliders_the_first_stands():
     path = nx.to_numpy_array(nx.path_graph(4), dtype=bool)
-    arrows, conflicts = orient(path, [(1, 2, 3), (0, 1, 2)], np.zeros_like(path))
+    arrows, conflicts = orient(path, [(1, 2, 3), (0, 1, 2)])
     assert (np.argwhere(arrows).tolist(), conflicts) == ([[1, 2], [3, 2]], 1)
 
 

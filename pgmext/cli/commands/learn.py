@@ -22,7 +22,7 @@ class Method(StrEnum):
 
 
 _OPTIONS = {
-    Method.score: "score search max-parents equivalent-sample-size require forbid seed",
+    Method.score: "score search max-parents equivalent-sample-size seed",
     Method.constraint: "test significance-level max-cond-vars why",
     Method.average: "max-parents equivalent-sample-size n-samples seed",
 }
@@ -46,6 +46,12 @@ def learn(
     ] = None,
     equivalent_sample_size: Annotated[
         float | None, _option("SIZE", "BDeu's pseudo-counts for each CPD. Default: 1.")
+    ] = None,
+    weights: Annotated[
+        str | None, _option("COLUMN", "The column that says how many rows each row counts as.")
+    ] = None,
+    tiers: Annotated[
+        list[str] | None, _option("A,B ...", "Earliest first. No edge leads to an earlier tier.")
     ] = None,
     require: Annotated[list[str] | None, _option("'A->B' ...", "Edges to include.")] = None,
     forbid: Annotated[list[str] | None, _option("'A->B' ...", "Edges to exclude.")] = None,
@@ -97,11 +103,12 @@ def learn(
     dropped = parse_variables(columns, drop) or ()
     frame = frame.drop(columns=[columns[columns.code(name, "column")] for name in dropped])
     try:
-        coded = discrete_data(frame)
+        coded = discrete_data(frame, sample_weight=weights)
     except UnusableColumnError as error:
         raise PgmextError(f"{error} --drop leaves columns out.") from None
     limit = given.get("max_parents", 3 if method is Method.average else None)
-    space = SearchSpace.of(coded.variables, limit, _edges(require), _edges(forbid))
+    order = [parse_variables(coded.variables, [tier]) for tier in tiers or ()]
+    space = SearchSpace.of(coded.variables, limit, _edges(require), _edges(forbid), order)
     result: Any
     if method is Method.score:
         formula = named_score(given.get("score", "bic"), equivalent_sample_size)
@@ -136,10 +143,9 @@ def _edges(words: list[str] | None) -> list[tuple[Any, Any]]:
 def _write_network(result: Any, method: Method, path: Path, max_memory: float) -> "Report":
     """Fit the CPDs and save the network. Returns the report's section about it."""
     from pgmext.io import save_network
-    from pgmext.parameters import fit_em
     from pgmext.report import Heading, Report, Sentence
 
-    fit = fit_em(result.dag, result.data, sample_weight=result.data.weights, max_memory=max_memory)
+    fit = result.data.fit_cpds(result.dag, max_memory)
     save_network(fit.network, path)
     graph = {
         Method.score: "this graph",
