@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,6 +13,7 @@ import pandas as pd
 
 from pgmext.bridge import distinct_rows, encode_frame, state_index
 from pgmext.core import (
+    MISSING,
     Dag,
     Dataset,
     Floats,
@@ -129,34 +130,38 @@ class GraphAverage(Reportable):
         ]
 
     def predict_proba(self, frame: pd.DataFrame, variables: object = None) -> pd.DataFrame:
-        """The posterior predictive distribution of `variables`, given the rest of each row."""
+        """The posterior predictive distribution of each of `variables`, given the other cells."""
         from pgmext.engine import Batch, Engine
 
-        names = self.data.variables
+        names, cards = self.data.variables, np.array(self.data.cards)
         codes = encode_frame(frame, names, dict(zip(names, self.data.states, strict=True))).codes
-        targets = Dag(names, [()] * len(names)).select(
-            list(names) if variables is None else variables
-        )
-        distinct, back = distinct_rows(codes, self.data.cards)
-        log_total, mean = np.full(distinct.shape[1], -np.inf), np.zeros(1)
-        cards, prior = self.data.cards, self.score.equivalent_sample_size
-        models = [
-            (estimate, graph, p)
-            for estimate in self.estimates
-            for graph, p in estimate.graphs.items()
-            if p
-        ]
-        for estimate, graph, p in progress(models, "Averaging predictions"):
-            counts = [
-                posterior_counts(estimate, cards, prior, *family) for family in enumerate(graph)
-            ]
-            network = to_network(self.data, graph, counts)
-            logs, posteriors = Batch(Engine(network, self.max_memory)).marginals(distinct, targets)
-            # The row is evidence about the graph too, so it reweighs the graphs.
-            logs = logs + np.log(p)
+        targets = Dag(names, [()] * len(names)).select([*names] if variables is None else variables)
+        rows, back = distinct_rows(codes, self.data.cards)
+        sizes = cards[targets]
+        labels = rows[targets].repeat(sizes, axis=0)
+        firsts = (sizes.cumsum() - sizes).repeat(sizes)[:, None]
+        log_total, mean = np.full(labels.shape, -np.inf), np.zeros(labels.shape)
+        for network, share in progress(self._networks(), "Averaging predictions"):
+            batch = Batch(Engine(network, self.max_memory))
+            posteriors = batch.predictions(rows, targets)
+            # The other cells are evidence about the graph too: P(row) / P(label | other cells).
+            of_label = np.take_along_axis(posteriors, firsts + labels.clip(0), axis=0)
+            of_label[labels == MISSING] = 1
+            logs = np.log(share) + batch.log_probabilities(rows) - np.log(of_label)
             log_total = np.logaddexp(log_total, logs)
-            mean = mean + np.exp(logs - log_total) * (posteriors - mean)
+            mean += np.exp(logs - log_total) * (posteriors - mean)
         return pd.DataFrame(mean.T[back], frame.index, state_index(network, targets))
+
+    def _networks(self) -> Iterator[tuple[Network, float]]:
+        """Each graph with its posterior mean CPDs, and its share."""
+        cards, prior = self.data.cards, self.score.equivalent_sample_size
+        for estimate in self.estimates:
+            for graph, share in estimate.graphs.items():
+                if share:
+                    counts = [
+                        posterior_counts(estimate, cards, prior, *f) for f in enumerate(graph)
+                    ]
+                    yield to_network(self.data, graph, counts), share
 
     def report(self) -> Report:
         """How the average was taken, and the likelier links with the share of each direction."""
@@ -214,9 +219,10 @@ class GraphAverage(Reportable):
         return super().to_dict() | jsonable(facts)
 
     def _summary(self) -> list[str]:
+        graphs = "allowed graphs" if self.space.is_informed else "graphs"
         sentences = [
             describe_data(self.data),
-            f"Beforehand, all {'allowed ' * self.space.is_informed}graphs with at most "
+            f"Beforehand, all {graphs} with at most "
             f"{count_of(self.space.max_parents, 'parent')} a variable are equally likely. "
             "Their CPDs have the BDeu prior, with "
             f"an equivalent sample size of {self.score.equivalent_sample_size:g}.",

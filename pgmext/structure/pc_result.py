@@ -169,10 +169,10 @@ class PcResult(Reportable):
         return np.triu(self.adjacent & ~self.arrows & ~self.arrows.T)
 
     def _summary(self, edges: int) -> list[str]:
+        within = ", within what you required and ruled out," if self.space.is_informed else ""
         sentences = [
             describe_data(self.data),
-            f"The {self.test} test at level {self.significance_level:g}"
-            f"{', within the edges required and ruled out,' * self.space.is_informed} leaves "
+            f"The {self.test} test at level {self.significance_level:g}{within} leaves "
             f"{count_of(edges, 'edge')}.",
         ]
         if overruled := comb(len(self.variables), 2) - edges - len(self.separations):

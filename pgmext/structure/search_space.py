@@ -38,7 +38,7 @@ class SearchSpace:
     @property
     def is_informed(self) -> bool:
         """Whether the user has required or ruled out any edge."""
-        return any(self.required) or (~self.allowed).sum() > len(self.allowed)
+        return any(self.required) or int((~self.allowed).sum()) > len(self.allowed)
 
     @classmethod
     def of(

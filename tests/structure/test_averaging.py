@@ -111,6 +111,15 @@ def test_a_prediction_is_a_ratio_of_marginal_likelihoods(size, tolerance):
     assert found.loc["new", "v0"].tolist() == pytest.approx(softmax(evidence), abs=tolerance)
 
 
+def test_a_label_is_no_evidence_for_itself():
+    frame = sample("gene", 30)
+    average = px.StructureAveraging().fit(frame)
+    labelled = average.predict_proba(frame[:8])
+    for name in frame:
+        unlabelled = average.predict_proba(frame[:8].drop(columns=name), name)
+        assert labelled[name].to_numpy() == pytest.approx(unlabelled.to_numpy(), abs=1e-12)
+
+
 def test_with_missing_values_the_average_is_near_the_sum_over_every_completion():
     frame = sample("gene", 14, seed=3)
     holes = [(0, "A"), (1, "C"), (2, "C"), (2, "B"), (5, "A")]
