@@ -1,20 +1,26 @@
-"""What the commands that take a table share: the argument, and ``--read`` for an ambiguous file."""
+"""What the commands that take a data file share: ``--read``, and the line of what was assumed."""
 
+import re
 import shlex
-from collections.abc import Callable
-from functools import partial
-from inspect import signature
+import sys
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pgmext.core import ParseError, PgmextError, unknown
+from pgmext.cli.options import parse_variables
+from pgmext.core import Labels, ParseError, PgmextError, listing, printable, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from pgmext.core import Network
+    from pgmext.io.tables.sheet import Sheet
+
+_MOST_NOTES = 12
 
 DataArgument = Annotated[
     Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet file.")
@@ -24,35 +30,93 @@ ReadOption = Annotated[
     typer.Option(
         "--read",
         metavar="SETTING=VALUE ...",
-        help="How to read an ambiguous table, such as sheet=2 or header=3. "
+        help="How to read an ambiguous file, such as sheet=2 or header=3. "
         "An error names the setting when one is needed.",
     ),
 ]
 
 
 def open_data(
-    path: Path, network: "Network | None" = None, read: list[str] | None = None
+    path: Path,
+    network: "Network | None" = None,
+    read: list[str] | None = None,
+    *,
+    used: Collection[Hashable] | None = None,
+    drop: Sequence[str] = (),
 ) -> "pd.DataFrame":
-    """`read_data`, with the settings of ``--read``."""
-    from pgmext.io import read_data
+    """`read_data` for a command, indexed by the file's row numbers.
 
-    return _open(partial(read_data, path, network), read or [])
+    Only the `network`'s variables and the `used` columns are given a meaning, or all if there are
+    neither. `drop` holds the words of ``--drop``.
+    """
+    from pgmext.io.tables.states import find_states, match_states, name_columns
+
+    declared = network.states_by_label if network else {}
+    with open_sheet(path, read, network) as sheet:
+        names = name_columns(sheet, declared, [name for name in used or () if name is not None])
+        words = names.respell(parse_variables(names, list(drop)) or ())
+        dropped = {names.code(word, "column") for word in words}
+        columns = {}
+        for column, name in enumerate(names):
+            if name in declared:
+                columns[name] = match_states(sheet, column, name, declared[name])
+            elif name == "" and len(names) > 1:
+                sheet.notes.append("left out the unnamed first column")
+            elif (network or used is not None) and name not in (used or ()):
+                columns[name] = sheet.as_it_came(column)
+            elif column not in dropped:
+                columns[name] = find_states(sheet, column, name, is_extra=bool(network))
+        if network or used is not None:
+            unused = [name for name in columns if name not in (*declared, *(used or ()))]
+            sheet.notes += [f"did not use {listing(map(repr, unused))}"] * bool(unused)
+        return sheet.frame(columns, columns.values()).set_axis(sheet.rows)
 
 
-def open_table(path: Path, read: list[str] | None = None) -> "pd.DataFrame":
-    """`read_table`, with the settings of ``--read``."""
-    from pgmext.io import read_table
+def open_table(
+    path: Path, read: list[str] | None = None, *, used: Sequence[str] | None = None
+) -> "pd.DataFrame":
+    """`read_table` for a command, indexed by the file's row numbers.
 
-    return _open(partial(read_table, path), read or [])
+    If the `used` columns are named, the others stay text.
+    """
+    from pgmext.io.tables.measurements import measure
+
+    with open_sheet(path, read, measurements=True) as sheet:
+        chosen = Labels(sheet.names).respell(sheet.names if used is None else used)
+        columns = [
+            measure(sheet, column) if name in chosen else sheet.as_it_came(column)
+            for column, name in enumerate(sheet.names)
+        ]
+        return sheet.frame(sheet.names, columns).set_axis(sheet.rows)
 
 
-def _open(reader: Callable[..., "pd.DataFrame"], words: list[str]) -> "pd.DataFrame":
-    from pgmext.io.settings import AmbiguousTableError
+@contextmanager
+def open_sheet(
+    path: Path,
+    read: list[str] | None,
+    network: "Network | None" = None,
+    *,
+    measurements: bool = False,
+    keep_empty: bool = False,
+) -> Iterator["Sheet"]:
+    """A file's data, read with the settings of ``--read``, in which any question is worded too.
 
+    When the block ends well, one line on stderr says what was left out or assumed.
+    """
+    from pgmext.io.settings import AmbiguousTableError, Settings
+    from pgmext.io.tables.layout import read_sheet
+
+    foreign = ("case",) if measurements else ("dates", "century")
+    known = [field.name for field in fields(Settings) if field.name not in foreign]
+    settings = Settings(**_settings(read or [], known))
     try:
-        return reader(**_settings(words, list(signature(reader).parameters)))
+        states = network.states_by_label if network else None
+        yield (sheet := read_sheet(path, settings, states, keep_empty=keep_empty))
     except AmbiguousTableError as error:
         raise ParseError(error.worded(_spelled), error.file) from None
+    if notes := list(dict.fromkeys(sheet.notes)):
+        more = [f"and {len(notes) - _MOST_NOTES} more"] * (len(notes) > _MOST_NOTES)
+        print(printable(f"{path}: {'; '.join(notes[:_MOST_NOTES] + more)}."), file=sys.stderr)
 
 
 def _settings(words: list[str], known: list[str]) -> dict[str, Any]:
@@ -76,11 +140,21 @@ def _settings(words: list[str], known: list[str]) -> dict[str, Any]:
 
 
 def _value(name: str, text: str) -> Any:
+    if name in ("skip", "missing") and text == "none":
+        return []
     if name == "skip":
-        return [] if text == "none" else [_value("header", row) for row in text.split(",")]
-    if name == "header" and text.isdecimal():
+        return [row for word in text.split(",") for row in _rows(word)]
+    if name == "missing":
+        return text.split(",")
+    if name in ("header", "century") and text.isdecimal():
         return int(text)
     return "\t" if name == "separator" and text in ("tab", r"\t") else text
+
+
+def _rows(word: str) -> Any:
+    """The rows of ``7`` or ``7-12``."""
+    ends = re.fullmatch(r"(\d{1,7})-(\d{1,7})", word)
+    return (ends and range(int(ends[1]), int(ends[2]) + 1)) or [_value("header", word)]
 
 
 def _spelled(setting: str, value: Any) -> str:
@@ -88,6 +162,8 @@ def _spelled(setting: str, value: Any) -> str:
     if isinstance(value, dict):
         ((column, value),) = value.items()
         setting += f":{column}"
+    elif isinstance(value, range):
+        value = f"{value[0]}-{value[-1]}"
     elif isinstance(value, list):
         value = ",".join(map(str, value)) or "none"
     word = "separator=tab" if value == "\t" else f"{setting}={value}"

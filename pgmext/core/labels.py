@@ -1,14 +1,34 @@
 """Users' names for variables and states, and their integer codes."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Self
 
 from pgmext.core.errors import PgmextError
 from pgmext.core.wording import listing
+
+_HALF_WIDTH = {ord("−"): ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+
+
+def plain(text: str) -> str:
+    """Text with single spaces, composed accents and no full-width letters or typographic minus."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_HALF_WIDTH)
+    return " ".join(text.split())
+
+
+def fold(label: object) -> str:
+    """What is left of a label when letter case, spacing and a closing full stop do not count.
+
+    >>> fold(" Very  LOW.")
+    'very low'
+    """
+    text = plain(str(label)).casefold()
+    return text.removesuffix(".") or text
 
 
 def suggestion(label: object, known: Sequence[Hashable]) -> str:
@@ -51,9 +71,18 @@ class Labels(tuple[Hashable, ...]):
         return {label: code for code, label in enumerate(self)}
 
     @cached_property
-    def _by_spelling(self) -> dict[str, int]:
-        uses = Counter(map(_spelling, self))
-        return {_spelling(x): code for code, x in enumerate(self) if uses[_spelling(x)] == 1}
+    def _by_spelling(self) -> dict[Hashable, int]:
+        return self.codes_by(_spelling)
+
+    @cached_property
+    def _by_fold(self) -> dict[Hashable, int]:
+        return self.codes_by(fold)
+
+    def codes_by(self, key: Callable[[Hashable], Hashable]) -> dict[Hashable, int]:
+        """The codes by each label's `key`, where no other label has the same."""
+        keys = list(map(key, self))
+        uses = Counter(keys)
+        return {value: code for code, value in enumerate(keys) if uses[value] == 1}
 
     def find(self, label: object) -> int | None:
         """The code of `label`, or None."""
@@ -65,11 +94,24 @@ class Labels(tuple[Hashable, ...]):
             return None
 
     def find_in_any_case(self, label: object) -> int | None:
-        """The code of `label`, or of the only label that differs from it in letter case alone."""
-        if (code := self.find(label)) is not None:
-            return code
-        alike = [c for c, own in enumerate(self) if str(own).casefold() == str(label).casefold()]
-        return alike[0] if len(alike) == 1 else None
+        """The code of `label`, or of the only label with the same `fold`."""
+        code = self.find(label)
+        return self._by_fold.get(fold(label)) if code is None else code
+
+    def respell(self, names: Sequence[Hashable]) -> list[Hashable]:
+        """Each name as the label that it stands for, in any case, or else as it is.
+
+        A label that one name spells exactly is not given to another.
+
+        >>> Labels(["Age", "T"]).respell(["AGE", "T", "t", "id"])
+        ['Age', 'T', 't', 'id']
+        """
+        exact = list(map(self.find, names))
+        taken = set(exact)
+        spare = {text: code for text, code in self._by_fold.items() if code not in taken}
+        pairs = zip(names, exact, strict=True)
+        codes = [(name, spare.get(fold(name)) if code is None else code) for name, code in pairs]
+        return [name if code is None else self[code] for name, code in codes]
 
     def code(self, label: object, kind: str, where: str = "") -> int:
         """The code of `label`, or an error that lists the near matches."""

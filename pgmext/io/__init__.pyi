@@ -7,6 +7,6 @@ from .networks.formats import save_network as save_network
 from .networks.formats import write_network as write_network
 from .networks.uai import read_evidence as read_evidence
 from .networks.uai import write_evidence as write_evidence
-from .tables.data import read_data as read_data
-from .tables.export import write_data as write_data
 from .tables.measurements import read_table as read_table
+from .tables.states import read_data as read_data
+from .tables.writer import write_data as write_data

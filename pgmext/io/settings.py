@@ -20,13 +20,19 @@ class Settings:
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    missing: Collection[str] | None = None
     dates: str | None = None
+    century: int | None = None
 
     def __post_init__(self) -> None:
         for case in self.case.values() if isinstance(self.case, Mapping) else [self.case]:
             _choose("case", case, "keep", "merge")
         _choose("decimal", self.decimal, ".", ",")
-        _choose("dates", self.dates, "dmy", "mdy")
+        _choose("dates", self.dates, "dmy", "mdy", "ymd")
+        if self.century is not None and self.century not in range(1000, 3000):
+            raise PgmextError(f"century must be a year, such as 1900, not {self.century!r}.")
+        if isinstance(self.missing, str) or not isinstance(self.missing, Collection | None):
+            raise PgmextError(f"missing must be a list, such as ['*'], not {self.missing!r}.")
         if not isinstance(self.skip, Collection | None):
             raise PgmextError(f"skip must be a list of rows, such as [2], not {self.skip!r}.")
         for row in [*(self.skip or ()), *([] if self.header is None else [self.header])]:

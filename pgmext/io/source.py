@@ -10,11 +10,16 @@ from pgmext.core import ParseError, PgmextError, TooLargeError, format_bytes, wr
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
+_ENCODINGS += [f"cp{page}" for page in (932, 949, *range(1250, 1258))]
+# One accent seldom tells code pages apart ("año" or "ańo"), and the Western one is the commonest.
+_ODDS: dict[str | None, float] = {"cp1252": 1.6}
+
 
 def read_bytes(path: FilePath, limit: int) -> bytes:
     """The file's contents, decompressed if it is gzipped."""
     chunks: list[bytes] = []
-    with _located(path).open("rb") as file:
+    with expanded(path).open("rb") as file:
         check_size(path, stored := os.fstat(file.fileno()).st_size, limit)
         size, step = 0, max(stored, 2**20)
         stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
@@ -30,9 +35,9 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
 
 def write_bytes(path: FilePath, content: bytes) -> None:
     """Replace the file, whole or not at all, and gzip it if its name ends in ``.gz``."""
-    if _located(path).suffix.lower() == ".gz":
+    if expanded(path).suffix.lower() == ".gz":
         content = gzip.compress(content, compresslevel=6, mtime=0)
-    write_atomically(_located(path), content)
+    write_atomically(expanded(path), content)
 
 
 def check_size(path: FilePath, size: int, limit: int) -> None:
@@ -46,21 +51,37 @@ def suffix(path: FilePath) -> str:
     >>> suffix("Alarm.BIF.gz")
     '.bif'
     """
-    return Path(_located(path).name.lower().removesuffix(".gz")).suffix
+    return Path(expanded(path).name.lower().removesuffix(".gz")).suffix
+
+
+def encoding_of(content: bytes) -> str:
+    """Unicode, the Windows code page that fits best, or what an XML file declares.
+
+    >>> encoding_of("Łódź".encode("cp1250"))
+    'cp1250'
+    """
+    if content.isascii() and b"\0" not in content:  # spares most commands a slow import
+        return "utf-8"
+    import chardet
+
+    guesses = chardet.detect_all(
+        content,
+        ignore_threshold=True,
+        max_bytes=len(content),
+        compat_names=False,
+        include_encodings=None if content.startswith(b"<?xml") else _ENCODINGS,
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
+    return best["encoding"] or "utf-8"
 
 
 def decode(content: bytes) -> str:
-    """Text by its byte-order mark, as UTF-8, as XML declares it, or as Western Windows saves it."""
-    if content.isascii():  # spares most commands an import that takes longer than their work
-        return content.decode()
-    from bs4.dammit import EncodingDetector, UnicodeDammit
-
-    declared = EncodingDetector.find_declared_encoding(content) or "windows-1252"
-    encodings = ["utf-8", declared, "windows-1252", "latin-1"]
-    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    """The text of a file, without its byte-order mark."""
+    return content.decode(encoding_of(content), "replace").removeprefix("\ufeff")
 
 
-def _located(path: object) -> Path:
+def expanded(path: object) -> Path:
+    """The path, with ``~`` as the home folder."""
     if not isinstance(path, str | os.PathLike):
         raise PgmextError(f"Expected the path of a file, not {type(path).__name__}.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on "~$book.xlsx")

@@ -1,4 +1,7 @@
-"""What the text of one cell means: a gap, a number, or text.
+"""The cells of one column, and what one cell may mean: a missing value, a number, or text.
+
+A column is held as its distinct values and a code for each row, so that giving it a meaning costs
+time by the distinct value and not by the cell.
 
 As in a spreadsheet, a leading apostrophe says that the rest is text to be taken as it stands.
 `write_data` puts one before whatever would otherwise be run as a formula or read back changed.
@@ -8,30 +11,103 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
 
-from pgmext.io.tables.grids import Cell
+import numpy as np
 
-GAPS = frozenset(["", "?", "NA", "N/A", "NaN"])
-# "Na" and "Nan" are left out: one is sodium and the other a name.
-_LOOSE_GAPS = GAPS | {"na", "n/a", "N/a", "nan", "NAN"}
-_SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+from pgmext.core import Integers
+from pgmext.core.labels import fold, plain
 
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
-_NARROW = {ord("−"): ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+HEAD = 100  # the rows that are searched for the separator and the header, and show a column's kind
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
+# "Na" and "Nan" are not among them: one is sodium and the other a name.
+MISSING_MARKS = {"", "?", "NA", "N/A", "NaN", "na", "n/a", "N/a", "nan", "NAN"}
+MISSING_MARKS |= {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+DOUBTFUL_MARKS = {"*", "."}  # missing values to Netica, SAS and Stata, and states to others
+
 _UNTIDY = re.compile("[^!-&(-~]")  # a space, an apostrophe, or anything but visible ASCII
 _SPACES = re.compile("[ \u00a0\u2007\u202f]+")
-_NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} ’']\d{{3}})+)(?:{point}\d*)?|{point}\d+)"
+_NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{0} ’']\d{{3}})+)(?:[{1}]\d*)?|[{1}]\d+)"
 _NUMBERS = {
-    point: re.compile(
-        _NUMBER.format(group=group, point=re.escape(point)) + r"(?:[eE][+-]?\d+)?|[+-]?[Ii]nf"
-    )
-    for point, group in (".,", ",.")
+    mark: re.compile(_NUMBER.format(group, mark) + r"(?:[eE][+-]?\d+)?|[+-]?[Ii]nf")
+    for mark, group in (".,", ",.")
 }
-_CODE = re.compile(r"0\d")  # 007 is a code, and would lose its zeros as a number
+_PROGRAMS_NUMBERS = re.compile(r"(?:(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e[+-]?\d+)?)?\0)*+")
+_DECIMAL_POINT = re.compile(r"\.(?!\d{3}\0)")  # a point that cannot be marking thousands
 
 
 class Verbatim(str):
-    """Text that was marked to be taken as it stands."""
+    """Text to be taken as it stands: marked by an apostrophe, or typed as text by Parquet."""
+
+
+@dataclass
+class Cells:
+    """Row ``r`` holds ``values[codes[r]]``, which the file spells ``raw[codes[r]]``."""
+
+    codes: Integers
+    values: list[Any]  # an empty cell is the empty string
+    raw: list[Any]
+    declared: bool = False  # whether the file declares the values as categories, in this order
+    ordered: bool = False
+
+    def __getitem__(self, row: int) -> Any:
+        return self.values[self.codes[row]]
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether it holds numbers, but for a stray cell or two."""
+        head = [self[row] for row in range(min(HEAD, len(self.codes)))]
+        kinds = Counter(bool(readings(cell)) for cell in head if not is_missing(cell))
+        return kinds[True] > max(2, kinds[False])
+
+    @cached_property
+    def plain_numbers(self) -> list[float | None] | None:
+        """Its values, if all are numbers as programs write them. These are checked all at once."""
+        if {*map(type, self.values)} != {str}:
+            return None
+        text = "\0".join(self.values) + "\0"
+        if _PROGRAMS_NUMBERS.fullmatch(text) and ("." not in text or _DECIMAL_POINT.search(text)):
+            return [float(cell) if cell else None for cell in self.values]
+        return None
+
+    def are_empty(self, rows: Integers) -> Any:
+        """Whether the cell of each of `rows` is empty."""
+        empty = [code for code, cell in enumerate(self.values) if cell == "" and is_empty(cell)]
+        return np.isin(self.codes[rows], empty) if empty else np.zeros(len(rows), bool)
+
+
+def is_empty(cell: Any) -> bool:
+    return type(cell) is str and not cell
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a tidy cell is empty or one of the usual marks for a missing value."""
+    return type(cell) is str and cell in MISSING_MARKS
+
+
+def readings(cell: Any) -> dict[str, int | float]:
+    """The number that a tidy cell holds under each decimal mark that fits it.
+
+    >>> readings("1,5"), readings("1,500"), readings("007")
+    ({',': 1.5}, {'.': 1500, ',': 1.5}, {})
+    """
+    if type(cell) in (int, float, Decimal):
+        return dict.fromkeys(".,", cell if type(cell) is int else float(cell))
+    if type(cell) is not str or len(cell) > 100 or re.match(r"0\d", cell):  # 007 is a code
+        return {}
+    text, numbers = plain(cell), {}
+    for mark, pattern in _NUMBERS.items():
+        if pattern.fullmatch(text):
+            digits = re.sub(f"[^-\\w{mark}]", "", text).replace(mark, ".")
+            numbers[mark] = int(digits) if digits.lstrip("-").isdecimal() else float(digits)
+    return numbers
 
 
 def tidy(text: str) -> str:
@@ -40,74 +116,36 @@ def tidy(text: str) -> str:
     >>> tidy(" very\u00a0 low ")
     'very low'
     """
-    if text.isascii() and "  " not in text:
-        return text.strip()
     return _SPACES.sub(" ", unicodedata.normalize("NFC", text)).strip().strip("\u200b\ufeff ")
 
 
-def plain(text: str) -> str:
-    """Text without a closing full stop, and with full-width letters as ordinary ones."""
-    return (text if text.isascii() else text.translate(_NARROW)).removesuffix(".") or text
-
-
-def fold(label: object) -> str:
-    """What is left of a label when letter case and the like do not count."""
-    return plain(tidy(str(label))).casefold()
-
-
-def is_gap(cell: Cell, exact: bool = False) -> bool:
-    """Whether a tidy cell stands for a missing value; if `exact`, in the usual letter case."""
-    if isinstance(cell, Verbatim):
-        return False
-    return cell in (GAPS if exact else _LOOSE_GAPS) or cell in _SPREADSHEET_ERRORS
-
-
-def readings(cell: Cell) -> dict[str, int | float]:
-    """The number that a tidy cell holds under each decimal mark that fits it.
-
-    >>> readings("1,5"), readings("1,500"), readings("007")
-    ({',': 1.5}, {'.': 1500, ',': 1.5}, {})
-    """
-    if not isinstance(cell, str):
-        return {".": cell, ",": cell}
-    if isinstance(cell, Verbatim) or len(cell) > 100 or _CODE.match(cell):
-        return {}
-    text = cell if cell.isascii() else cell.translate(_NARROW)
-    found = {}
-    for point, pattern in _NUMBERS.items():
-        if pattern.fullmatch(text):
-            digits = re.sub(f"[^-\\w{point}]", "", text).replace(point, ".")
-            found[point] = int(digits) if digits.lstrip("-").isdecimal() else float(digits)
-    return found
-
-
-def read_cells(cells: Sequence[Cell]) -> list[Cell]:
-    """A column's distinct cells, tidy unless they are marked."""
-    if {*map(type, cells)} == {str} and not _UNTIDY.search("".join(map(str, cells))):
+def unescape(cells: Sequence[Any]) -> list[Any]:
+    """A column's distinct cells, tidy unless an apostrophe marks them."""
+    texts = [cell for cell in cells if type(cell) is str]
+    if not _UNTIDY.search("".join(texts)):
         return list(cells)
-    marked = [cell[1:] for cell in cells if isinstance(cell, str) and cell[:1] == "'"]
+    marked = [text[1:] for text in texts if text[:1] == "'"]
     twins = _twins(marked)
-    verbatim = {f"'{text}" for text in marked if text in twins or _fragile(text) or readings(text)}
-    return [
-        (Verbatim(cell[1:]) if cell in verbatim else tidy(cell)) if isinstance(cell, str) else cell
-        for cell in cells
-    ]
+    meant = {text: tidy(text) for text in texts}
+    meant |= {f"'{x}": Verbatim(x) for x in marked if x in twins or _is_fragile(x) or readings(x)}
+    return [meant.get(cell, cell) for cell in cells]
 
 
-def write_cells(texts: Sequence[str]) -> list[str]:
-    """A column's distinct texts, marked where they need it.
+def escape(texts: Sequence[str]) -> list[str]:
+    """A column's distinct texts, with an apostrophe where they need one.
 
-    >>> write_cells(["=1+1", "NA", "yes", "Yes", "no"])
+    >>> escape(["=1+1", "NA", "yes", "Yes", "no"])
     ["'=1+1", "'NA", "'yes", "'Yes", 'no']
     """
     marked = _twins(texts)
     if all(map(readings, texts)):  # they would be read as numbers, and 1.50 would become 1.5
         marked.update(text for text in texts if not (text.isascii() and text.isdecimal()))
-    return [f"'{text}" if text in marked or _fragile(text) else text for text in texts]
+    return [f"'{text}" if text in marked or _is_fragile(text) else text for text in texts]
 
 
-def _fragile(text: str) -> bool:
-    return text.startswith((*_FORMULA_STARTS, "'")) or text != tidy(text) or is_gap(text)
+def _is_fragile(text: str) -> bool:
+    is_mark = text in MISSING_MARKS or text in DOUBTFUL_MARKS
+    return is_mark or text.startswith((*FORMULA_STARTS, "'")) or text != tidy(text)
 
 
 def _twins(texts: Sequence[str]) -> set[str]:

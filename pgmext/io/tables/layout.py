@@ -1,335 +1,209 @@
-"""Finding the table among a file's cells: below a title, above a footnote, between empty rows.
+"""Finding the header and the data rows among a file's cells, by position alone.
 
-A row with anything in it is left out only where it cannot be data. Where it might be, the error
-names the setting that decides.
+The header is the row that names the most of a model's variables, or else the first row below the
+title. A title is made of lone cells, or of narrower rows that an empty row closes.
 """
 
-import re
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
+from statistics import median_high
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from pgmext.core import Integers, Labels, ParseError, listing
+from pgmext.core import Integers, ParseError, listing
+from pgmext.core.labels import fold
 from pgmext.io.settings import AmbiguousTableError, Settings
 from pgmext.io.source import FilePath
-from pgmext.io.tables.cells import Verbatim, fold, is_gap, read_cells, readings
-from pgmext.io.tables.grids import HEAD, Cell, Column, Grid, read_grid
+from pgmext.io.tables.cells import HEAD, Cells, is_empty, readings, unescape
+from pgmext.io.tables.formats import Grid, read_grid
+from pgmext.io.tables.sheet import Sheet, row_shown, rows_named
+from pgmext.io.tables.strays import check_strays
 
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
-_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
-_UNIT = re.compile(r"\([^(),]*\)|\[[^][,]*\]")
-_MOST_NOTES = 10  # rows below the data
-
-Row: TypeAlias = dict[int, Cell]
+_Row: TypeAlias = dict[int, Any]
 """A row's filled cells, by column."""
 
 
-class Table(NamedTuple):
-    """A file's data rows. Each column holds only the values that they use."""
+def read_sheet(
+    path: FilePath,
+    settings: Settings,
+    states: Mapping[Hashable, Sequence[Hashable]] | None = None,
+    *,
+    keep_empty: bool = False,
+) -> Sheet:
+    """The data in a file. A model's `states`, by variable, help to tell it from what is not.
 
-    path: FilePath
-    names: list[str]
-    columns: list[Column]
-    rows: Integers  # as a spreadsheet would number them
-
-    def place(self, column: int, value: int) -> str:
-        """Where a value first appears."""
-        row = self.rows[(self.columns[column].codes == value).argmax()]
-        return f"row {row}, column {self.names[column]!r}"
-
-
-def find_table(path: FilePath, settings: Settings, variables: Sequence[Hashable] = ()) -> Table:
-    """The table in a file. A model's `variables` help to find the header."""
-    grid = read_grid(path, settings)
-    columns = [column._replace(values=read_cells(column.values)) for column in grid.columns]
+    With `keep_empty`, a row of empty cells is a row of missing values, and not mere spacing.
+    """
+    grid, states = read_grid(path, settings), states or {}
+    everything = np.arange(len(grid.columns[0].codes) if grid.columns else 0)
     if grid.names is not None:
-        rows = np.arange(len(columns[0].codes) if columns else 0)
-        return _table(path, [str(read_cells([name])[0]) for name in grid.names], columns, rows)
-    rows = _filled_rows(columns)
-    if settings.skip:
-        if beyond := [row for row in settings.skip if not rows.size or row > rows[-1] + 1]:
-            raise ParseError(f"cannot skip row {beyond[0]}, which lies past the end", path)
-        rows = rows[~np.isin(rows + 1, list(settings.skip))]
+        return _cut(path, settings, grid, grid.names, everything)
+    skipped = np.array(list(settings.skip or ()), int) - 1
+    if skipped.max(initial=-1) >= len(everything):
+        raise ParseError(f"cannot skip row {skipped.max() + 1}, which lies past the end", path)
+    empty = np.delete(everything, skipped)
+    for column in grid.columns:
+        empty = empty[column.are_empty(empty)] if empty.size else empty
+    rows = np.delete(everything, np.r_[skipped, empty])
     if not rows.size:
         raise ParseError("expected a table, found an empty file", path)
     if settings.header is None:
-        header = _find_header(path, columns, rows, variables)
-        _check_title(path, columns, rows[:HEAD], header)
+        header = _find_header(path, grid.columns, rows[:HEAD].tolist(), states)
     elif (header := settings.header - 1) not in rows:
         raise ParseError(f"expected the header in row {settings.header}, which is empty", path)
-    raw = [column.values[column.codes[header]] for column in grid.columns]
-    names = [str(name) for name in read_cells(raw)]
-    rows = rows[rows > header]
-    if settings.skip is None:
-        _check_ends(path, columns, rows, modelled=bool(variables))
-    _check_lengths(path, grid, names, rows)
-    table = _table(path, names, columns, rows)
-    if settings.separator is None and grid.fields and len(table.names) == 1:
-        _check_separator(table)
-    if settings.skip is None:
-        _check_repeats(table)
-    return table
-
-
-def _is_empty(cell: Cell) -> bool:
-    return cell == "" and not isinstance(cell, Verbatim)
-
-
-def _empty(column: Column, rows: Integers) -> Integers:
-    """Those of `rows` whose cell is empty."""
-    empty = [code for code, cell in enumerate(column.values) if cell == "" and _is_empty(cell)]
-    return rows[np.isin(column.codes[rows], empty)] if empty else rows[:0]
-
-
-def _filled_rows(columns: list[Column]) -> Integers:
-    rows = empty = np.arange(len(columns[0].codes) if columns else 0)
-    for column in columns:
-        empty = _empty(column, empty)
-    return np.delete(rows, empty)
-
-
-def _rows(columns: list[Column], numbers: Integers) -> list[Row]:
-    rows: list[Row] = [{} for _ in numbers]
-    for at, (codes, values, _) in enumerate(columns):
-        for row, code in zip(rows, codes[numbers].tolist(), strict=True):
-            if not _is_empty(values[code]):
-                row[at] = values[code]
-    return rows
-
-
-def _shown(row: int, cells: Row) -> str:
-    return f"row {row + 1} ({listing((str(cell)[:30] for cell in cells.values()), most=4)})"
+    title, rows, empty = rows[rows < header], rows[rows > header], empty[empty > header]
+    names = list(map(str, unescape([column.raw[column.codes[header]] for column in grid.columns])))
+    if _has_row_labels(grid, settings, header, rows):
+        names = ["", *names[:-1]]
+    width = max(index + 1 for index, name in enumerate(names) if name or not index)
+    sheet = None
+    if rows.size or not keep_empty:
+        sheet = _cut(path, settings, grid, names, rows)
+        check_strays(sheet, {fold(state) for labels in states.values() for state in labels})
+        _check_lengths(path, grid, width, rows)
+    if keep_empty and empty.size:  # a line without separators is no row of several columns
+        kept = grid.lengths(empty) > 1 if grid.lengths and width > 1 else np.ones(len(empty), bool)
+        rows, empty, sheet = np.union1d(rows, empty[kept]), empty[~kept], None
+    sheet = sheet or _cut(path, settings, grid, names, rows)
+    _check_names(sheet, header + 1)
+    for kind, left_out in (
+        ("title", title),
+        ("empty", empty[(rows[0] < empty) & (empty < rows[-1])]),
+    ):
+        sheet.notes += [f"left out the {kind} {rows_named(left_out + 1)}"] if left_out.size else []
+    return sheet
 
 
 def _find_header(
-    path: FilePath, columns: list[Column], rows: Integers, variables: Sequence[Hashable]
+    path: FilePath, columns: list[Cells], rows: list[int], variables: Collection[Hashable]
 ) -> int:
-    numbers = rows[:HEAD].tolist()
-    head = _rows(columns, rows[:HEAD])
-    if variables:
-        known = set(map(fold, variables))
-        named = [len(known.intersection(map(fold, cells.values()))) for cells in head]
-        if max(named):
-            at = named.index(max(named))
-            if not any(named[:at]) or max(named) > 1:
-                return numbers[at]
-    at = _below_title(head, numbers)
-    choices: list[tuple[str, object, str]] = [("header", numbers[at] + 1, "if it does")]
-    if (later := _second_header(head, numbers, at)) is not None:
-        choices.append(("header", numbers[later] + 1, f"if row {numbers[later] + 1} does"))
-    elif not _is_data(head[at], head[:at] + head[at + 1 :], titled=at > 0):
-        return numbers[at]
-    elif at == len(head[0]) == 1:
-        choices.append(("separator", ";", f"if {_shown(numbers[0], head[0])} heads one column"))
-    cause = f"a row must name the columns, and {_shown(numbers[at], head[at])} may not."
-    raise AmbiguousTableError(cause, path, *choices)
+    head = [
+        {index: column[row] for index, column in enumerate(columns) if not is_empty(column[row])}
+        for row in rows
+    ]
+    known = set(map(fold, variables))
+    named = [len(known.intersection(map(fold, cells.values()))) for cells in head]
+    first = named.index(max(named)) if any(named) else _below_title(head, rows)
+    shown = row_shown(rows[first] + 1, head[first].values())
+    choices: list[tuple[str, Any, str]] = [("header", rows[first] + 1, "if it is the header")]
+    choices += [("header", rows[0] + 1, f"if row {rows[0] + 1} is")] * (first > 0)
+    if not any(named) and _may_be_data(head, first, rows):
+        choices += [("separator", ";", "if there is one column")] * (first == len(head[0]) == 1)
+        cause = f"a row must name the columns, and {shown} may not."
+        raise AmbiguousTableError(cause, path, *choices)
+    for index in range(1, first):  # a title's lines hold no values that other rows hold too
+        numbers = [column for column, cell in head[index].items() if readings(cell)]
+        is_numeric = len(head[index]) > 1 and (
+            len(numbers) == len(head[index])
+            or (index > 1 and any(readings(head[index - 1].get(column)) for column in numbers))
+        )
+        if is_numeric or any(_recurs(head, index, column) for column in head[index]):
+            above = row_shown(rows[index] + 1, head[index].values())
+            cause = f"a row must name the columns, and {shown} may have data above it, in {above}."
+            raise AmbiguousTableError(cause, path, *choices)
+    return rows[first]
 
 
-def _below_title(head: list[Row], numbers: list[int]) -> int:
-    """The first row after lone cells, or after narrow rows that an empty row closes."""
+def _below_title(head: list[_Row], rows: list[int]) -> int:
     widths = list(map(len, head))
     if [*head[0]] == [*range(1, max(map(max, head)) + 1)]:
         return 0  # every column is named but that of the row labels
-    for at in range(1, len(head)):
-        before, after = max(widths[:at]), max(widths[at + 1 :], default=0)
-        apart = numbers[at] > numbers[at - 1] + 1
-        if before < widths[at] and (before < after or at == 1) and (before == 1 or apart):
-            return at
+    for index in range(1, len(head)):
+        before, after = max(widths[:index]), max(widths[index + 1 :], default=0)
+        apart = rows[index] > rows[index - 1] + 1
+        if before < widths[index] and (before < after or index == 1) and (before == 1 or apart):
+            return index
     # Above a single column, only the empty row shows a title.
-    alone = max(widths) == 1 and len(head) > 2 and numbers[1] > numbers[0] + 1
-    return int(alone and _is_heading(head[1], head[2:]))
+    apart = max(widths) == 1 and len(head) > 4 and rows[1] > rows[0] + 1 and rows[2] == rows[1] + 1
+    values = [cells.get(0) for cells in head[2:]]
+    regular = 3 * len(set(values)) <= len(values) or all(map(readings, values))
+    return int(apart and regular and not _may_be_data(head, 1, rows))
 
 
-def _second_header(head: list[Row], numbers: list[int], first: int) -> int | None:
-    """A later row that reads like a header, after an empty row or a row that leaves holes."""
-    for at in range(first + 1, min(first + 10, len(head) - 1)):
-        apart = numbers[at] > numbers[at - 1] + 1
-        fuller = at == first + 1 and not {*head[at]} <= {0, *head[first]}
-        if (fuller and len(head[first]) > 1) or (apart and _is_heading(head[at], head[at + 1 :])):
-            return at
-    return None
-
-
-def _is_heading(cells: Row, below: list[Row]) -> bool:
-    """Whether each cell is new text above a column of numbers or of much repeated values."""
-    for at, cell in cells.items():
-        own = _values(below, at)
-        regular = len(own) >= 3 * len(set(own)) or all(map(readings, own))
-        if not own or not regular or readings(cell) or is_gap(cell) or fold(cell) in own:
-            return False
-    return True
-
-
-def _is_data(cells: Row, others: list[Row], titled: bool) -> bool:
-    """Whether the cells are numbers or turn up again. Under a title, the first one decides."""
+def _may_be_data(head: list[_Row], index: int, rows: list[int]) -> bool:
+    """Whether a row's cells are numbers or turn up again, as the names of columns do not."""
+    cells = head[index]
     if 0 not in cells:
         return False
     first, *rest = (
-        bool(readings(cell)) or any(row.get(at) == cell for row in others)
-        for at, cell in cells.items()
+        bool(readings(cells[column])) or _recurs(head, index, column) for column in cells
     )
-    if titled:
-        return first
+    if index:  # the "title" may be the header, of a table with remarks beside some rows
+        usual = median_high(map(len, head[index + 1 :] or [cells]))
+        return first or (rows[index] == rows[index - 1] + 1 and usual <= len(head[0]))
     # A row of data may start with an identifier, but so does the header "id, 2023, 2024".
     identified = len(rest) > 1 and not all(map(readings, list(cells.values())[1:]))
     return all(rest) and (first or identified)
 
 
-def _check_title(path: FilePath, columns: list[Column], rows: Integers, header: int) -> None:
-    """The rows above the header are left out, so they must not hold the values of a table."""
-    at = int(rows.searchsorted(header))
-    head = _rows(columns, rows) if at > 1 else []
-    for number, cells in enumerate(head[1:at], 1):
-        others = head[1:number] + head[number + 1 : at] + head[at + 1 :]
-        again = (
-            _LETTER_OR_DIGIT.search(str(cell)) and fold(cell) in _values(others, column)
-            for column, cell in cells.items()
-        )
-        if any(again) or (len(cells) > 1 and all(map(readings, cells.values()))):
-            raise AmbiguousTableError(
-                f"a row must name the columns, and {_shown(header, head[at])} has what may be "
-                f"data above it, in {_shown(rows[number], cells)}.",
-                path,
-                ("header", header + 1, "to leave out the rows above"),
-                ("header", int(rows[0]) + 1, f"if row {rows[0] + 1} is the header"),
-            )
+def _recurs(head: list[_Row], index: int, column: int) -> bool:
+    cell = head[index][column]
+    is_rule = not any(map(str.isalnum, str(cell)))
+    return not is_rule and sum(row.get(column) == cell for row in head) > 1
 
 
-def _check_ends(path: FilePath, columns: list[Column], rows: Integers, modelled: bool) -> None:
-    """Units below the header, and totals or notes below the data, are not observations."""
-    if len(rows) < 3:
-        return
-    first, *below = _rows(columns, rows[:HEAD])
-    if not modelled and _is_units(first, below):
-        row = int(rows[0])
-        raise _doubtful(
-            path,
-            f"{_shown(row, first)} looks like units or a second header.",
-            [row + 1],
-            ("header", row + 1, "if it names the columns"),
-        )
-    if footer := _footer(columns, rows):
-        row, cells = next(iter(footer.items()))
-        cause = f"{_shown(row, cells)} looks like a total or a note."
-        raise _doubtful(path, cause, [row + 1 for row in footer])
-
-
-def _doubtful(
-    path: FilePath, cause: str, rows: list[int], *others: tuple[str, object, str]
-) -> AmbiguousTableError:
-    them = "it" if len(rows) == 1 else "them"
-    leave = ("skip", rows, f"to leave {them} out")
-    return AmbiguousTableError(cause, path, leave, ("skip", [], f"to keep {them}"), *others)
-
-
-def _is_units(cells: Row, below: list[Row]) -> bool:
-    """Whether every cell is new text, and some stand in brackets or above numbers."""
-    given = {at: cell for at, cell in cells.items() if not is_gap(cell)}
-    if any(readings(cell) or fold(cell) in _values(below, at) for at, cell in given.items()):
+def _has_row_labels(grid: Grid, settings: Settings, header: int, rows: Integers) -> bool:
+    """Whether the header is one cell short, above distinct labels, as R writes it."""
+    first, last = grid.columns[0], grid.columns[-2:][0]  # the very last is the spare one
+    if not (grid.lengths and rows.size and is_empty(last[header])) or last.are_empty(rows).all():
         return False
-    return any(
-        all(map(readings, own)) or (_UNIT.fullmatch(str(cell)) and _is_heading({at: cell}, below))
-        for at, cell in given.items()
-        if len(own := _values(below, at)) > 2 and not isinstance(cell, Verbatim)
-    )
+    if len(np.unique(first.codes[rows])) < len(rows):
+        return False
+    if grid.separator == "," and last.is_numeric and settings.header is None:
+        return False  # the extra cell may be the decimals of a number
+    lengths = grid.lengths(np.r_[header, rows])
+    return bool((lengths[1:] == lengths[0] + 1).all())
 
 
-def _footer(columns: list[Column], rows: Integers) -> dict[int, Row]:
-    """The last rows that start with new text: lone cells that stand apart, and a total."""
-
-    def is_new(row: int, cells: Row) -> bool:
-        at, label = next(iter(cells.items()))
-        codes = columns[at].codes
-        text = not readings(label) and not is_gap(label)
-        return text and np.count_nonzero(codes[rows] == codes[row]) == 1
-
-    numbers = rows[-_MOST_NOTES - 1 :].tolist()
-    tail = list(zip(numbers, _rows(columns, rows[-len(numbers) :]), strict=True))
-    start = len(tail)
-    for at in reversed(range(1, len(tail))):
-        if len(tail[at][1]) > 1 or not is_new(*tail[at]):
-            break
-        if numbers[at] > numbers[at - 1] + 1 and len(tail[at - 1][1]) > 1:
-            start = at
-    row, cells = tail[start - 1]
-    label = str(next(iter(cells.values())))
-    if _TOTAL.fullmatch(label) and any(map(readings, cells.values())) and is_new(row, cells):
-        start -= 1
-    return dict(tail[start:])
-
-
-def _values(rows: list[Row], at: int) -> list[str]:
-    """What the rows hold in one column, folded and without gaps."""
-    return [fold(row[at]) for row in rows if at in row and not is_gap(row[at])]
-
-
-def _check_lengths(path: FilePath, grid: Grid, names: list[str], rows: Integers) -> None:
-    """pandas pads a short row with empty cells, but nothing says which of its cells is missing."""
-    width = max(at + 1 for at, name in enumerate(names) if name or not at)
-    suspects = _empty(grid.columns[width - 1], rows)
-    if grid.fields and suspects.size:
-        for row, found in zip(suspects, grid.fields(suspects), strict=True):
-            if found < width:
-                problem = (
-                    f"expected {width} cells in row {row + 1}, as in the header, found {found}"
-                )
-                raise ParseError(problem, path)
-
-
-def _table(path: FilePath, names: list[str], columns: list[Column], rows: Integers) -> Table:
+def _cut(path: FilePath, settings: Settings, grid: Grid, names: list[str], rows: Integers) -> Sheet:
+    """The sheet of these `rows`, without the columns that have neither a name nor a value."""
     if not rows.size:
         header = listing(filter(None, names))
         raise ParseError(f"expected rows of data below the header ({header})", path)
     unbroken = rows[-1] - rows[0] + 1 == len(rows)
     chosen = slice(rows[0], rows[-1] + 1) if unbroken else rows
-    others = np.delete(np.arange(len(columns[0].codes)), rows)
-    table = Table(path, [], [], rows + 1)
-    for at, (name, column) in enumerate(zip(names, columns, strict=True)):
-        column = _cut(column, chosen, others)
-        if not name and all(map(_is_empty, column.values)):
-            continue
-        if not name and table.columns:
-            row = np.setdiff1d(rows, _empty(columns[at], rows))[0] + 1
-            raise ParseError(f"expected a name for column {at + 1}, which row {row} fills", path)
-        table.names.append(name)
-        table.columns.append(column)
-    Labels(table.names).require_distinct("column", f" in {path}")
-    return table
+    sheet = Sheet(path, settings, [], [], rows + 1, list(grid.notes), grid.separator)
+    for name, whole in zip(names, grid.columns, strict=True):
+        column = replace(whole, codes=whole.codes[chosen], values=list(whole.values))
+        for code in () if column.declared else np.flatnonzero(column.counts == 0):
+            column.values[code] = ""
+        if name or not all(map(is_empty, column.values)):
+            sheet.names.append(name)
+            sheet.columns.append(column)
+    return sheet
 
 
-def _cut(column: Column, rows: Integers | slice, others: Integers) -> Column:
-    """The column's `rows`, with the values that only the `others` held made empty."""
-    codes, values = column.codes[rows], list(column.values)
-    for code in np.unique(column.codes[others]).tolist():
-        if code not in codes:
-            values[code] = ""
-    return Column(codes, values, column.ordered)
+def _check_lengths(path: FilePath, grid: Grid, width: int, rows: Integers) -> None:
+    """pandas pads a short row with empty cells, but nothing says which of its cells is missing."""
+    suspects = rows[grid.columns[width - 1].are_empty(rows)]
+    if grid.lengths and suspects.size and (lengths := grid.lengths(suspects)).min() < width:
+        row, length = suspects[lengths < width][0] + 1, lengths[lengths < width][0]
+        cause = f"expected {width} cells in row {row}, as in the header, found {length}."
+        raise AmbiguousTableError(cause, path, ("skip", [int(row)], "if it is no data"))
 
 
-def _check_separator(table: Table) -> None:
-    """One column whose name and cells all split alike is probably several."""
-    name, cells = table.names[0], {*table.columns[0].values} - {""}
-    for mark in " ,;\t|":
-        counts = {len(str(cell).strip().split(mark)) for cell in (name, *cells)}
-        if len(cells) > 1 and len(counts) == 1 and counts != {1}:
-            raise AmbiguousTableError(
-                f"its one column, {name[:60]!r}, looks like several.",
-                table.path,
-                ("separator", mark, "to split it"),
-                ("separator", ";" if mark == "," else ",", "to keep it whole"),
-            )
-
-
-def _check_repeats(table: Table) -> None:
-    """Files that were joined end to end repeat their header, which is no observation."""
-    found = []
-    for name, (codes, values, _) in zip(table.names, table.columns, strict=True):
-        if name:
-            if name not in values:
-                return
-            found.append(np.isin(codes, [code for code, x in enumerate(values) if x == name]))
-    if len(found) > 1 and all(np.array_equal(found[0], own) for own in found):
-        rows = table.rows[found[0]].tolist()
-        verb = "row {} repeats" if len(rows) == 1 else "rows {} repeat"
-        raise _doubtful(table.path, f"{verb.format(listing(rows))} the header.", rows)
+def _check_names(sheet: Sheet, header: int) -> None:
+    """Only the first column may lack a name, and no two may share one."""
+    below = ("header", int(sheet.rows[0]), f"if row {sheet.rows[0]} names the columns")
+    for index, column in enumerate(sheet.columns):
+        if index and not sheet.names[index]:
+            if sheet.settings.header is None:
+                row = sheet.rows[column.are_empty(np.arange(len(sheet.rows))).argmin()]
+                cause = f"expected a name for column {index + 1}, which row {row} fills."
+                sheet.ask(cause, ("header", header, "to read it without one"), below)
+            sheet.names[index] = f"column {index + 1}"
+    name, uses = Counter(sheet.names).most_common(1)[0]
+    if uses > 1:
+        sheet.ask(f"the column {name!r} appears more than once.", below)
+    if sheet.separator and sheet.settings.separator is None and len(sheet.names) == 1:
+        cells = {*sheet.columns[0].values} - {""}
+        for mark in " ,;\t|":  # one column whose name and cells all split alike may be several
+            counts, parts = {cell.count(mark) for cell in cells}, sheet.names[0].count(mark)
+            if len(cells) > 1 and parts and counts in ({parts}, {parts + 1}):
+                sheet.ask(
+                    f"its one column, {sheet.names[0][:60]!r}, looks like several.",
+                    ("separator", mark, "to split it"),
+                    ("separator", ";" if mark == "," else ",", "to keep it whole"),
+                )

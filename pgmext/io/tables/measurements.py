@@ -1,25 +1,27 @@
-"""Tables of numbers, dates and text, such as points to fit or losses."""
+"""Data files as numbers, dates and text, such as points to fit or losses."""
 
 import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pgmext.io.settings import AmbiguousTableError, Settings
+from pgmext.io.settings import Settings
 from pgmext.io.source import FilePath
-from pgmext.io.tables.cells import is_gap, readings
-from pgmext.io.tables.grids import Column
-from pgmext.io.tables.layout import Table, find_table
-from pgmext.io.tables.numbers import NumberReader
+from pgmext.io.tables.cells import Verbatim
+from pgmext.io.tables.layout import read_sheet
+from pgmext.io.tables.numbers import read_numbers
+from pgmext.io.tables.sheet import Sheet
 
-_NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")
-_TIME = r"(?:[T ]\d.*)?"
-_YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](?:\d\d){{1,2}}{_TIME}")
+_NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")  # as accountants write -3: (3) or 3-
+_TIME = r"((?:[T ]\d.*)?)"
+_NEEDS_ORDER = re.compile(rf"(\d\d?)[-/.](\d\d?|[A-Za-z]{{3}})[-/.](\d\d|\d{{4}}){_TIME}")
 _PLAIN_DATE = re.compile(
     rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d{{4}}-\d\d|(?:\d\d?[ -])?[A-Za-z]{{3,9}}\.?(?: \d\d?,?)?"
-    rf"[ -]\d{{4}}|\d\d?-[A-Za-z]{{3}}-\d\d){_TIME}"
+    rf"[ -]\d{{4}}){_TIME}"
 )
+_FIRST = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
 def read_table(
@@ -31,21 +33,29 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    missing: Collection[str] | None = None,
     dates: str | None = None,
+    century: int | None = None,
 ) -> pd.DataFrame:
     """Read a file as `read_data` does, but as numbers, dates and text instead of states.
 
     Parameters
     ----------
-    path, sheet, header, skip, separator, decimal, encoding
+    path, sheet, header, skip, separator, decimal, encoding, missing
         As for `read_data`.
-    dates : {"dmy", "mdy"}, optional
+    dates : {"dmy", "mdy", "ymd"}, optional
         The order in dates such as 01/02/2024, where no other date in the column shows it.
+    century : int, optional
+        The first of the hundred years in which two-digit years lie, such as 1900, 1950 or 2000.
 
     Returns
     -------
     DataFrame
         An unnamed first column is named by the empty string. Times with a zone are put in UTC.
+
+    See Also
+    --------
+    read_data
 
     Examples
     --------
@@ -57,56 +67,82 @@ def read_table(
     0 2024-01-30     1.5
     1 2024-02-02     2.0
     """
-    table = find_table(
-        path, Settings(None, sheet, header, skip, separator, decimal, encoding, dates)
+    settings = Settings(
+        None, sheet, header, skip, separator, decimal, encoding, missing, dates, century
     )
-    table.columns[:] = map(_signed, table.columns)
-    numbers = NumberReader(table, decimal)
-    columns = {}
-    for at, (name, column) in enumerate(zip(table.names, table.columns, strict=True)):
-        if (found := numbers.column(at)) is not None:
-            values = np.array([np.nan if number is None else number for number in found], object)
-            columns[name] = pd.Series(values[column.codes]).infer_objects()
-        else:
-            texts = [None if is_gap(cell) else str(cell) for cell in column.values]
-            days = _dates(table, at, texts, dates)
-            columns[name] = pd.Series(texts if days is None else days).array.take(column.codes)
-    return pd.DataFrame(columns)
+    data = read_sheet(path, settings)
+    return data.frame(data.names, (measure(data, column) for column in range(len(data.names))))
 
 
-def _signed(column: Column) -> Column:
-    """A column of numbers with its accountant's negatives, ``(3)`` and ``3-``, as ``-3``."""
-    if not any(str(cell).endswith((")", "-")) for cell in column.values):
-        return column
-    cells = [_NEGATIVE.sub(r"-\1\2", x) if type(x) is str else x for x in column.values]
-    numeric = all(is_gap(cell) or readings(cell) for cell in cells)
-    return column._replace(values=cells) if numeric else column
+def measure(sheet: Sheet, column: int) -> Any:
+    """A column as numbers if all its cells are, or else as dates, or else as it is."""
+    cells, codes = sheet.observed(column), sheet.columns[column].codes
+    numbers = read_numbers(sheet, column, cells)
+    if numbers is None:
+        signed = [_NEGATIVE.sub(r"-\1\2", x) if type(x) is str else x for x in cells]
+        if (numbers := read_numbers(sheet, column, signed)) is not None:
+            sheet.notes.append("read a number in brackets, or before a minus sign, as negative")
+    if numbers is not None:
+        values = np.array([np.nan if number is None else number for number in numbers], object)
+        return pd.Series(values[codes]).infer_objects()
+    if not any(isinstance(cell, Verbatim) for cell in cells):
+        texts = [cell if cell is None else str(cell) for cell in cells]
+        if (days := _dates(sheet, column, texts)) is not None:
+            return days.take(codes)
+    kept = [str(cell) if isinstance(cell, str) else cell for cell in cells]
+    return pd.Series(np.array(kept, object)[codes]).infer_objects()
 
 
-def _dates(
-    table: Table, at: int, texts: Sequence[str | None], order: str | None
-) -> pd.DatetimeIndex | None:
+def _dates(sheet: Sheet, column: int, texts: Sequence[str | None]) -> pd.DatetimeIndex | None:
     """The texts as dates, or None if one is no date."""
-    given = [text for text in texts if text is not None]
-    if not all(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text) for text in given):
+    parts = {}
+    for code, text in enumerate(texts):
+        if match := _NEEDS_ORDER.fullmatch(text or ""):
+            parts[code] = match.groups()
+        elif text is not None and not _PLAIN_DATE.fullmatch(text):
+            return None
+    given, century = sheet.settings.dates, sheet.settings.century
+    fits = {}
+    for order in [given] if given else _FIRST:
+        spelled = [
+            _year_first(parts[code], order, century) if code in parts else text
+            for code, text in enumerate(texts)
+        ]
+        if "" not in spelled:
+            fits[order] = spelled
+    if not fits:
         return None
-    pairs = {t: (int(m[1]), int(m[2])) for t in given if (m := _YEAR_LAST.fullmatch(t))}
-    fits = {
-        name
-        for name, month in (("dmy", 1), ("mdy", 0))
-        if order in (None, name) and all(pair[month] <= 12 for pair in pairs.values())
-    }
-    doubtful = [text for text, (first, second) in pairs.items() if first != second]
-    if len(fits) > 1 and doubtful:
-        raise AmbiguousTableError(
-            f"{doubtful[0]!r} in {table.place(at, texts.index(doubtful[0]))} could be two dates.",
-            table.path,
-            ("dates", "dmy", "if the day comes first"),
-            ("dates", "mdy", "if the month does"),
-        )
-    if fits == {"dmy"}:  # pandas' own dayfirst would also turn 2024-01-02 round
-        texts = [re.sub(r"^(\d+)(.)(\d+)", r"\3\2\1", t) if t in pairs else t for t in texts]
+    order, spelled = next(iter(fits.items()))
+    for code, fields in parts.items():
+        if any(other[code] != spelled[code] for other in fits.values()):
+            sheet.ask(
+                f"{texts[code]!r} in {sheet.place(column, code)} could be more than one date.",
+                *(("dates", order, f"if the {_FIRST[order]} comes first") for order in fits),
+            )
+    for code, fields in parts.items():
+        if len(fields[2]) == 2 and century is None:
+            sheet.ask(
+                f"{texts[code]!r} in {sheet.place(column, code)} does not show its century.",
+                *(("century", year, f"for {year} to {year + 99}") for year in (2000, 1950, 1900)),
+            )
+    if parts and not given:
+        sheet.notes.append(f"read the dates of {sheet.names[column]!r} {_FIRST[order]} first")
     try:
-        return pd.to_datetime(texts, format="mixed", utc=True).tz_localize(None) if fits else None
+        return pd.to_datetime(spelled, format="mixed", utc=True).tz_localize(None)
     except (ValueError, OverflowError):
         return None
+
+
+def _year_first(fields: Sequence[str], order: str, century: int | None) -> str:
+    """A date's three fields and its time, in ISO order; empty if they cannot be in this `order`."""
+    year, month, day = (fields[order.index(letter)] for letter in "ymd")
+    if (
+        len(year) < 2
+        or not day.isdecimal()
+        or int(day) > 31
+        or (month.isdecimal() and int(month) > 12)
+    ):
+        return ""
+    start = century or 2000
+    full = start + (int(year) - start) % 100 if len(year) == 2 else year
+    return f"{full}-{month:0>2}-{day:0>2}{fields[3]}"

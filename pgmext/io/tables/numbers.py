@@ -1,71 +1,52 @@
 """Columns of numbers, with a decimal point or a decimal comma."""
 
-import re
-from functools import cached_property
+from collections.abc import Sequence
+from typing import Any
 
-from pgmext.io.settings import AmbiguousTableError
-from pgmext.io.tables.cells import is_gap, readings
-from pgmext.io.tables.grids import Cell
-from pgmext.io.tables.layout import Table
-
-_PLAIN = re.compile(r"(?:(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e[+-]?\d+)?)?\0)*+")
-_POINTED = re.compile(r"\.(?!\d{3}\0)")  # a point that cannot be marking thousands
+from pgmext.io.tables.cells import readings
+from pgmext.io.tables.sheet import Sheet
 
 
-class NumberReader:
-    """Reads a table's numbers. Where ``1,500`` could be either, its other numbers decide."""
+def read_numbers(sheet: Sheet, column: int, cells: Sequence[Any]) -> list[Any] | None:
+    """A number for each of a column's observed `cells`, or None if one is text.
 
-    def __init__(self, table: Table, decimal: str | None) -> None:
-        self._table, self.decimal = table, decimal
+    The numbers are ints if all of them are whole.
+    """
+    decimal = sheet.settings.decimal
+    numbers: list[Any] | None = sheet.columns[column].plain_numbers
+    if numbers is not None and decimal != ",":
+        numbers = [None if cell is None else x for cell, x in zip(cells, numbers, strict=True)]
+    elif all(cell is None or _fits(cell, decimal) for cell in cells):
+        fits = [_fits(cell, decimal) for cell in cells]
+        doubts = [code for code, fit in enumerate(fits) if len(set(fit.values())) > 1]
+        mark = _decimal_mark(sheet, column, cells, doubts[0]) if doubts else "."
+        numbers = [fit.get(mark, next(iter(fit.values()), None)) for fit in fits]
+    else:
+        return None
+    whole = all(isinstance(x, int | None) or (x.is_integer() and abs(x) < 2**53) for x in numbers)
+    return [x if x is None else int(x) if whole else float(x) for x in numbers]
 
-    def column(self, at: int) -> list[int | float | None] | None:
-        """A number for each of a column's values, and None for a gap. None if any is text."""
-        cells = self._table.columns[at].values
-        numbers: list[int | float | None]
-        if self.decimal != "," and _are_plain(cells):
-            numbers = [float(cell) if cell != "" else None for cell in cells]
-        elif all(is_gap(cell) or self._readings(cell) for cell in cells):
-            numbers = [self.number(at, code) for code in range(len(cells))]
-        else:
-            return None
-        if all(isinstance(x, int | None) or (x.is_integer() and abs(x) < 2**53) for x in numbers):
-            return [x if x is None else int(x) for x in numbers]
-        return [x if x is None else float(x) for x in numbers]
 
-    def number(self, at: int, code: int) -> int | float | None:
-        """The number in one value of a column, if it holds one."""
-        cell = self._table.columns[at].values[code]
-        found = self._readings(cell)
-        if len(set(found.values())) < 2:
-            return next(iter(found.values()), None)
-        marks = self._marks or {"."} & set(str(cell))  # with no sign of commas, 1.500 is plain
-        if len(marks) == 1:
-            return found[min(marks)]
-        raise AmbiguousTableError(
-            f"{cell!r} in {self._table.place(at, code)} could be {found['.']} or {found[',']}.",
-            self._table.path,
+def _fits(cell: Any, decimal: str | None) -> dict[str, int | float]:
+    """Where the decimal mark is given, a cell that needs the other one is no number."""
+    return {mark: x for mark, x in readings(cell).items() if decimal in (None, mark)}
+
+
+def _decimal_mark(sheet: Sheet, column: int, cells: Sequence[Any], code: int) -> str:
+    """The mark in a cell such as 1,500 or 1.500, which may be parting thousands."""
+    cell, marks = cells[code], sheet.decimal_marks
+    if not marks and "." in cell and sheet.separator != ";":
+        # A program writes 1.200 and 950.000, or 1.2 and 950, but never 1.200 and 950.
+        pointed = [text for text in map(str, cells) if "." in text]
+        mixed = len(pointed) < len(cells) - list(cells).count(None)
+        if not (mixed and any(text.endswith("0") for text in pointed)):
+            return "."
+    if len(marks) != 1:
+        fit = readings(cell)
+        sheet.ask(
+            f"{cell!r} in {sheet.place(column, code)} could be {fit['.']} or {fit[',']}.",
             ("decimal", ".", "for the first"),
             ("decimal", ",", "for the second"),
         )
-
-    def _readings(self, cell: Cell) -> dict[str, int | float]:
-        """Where the decimal mark is given, a cell that needs the other one is no number."""
-        return {mark: x for mark, x in readings(cell).items() if self.decimal in (None, mark)}
-
-    @cached_property
-    def _marks(self) -> set[str]:
-        """The decimal marks that some cell of a number column cannot be read without."""
-        marks: set[str] = set()
-        for column in self._table.columns:
-            found = [readings(cell) for cell in column.values if not is_gap(cell)]
-            if all(found):
-                marks.update(*(own for own in found if len(own) == 1))
-        return marks
-
-
-def _are_plain(cells: list[Cell]) -> bool:
-    """Whether these are numbers as programs write them, which are checked all at once."""
-    if {*map(type, cells)} != {str}:
-        return False
-    text = "\0".join(map(str, cells)) + "\0"
-    return bool(_PLAIN.fullmatch(text) and ("." not in text or _POINTED.search(text)))
+    sheet.notes += ["read the comma as the decimal mark"] * (marks == {","})
+    return min(marks)

@@ -1,0 +1,258 @@
+"""Data files as observations of discrete variables."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pgmext.bridge import Model, as_network, why_not_discrete
+from pgmext.core import MISSING, Labels, ParseError, count_of, listing, unknown
+from pgmext.core.labels import fold, plain
+from pgmext.io.settings import AmbiguousTableError, Settings
+from pgmext.io.source import FilePath
+from pgmext.io.tables.cells import DOUBTFUL_MARKS, Verbatim, is_empty, is_missing, readings
+from pgmext.io.tables.layout import read_sheet
+from pgmext.io.tables.numbers import read_numbers
+from pgmext.io.tables.sheet import Sheet
+
+_WORD = re.compile(r"[^\W\d_]+")
+_ALLELES = re.compile(r"(?:([a-z])\1+)+")
+
+
+def read_data(
+    path: FilePath,
+    model: Model | None = None,
+    *,
+    case: str | Mapping[Any, str] | None = None,
+    sheet: str | int | None = None,
+    header: int | None = None,
+    skip: Collection[int] | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    missing: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, Excel or Parquet file as a spreadsheet or a person saved it.
+
+    Empty cells, ``?``, ``NA``, ``N/A`` and ``NaN`` are missing values, and ``None`` is a state. The
+    keyword arguments are needed only where a file is ambiguous, and the error then names the one
+    to pass.
+
+    Parameters
+    ----------
+    path : str or path
+        A file, or a folder of Parquet files.
+    model : DiscreteBayesianNetwork, optional
+        Columns take its variables' labels and all their states, in its order, and any other value
+        is an error. A column that names no variable is kept, and keeps its letter case.
+    case : {"keep", "merge"} or mapping from column to one of them, optional
+        Whether spellings that differ only in letter case, or spell one number, are several states
+        or one. By default ``Yes`` and ``YES`` are one, ``AA`` and ``Aa`` are two, and ``M`` beside
+        ``m``, or ``3.1`` beside ``3.10``, is an error.
+    sheet : str or int, optional
+        A workbook's sheet, by name or counted from one.
+    header : int, optional
+        The row that names the columns, counted from one.
+    skip : collection of int, optional
+        Rows that are not data, such as units or totals, counted from one.
+    separator : str, optional
+    decimal : {".", ","}, optional
+    encoding : str, optional
+        By default, Unicode or the Windows code page that fits best.
+    missing : collection of str, optional
+        More marks for a missing value, such as ``["*", "-999"]``. With ``[]``, only empty cells
+        are missing.
+
+    Returns
+    -------
+    DataFrame
+        A categorical for each column. An unnamed first column becomes the index. A column that
+        looks like a measurement or an identifier stays plain numbers or text.
+
+    See Also
+    --------
+    pgmext.io.read_table : The same files as numbers, dates and text.
+    pgmext.io.write_data
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> path = Path("trial.csv")
+    >>> _ = path.write_text("Pain trial\\nPain;Dose\\nNone;0\\nmild ;\\nMILD;2\\n?;2\\n")
+    >>> read_data(path)
+       Pain Dose
+    0  None    0
+    1  mild  NaN
+    2  mild    2
+    3   NaN    2
+    """
+    settings = Settings(case, sheet, header, skip, separator, decimal, encoding, missing)
+    declared = {} if model is None else as_network(model).states_by_label
+    data = read_sheet(path, settings, declared)
+    names = name_columns(data, declared)
+    columns = [
+        match_states(data, column, name, declared[name])
+        if name in declared
+        else find_states(data, column, name, is_extra=bool(declared) or name == "")
+        for column, name in enumerate(names)
+    ]
+    if names[0] == "" and len(names) > 1:
+        return data.frame(names[1:], columns[1:]).set_axis(np.asarray(columns[0]))
+    return data.frame(names, columns)
+
+
+def name_columns(
+    sheet: Sheet, variables: Collection[Hashable], others: Iterable[Hashable] = ()
+) -> Labels:
+    """Each column's variable, or its name among `others`, or else the name that the file gives."""
+    names = Labels(Labels(dict.fromkeys([*variables, *others])).respell(sheet.names))
+    if variables and not any(name in variables for name in names):
+        expected = f"expected columns named for the model's variables ({listing(variables)})"
+        raise ParseError(f"{expected}, found {listing(names)}", sheet.path)
+    names.require_distinct("column", f" in {sheet.path}")
+    for name in sheet.settings.case if isinstance(sheet.settings.case, Mapping) else ():
+        if name not in (*names, *sheet.names):
+            raise unknown(name, names, "column", " in case")
+    return names
+
+
+def match_states(
+    sheet: Sheet, column: int, name: Hashable, states: Labels, on_unknown: str = "error"
+) -> pd.Categorical:
+    """A column as a model's `states`."""
+    cells, case = sheet.columns[column], sheet.settings.case_of(name, sheet.names[column])
+    numbers: list[Any] = [None] * len(cells.values)
+    by_number = states.codes_by(lambda state: readings(str(state)).get("."))
+    by_number.pop(None, None)
+    if by_number and not all(x == "" or states.find(x) is not None for x in cells.values):
+        numeric = [cell if readings(cell) else None for cell in cells.values]
+        numbers = _number_states(sheet, column, numeric, case) or numbers
+    codes = []
+    for index, (cell, number) in enumerate(zip(cells.values, numbers, strict=True)):
+        code = MISSING if is_empty(cell) else states.find(cell)
+        is_mark = sheet.is_missing(str(cell)) or (
+            cell in DOUBTFUL_MARKS and sheet.settings.missing is None
+        )
+        if code is None and (case == "merge" or not (case or _is_genotype(str(cell)))):
+            code = states.find_in_any_case(cell)
+            if is_mark and code is not None and not is_missing(str(states[code])):
+                code = None  # NA is not sodium
+        if code is None and is_mark:
+            sheet.note_missing([cell])
+        elif code is None and (code := by_number.get(number)) is None and cells.counts[index]:
+            if on_unknown == "error":
+                error = unknown(cell, states, "state", f" in {sheet.place(column, index)}")
+                raise ParseError(str(error), sheet.path)
+            count = count_of(int(cells.counts[index]), "cell")
+            sheet.notes.append(f"read the unknown state {cell!r} of {name!r} as missing ({count})")
+        codes.append(MISSING if code is None else code)
+    return _categorical(cells.codes, codes, states, cells.ordered)
+
+
+def find_states(sheet: Sheet, column: int, name: Hashable, *, is_extra: bool = False) -> Any:
+    """A column as the states that it holds.
+
+    An extra column, such as an identifier beside a model's variables, keeps its spellings and
+    raises no question.
+    """
+    cells = sheet.columns[column]
+    case = sheet.settings.case_of(name, sheet.names[column]) or ("keep" if is_extra else None)
+    values, numbers = sheet.observed(column, ask=not is_extra), None
+    with suppress(*[AmbiguousTableError] * is_extra):
+        numbers = _number_states(sheet, column, values, case)
+    if numbers is not None:
+        values = numbers
+    elif any(isinstance(value, str) for value in values):
+        values = _text_states(sheet, column, values, case)
+    distinct = dict.fromkeys(value for value in values if value is not None)
+    states = Labels(distinct if cells.declared else sorted(distinct))
+    codes = [states.codes.get(value, MISSING) for value in values]
+    data = _categorical(cells.codes, codes, states, cells.ordered)
+    if cells.declared or not why_not_discrete(name, states, data.notna().sum()):
+        return data
+    return np.asarray(data)  # a categorical would tell the learners that these states are meant
+
+
+def _categorical(rows: Any, codes: list[int], states: Labels, ordered: bool) -> pd.Categorical:
+    lookup = np.array(codes, np.min_scalar_type(-len(states) - 1))
+    categories = pd.Index(list(states), tupleize_cols=False)
+    return pd.Categorical.from_codes(lookup.take(rows), categories, ordered, validate=False)
+
+
+def _number_states(
+    sheet: Sheet, column: int, cells: list[Any], case: str | None
+) -> list[Any] | None:
+    """The cells as numbers; None if one is text, or if 3.1 and 3.10 are to stay apart."""
+    numbers = read_numbers(sheet, column, cells)
+    if numbers is None or case == "merge":
+        return numbers
+    first: dict[float, Any] = {}
+    for cell, number in zip(cells, numbers, strict=True):
+        if number is not None and number % 1 > 0 and type(cell) is str:
+            if first.setdefault(number, cell) != cell and case == "keep":
+                return None
+            if first[number] != cell:
+                _ask_if_one_state(sheet, column, [first[number], cell], "spell one number")
+    return numbers
+
+
+def _text_states(sheet: Sheet, column: int, cells: list[Any], case: str | None) -> list[Any]:
+    """The cells as text, with each state in its commonest spelling."""
+    texts = [cell if cell is None else str(cell) for cell in cells]
+    if case == "keep":
+        return texts
+    groups: dict[str, list[int]] = defaultdict(list)
+    for code, cell in enumerate(cells):
+        if cell is not None and (case or not isinstance(cell, Verbatim)):
+            groups[fold(cell)].append(code)
+    for codes in (codes for codes in groups.values() if len(codes) > 1):
+        uses: Counter[str] = Counter()
+        for code in codes:
+            uses[str(cells[code])] += int(sheet.columns[column].counts[code])
+        spellings = {plain(text).removesuffix(".") for text in uses}
+        if case is None and len(spellings) > 1:
+            if _is_genotype(min(spellings)):
+                continue
+            if not _is_one_word(spellings):
+                _ask_if_one_state(sheet, column, uses, "differ only in letter case")
+        commonest = max(uses, key=lambda text: (uses[text], text))
+        for code in codes:
+            texts[code] = commonest
+        sheet.notes += [f"read {text!r} as {commonest!r}" for text in uses if text != commonest]
+    return texts
+
+
+def _is_genotype(text: str) -> bool:
+    """Whether every letter comes at least twice running, as alleles do.
+
+    >>> [_is_genotype(text) for text in ("Aa", "AaBB", "R/r", "No")]
+    [True, True, True, False]
+    """
+    return bool(_ALLELES.fullmatch("".join(_WORD.findall(text.casefold()))))
+
+
+def _is_one_word(spellings: Collection[str]) -> bool:
+    """Whether shift or caps lock explains the spellings, in a word too long to be a symbol.
+
+    >>> _is_one_word(["Yes", "yes", "YES"]), _is_one_word(["Co", "CO"])
+    (True, False)
+    """
+    places = zip(*map(_WORD.findall, spellings), strict=False)
+    varied = [word for words in places if len(set(words)) > 1 for word in words]
+    is_typed = all(word[1:] in (word[1:].lower(), word[1:].upper()) for word in varied)
+    return is_typed and any(len(word) > 2 or word.lower() in ("no", "on", "ok") for word in varied)
+
+
+def _ask_if_one_state(sheet: Sheet, column: int, spellings: Iterable[str], how: str) -> None:
+    name = sheet.names[column]
+    sheet.ask(
+        f"column {name!r} holds {listing(map(repr, sorted(spellings)))}, which {how}.",
+        ("case", {name: "merge"}, "if they are one state"),
+        ("case", {name: "keep"}, "if they are not"),
+    )
