@@ -12,7 +12,7 @@ from pgmext.io.source import FilePath
 from pgmext.io.tables.cells import Verbatim
 from pgmext.io.tables.layout import read_sheet
 from pgmext.io.tables.numbers import read_numbers
-from pgmext.io.tables.sheet import Sheet
+from pgmext.io.tables.sheet import Sheet, plain_column
 
 _NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")  # as accountants write -3: (3) or 3-
 _TIME = r"((?:[T ]\d.*)?)"
@@ -83,14 +83,12 @@ def measure(sheet: Sheet, column: int) -> Any:
         if (numbers := read_numbers(sheet, column, signed)) is not None:
             sheet.notes.append("read a number in brackets, or before a minus sign, as negative")
     if numbers is not None:
-        values = np.array([np.nan if number is None else number for number in numbers], object)
-        return pd.Series(values[codes]).infer_objects()
+        return plain_column(numbers, codes)
     if not any(isinstance(cell, Verbatim) for cell in cells):
         texts = [cell if cell is None else str(cell) for cell in cells]
         if (days := _dates(sheet, column, texts)) is not None:
             return days.take(codes)
-    kept = [str(cell) if isinstance(cell, str) else cell for cell in cells]
-    return pd.Series(np.array(kept, object)[codes]).infer_objects()
+    return plain_column([str(cell) if isinstance(cell, str) else cell for cell in cells], codes)
 
 
 def _dates(sheet: Sheet, column: int, texts: Sequence[str | None]) -> pd.DatetimeIndex | None:
@@ -113,7 +111,7 @@ def _dates(sheet: Sheet, column: int, texts: Sequence[str | None]) -> pd.Datetim
     if not fits:
         return None
     order, spelled = next(iter(fits.items()))
-    for code, fields in parts.items():
+    for code in parts:
         if any(other[code] != spelled[code] for other in fits.values()):
             sheet.ask(
                 f"{texts[code]!r} in {sheet.place(column, code)} could be more than one date.",

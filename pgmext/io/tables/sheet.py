@@ -84,6 +84,16 @@ class Sheet:
         return frame
 
 
+def plain_column(values: list[Any], codes: Integers) -> pd.Series:
+    """A column in the type of its `values`, of which None is missing."""
+    kinds = {*map(type, values)} - {type(None)}
+    column = pd.Series(np.array(values, object)[codes], dtype=object)
+    if kinds <= {int, float} and column.hasnans:
+        is_long = kinds == {int} and max(abs(value or 0) for value in values) > 2**53
+        return pd.Series(pd.array(column.tolist())) if is_long else column.astype(float)
+    return column.infer_objects()
+
+
 def rows_named(rows: Iterable[int]) -> str:
     """A few row numbers.
 

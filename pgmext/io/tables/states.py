@@ -19,7 +19,7 @@ from pgmext.io.source import FilePath
 from pgmext.io.tables.cells import DOUBTFUL_MARKS, Verbatim, is_empty, is_missing, readings
 from pgmext.io.tables.layout import read_sheet
 from pgmext.io.tables.numbers import read_numbers
-from pgmext.io.tables.sheet import Sheet
+from pgmext.io.tables.sheet import Sheet, plain_column
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ALLELES = re.compile(r"(?:([a-z])\1+)+")
@@ -131,7 +131,7 @@ def match_states(
     by_number = states.codes_by(lambda state: readings(str(state)).get("."))
     by_number.pop(None, None)
     if by_number and not all(x == "" or states.find(x) is not None for x in cells.values):
-        numeric = [cell if readings(cell) else None for cell in cells.values]
+        numeric = [_narrowed(cell, by_number, sheet.settings.decimal) for cell in cells.values]
         numbers = _number_states(sheet, column, numeric, case) or numbers
     codes = []
     for index, (cell, number) in enumerate(zip(cells.values, numbers, strict=True)):
@@ -155,6 +155,14 @@ def match_states(
     return _categorical(cells.codes, codes, states, cells.ordered)
 
 
+def _narrowed(cell: Any, numbers: Collection[Hashable], decimal: str | None) -> Any:
+    """None for text, and the number itself where only one reading of 1,500 is among `numbers`."""
+    values = set(readings(cell).values())
+    if len(values) > 1 and not decimal and len(fits := values.intersection(numbers)) == 1:
+        return fits.pop()
+    return cell if values else None
+
+
 def find_states(sheet: Sheet, column: int, name: Hashable, *, is_extra: bool = False) -> Any:
     """A column as the states that it holds.
 
@@ -176,7 +184,7 @@ def find_states(sheet: Sheet, column: int, name: Hashable, *, is_extra: bool = F
     data = _categorical(cells.codes, codes, states, cells.ordered)
     if cells.declared or not why_not_discrete(name, states, data.notna().sum()):
         return data
-    return np.asarray(data)  # a categorical would tell the learners that these states are meant
+    return plain_column(values, cells.codes)  # learners take a categorical's states as meant
 
 
 def _categorical(rows: Any, codes: list[int], states: Labels, ordered: bool) -> pd.Categorical:
@@ -194,11 +202,12 @@ def _number_states(
         return numbers
     first: dict[float, Any] = {}
     for cell, number in zip(cells, numbers, strict=True):
-        if number is not None and number % 1 > 0 and type(cell) is str:
-            if first.setdefault(number, cell) != cell and case == "keep":
+        is_fraction = number is not None and number % 1 > 0 and type(cell) is str
+        twin = first.setdefault(number, cell) if is_fraction else cell
+        if twin != cell and cell.rstrip("0") == twin.rstrip("0"):
+            if case == "keep":
                 return None
-            if first[number] != cell:
-                _ask_if_one_state(sheet, column, [first[number], cell], "spell one number")
+            _ask_if_one_state(sheet, column, [twin, cell], "spell one number")
     return numbers
 
 

@@ -146,7 +146,8 @@ class _Survey:
         """
         numbers, cell = self._numbers(column), str(column[row])
         value, terms = numbers[row], numbers[others][np.isfinite(numbers[others])]
-        if len(terms) < 2 or not np.isfinite(value):
+        is_counter = (np.abs(np.diff(numbers[: max(row, 3) + 1])) == 1).all()  # 1 + 2 = 3 by chance
+        if len(terms) < 2 or not np.isfinite(value) or (is_counter and not slack):
             return 0
         decimals = re.search(r"[.,](\d+)$", cell) if value % 1 else None
         rounding = 0.501 * 10.0 ** -len(decimals[1]) if decimals else 1e-9 * abs(value)

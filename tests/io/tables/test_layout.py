@@ -12,11 +12,9 @@ import pytest
 import pgmext as px
 from pgmext.io import read_data
 from pgmext.io.settings import AmbiguousTableError
-from pgmext.io.tables import grids
+from pgmext.io.tables import formats
 from tests.io.samples import INPUTS
 from tests.networks import gene
-
-pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # inside pandas
 
 CLEAN = (INPUTS / "genes.csv").read_text().replace("inactive", "éteint")
 GENES = pd.read_csv(INPUTS / "genes.csv", dtype="category")
@@ -38,7 +36,7 @@ def test_the_twelve_rows_come_out_of_each_file(name, model):
     [
         *(CLEAN.replace(",", mark) for mark in (";", "\t", "|", " , ")),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n", ",,\n", "\n  \n", "\n,,\n")),
-        *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")),
         gzip.compress(CLEAN.encode()),
         CLEAN.rstrip(),
         CLEAN.replace("é", "e\u0301", 3),
@@ -66,7 +64,6 @@ def test_the_way_a_csv_file_is_saved_changes_nothing(content, file):
         (CLEAN + "\nSource: a lecture\nPrinted today\n", {"skip": [15, 16]}, "skip=[15, 16]"),
         (CLEAN + "Total,3,4\n\nSource: a lecture\n", {"skip": [14, 16]}, "skip=[14, 16]"),
         (CLEAN.replace(",", " "), {"separator": " "}, "separator=' '"),
-        (CLEAN.encode("utf-16-le"), {"encoding": "utf-16-le"}, "encoding='utf-16-le'"),
     ],
     ids=lambda value: ascii(value)[:24],
 )
@@ -115,7 +112,7 @@ def test_a_title_may_be_ruled_off(file):
 
 def test_the_headers_of_joined_files_are_no_observations(file):
     path = file("a.csv", f"{HEADER}\n{BODY * 10}" * 3)
-    with pytest.raises(AmbiguousTableError, match=r"repeat the header. Pass skip=\[122, 243\]"):
+    with pytest.raises(AmbiguousTableError, match=r"the header, repeated. Pass skip=\[122, 243\]"):
         read_data(path)
     assert rows(read_data(path, skip=[122, 243]))[1:] == [x.split(",") for x in BODY.split()] * 30
 
@@ -156,7 +153,7 @@ def test_a_row_of_declared_gaps_is_kept(file):
         ("A,B\nx,y\nx,y,z\n", "expected a name for column 3, which row 3 fills"),
         ("A,B\n" + "x,y\n" * 200 + "x,y,z,z\n", "row 202 has too many cells"),
         ('A,B\nx,y\nx,"y\nx,y\n', "EOF inside string"),
-        ("A,B,A\nx,y,z\n", "The column 'A' appears more than once"),
+        ("A,B,A\nx,y,z\n", "the column 'A' appears more than once"),
         ("PK\x03\x04 and no more", "expected an Excel workbook|'tables' extra"),
         ("PAR1\x15 and no more", "expected a Parquet file|'tables' extra"),
     ],
@@ -196,26 +193,24 @@ def test_the_error_survives_a_trip_between_processes():
     assert str(pickle.loads(pickle.dumps(error))) == "a.csv: it is unclear. Pass header=2 if so."
 
 
-def test_a_long_table_is_the_short_one_repeated(file, monkeypatch):
-    monkeypatch.setattr(grids, "CHUNK", 20_000)
+def test_a_long_table_is_the_short_one_repeated(file):
     frame = read_data(file("a.csv", f"Title\n{HEADER}\n{BODY * 1000}"))
     assert rows(frame)[1:] == [line.split(",") for line in BODY.split()] * 1000
 
 
-def test_a_table_is_the_same_in_chunks(monkeypatch):
-    monkeypatch.setattr(grids, "CHUNK", 6)
-    pd.testing.assert_frame_equal(read_data(INPUTS / "genes-spreadsheet.csv"), GENES)
+def test_a_table_is_the_same_across_the_chunks_of_pandas(file):
+    frame = read_data(file("a.csv", "A,B\n" + "x,y\n" * 300_000 + "a,y\n" * 300_000))
+    assert frame["A"].tolist() == ["x"] * 300_000 + ["a"] * 300_000
 
 
-@pytest.mark.parametrize("before", range(200, 204))
-def test_a_long_row_is_noticed_wherever_a_chunk_starts(before, file, monkeypatch):
-    monkeypatch.setattr(grids, "CHUNK", 200)
+@pytest.mark.parametrize("before", range(2**18 - 2, 2**18 + 1))
+def test_a_long_row_is_noticed_wherever_a_chunk_starts(before, file):
     with pytest.raises(px.ParseError, match=f"row {before + 2} "):
         read_data(file("a.csv", "A,B\n" + "x,y\n" * before + "x,y,z\nx,y\n"))
 
 
 def test_too_many_cells_are_refused_before_they_are_read(monkeypatch):
-    monkeypatch.setattr(grids, "MAX_CELLS", 30)
+    monkeypatch.setattr(formats, "MAX_CELLS", 30)
     with pytest.raises(px.TooLargeError, match="13 rows of 3 columns"):
         read_data(INPUTS / "genes.csv")
 
@@ -289,6 +284,6 @@ def test_parquet_keeps_declared_categories_and_rows_of_gaps(tmp_path):
 
 
 def test_a_missing_extra_is_named(file, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    monkeypatch.setitem(sys.modules, "pyarrow.dataset", None)
     with pytest.raises(px.PgmextError, match="needs pyarrow, from the 'tables' extra"):
         read_data(file("a.parquet", "PAR1\x15"))

@@ -57,3 +57,28 @@ def test_a_report_never_replaces_the_table_that_was_read(command, text, cli, fil
     path = file("table.txt", text)
     outcome = cli(*command.split(), path, "--output", path)
     assert (outcome.status, path.read_text()) == (2, text)
+
+
+def test_one_line_says_what_was_left_out_or_assumed(file, capsys):
+    path = file("a.csv", "Trial\nPain,Dose\nmild,1\n,\nMILD,?\nmild,2\n")
+    assert list(open_data(path).index) == [3, 5, 6]
+    assert capsys.readouterr().err == (
+        f"{path}: left out the title row 1; left out the empty row 4; "
+        "read 'MILD' as 'mild'; read '?' as missing.\n"
+    )
+
+
+def test_a_plain_file_needs_no_line(capsys):
+    open_data(INPUTS / "genes.csv")
+    assert capsys.readouterr().err == ""
+
+
+def test_a_column_that_is_not_used_raises_no_question(file):
+    path = file("a.csv", "x,y,day,sex\n1,2,01/02/24,m\n2,5,01/03/24,M\n")
+    assert open_table(path, used=["X", "y"])["y"].tolist() == [2, 5]
+    assert list(open_data(path, drop=["day,sex"])) == ["x", "y"]
+    assert open_data(path, used=["Y"])["Y"].tolist() == [2, 5]
+
+
+def test_a_range_of_rows_can_be_skipped(file):
+    assert len(open_data(INPUTS / "genes.csv", read=["skip=2,5-13"])) == 2

@@ -1,4 +1,4 @@
-"""What cells mean: gaps, numbers, dates, letter case and a model's states."""
+"""What cells mean: missing values, numbers, dates, letter case and a model's states."""
 
 import re
 
@@ -15,7 +15,7 @@ from tests.networks import gene
 
 @pytest.fixture
 def column(file):
-    """Read cells as the column X, beside a column of row numbers; gaps come back as None."""
+    """Read cells as the column X, beside a column of row numbers; missing values come back as None."""
 
     def read(cells, states=None, reader=read_data, **settings):
         path = file("a.csv", "n;X\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)))
@@ -33,9 +33,9 @@ def test_none_is_a_state_and_whole_numbers_stay_whole():
     assert frame.isna().sum().tolist() == [1, 1]
 
 
-@pytest.mark.parametrize("gap", ["", " ", "?", "NA", "N/A", "NaN", " n/a ", "nan", "#DIV/0!"])
-def test_a_gap(gap, column):
-    assert column(["x", gap]) == ["x", None]
+@pytest.mark.parametrize("mark", ["", " ", "?", "NA", "N/A", "NaN", " n/a ", "nan", "#DIV/0!"])
+def test_a_mark_for_a_missing_value(mark, column):
+    assert column(["x", mark]) == ["x", None]
 
 
 @pytest.mark.parametrize("state", ["None", "none", "null", "Na", "-", "unknown", "'tis"])
@@ -43,7 +43,7 @@ def test_a_state_that_looks_like_something_else(state, column):
     assert column(["x", state]) == ["x", state]
 
 
-def test_a_model_turns_a_gap_into_a_state(column):
+def test_a_model_turns_a_missing_value_mark_into_a_state(column):
     assert column(["NA", "?", "n/a", "NaN", ""], ["NA", "?", "N/A"]) == [
         "NA",
         "?",
@@ -53,7 +53,7 @@ def test_a_model_turns_a_gap_into_a_state(column):
     ]
 
 
-def test_sodium_in_the_model_leaves_na_a_gap(column):
+def test_sodium_in_the_model_leaves_na_missing(column):
     assert column(["Na", "NA"], ["Na", "K"]) == ["Na", None]
 
 
@@ -65,7 +65,6 @@ def test_sodium_in_the_model_leaves_na_a_gap(column):
         (["1.234,5", "1 234,5", "1.500"], [1234.5, 1234.5, 1500.0]),
         (["1,234.5", "1,500"], [1234.5, 1500.0]),
         (["1.500", "0.250"], [1.5, 0.25]),
-        (["1.500", "2"], [1.5, 2.0]),
         (["9007199254740993", ""], [9007199254740993, None]),
         (["007", "7"], ["007", "7"]),
         (["1", "2", "3+"], ["1", "2", "3+"]),
@@ -97,7 +96,6 @@ def test_numeric_states_are_in_numeric_order(file):
         ["Yes", "Yes", "yes", "YES"],
         ["No", "No", "no", "NO"],
         ["out of range", "out of range", "OUT OF RANGE", "Out  of\u00a0range"],
-        ["HeartRate", "HeartRate", "heartrate"],
         ["active", "active", "active.", "ａｃｔｉｖｅ"],
     ],
 )
@@ -105,13 +103,13 @@ def test_a_word_typed_in_several_ways_is_its_commonest_spelling(cells, column):
     assert set(column(cells)) == {cells[0]}
 
 
-@pytest.mark.parametrize("case", [None, "merge"])
 @pytest.mark.parametrize("cells", [["AA", "Aa", "aa"], ["AABB", "aabb"], ["R/r", "r/r"]])
-def test_genotypes_are_never_merged(cells, case, column):
-    assert column(cells, case=case) == cells
+def test_genotypes_are_merged_only_when_asked(cells, column):
+    assert column(cells) == cells
+    assert len(set(column(cells, case="merge"))) == 1
 
 
-@pytest.mark.parametrize("cells", [["m", "M"], ["Co", "CO"], ["mPa", "MPa"], ["gene a", "gene A"]])
+@pytest.mark.parametrize("cells", [["m", "M"], ["Co", "CO"], ["mPa", "MPa"], ["gene a", "gene A"], ["heartrate", "HeartRate"]])
 def test_case_that_could_be_either_asks(cells, column):
     with pytest.raises(AmbiguousTableError, match=r"column 'X' holds .* case={'X': 'keep'}"):
         column(cells)
@@ -189,7 +187,7 @@ def test_read_table_gives_every_bit_of_a_number(column):
     [
         ["2024-02-01", "2024-03-13"],
         ["01/02/2024", "13/03/2024"],
-        ["2/1/24", "3/13/24"],
+        ["2/1/2024", "3/13/2024"],
         ["01.02.2024", "13.03.2024"],
         ["1 Feb 2024", "March 13, 2024"],
         ["2024-02-01T01:00+01:00", "2024-03-13 00:00:00"],
@@ -204,3 +202,67 @@ def test_a_date_that_could_be_either_asks(dates, month, column):
     with pytest.raises(AmbiguousTableError, match=r"'01/02/2024' in row 2.*dates='dmy'"):
         column(["01/02/2024"], reader=read_table)
     assert column(["01/02/2024"], reader=read_table, dates=dates)[0].month == month
+
+
+@pytest.mark.parametrize(
+    ("cells", "settings", "first"),
+    [
+        (["31/12/60", "31/12/70"], {"century": 1900}, "1960-12-31"),
+        (["2/1/24", "3/13/99"], {"century": 1950}, "2024-02-01"),
+        (["15-Jan-60"], {"dates": "dmy", "century": 1950}, "1960-01-15"),
+        (["24-01-15", "24-02-15"], {"dates": "ymd", "century": 2000}, "2024-01-15"),
+    ],
+)
+def test_a_year_of_two_digits_asks(cells, settings, first, column):
+    with pytest.raises(AmbiguousTableError, match=f"Pass {next(iter(settings))}="):
+        column(cells, reader=read_table)
+    assert column(cells, reader=read_table, **settings)[0] == pd.Timestamp(first)
+
+
+@pytest.mark.parametrize("states", [None, ["3.1", "3.9"]])
+def test_versions_that_spell_one_number_ask(states, column):
+    with pytest.raises(AmbiguousTableError, match=r"'3\.1', '3\.10', which spell one number"):
+        column(["3.1", "3.10", "3.9"], states)
+
+
+def test_case_settles_whether_versions_are_one_state(column):
+    assert column(["3.1", "3.10", "3.9"], case="keep") == ["3.1", "3.10", "3.9"]
+    assert column(["3.1", "3.10", "3.9"], case="merge") == [3.1, 3.1, 3.9]
+
+
+@pytest.mark.parametrize("text", ["x;y\n1;1.200\n2;950\n3;12.000", "x,y\n1,1.200\n2,950\n3,12.000"])
+def test_a_point_that_may_part_thousands_asks(text, file):
+    with pytest.raises(AmbiguousTableError, match=r"could be 1\.2 or 1200"):
+        read_table(file("a.csv", text))
+    assert read_table(file("a.csv", text), decimal=",")["y"].tolist() == [1200, 950, 12000]
+
+
+@pytest.mark.parametrize("cells", [["1.200", "9.000"], ["1.234", "2"]])
+def test_three_decimals_as_programs_write_them_are_plain(cells, file):
+    path = file("a.tsv", "x\ty\n1\t{}\n2\t{}\n".format(*cells))
+    assert read_table(path)["y"].tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize("mark", ["*", "."])
+def test_a_doubtful_mark_asks_unless_a_model_decides(mark, column):
+    with pytest.raises(AmbiguousTableError, match=re.escape(f"missing=[{mark!r}]")):
+        column(["x", mark])
+    assert column(["x", mark], missing=[mark]) == column(["x", mark], ["x", "y"]) == ["x", None]
+
+
+def test_stars_of_a_rating_are_states(column):
+    assert column(["*", "**", "***"]) == ["*", "**", "***"]
+
+
+def test_missing_adds_marks_or_switches_them_off(column):
+    assert column(["2", "-999", "NA"], missing=["-999"]) == [2, None, None]
+    assert column(["EU", "NA", ""], missing=[]) == ["EU", "NA", None]
+
+
+def test_long_whole_numbers_stay_exact_beside_a_missing_value(column):
+    assert column(["", "1700000000000000100"], reader=read_table) == [None, 1700000000000000100]
+
+
+def test_measurements_stay_numbers_and_are_not_declared_as_states(file):
+    frame = read_data(file("a.csv", "x,y\n" + "".join(f"{n}.5,a\n" for n in range(100))))
+    assert (frame["x"].dtype, frame["y"].dtype) == (float, "category")
