@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from pgmext.core import Network
     from pgmext.io.tables.sheet import Sheet
 
-_MOST_NOTES = 12
-
 DataArgument = Annotated[
     Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet file.")
 ]
@@ -114,9 +112,8 @@ def open_sheet(
         yield (sheet := read_sheet(path, settings, states, keep_empty=keep_empty))
     except AmbiguousTableError as error:
         raise ParseError(error.worded(_spelled), error.file) from None
-    if notes := list(dict.fromkeys(sheet.notes)):
-        more = [f"and {len(notes) - _MOST_NOTES} more"] * (len(notes) > _MOST_NOTES)
-        print(printable(f"{path}: {'; '.join(notes[:_MOST_NOTES] + more)}."), file=sys.stderr)
+    if sheet.notes:
+        print(printable(sheet.summary()), file=sys.stderr)
 
 
 def _settings(words: list[str], known: list[str]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from .engine import Posteriors as Posteriors
 from .evidence import CodedEvidence as CodedEvidence
 from .labelled import LabelledInference as LabelledInference
 from .labelled import ModelOrEngine as ModelOrEngine
-from .labelled import Queries as Queries
 from .labelled import as_engine as as_engine
 from .model import CodedFactor as CodedFactor
 from .model import FactorModel as FactorModel

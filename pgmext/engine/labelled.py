@@ -278,6 +278,3 @@ def as_engine(model: ModelOrEngine, max_memory: float | None = None) -> Engine:
     if max_memory is None or max_memory == model._engine.max_memory:
         return model._engine
     return Engine(model._engine.network, max_memory)
-
-
-Queries = LabelledInference

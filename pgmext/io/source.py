@@ -13,7 +13,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
 _ENCODINGS += [f"cp{page}" for page in (932, 949, *range(1250, 1258))]
 # One accent seldom tells code pages apart ("año" or "ańo"), and the Western one is the commonest.
-_ODDS: dict[str | None, float] = {"cp1252": 1.6}
+_ODDS: dict[str | None, float] = {"cp1252": 1.4}
 
 
 def read_bytes(path: FilePath, limit: int) -> bytes:

@@ -31,7 +31,7 @@ def test_posteriors_follow_each_row(predict):
 
 def test_every_variable_is_answered_by_default(predict):
     result = table(predict("gene", "A\nactive\n"))
-    assert_allclose(result.iloc[0, 1:].astype(float), [1, 0, 0.3, 0.7, 0.69, 0.31])
+    assert_allclose(result.iloc[0, 1:].astype(float), [0.3, 0.7, 0.3, 0.7, 0.69, 0.31])
 
 
 def test_imputing_gives_the_best_joint_states(predict):
@@ -49,6 +49,43 @@ def test_other_columns_are_copied_as_they_are_and_named(predict):
     outcome = predict("gene", "\n".join(["id,C,note", *rows]), "--score")
     assert [line.rpartition(",")[0] for line in outcome.out.split()[1:]] == rows
     assert "only copied: 'id', 'note'" in outcome.err
+
+
+def test_identifiers_are_written_back_as_they_came(predict):
+    ids = ["250.10", "250.1", "+4915112345678", "NA", "1e5", "?", "Ab", "ab"]
+    outcome = predict("gene", "id,C\n" + "".join(f"{x},active\n" for x in ids))
+    assert [line.partition(",")[0] for line in outcome.out.split()[1:]] == ids
+
+
+def test_a_copied_formula_stays_text(predict):
+    outcome = predict("gene", "id,C\n=1+1,active\n")
+    assert "\n'=1+1," in outcome.out and "apostrophe" in outcome.err
+
+
+@pytest.mark.parametrize("columns", [["B", "C"], ["C"]])
+@pytest.mark.parametrize("empty", range(3))
+def test_an_empty_row_gets_its_line_with_the_prior(empty, columns, predict):
+    rows = pd.DataFrame("active", range(3), columns)
+    rows.iloc[empty] = None
+    answers = table(predict("gene", rows.to_csv(index=False), "--variables", "A"))["A=active"]
+    assert np.isclose(answers, 0.3).tolist() == [row == empty for row in range(3)]
+
+
+def test_a_label_is_no_evidence_for_itself(predict):
+    result = table(predict("gene", "A,C\nactive,active\ninactive,active\n", "--variables", "A"))
+    assert_allclose(result["A=active"], 207 / 403)
+
+
+def test_an_unknown_state_can_be_taken_as_missing(predict):
+    outcome = predict("gene", "C\nodd\nactive\n", "--variables", "A", "--on-unknown", "missing")
+    assert_allclose(table(outcome)["A=active"], [0.3, 207 / 403])
+    assert "the unknown state 'odd' of 'C' as missing (1 cell)" in outcome.err
+
+
+def test_the_report_holds_the_answers_and_what_was_assumed(predict, tmp_path):
+    predict("gene", "B,C\n?,active\n", "--variables", "A", "--report", tmp_path / "report.txt")
+    report = (tmp_path / "report.txt").read_text()
+    assert "0.514" in report and "as missing" in " ".join(report.split())
 
 
 def test_identifiers_that_differ_in_letter_case_stay_apart(predict, tmp_path):
@@ -78,10 +115,11 @@ def test_an_impossible_row_can_be_left_empty(predict):
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        (IMPOSSIBLE, [], "probability zero to row 2"),
+        (IMPOSSIBLE, ["--variables", "xray"], "probability zero to row 3"),
         ("smoker,xray\nyes,no\n", [], "Did you mean 'smoke'"),
         ("x,y\n1,2\n", [], "found x, y"),
-        ("xray\nmaybe\n", [], "'maybe'"),
+        ("xray\nyes\nmaybe\n", [], "'maybe' in row 3"),
+        ("xray\nyes\n", ["--max-memory", "8B"], "the limit is 8 bytes"),
         ("xray\nyes\n", ["--variables", "lungs"], "Did you mean 'lung'"),
         ("xray,log_probability\nyes,1\n", ["--score"], "repeat the columns log_probability"),
     ],

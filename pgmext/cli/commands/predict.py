@@ -1,25 +1,41 @@
 """``pgmext predict``."""
 
 import sys
+from collections.abc import Hashable, Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pgmext.cli.options import NetworkArgument, open_network, parse_variables
-from pgmext.cli.tables import DataArgument, ReadOption, open_data
-from pgmext.core import PgmextError, listing, printable, suggestion
+from pgmext.cli.options import (
+    DEFAULT_MEMORY,
+    MaxMemoryOption,
+    NetworkArgument,
+    open_network,
+    parse_variables,
+)
+from pgmext.cli.tables import DataArgument, ReadOption, open_sheet
+from pgmext.core import Labels, PgmextError, count_of, listing, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from pgmext.core import Network
+    from pgmext.io.tables.sheet import Sheet
+    from pgmext.report import Report
+
+_REPORTED_ROWS = 50
 
 
 class OnImpossible(StrEnum):
     refuse = "raise"
     nan = "nan"
+
+
+class OnUnknown(StrEnum):
+    error = "error"
+    missing = "missing"
 
 
 def predict(
@@ -30,7 +46,7 @@ def predict(
         typer.Option(metavar="VARIABLE ...", help="Add the posteriors of these variables."),
     ] = None,
     impute: Annotated[
-        bool, typer.Option("--impute", help="Fill each row's gaps with their best joint states.")
+        bool, typer.Option("--impute", help="Fill missing values with their best joint states.")
     ] = False,
     score: Annotated[
         bool, typer.Option("--score", help="Add the log probability of each row's observed cells.")
@@ -38,59 +54,102 @@ def predict(
     on_impossible: Annotated[
         OnImpossible, typer.Option(help="For rows of probability zero: stop, or leave them empty.")
     ] = OnImpossible.refuse,
+    on_unknown: Annotated[
+        OnUnknown, typer.Option(help="For a cell that is no state: stop, or take it as missing.")
+    ] = OnUnknown.error,
     read: ReadOption = None,
-    output: Annotated[Path | None, typer.Option(help="Write the table to this file.")] = None,
+    max_memory: MaxMemoryOption = DEFAULT_MEMORY,
+    output: Annotated[Path | None, typer.Option(help="Write the CSV to this file.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write a report here: what was assumed, and the first rows.")
+    ] = None,
 ) -> None:
-    """Answer for every row of a table, and write it out as CSV with the answers beside it.
+    """Answer for every row of a data file, and write it out as CSV with the answers beside it.
 
     With none of --variables, --impute and --score, the answers are all the posteriors.
     """
     import pandas as pd
 
-    from pgmext.engine import Queries
+    from pgmext.engine import LabelledInference
     from pgmext.io import write_data
+    from pgmext.report.reportable import report_format
 
+    if report:
+        report_format(report)  # refuses a wrong suffix before the work
     network = open_network(source)
-    table = open_data(data, network, read)
-    if not isinstance(table.index, pd.RangeIndex):  # the file's first column has no name
-        table.insert(0, "", table.index)
-    table.index = pd.RangeIndex(1, len(table) + 1)  # errors count rows as people do
-    others = _other_columns(network, table)
-    evidence, queries = table.drop(columns=others), Queries(network)
+    inference = LabelledInference(network, max_memory)
     policy: Any = on_impossible.value
-    answers = []
-    if variables or not (impute or score):
-        posteriors = queries.predict_proba(
-            evidence, parse_variables(network.variables, variables), policy
-        )
-        answers.append(posteriors.set_axis([f"{v}={s}" for v, s in posteriors.columns], axis=1))
-    if score:
-        answers.append(queries.score_samples(evidence, policy).to_frame())
-    if impute:
-        for name, column in queries.impute(evidence, policy).items():
-            table[name] = column
-    result = pd.concat([table, *answers], axis=1)
-    if len(taken := result.columns[result.columns.duplicated()]):
-        raise PgmextError(f"The answers would repeat the columns {listing(taken)}. Rename them.")
-    write_data(result, output or sys.stdout)
-    if others:
-        print(
-            printable(f"Not in the network, so only copied: {listing(map(repr, others))}."),
-            file=sys.stderr,
-        )
-
-
-def _other_columns(network: "Network", table: "pd.DataFrame") -> list[Any]:
-    """The columns that are no variable, such as an identifier. A misspelt variable is refused."""
-    found = {column: network.variables.find(column) for column in table.columns}
-    others = [column for column, v in found.items() if v is None]
-    absent = sorted(set(range(len(network))).difference(found.values()))
-    for column in others:
-        values = table[column].dropna().unique()
-        alike = [v for v in absent if all(network.states[v].find(x) is not None for x in values)]
-        if len(values) and (hint := suggestion(column, [network.variables[v] for v in alike])):
+    with open_sheet(data, read, network, keep_empty=True) as sheet:
+        rows, copied = _read_rows(sheet, network, on_unknown)
+        evidence, answers = rows.drop(columns=copied), []
+        if variables or not (impute or score):
+            targets = parse_variables(network.variables, variables)
+            posteriors = inference.predict_proba(evidence, targets, policy)
+            answers.append(posteriors.set_axis([f"{v}={s}" for v, s in posteriors], axis=1))
+        if score:
+            answers.append(inference.score_samples(evidence, policy).to_frame())
+        if impute:
+            for name, column in inference.impute(evidence, policy).items():
+                rows[name] = column
+        result = pd.concat([rows, *answers], axis=1)
+        if len(taken := result.columns[result.columns.duplicated()]):
             raise PgmextError(
-                f"The column {column!r} is no variable, but holds the states of one.{hint} "
-                "Rename the column."
+                f"The answers would repeat the columns {listing(taken)}. Rename them."
             )
-    return others
+        write_data(result, output or sys.stdout, verbatim=copied)
+        if report:
+            _report(result, sheet).save(report)
+
+
+def _read_rows(
+    sheet: "Sheet", network: "Network", on_unknown: str
+) -> tuple["pd.DataFrame", list[Hashable]]:
+    """The rows by their numbers in the file, and the names of the columns that are only copied."""
+    from pgmext.io.tables.states import match_states, name_columns
+    from pgmext.io.tables.writer import is_formula
+
+    states = network.states_by_label
+    names = name_columns(sheet, states)
+    absent = {name: labels for name, labels in states.items() if name not in names}
+    columns, copied = [], []
+    for column, name in enumerate(names):
+        if name in states:
+            columns.append(match_states(sheet, column, name, states[name], on_unknown))
+            continue
+        values = [cell for cell in sheet.columns[column].values if not sheet.is_missing(cell)]
+        _refuse_misspelt(name, values, absent)
+        columns.append(sheet.as_it_came(column))
+        copied.append(name)
+        if any(is_formula(str(cell)) for cell in sheet.columns[column].raw):
+            sheet.notes.append(f"put an apostrophe before what could run as a formula in {name!r}")
+    if copied:
+        sheet.notes.insert(0, f"not in the network, so only copied: {listing(map(repr, copied))}")
+    return sheet.frame(names, columns).set_axis(sheet.rows), copied
+
+
+def _refuse_misspelt(name: Hashable, values: list[Any], absent: Mapping[Hashable, Labels]) -> None:
+    """A column with nearly the name of an absent variable, and its states, was meant as it."""
+    alike = [
+        variable
+        for variable, states in absent.items()
+        if all(states.find_in_any_case(value) is not None for value in values)
+    ]
+    if values and (hint := suggestion(name, alike)):
+        raise PgmextError(
+            f"The column {name!r} is no variable, but holds the states of one.{hint} "
+            "Rename the column."
+        )
+
+
+def _report(result: "pd.DataFrame", sheet: "Sheet") -> "Report":
+    from pgmext.report import Heading, Report, Sentence, Table, format_probability
+
+    first = result.head(_REPORTED_ROWS).astype(object).fillna("")
+    cells = first.map(
+        lambda x: format_probability(x) if isinstance(x, float) and 0 < x < 1 else str(x)
+    )
+    shown = "" if len(first) == len(result) else f" The first {len(first)} are shown."
+    blocks = [Heading("Predictions"), Sentence(f"Answered {count_of(len(result), 'row')}.{shown}")]
+    notes = [Sentence(sheet.summary())] if sheet.notes else []
+    rows = [[str(number), *row] for number, *row in cells.itertuples()]
+    return Report([*blocks, *notes, Table(["row", *map(str, result)], rows)])

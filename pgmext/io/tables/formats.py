@@ -168,18 +168,18 @@ def _check_archive(path: FilePath, archive: zipfile.ZipFile) -> None:
 
 
 def _sheet(path: FilePath, book: Any, choice: str | int | None) -> Any:
-    names = book.sheet_names
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=True)
     if choice is None:
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        sheets = [sheet for sheet in map(load, names) if sheet.height]
         if len(sheets) > 1:
             cause = f"it has several sheets: {listing(sheet.name for sheet in sheets)}."
             raise AmbiguousTableError(
                 cause, path, ("sheet", sheets[0].name, "or the like to choose one")
             )
-        return sheets[0] if sheets else book.get_sheet_by_index(0)
+        return sheets[0] if sheets else load(names[0])
     for labels in names, range(1, len(names) + 1):
         if (index := Labels(labels).find_in_any_case(choice)) is not None:
-            return book.get_sheet_by_index(index)
+            return load(names[index])
     raise unknown(choice, names, "sheet", f" in {path}")
 
 
@@ -195,7 +195,7 @@ def _parquet(path: FilePath, content: bytes | None) -> Grid:
         _check_shape(path, data.count_rows(), data.head(0).num_columns)
         table = data.to_table()
         frame = table.to_pandas(integer_object_nulls=True)
-        frame = frame.reset_index(drop=not any(frame.index.names))
+        frame = frame.reset_index(drop=set(frame.index.names) <= {None, "__null_dask_index__"})
         columns = [_typed(column) for _, column in frame.items()]
     # Parquet stores categories only if they are text. Of others, pandas notes that there were some.
     notes = []

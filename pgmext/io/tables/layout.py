@@ -151,7 +151,7 @@ def _has_row_labels(grid: Grid, settings: Settings, header: int, rows: Integers)
         return False
     if len(np.unique(first.codes[rows])) < len(rows):
         return False
-    if grid.separator == "," and last.is_numeric and settings.header is None:
+    if grid.separator == "," and readings(last[rows[0]]) and settings.header is None:
         return False  # the extra cell may be the decimals of a number
     lengths = grid.lengths(np.r_[header, rows])
     return bool((lengths[1:] == lengths[0] + 1).all())

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pgmext.io.settings import Settings

@@ -13,6 +13,8 @@ from pgmext.io.settings import AmbiguousTableError, Settings
 from pgmext.io.source import FilePath
 from pgmext.io.tables.cells import DOUBTFUL_MARKS, Cells, is_empty, is_missing, readings
 
+_MOST_NOTES = 12
+
 
 @dataclass
 class Sheet:
@@ -28,6 +30,12 @@ class Sheet:
 
     def ask(self, cause: str, *choices: tuple[str, Any, str]) -> NoReturn:
         raise AmbiguousTableError(cause, self.path, *choices)
+
+    def summary(self) -> str:
+        """The notes, in one line."""
+        notes = list(dict.fromkeys(self.notes))
+        more = [f"and {len(notes) - _MOST_NOTES} more"] * (len(notes) > _MOST_NOTES)
+        return f"{self.path}: {'; '.join(notes[:_MOST_NOTES] + more)}."
 
     def place(self, column: int, code: int) -> str:
         """Where a value first appears."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from pgmext.core import Floats
 from pgmext.core.labels import fold
-from pgmext.io.tables.cells import Cells, Verbatim, is_empty, is_missing, readings
+from pgmext.io.tables.cells import HEAD, Cells, Verbatim, is_empty, is_missing, readings
 from pgmext.io.tables.sheet import Sheet, row_shown, rows_named
 
 _FOOT = 10  # the last rows, which are searched for totals and notes
@@ -71,7 +71,10 @@ class _Survey:
         cell = column[row]
         if isinstance(cell, Verbatim) or self.sheet.is_missing(cell) or fold(cell) in self.states:
             return False
-        return not readings(cell) if column.is_numeric else column.counts[column.codes[row]] == 1
+        if column.is_numeric:
+            return not readings(cell)
+        respelled = (value != cell and fold(value) == fold(cell) for value in column.values[:HEAD])
+        return bool(column.counts[column.codes[row]] == 1) and not any(respelled)
 
     def _foreign_row(self, row: int) -> list[Cells]:
         """The columns that a row fills, if all of its cells are foreign."""

@@ -36,7 +36,13 @@ def parquet(tmp_path):
 @pytest.mark.parametrize("reader", [read_data, read_table])
 @pytest.mark.parametrize(
     "values",
-    [["3.1", "3.10", "NA"], ["1", "2"], ["Yes", "yes", " no"], [True, False], [pd.Timestamp(2024, 1, 2)]],
+    [
+        ["3.1", "3.10", "NA"],
+        ["1", "2"],
+        ["Yes", "yes", " no"],
+        [True, False],
+        [pd.Timestamp(2024, 1, 2)],
+    ],
 )
 def test_parquet_keeps_its_values(values, reader, parquet):
     assert repr(reader(parquet(v=values))["v"].tolist()) == repr(values)

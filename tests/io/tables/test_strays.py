@@ -16,7 +16,10 @@ NAMED = "name,x,y\nann,1,4\nbob,5,2\ncy,7,9\n"
 @pytest.mark.parametrize(
     ("text", "skip"),
     [
-        *((f"id,x,y\n{POINTS}{last}\n", [14]) for last in ("Mean,6.5,14", ",78,168", "合計,78,168")),
+        *(
+            (f"id,x,y\n{POINTS}{last}\n", [14])
+            for last in ("Mean,6.5,14", ",78,168", "合計,78,168")
+        ),
         (f"id,x,y\n{POINTS}Total,78,168\nSource: a lecture\n", [14, 15]),
         (f"id,x,y\n{POINTS}Summe,78,168\nMittel,6.5,14\n", [14, 15]),
         (f"id,x,y\nWorld,78,168\n{POINTS}", [2]),

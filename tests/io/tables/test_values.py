@@ -15,7 +15,7 @@ from tests.networks import gene
 
 @pytest.fixture
 def column(file):
-    """Read cells as the column X, beside a column of row numbers; missing values come back as None."""
+    """Read cells as the column X, beside a column of row numbers; None is a missing value."""
 
     def read(cells, states=None, reader=read_data, **settings):
         path = file("a.csv", "n;X\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)))
@@ -109,7 +109,10 @@ def test_genotypes_are_merged_only_when_asked(cells, column):
     assert len(set(column(cells, case="merge"))) == 1
 
 
-@pytest.mark.parametrize("cells", [["m", "M"], ["Co", "CO"], ["mPa", "MPa"], ["gene a", "gene A"], ["heartrate", "HeartRate"]])
+@pytest.mark.parametrize(
+    "cells",
+    [["m", "M"], ["Co", "CO"], ["mPa", "MPa"], ["gene a", "gene A"], ["heartrate", "HeartRate"]],
+)
 def test_case_that_could_be_either_asks(cells, column):
     with pytest.raises(AmbiguousTableError, match=r"column 'X' holds .* case={'X': 'keep'}"):
         column(cells)
@@ -209,7 +212,7 @@ def test_a_date_that_could_be_either_asks(dates, month, column):
     [
         (["31/12/60", "31/12/70"], {"century": 1900}, "1960-12-31"),
         (["2/1/24", "3/13/99"], {"century": 1950}, "2024-02-01"),
-        (["15-Jan-60"], {"dates": "dmy", "century": 1950}, "1960-01-15"),
+        (["15-Jan-60"], {"century": 1950}, "1960-01-15"),
         (["24-01-15", "24-02-15"], {"dates": "ymd", "century": 2000}, "2024-01-15"),
     ],
 )
