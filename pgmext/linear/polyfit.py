@@ -61,7 +61,6 @@ def fit_columns(
 ) -> ColumnFit:
     """Compare polynomials on the rows where neither column is empty, and predict at `new_x`."""
     x_name, y_name = _chosen(Labels(data.columns), x, y)
-    data = data.set_axis(pd.RangeIndex(1, len(data) + 1))  # errors count rows from one
     full = data[x_name].notna() & data[y_name].notna()
     if len(data) and not full.any():
         raise PgmextError(f"No row has both {x_name!r} and {y_name!r} filled in.")

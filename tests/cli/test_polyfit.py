@@ -69,7 +69,7 @@ def test_figure_is_written(polyfit, tmp_path):
         (SQUARES, ["--x", "does"], "Did you mean 'dose'?"),
         ("a,b,c\n1,2,3\n", [], "--x and --y. Columns: a, b, c"),
         (SQUARES + "8,lots\n", [], "'lots'"),
-        (SQUARES + "8,inf\n", [], "growth is infinite in row 9"),
+        (SQUARES + "8,inf\n", [], "growth is infinite in row 10"),
         ("a,b\n1,\n,2\n", [], "No row has both"),
         (SQUARES, ["--at", "soon"], "give finite numbers, not soon"),
         (SQUARES, ["--level", "95"], "between 0 and 1"),

@@ -50,7 +50,8 @@ def polyfit(
         prior = GaussianPrior(weight_variance, noise_variance)
     elif weight_variance is not None or noise_variance is not None:
         raise PgmextError("Give both --weight-variance and --noise-variance, or neither.")
-    result = fit_columns(open_table(data, read), x, y, max_degree, prior, at or [], level)
+    rows = open_table(data, read, used=[x, y] if x and y else None)
+    result = fit_columns(rows, x, y, max_degree, prior, at or [], level)
     if plot is not None:
         save_figure(result.comparison.plot(result.level), plot)
     show(result, format, output)
