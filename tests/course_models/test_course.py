@@ -179,7 +179,8 @@ def test_the_command_takes_an_instructors_files(cli, tmp_path):
 def test_the_command_names_the_columns_that_it_does_not_use(cli, tmp_path):
     (tmp_path / "rows.csv").write_text("Sample,A,B,C\ns1,active,active,active\n")
     outcome = cli("course", "counts", "--data", tmp_path / "rows.csv")
-    assert (outcome.status, outcome.err) == (0, "Not a gene, so not used: Sample.\n")
+    assert outcome.status == 0
+    assert outcome.err == f"{tmp_path / 'rows.csv'}: did not use 'Sample'.\n"
 
 
 def test_the_command_lists_the_topics(cli):

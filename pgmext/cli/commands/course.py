@@ -1,6 +1,5 @@
 """``pgmext course``."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +7,7 @@ import typer
 
 from pgmext.cli.options import FormatOption, OutputOption, open_network, show
 from pgmext.cli.tables import ReadOption, open_data, open_table
-from pgmext.core import PgmextError, listing, printable
+from pgmext.core import PgmextError
 
 
 def course(
@@ -45,8 +44,6 @@ def course(
         rows = open_data(data, gene, read)
         others = [name for name in rows.columns if name not in gene.variables]
         material["data"] = rows.drop(columns=others)
-        if others:
-            print(printable(f"Not a gene, so not used: {listing(others)}."), file=sys.stderr)
     if loss:
         from pgmext.decisions.sheets import loss_from_sheet
 
