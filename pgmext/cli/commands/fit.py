@@ -1,8 +1,7 @@
 """``pgmext fit``."""
 
-from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -97,9 +96,7 @@ def fit(
         else:
             cards[word] = network.cards[network.variable(word)] if network else 2
     observed = [name for name in graph.variables if name not in cards]
-    data = open_data(Path(sources[-1]), network, read)
-    data = data.rename(columns=_as_typed(data.columns, [*observed, weights]))
-    data.index = range(1, len(data) + 1)  # errors count rows as people do
+    data = open_data(Path(sources[-1]), network, read, used=[*observed, weights])
     result = fit_em(
         graph,
         data,
@@ -119,17 +116,3 @@ def fit(
         save_network(result.network, output)
     in_full = steps or not (output or ask) or format is Format.json
     show(join(result if in_full else result.summary(), interval=interval), format, report)
-
-
-def _as_typed(columns: Collection[Any], names: list[Any]) -> dict[Any, str]:
-    """The name for each column that differs from it, and from no other, in letter case alone."""
-    spare = [column for column in columns if column not in names]
-    pairs = [
-        (column, name)
-        for name in names
-        if isinstance(name, str) and name not in columns
-        for column in spare
-        if str(column).casefold() == name.casefold()
-    ]
-    spellings = [name.casefold() for _, name in pairs]
-    return {column: name for column, name in pairs if spellings.count(name.casefold()) == 1}
