@@ -2,6 +2,7 @@ from . import reference as reference
 from . import report as report
 from .bridge import as_network as as_network
 from .core import ImpossibleEvidenceError as ImpossibleEvidenceError
+from .core import Not as Not
 from .core import ParseError as ParseError
 from .core import PgmextError as PgmextError
 from .core import TooLargeError as TooLargeError

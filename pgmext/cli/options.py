@@ -1,14 +1,11 @@
 """The arguments and options that commands share."""
 
 import re
-from collections.abc import Hashable, Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-
-from pgmext.core import PgmextError
 
 if TYPE_CHECKING:
     from pgmext.core import Labels, Network
@@ -29,7 +26,15 @@ NetworkArgument = Annotated[
 ]
 GivenOption = Annotated[
     list[str] | None,
-    typer.Option("--given", metavar="VARIABLE=STATE ...", help="The evidence."),
+    typer.Option(
+        "--given",
+        metavar="VARIABLE=STATE ...",
+        help="The evidence. Also A=x,y (one of), A!=x (not), and A=x:0.9,y:0.2 (a likelihood).",
+    ),
+]
+DoOption = Annotated[
+    list[str] | None,
+    typer.Option("--do", metavar="VARIABLE=STATE ...", help="Set these by intervention."),
 ]
 FormatOption = Annotated[
     Format | None,
@@ -50,9 +55,7 @@ def parse_size(text: str) -> float:
 
 MaxMemoryOption = Annotated[
     float,
-    typer.Option(
-        "--max-memory", parser=parse_size, metavar="SIZE", help="Limit for inference."
-    ),
+    typer.Option("--max-memory", parser=parse_size, metavar="SIZE", help="Limit for inference."),
 ]
 DEFAULT_MEMORY: Any = "4GiB"
 
@@ -77,41 +80,6 @@ def parse_variables(names: "Labels", words: list[str] | None) -> list[str] | Non
 def split_commas(*words: str) -> list[str]:
     """The parts of `words` between commas."""
     return [part.strip() for word in words for part in word.split(",") if part.strip()]
-
-
-def parse_assignment(network: "Network", words: list[str] | None) -> dict[Hashable, Hashable]:
-    """Read ``VARIABLE=STATE`` with spaces or commas between, and UAI evidence files."""
-    assignment: dict[Hashable, Hashable] = {}
-    for word in words or ():
-        for variable, state in _findings(network, word):
-            if (first := assignment.setdefault(variable, state)) != state:
-                raise PgmextError(f"{variable!r} is given as both {first!r} and {state!r}.")
-    return assignment
-
-
-def _findings(network: "Network", word: str) -> Iterable[tuple[Hashable, Hashable]]:
-    # Names and states may themselves hold "=".
-    if splits := [(word[:i], word[i + 1 :]) for i, mark in enumerate(word) if mark == "="]:
-        known = (split for split in splits if network.variables.find(split[0]) is not None)
-        variable, state = next(known, splits[0])
-        if "," in state and (v := network.variables.find(variable)) is not None:
-            return _first_and_rest(network, v, state)
-        return [(variable, state)]
-    if word.endswith((".evid", ".evid.gz")):
-        from pgmext.io import read_evidence
-
-        return read_evidence(word, network).items()
-    raise PgmextError(f"Expected VARIABLE=STATE, not {word!r}.")
-
-
-def _first_and_rest(network: "Network", v: int, text: str) -> list[tuple[Hashable, Hashable]]:
-    """Read what follows ``VARIABLE=``: a state, which may hold commas, then any more findings."""
-    if network.states[v].find(text) is None:
-        for comma in (i for i, mark in enumerate(text) if mark == ","):
-            state, rest = text[:comma], text[comma + 1 :].strip()
-            if not rest or any(rest.startswith(f"{name}=") for name in network.variables):
-                return [(network.variables[v], state), *(_findings(network, rest) if rest else ())]
-    return [(network.variables[v], text)]
 
 
 def show(result: "Reportable", format: Format | None, output: Path | None) -> None:

@@ -1,3 +1,4 @@
+from .annotations import Annotation as Annotation
 from .arguments import as_generator as as_generator
 from .arguments import check_level as check_level
 from .arguments import whole_number as whole_number
@@ -9,6 +10,11 @@ from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .errors import ParseError as ParseError
 from .errors import PgmextError as PgmextError
 from .errors import TooLargeError as TooLargeError
+from .evidence import Evidence as Evidence
+from .evidence import Not as Not
+from .evidence import decode_evidence as decode_evidence
+from .evidence import encode_evidence as encode_evidence
+from .evidence import observed_states as observed_states
 from .extras import require as require
 from .files import write_atomically as write_atomically
 from .labels import Labels as Labels
@@ -17,7 +23,7 @@ from .labels import unknown as unknown
 from .limits import MAX_MEMORY as MAX_MEMORY
 from .limits import check_memory as check_memory
 from .limits import format_bytes as format_bytes
-from .network import Evidence as Evidence
+from .network import Assignment as Assignment
 from .network import Floats as Floats
 from .network import Integers as Integers
 from .network import Network as Network

@@ -1,23 +1,27 @@
 """An integer-coded Bayesian network with its labels."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import pairwise, starmap
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pgmext.core.annotations import Annotation
 from pgmext.core.dag import Dag
 from pgmext.core.errors import PgmextError
+from pgmext.core.intervals import Interval, as_number, intervals_of, locate
 from pgmext.core.labels import Labels, unknown
-from pgmext.core.wording import conditional
+from pgmext.core.wording import conditional, listing
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.signedinteger[Any]]
-Evidence: TypeAlias = Mapping[int, int]
+Assignment: TypeAlias = Mapping[int, int]
 """State codes by variable code."""
 
 EXACT = 1e-12  # a distribution this close to one is left alone
 ROUNDED = 0.01 + EXACT  # a distribution this close to one is normalised
+_BLANK = Annotation()
 
 
 class Network(Dag):
@@ -33,6 +37,8 @@ class Network(Dag):
     cpds : iterable of array_like
         ``cpds[v]`` has an axis for each parent, in order, and a last one for ``v`` itself.
     name : str
+    annotations : mapping, optional
+        An `Annotation` for any of the variables, by code.
 
     Attributes
     ----------
@@ -58,9 +64,10 @@ class Network(Dag):
         parents: Iterable[Iterable[int]],
         cpds: Iterable[ArrayLike],
         name: str = "",
+        annotations: Mapping[int, Annotation] | None = None,
     ) -> None:
         super().__init__(variables, parents)
-        self.name = name
+        self.name, self.annotations = name, dict(annotations or {})
         self.states = tuple(map(Labels, states))
         self.cards = tuple(map(len, self.states))
         self.given_cpds = tuple(np.array(cpd, np.float64, order="C") for cpd in cpds)
@@ -83,34 +90,70 @@ class Network(Dag):
         """The shape of a factor over `variables`."""
         return tuple(self.cards[v] for v in variables)
 
+    def annotation(self, v: int) -> Annotation:
+        """The caption, position and the like of `v`; blank if it has none."""
+        return self.annotations.get(v, _BLANK)
+
+    def find_variable(self, label: object) -> int | None:
+        """The code of the variable with this name or, failing that, this caption."""
+        if (code := self.variables.find(label)) is not None or not self.annotations:
+            return code
+        return _captioned(label, [self.annotation(v).caption for v in range(len(self))])
+
+    def variable(self, label: object) -> int:
+        code = self.find_variable(label)
+        return super().variable(label) if code is None else code
+
+    def intervals(self, v: int) -> list[Interval] | None:
+        """The numbers that each state of `v` stands for, if the states are intervals."""
+        if bounds := self.annotation(v).bounds:
+            return list(starmap(Interval, pairwise(bounds)))
+        return intervals_of(self.states[v])
+
+    def find_state(self, v: int, label: object) -> int | None:
+        """The code of the state of `v` that has this name or caption, or holds this number."""
+        code = self.states[v].find(label)
+        if code is None:
+            code = _captioned(label, self.annotation(v).state_captions)
+        if code is None and (x := as_number(label)) is not None and (bins := self.intervals(v)):
+            code = int(locate(bins, x))
+        return None if code == -1 else code
+
     def state(self, v: int, label: object) -> int:
         """The code of a state of `v`, or an error that lists the near matches."""
-        code = self.states[v].find(label)
-        if code is not None:
+        if (code := self.find_state(v, label)) is not None:
             return code
-        name = self.variables[v]
+        name, states = self.variables[v], self.states[v]
         if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>"):
             raise PgmextError(f"{name!r} is given as {label}: leave it out, as row.dropna() does.")
-        raise unknown(label, self.states[v], "state", f" for variable {name!r}")
+        if as_number(label) is not None and self.intervals(v):
+            known = listing(self.annotation(v).bounds or states)
+            raise PgmextError(f"{label} is in none of the intervals of {name!r}: {known}.")
+        raise unknown(label, states, "state", f" for variable {name!r}")
+
+    def by_code(self, by_label: Mapping[Any, Any] | None) -> dict[int, Any]:
+        """The same values by their variables' codes, in the order given."""
+        if by_label is None:
+            return {}
+        if not hasattr(by_label, "items") or hasattr(by_label, "columns"):
+            kind = type(by_label).__name__
+            raise PgmextError(f"Expected a mapping from variable to state, not a {kind}.")
+        values = {}
+        for label, value in by_label.items():
+            if (v := self.variable(label)) in values:
+                raise PgmextError(f"{self.variables[v]!r} is given twice.")
+            values[v] = value
+        return values
 
     def encode(self, assignment: Mapping[Any, Any] | None) -> dict[int, int]:
         """Labels to codes, in the order given."""
-        if assignment is None:
-            return {}
-        if not hasattr(assignment, "items") or hasattr(assignment, "columns"):
-            kind = type(assignment).__name__
-            raise PgmextError(f"Expected a mapping from variable to state, not a {kind}.")
-        coded = {}
-        for label, state in assignment.items():
-            v = self.variable(label)
-            coded[v] = self.state(v, state)
-        return coded
+        return {v: self.state(v, state) for v, state in self.by_code(assignment).items()}
 
-    def decode(self, assignment: Evidence) -> dict[Hashable, Hashable]:
+    def decode(self, assignment: Assignment) -> dict[Hashable, Hashable]:
         """Codes to labels."""
         return {self.variables[v]: self.states[v][state] for v, state in assignment.items()}
 
-    def describe(self, assignment: Evidence) -> str:
+    def describe(self, assignment: Assignment) -> str:
         """An assignment as text, such as ``A=active, B=inactive``."""
         return ", ".join(f"{name}={state}" for name, state in self.decode(assignment).items())
 
@@ -126,14 +169,14 @@ class Network(Dag):
 
     def with_cpds(self, cpds: Iterable[ArrayLike]) -> "Network":
         """The same graph and labels with other numbers."""
-        return Network(self.variables, self.states, self.parents, cpds, self.name)
+        return Network(self.variables, self.states, self.parents, cpds, self.name, self.annotations)
 
     def intervene(self, distributions: Mapping[int, ArrayLike]) -> "Network":
         """Pearl's do(): some variables lose their parents, and take the given `distributions`."""
         parents, cpds = list(self.parents), list[ArrayLike](self.cpds)
         for v, distribution in distributions.items():
             parents[v], cpds[v] = (), distribution
-        return Network(self.variables, self.states, parents, cpds, self.name)
+        return Network(self.variables, self.states, parents, cpds, self.name, self.annotations)
 
     def _normalised(self, v: int) -> Floats:
         cpd, shape = self.given_cpds[v], self.shape(self.family(v))
@@ -151,6 +194,12 @@ class Network(Dag):
             name = self.describe_distribution(v, map(int, configuration))
             raise PgmextError(f"The distribution {name} {_fault(cpd[configuration])}.")
         return cpd if worst <= EXACT else cpd / np.where(error <= EXACT, 1, sums)
+
+
+def _captioned(label: object, captions: Sequence[str]) -> int | None:
+    """The position of the only caption that reads `label`."""
+    unique = isinstance(label, str) and label and captions.count(label) == 1
+    return captions.index(label) if unique else None
 
 
 def _fault(distribution: Floats) -> str:

@@ -1,11 +1,14 @@
 """The one way from a user's target and evidence to a coded query."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from pgmext.core.errors import PgmextError
-from pgmext.core.network import Network
+from pgmext.core.evidence import encode_evidence
+from pgmext.core.network import Floats, Network
 from pgmext.core.wording import listing
 
 
@@ -16,32 +19,35 @@ class Query:
     Attributes
     ----------
     network : Network
+        As it is after the intervention, if there is one.
     targets : list of int
-        At least one variable, and none of them observed.
+        None of them is observed or set, but a target may have a finding that leaves it open.
     states : dict
         The targets' states, if the user named them.
     evidence : dict
         In the order given.
+    do : dict
+        The states that were set. `network` is certain of them, so they are not in `evidence`.
     """
 
     network: Network
     targets: list[int]
     states: dict[int, int]
-    evidence: dict[int, int]
+    evidence: dict[int, int | Floats]
+    do: dict[int, int]
 
     @property
     def target(self) -> int:
         """The target, for a question that takes only one."""
-        if len(self.targets) > 1:
-            raise PgmextError(f"The target must be one variable, not {self._names}.")
+        if len(self.targets) != 1:
+            raise PgmextError(f"The target must be one variable, not {self._names or None}.")
         return self.targets[0]
 
     @property
     def event(self) -> dict[int, int]:
         """The targets' states, for a question that needs them."""
         if not self.states:
-            v = self.targets[0]
-            example = self.network.decode({v: 0})
+            example = self.network.decode(dict.fromkeys(self.targets or [0], 0))
             raise PgmextError(f"Give a state for the target {self._names}, as in {example}.")
         return self.states
 
@@ -50,23 +56,36 @@ class Query:
         return listing(self.network.variables[v] for v in self.targets)
 
 
-def encode_query(network: Network, target: Any, evidence: Mapping[Any, Any] | None) -> Query:
+def encode_query(
+    network: Network,
+    target: Any,
+    evidence: Mapping[Any, Any] | None,
+    do: Mapping[Any, Any] | None = None,
+) -> Query:
     """Code a question. `target` is a variable, several variables, or states by variable.
+
+    None is no target, for a question about the whole network.
 
     >>> network = Network("AB", ["xy"] * 2, [(), ()], [[0.5, 0.5]] * 2)
     >>> query = encode_query(network, {"A": "y"}, {"B": "x"})
     >>> query.target, query.event, query.evidence
     (0, {0: 1}, {1: 0})
     """
-    named = hasattr(target, "items")
-    states = network.encode(target) if named else {}
-    targets = list(states) if named else network.select(target)
-    findings = network.encode(evidence)
-    if not targets:
+    states = network.encode(target) if hasattr(target, "items") else {}
+    targets = [] if target is None else list(states) or network.select(target)
+    findings, forced = encode_evidence(network, evidence), network.encode(do)
+    if target is not None and not targets:
         raise PgmextError("The target is empty. Name at least one variable.")
-    if both := [network.variables[v] for v in targets if v in findings]:
-        raise PgmextError(
-            f"{listing(both)} cannot be both queried and observed. "
-            "Leave it out of the evidence, or ask about another variable."
-        )
-    return Query(network, targets, states, findings)
+    observed = [v for v in targets if isinstance(findings.get(v), int)]
+    _refuse(network, observed, "queried and observed")
+    if forced:
+        _refuse(network, forced.keys() & targets, "queried and set by an intervention")
+        _refuse(network, forced.keys() & findings, "observed and set by an intervention")
+        certain = {v: np.arange(network.cards[v]) == state for v, state in forced.items()}
+        network = network.intervene(certain)
+    return Query(network, targets, states, findings, forced)
+
+
+def _refuse(network: Network, variables: Iterable[int], roles: str) -> None:
+    if names := listing(network.variables[v] for v in variables):
+        raise PgmextError(f"{names} cannot be both {roles}. Give a variable in one place only.")

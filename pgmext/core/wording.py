@@ -1,6 +1,7 @@
 """Small phrases for reports and messages."""
 
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 from typing import Any
 
 
@@ -20,8 +21,18 @@ def spell(assignment: Mapping[Any, Any], most: int = 3) -> str:
 
     >>> spell({"A": "on", "B": 1, "C": 2}, most=2)
     'A=on, B=1 and 1 more'
+    >>> spell({"A": ["low", "high"], "B": {"on": 0.8, "off": 0.1}})
+    'A∈{low, high}, B~(on: 0.8, off: 0.1)'
     """
-    return listing((f"{variable}={state}" for variable, state in assignment.items()), most)
+    return listing(starmap(_spell_finding, assignment.items()), most)
+
+
+def _spell_finding(variable: object, finding: object) -> str:
+    if isinstance(finding, list):
+        return f"{variable}∈{{{listing(finding, 6)}}}"
+    if isinstance(finding, dict):
+        return f"{variable}~({listing((f'{s}: {weight:g}' for s, weight in finding.items()), 6)})"
+    return f"{variable}={finding}"
 
 
 def count_of(number: int, thing: str) -> str:

@@ -4,7 +4,10 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
-from pgmext.cli.options import parse_assignment, parse_size, parse_variables
+from pgmext.cli.evidence import parse_assignment
+from pgmext.cli.options import parse_size, parse_variables
+from pgmext.core import Network, PgmextError, decode_evidence, encode_evidence
+from pgmext.io import find_network
 
 
 @pytest.fixture
@@ -61,3 +64,28 @@ def test_a_memory_limit_is_read_in_binary_or_decimal_units(text, size):
 def test_a_memory_limit_that_is_no_size_is_refused(text):
     with pytest.raises(typer.BadParameter, match="no size"):
         parse_size(text)
+
+
+@pytest.mark.parametrize(
+    ("word", "evidence"),
+    [
+        ("HR=LOW,NORMAL,BP=LOW", {"HR": ["LOW", "NORMAL"], "BP": "LOW"}),
+        ("BP=LOW, HR!=HIGH", {"BP": "LOW", "HR": ["LOW", "NORMAL"]}),
+        ("HR!=HIGH,LOW", {"HR": "NORMAL"}),
+        ("HR=LOW:0.1,HIGH:2,NORMAL:0", {"HR": {"LOW": 0.1, "NORMAL": 0, "HIGH": 2}}),
+    ],
+)
+def test_every_kind_of_finding_can_be_typed(word, evidence):
+    alarm = find_network("alarm")
+    coded = encode_evidence(alarm, parse_assignment(alarm, [word]))
+    assert decode_evidence(alarm, coded) == evidence
+
+
+def test_states_with_commas_can_be_listed(commas):
+    assert parse_assignment(commas, ["Age=(0,5],x,B=on"]) == {"Age": ["(0,5]", "x,B=on"]}
+
+
+def test_a_decimal_comma_is_not_taken_for_two_numbers():
+    network = Network(["dose"], [["<3", ">=3"]], [()], [[0.5, 0.5]])
+    with pytest.raises(PgmextError, match="Write a number as"):
+        parse_assignment(network, ["dose=2,5"])

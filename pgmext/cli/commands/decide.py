@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     FormatOption,
@@ -15,7 +16,6 @@ from pgmext.cli.options import (
     NetworkArgument,
     OutputOption,
     open_network,
-    parse_assignment,
     parse_variables,
     show,
 )

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pgmext.cli.edges import EdgesOption, parse_edges
+from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     FormatOption,
     OutputOption,
     open_network,
-    parse_assignment,
     show,
     split_commas,
 )

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     FormatOption,
@@ -13,7 +14,6 @@ from pgmext.cli.options import (
     NetworkArgument,
     OutputOption,
     open_network,
-    parse_assignment,
 )
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     FormatOption,
@@ -12,7 +13,6 @@ from pgmext.cli.options import (
     NetworkArgument,
     OutputOption,
     open_network,
-    parse_assignment,
     parse_variables,
 )
 
