@@ -50,11 +50,7 @@ def encode_evidence(
     """
     coded: dict[int, int | Floats] = {}
     for v, finding in network.by_code(evidence).items():
-        state = (
-            network.states[v].find(finding)
-            if isinstance(finding, str | tuple | frozenset)
-            else None
-        )
+        state = network.states[v].find(finding) if isinstance(finding, Hashable) else None
         coded[v] = _finding(network, v, finding) if state is None else state
     return coded
 

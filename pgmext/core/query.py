@@ -1,13 +1,13 @@
 """The one way from a user's target and evidence to a coded query."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pgmext.core.errors import PgmextError
-from pgmext.core.evidence import encode_evidence
+from pgmext.core.evidence import decode_evidence, encode_evidence, observed_states
 from pgmext.core.network import Floats, Network
 from pgmext.core.wording import listing
 
@@ -50,6 +50,22 @@ class Query:
             example = self.network.decode(dict.fromkeys(self.targets or [0], 0))
             raise PgmextError(f"Give a state for the target {self._names}, as in {example}.")
         return self.states
+
+    @property
+    def unobserved(self) -> list[int]:
+        """The variables whose state neither a finding nor the intervention fixes."""
+        fixed = observed_states(self.evidence) | self.do
+        return [v for v in range(len(self.network)) if v not in fixed]
+
+    @property
+    def findings(self) -> dict[Hashable, Any]:
+        """The evidence, by label."""
+        return decode_evidence(self.network, self.evidence)
+
+    @property
+    def settings(self) -> dict[Hashable, Hashable]:
+        """The intervention, by label."""
+        return self.network.decode(self.do)
 
     @property
     def _names(self) -> str:

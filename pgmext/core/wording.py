@@ -16,15 +16,18 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
-def spell(assignment: Mapping[Any, Any], most: int = 3) -> str:
-    """The first few of some findings.
+def spell(assignment: Mapping[Any, Any], most: int = 3, do: Mapping[Any, Any] | None = None) -> str:
+    """The first few of some findings, after any intervention.
 
     >>> spell({"A": "on", "B": 1, "C": 2}, most=2)
     'A=on, B=1 and 1 more'
     >>> spell({"A": ["low", "high"], "B": {"on": 0.8, "off": 0.1}})
     'A∈{low, high}, B~(on: 0.8, off: 0.1)'
+    >>> spell({"A": "on"}, do={"B": "off"})
+    'do(B=off), A=on'
     """
-    return listing(starmap(_spell_finding, assignment.items()), most)
+    findings = listing(starmap(_spell_finding, assignment.items()), most)
+    return ", ".join(filter(None, [f"do({spell(do, most)})", findings])) if do else findings
 
 
 def _spell_finding(variable: object, finding: object) -> str:

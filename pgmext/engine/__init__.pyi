@@ -5,6 +5,7 @@ from .evidence import CodedEvidence as CodedEvidence
 from .labelled import LabelledInference as LabelledInference
 from .labelled import ModelOrEngine as ModelOrEngine
 from .labelled import as_engine as as_engine
+from .labelled import prepare as prepare
 from .model import CodedFactor as CodedFactor
 from .model import FactorModel as FactorModel
 from .results import Completion as Completion

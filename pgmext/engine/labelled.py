@@ -13,7 +13,9 @@ from pgmext.core import (
     MAX_MEMORY,
     MISSING,
     Dataset,
+    Evidence,
     ImpossibleEvidenceError,
+    Query,
     check_memory,
     encode_query,
     listing,
@@ -22,7 +24,6 @@ from pgmext.core import (
 )
 from pgmext.engine.batch import Batch
 from pgmext.engine.engine import Engine
-from pgmext.engine.evidence import CodedEvidence
 from pgmext.engine.results import Completion, Marginals, PlanSummary
 
 if TYPE_CHECKING:
@@ -43,16 +44,23 @@ class LabelledInference:
         self._batch = Batch(self._engine)
 
     def marginals(
-        self, evidence: Findings = None, virtual_evidence: VirtualEvidence = None
+        self,
+        evidence: Findings = None,
+        virtual_evidence: VirtualEvidence = None,
+        *,
+        do: Findings = None,
     ) -> Marginals:
         """The posterior of every unobserved variable.
 
         Parameters
         ----------
         evidence : dict, optional
-            The observed state of some variables.
+            By variable: a state, a set of states, `Not` some states, a likelihood for each state,
+            or a number where the states are intervals.
         virtual_evidence : list of TabularCPD or DiscreteFactor, optional
             Likelihoods, each over one variable.
+        do : dict, optional
+            States set by intervention, which cuts those variables off from their parents.
 
         Returns
         -------
@@ -67,17 +75,22 @@ class LabelledInference:
         0.514
         """
         network = self.coded_network
-        observed = network.encode(evidence)
-        posteriors = self._engine.marginals(self._weighted(observed, virtual_evidence))
+        engine, query = prepare(self, None, evidence, do)
+        posteriors = engine.marginals(self._weighted(query, virtual_evidence))
         probabilities = {
-            name: dict(zip(network.states[v], posteriors.distributions[v], strict=True))
-            for v, name in enumerate(network.variables)
-            if v not in observed
+            network.variables[v]: dict(
+                zip(network.states[v], posteriors.distributions[v], strict=True)
+            )
+            for v in query.unobserved
         }
-        return Marginals(probabilities, network.decode(observed), posteriors.log_probability)
+        return Marginals(probabilities, query.findings, posteriors.log_probability, query.settings)
 
     def log_probability(
-        self, evidence: Findings = None, virtual_evidence: VirtualEvidence = None
+        self,
+        evidence: Findings = None,
+        virtual_evidence: VirtualEvidence = None,
+        *,
+        do: Findings = None,
     ) -> float:
         """The natural logarithm of P(evidence), weighted by any virtual evidence.
 
@@ -88,11 +101,16 @@ class LabelledInference:
         >>> round(math.exp(engine.log_probability({"C": "active"})), 3)
         0.403
         """
-        observed = self.coded_network.encode(evidence)
-        return self._engine.log_probability(self._weighted(observed, virtual_evidence))
+        engine, query = prepare(self, None, evidence, do)
+        return engine.log_probability(self._weighted(query, virtual_evidence))
 
     def most_probable(
-        self, evidence: Findings = None, k: int = 1, virtual_evidence: VirtualEvidence = None
+        self,
+        evidence: Findings = None,
+        k: int = 1,
+        virtual_evidence: VirtualEvidence = None,
+        *,
+        do: Findings = None,
     ) -> list[Completion]:
         """The `k` most probable configurations of all the unobserved variables, best first.
 
@@ -112,13 +130,16 @@ class LabelledInference:
         {'A': 'active', 'B': 'inactive'} 0.313
         """
         whole_number(k, "k", least=1)
-        decode = self.coded_network.decode
-        observed = self.coded_network.encode(evidence)
-        weighted = self._weighted(observed, virtual_evidence)
-        ranked = self._engine.most_probable(weighted, k, self._unobserved(observed))
-        return [Completion(decode(states), decode(observed), log) for states, log in ranked]
+        engine, query = prepare(self, None, evidence, do)
+        ranked = engine.most_probable(self._weighted(query, virtual_evidence), k, query.unobserved)
+        return [
+            Completion(query.network.decode(states), query.findings, log, query.settings)
+            for states, log in ranked
+        ]
 
-    def plan(self, variables: Any = None, evidence: Findings = None) -> PlanSummary:
+    def plan(
+        self, variables: Any = None, evidence: Findings = None, *, do: Findings = None
+    ) -> PlanSummary:
         """What ``query(variables, evidence)`` would take or, with no `variables`, `marginals`.
 
         Nothing is computed, so this also sizes up a query that is past `max_memory`. A search that
@@ -139,13 +160,16 @@ class LabelledInference:
         >>> px.ExactInference(px.example_network("gene")).plan("A", {"C": "active"}).largest_factor
         4
         """
-        if variables is None:
-            return self._engine.plan(None, self.coded_network.encode(evidence))
-        query = encode_query(self.coded_network, self._names(variables), evidence)
-        return self._engine.plan(query.targets, query.evidence)
+        engine, query = prepare(self, self._names(variables), evidence, do)
+        return engine.plan(query.targets or None, query.evidence)
 
     def predict_proba(
-        self, data: pd.DataFrame, variables: Any = None, on_impossible: OnImpossible = "raise"
+        self,
+        data: pd.DataFrame,
+        variables: Any = None,
+        on_impossible: OnImpossible = "raise",
+        *,
+        on_unknown: str = "error",
     ) -> pd.DataFrame:
         """For each row, each variable's posterior given the row's other cells.
 
@@ -159,6 +183,8 @@ class LabelledInference:
             The variables to report; all by default.
         on_impossible : {"raise", "nan"}
             Where the other cells have probability zero: an error that names the rows, or NaN.
+        on_unknown : {"error", "missing"}
+            What a cell is that holds no state of its variable.
 
         Returns
         -------
@@ -178,7 +204,7 @@ class LabelledInference:
 
         network = self.coded_network
         chosen = range(len(network)) if variables is None else network.select(variables)
-        coded = self._encode_rows(data, on_impossible)
+        coded = self._encode_rows(data, on_impossible, on_unknown)
         size = 8 * coded.rows * sum(network.shape(chosen))
         check_memory(size, "A result for so many rows and variables", self._engine.max_memory)
         posteriors = self._batch.predictions(coded.codes, chosen)
@@ -187,7 +213,13 @@ class LabelledInference:
             posteriors.T, data.index, bridge.state_index(network, chosen), copy=False
         )
 
-    def impute(self, data: pd.DataFrame, on_impossible: OnImpossible = "raise") -> pd.DataFrame:
+    def impute(
+        self,
+        data: pd.DataFrame,
+        on_impossible: OnImpossible = "raise",
+        *,
+        on_unknown: str = "error",
+    ) -> pd.DataFrame:
         """Fill each row's missing values with their most probable joint states.
 
         Returns
@@ -205,7 +237,7 @@ class LabelledInference:
         0    active  inactive    active
         1  inactive  inactive  inactive
         """
-        coded = self._encode_rows(data, on_impossible)
+        coded = self._encode_rows(data, on_impossible, on_unknown)
         logs, completed = self._batch.most_probable(coded.codes)
         _check_rows(logs == -np.inf, data, on_impossible)
         order = dict.fromkeys(
@@ -214,7 +246,13 @@ class LabelledInference:
         frame = bridge.decode_frame(Dataset(coded.variables, coded.states, completed), data.index)
         return frame.iloc[:, list(order)]
 
-    def score_samples(self, data: pd.DataFrame, on_impossible: OnImpossible = "raise") -> pd.Series:
+    def score_samples(
+        self,
+        data: pd.DataFrame,
+        on_impossible: OnImpossible = "raise",
+        *,
+        on_unknown: str = "error",
+    ) -> pd.Series:
         """The natural logarithm of the probability of each row's observed cells.
 
         Examples
@@ -227,34 +265,34 @@ class LabelledInference:
         """
         import pandas as pd
 
-        codes = self._encode_rows(data, on_impossible).codes
+        codes = self._encode_rows(data, on_impossible, on_unknown).codes
         logs = self._batch.log_probabilities(codes)
         logs[(codes == MISSING).all(axis=0)] = 0  # whatever rounding made of it
         _check_rows(logs == -np.inf, data, on_impossible)
         return pd.Series(np.where(logs > -np.inf, logs, np.nan), data.index, name="log_probability")
 
-    def _weighted(self, observed: dict[int, int], virtual: VirtualEvidence) -> CodedEvidence:
-        """Observed states and virtual evidence as one mapping."""
+    def _weighted(self, query: Query, virtual: VirtualEvidence) -> Evidence:
+        """The query's findings and pgmpy's virtual evidence as one mapping."""
         if virtual is None:
-            return observed
+            return query.evidence
         likelihoods = bridge.as_likelihoods(self.coded_network, virtual)
-        for v in likelihoods.keys() & observed:
-            likelihoods[v] *= np.arange(len(likelihoods[v])) == observed[v]
-        return {**observed, **likelihoods}
-
-    def _unobserved(self, observed: dict[int, int]) -> list[int]:
-        return [v for v in range(len(self.coded_network)) if v not in observed]
+        for v in likelihoods.keys() & query.evidence:
+            finding, states = query.evidence[v], np.arange(len(likelihoods[v]))
+            likelihoods[v] *= states == finding if isinstance(finding, int) else finding
+        return {**query.evidence, **likelihoods}
 
     @staticmethod
     def _names(variables: Any) -> Any:
         """Of a mapping, pgmpy takes the keys."""
         return list(variables) if isinstance(variables, Mapping) else variables
 
-    def _encode_rows(self, data: pd.DataFrame, on_impossible: str) -> Dataset:
+    def _encode_rows(self, data: pd.DataFrame, on_impossible: str, on_unknown: str) -> Dataset:
         if on_impossible not in ("raise", "nan"):
             raise unknown(on_impossible, ("raise", "nan"), "choice", " for on_impossible")
         network = self.coded_network
-        return bridge.encode_frame(data, network.variables, network.states_by_label)
+        return bridge.encode_frame(
+            data, network.variables, network.states_by_label, on_unknown=on_unknown
+        )
 
 
 ModelOrEngine: TypeAlias = "bridge.Model | LabelledInference"
@@ -266,6 +304,19 @@ def _check_rows(impossible: NDArray[np.bool_], data: pd.DataFrame, on_impossible
             f"The model gives probability zero to row{'s' * (len(rows) > 1)} {listing(rows)}. "
             "Set on_impossible to 'nan' to get NaN there."
         )
+
+
+def prepare(
+    model: ModelOrEngine,
+    target: Any,
+    evidence: Findings,
+    do: Findings = None,
+    max_memory: float | None = None,
+) -> tuple[Engine, Query]:
+    """A coded query, and an engine for the network as its intervention leaves it."""
+    engine = as_engine(model, max_memory)
+    query = encode_query(engine.network, target, evidence, do)
+    return Engine(query.network, engine.max_memory) if query.do else engine, query
 
 
 def as_engine(model: ModelOrEngine, max_memory: float | None = None) -> Engine:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pgmext.core import PgmextError, format_bytes, spell, unknown
@@ -16,9 +16,9 @@ class _MissingVariableError(PgmextError, KeyError):
     __str__ = PgmextError.__str__
 
 
-def _given(evidence: Mapping[Hashable, Hashable]) -> str:
-    findings = spell(evidence, most=6)
-    return f" given {findings}" if evidence else ""
+def _given(evidence: Mapping[Hashable, Any], do: Mapping[Hashable, Hashable]) -> str:
+    findings = spell(evidence, 6, do)
+    return f" given {findings}" if findings else ""
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,22 @@ class Marginals(Reportable, Mapping[Hashable, dict[Hashable, float]]):
     evidence : dict
     log_probability : float
         The natural logarithm of P(evidence).
+    do : dict
+        The intervention.
     """
 
     probabilities: dict[Hashable, dict[Hashable, float]]
-    evidence: dict[Hashable, Hashable]
+    evidence: dict[Hashable, Any]
     log_probability: float
+    do: dict[Hashable, Hashable] = field(default_factory=dict)
 
     def __getitem__(self, variable: Hashable) -> dict[Hashable, float]:
         try:
             return self.probabilities[variable]
         except KeyError:
-            if variable in self.evidence:
+            if variable in self.evidence or variable in self.do:
                 raise _MissingVariableError(
-                    f"{variable!r} is observed, so it has no posterior."
+                    f"{variable!r} is observed or set, so it has no posterior."
                 ) from None
             raise _MissingVariableError(*unknown(variable, list(self), "variable").args) from None
 
@@ -60,7 +63,7 @@ class Marginals(Reportable, Mapping[Hashable, dict[Hashable, float]]):
             for position, (state, p) in enumerate(distribution.items())
         ]
         header = ["variable", "state", "probability", ""]
-        return Report([Heading(f"Marginals{_given(self.evidence)}"), Table(header, rows)])
+        return Report([Heading(f"Marginals{_given(self.evidence, self.do)}"), Table(header, rows)])
 
 
 @dataclass(frozen=True)
@@ -73,11 +76,14 @@ class Completion(Reportable):
     evidence : dict
     log_probability : float
         The natural logarithm of P(assignment | evidence).
+    do : dict
+        The intervention.
     """
 
     assignment: dict[Hashable, Hashable]
-    evidence: dict[Hashable, Hashable]
+    evidence: dict[Hashable, Any]
     log_probability: float
+    do: dict[Hashable, Hashable] = field(default_factory=dict)
 
     @property
     def probability(self) -> float:
@@ -93,7 +99,7 @@ class Completion(Reportable):
         return Report(
             [
                 Table(["variable", "state"], rows),
-                Sentence(f"Its probability{_given(self.evidence)} is {chance}."),
+                Sentence(f"Its probability{_given(self.evidence, self.do)} is {chance}."),
             ]
         )
 

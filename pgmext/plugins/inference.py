@@ -9,7 +9,7 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmext.bridge import Model, to_factor
 from pgmext.core import PgmextError, encode_query
-from pgmext.engine.labelled import Findings, LabelledInference, VirtualEvidence
+from pgmext.engine.labelled import Findings, LabelledInference, VirtualEvidence, prepare
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # pgmpy imports its own deprecated modules
@@ -53,6 +53,7 @@ class ExactInference(LabelledInference, Inference):
         joint: bool = True,
         show_progress: bool = False,
         *,
+        do: Findings = None,
         elimination_order: Any = None,
     ) -> DiscreteFactor | dict[Hashable, DiscreteFactor]:
         """The posterior of some variables.
@@ -61,13 +62,15 @@ class ExactInference(LabelledInference, Inference):
         ----------
         variables : hashable or list of hashable
         evidence : dict, optional
-            The observed state of some other variables.
+            Findings of any kind, as for `marginals`.
         virtual_evidence : list of TabularCPD or DiscreteFactor, optional
             Likelihoods, each over one variable.
         joint : bool, default True
             One factor over all `variables`, or else a dict with a factor for each.
         show_progress : bool
             pgmpy passes it. One query has no progress to show.
+        do : dict, optional
+            States set by intervention, which cuts those variables off from their parents.
         elimination_order : optional
             Taken for the sake of pgmpy's callers, and not used: no order changes the answer.
 
@@ -88,11 +91,12 @@ class ExactInference(LabelledInference, Inference):
                 f"joint must be True or False, not {joint!r}. Pass elimination_order by its name."
             )
         network = self.coded_network
-        query = encode_query(network, self._names(variables), evidence)
-        chosen, weighted = query.targets, self._weighted(query.evidence, virtual_evidence)
+        names = () if variables is None else self._names(variables)
+        engine, query = prepare(self, names, evidence, do)
+        chosen, weighted = query.targets, self._weighted(query, virtual_evidence)
         if joint:
-            return to_factor(network, chosen, self._engine.joint(chosen, weighted))
-        posteriors = self._engine.marginals(weighted, chosen)
+            return to_factor(network, chosen, engine.joint(chosen, weighted))
+        posteriors = engine.marginals(weighted, chosen)
         return {network.variables[v]: to_factor(network, [v], posteriors[v]) for v in chosen}
 
     def map_query(
@@ -102,6 +106,8 @@ class ExactInference(LabelledInference, Inference):
         virtual_evidence: VirtualEvidence = None,
         elimination_order: Any = None,
         show_progress: bool = False,
+        *,
+        do: Findings = None,
     ) -> dict[Hashable, Hashable]:
         """The most probable joint states of `variables`, with any others summed out (marginal MAP).
 
@@ -120,9 +126,9 @@ class ExactInference(LabelledInference, Inference):
         >>> engine.map_query(["A"], {"C": "active"})
         {'A': 'active'}
         """
-        chosen, observed = self._encode_optional(variables, evidence)
-        weighted = self._weighted(observed, virtual_evidence)
-        _, states = next(self._engine.best_first(weighted, chosen or self._unobserved(observed)))
+        engine, query = prepare(self, self._names_or_none(variables), evidence, do)
+        weighted = self._weighted(query, virtual_evidence)
+        _, states = next(engine.best_first(weighted, query.targets or query.unobserved))
         return self.coded_network.decode(states)
 
     def max_marginal(
@@ -148,17 +154,14 @@ class ExactInference(LabelledInference, Inference):
         >>> round(engine.max_marginal(["A"], {"C": "active"}), 3)
         0.538
         """
-        chosen, observed = self._encode_optional(variables, evidence)
+        query = encode_query(self.coded_network, self._names_or_none(variables), evidence)
+        chosen, observed = query.targets, query.evidence
         if not chosen:
             return math.exp(next(self._engine.best_first(observed))[0])
         ancestors = self.coded_network.ancestors([*chosen, *observed])
         return float(self._engine.max_marginal(chosen, observed, ancestors).max())
 
-    def _encode_optional(
-        self, variables: Any, evidence: Findings
-    ) -> tuple[list[int], dict[int, int]]:
-        """The targets and the evidence of a question that may name no variable."""
-        if variables is None or (isinstance(variables, Sized) and not len(variables)):
-            return [], self.coded_network.encode(evidence)
-        query = encode_query(self.coded_network, self._names(variables), evidence)
-        return query.targets, query.evidence
+    def _names_or_none(self, variables: Any) -> Any:
+        """To pgmpy, an empty list means all variables."""
+        empty = isinstance(variables, Sized) and not len(variables)
+        return None if empty else self._names(variables)

@@ -261,3 +261,25 @@ def test_it_stands_for_its_model_in_other_functions(engine):
     assert str(px.derive(engine, {"A": "active"}, {"C": "active"}).value) == "207/403"
     assert px.trace_dseparation(engine, "A", "B").separated
     assert px.explain(engine, "A", {"C": "active"}).posterior["active"] == pytest.approx(207 / 403)
+
+
+@pytest.mark.parametrize(
+    ("finding", "weights"),
+    [
+        ({"active", "inactive"}, (1, 1)),
+        (px.Not("active"), (0, 1)),
+        ({"active": 4, "inactive": 1}, (4, 1)),
+    ],
+)
+def test_a_finding_of_any_kind_weighs_the_lectures_numbers(finding, weights):
+    engine = px.ExactInference(px.example_network("gene"))
+    right = 0.3 * np.dot(weights, [0.69, 0.31]) / np.dot(weights, [0.403, 0.597])
+    assert engine.query(["A"], {"C": finding}).values[0] == pytest.approx(right)
+    assert engine.marginals({"C": finding})["A"]["active"] == pytest.approx(right)
+
+
+def test_an_intervention_tells_nothing_of_its_causes_even_where_they_rule_it_out():
+    engine = px.ExactInference(px.example_network("asia"))
+    result = engine.marginals({"lung": "yes"}, do={"either": "no"})
+    assert (result["xray"]["yes"], result["tub"]["yes"]) == pytest.approx((0.05, 0.0104))
+    assert str(result).startswith("Marginals given do(either=no), lung=yes")

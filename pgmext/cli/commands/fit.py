@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from pgmext.cli.edges import EdgesOption, parse_edges
+from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     Format,
     GivenOption,
     MaxMemoryOption,
     open_network,
-    parse_assignment,
     show,
 )
 from pgmext.cli.tables import ReadOption, open_data
