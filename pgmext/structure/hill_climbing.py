@@ -18,17 +18,22 @@ from pgmext.structure.family_scores import FamilyScores
 def climb(families: FamilyScores, start: Sequence[int]) -> list[int]:
     """The local optimum that steepest ascent reaches from the graph `start`."""
     graph, tie = list(start), families.tie
-    # All three matrices have a row for the child and a column for the parent.
+    # The matrices have a row for the child and a column for the parent.
     gains = np.array([families.gains(v, parents) for v, parents in enumerate(graph)])
-    edges, ancestors = edge_matrix(graph).T, ancestor_matrix(graph)
+    edges, ancestors = edge_matrix(graph).T.copy(), ancestor_matrix(graph)
+    acyclic_gains, row_best = np.empty_like(gains), np.empty(len(graph))
+    stale = np.arange(len(graph))
     while True:
-        toggles = np.where(ancestors.T, -np.inf, gains)
-        child, parent = divmod(int((toggles >= toggles.max() - tie).argmax()), len(graph))
-        best, changes = toggles[child, parent], [(child, parent)]
-        children, parents_ = np.nonzero(edges)
-        reversals = gains[children, parents_] + gains[parents_, children]
+        acyclic_gains[stale] = np.where(ancestors[:, stale].T, -np.inf, gains[stale])
+        row_best[stale] = acyclic_gains[stale].max(axis=1)
+        enough = row_best.max() - tie
+        child = int((row_best >= enough).argmax())
+        parent = int((acyclic_gains[child] >= enough).argmax())
+        best, changes = acyclic_gains[child, parent], [(child, parent)]
+        children, parents = np.divmod(np.flatnonzero(edges), len(graph))
+        reversals = gains[children, parents] + gains[parents, children]
         for i in np.flatnonzero(reversals > max(best, 0) + tie):
-            v, u = int(children[i]), int(parents_[i])
+            v, u = int(children[i]), int(parents[i])
             if reversals[i] > best + tie and not ancestors[edges[v], u].any():
                 best, changes = reversals[i], [(v, u), (u, v)]
         if best <= tie:
@@ -37,12 +42,13 @@ def climb(families: FamilyScores, start: Sequence[int]) -> list[int]:
             graph[v] ^= 1 << u
             edges[v, u] ^= True
             gains[v] = families.gains(v, graph[v])
-        if edges[changes[0]]:
+        if edges[changes[0]]:  # an added edge gives only the parent's ancestors new descendants
             below = [child, *np.flatnonzero(ancestors[:, child])]
             ancestors[below] |= ancestors[parent]
             ancestors[below, parent] = True
+            stale = np.append(np.flatnonzero(ancestors[parent]), [parent, child])
         else:
-            ancestors = ancestor_matrix(graph)
+            ancestors, stale = ancestor_matrix(graph), np.arange(len(graph))
 
 
 def ancestor_matrix(graph: Sequence[int]) -> NDArray[np.bool_]:

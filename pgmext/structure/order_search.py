@@ -7,9 +7,13 @@ improves is then shaken in one neighbourhood and improved again, many times. The
 is that of Teyssier and Koller (2005), "Ordering-based search".
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import reduce
+from heapq import heappop, heappush
+from operator import or_
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -26,6 +30,9 @@ class _ScoredFamily(NamedTuple):
     score: float
     changes: list[int]  # the bits whose flipping would gain, best first
     wanted: int  # those bits together
+
+
+_Change: TypeAlias = tuple[int, _ScoredFamily]
 
 
 def search_orders(
@@ -77,15 +84,24 @@ class _ParentChooser:
 
 
 class _Ordering:
-    """An ordering, with each variable's family."""
+    """An ordering, with each variable's family.
+
+    Attributes
+    ----------
+    places, before : list of int
+        Each variable's place in `order`, and the set of its predecessors.
+    watchers : list of int
+        For each variable, the set of those that have it as a parent, or would like to.
+    """
 
     def __init__(self, chooser: _ParentChooser, order: list[int], graph: Sequence[int]) -> None:
+        size = len(order)
         self.chooser, self.order = chooser, order
-        chosen, before = {}, 0
-        for v in order:
-            chosen[v] = chooser.choose(v, graph[v], before)
-            before |= 1 << v
-        self.families = [chosen[v] for v in range(len(order))]
+        self.places, self.before, self.watchers = [0] * size, [0] * size, [0] * size
+        self._renumber(0, size - 1, 0)
+        self.families = [_ScoredFamily(0, 0, [], 0)] * size
+        for v, parents in enumerate(graph):
+            self._set(v, chooser.choose(v, parents, self.before[v]))
 
     @property
     def graph(self) -> list[int]:
@@ -105,66 +121,94 @@ class _Ordering:
 
     def shaken(self, rng: Random) -> "_Ordering":
         """Shuffle a few connected variables among their places, and improve the result."""
-        graph, order = self.graph, self.order.copy()
-        patch = _patch(graph, rng)
-        for place, v in zip(sorted(map(order.index, patch)), patch, strict=True):
-            order[place] = v
-        before = 0
-        for v in order:
-            if self.chooser.required[v] & ~before:  # a required edge would point backwards
-                return self
-            before |= 1 << v
-        trial = _Ordering(self.chooser, order, graph)
+        trial = copy(self)
+        for name in "order", "places", "before", "watchers", "families":
+            setattr(trial, name, getattr(self, name).copy())
+        patch = _patch(self.graph, self.watchers, rng)
+        places = sorted(self.places[v] for v in patch)
+        for place, v in zip(places, patch, strict=True):
+            trial.order[place] = v
+        trial._renumber(places[0], places[-1], self.before[self.order[places[0]]])
         changed = 0
-        for v, (old, new) in enumerate(zip(graph, trial.graph, strict=True)):
-            if old != new:
-                changed |= 1 << v | old ^ new
+        for v in members(reduce(or_, (self.watchers[u] | 1 << u for u in patch))):
+            if self.chooser.required[v] & ~trial.before[v]:  # a required edge would point backwards
+                return self
+            old = self.families[v].parents
+            trial._set(v, self.chooser.choose(v, old, trial.before[v]))
+            if difference := old ^ trial.families[v].parents:
+                changed |= 1 << v | difference
         trial.improve(members(changed), rng)
         return trial
 
     def _slide(self, v: int) -> list[int]:
         """Move `v` to its best place. Returns the variables at the edges that changed."""
-        order, families = self.order, self.families
-        choose, required = self.chooser.choose, self.chooser.required
-        home, bit, tie = order.index(v), 1 << v, self.chooser.families.tie
-        predecessors = mask_of(order[:home])
+        home, tie = self.places[v], self.chooser.families.tie
         best_gain, best_place, best_changes = tie, home, []
-        for places in (range(home + 1, len(order)), range(home - 1, -1, -1)):
-            moved, before, gain, changes = families[v], predecessors, 0.0, []
-            for place in places:
-                u = order[place]
-                other, passed = families[u], 1 << u
-                if required[u] & bit or required[v] & passed:
-                    break
-                before ^= passed
-                # Passing matters only to a family that has, or would like, the other variable.
-                if (other.parents | other.wanted) & bit:
-                    allowed = before ^ passed if place > home else before | bit
-                    new = choose(u, other.parents, allowed)
-                    gain += new.score - other.score
-                    changes.append((u, new))
-                if (moved.parents | moved.wanted) & passed:
-                    new = choose(v, moved.parents, before)
-                    gain += new.score - moved.score
-                    moved = new
-                    changes.append((v, new))
+        for step in 1, -1:
+            for place, gain, changes in self._stops(v, step):
                 if gain > best_gain:
                     best_gain, best_place, best_changes = gain + tie, place, changes.copy()
-        order.insert(best_place, order.pop(home))
+        first, last = sorted((home, best_place))
+        before = self.before[self.order[first]]
+        self.order.insert(best_place, self.order.pop(home))
+        self._renumber(first, last, before)
         touched = 0
         for u, new in best_changes:
-            if new is not families[u]:
-                touched |= 1 << u | new.parents | families[u].parents
-                families[u] = new
+            if new is not self.families[u]:
+                touched |= 1 << u | new.parents | self.families[u].parents
+                self._set(u, new)
         return members(touched)
 
+    def _stops(self, v: int, step: int) -> Iterator[tuple[int, float, list[_Change]]]:
+        """The places in one direction at which a family changes, with the gain and changes so far.
 
-def _patch(graph: Sequence[int], rng: Random) -> list[int]:
+        Passing a variable matters only if one of the two has, or would like, the other as a parent.
+        So the slide jumps from one such variable to the next, whatever the number between them.
+        """
+        choose, required, bit = self.chooser.choose, self.chooser.required, 1 << v
+        moved, gain, changes = self.families[v], 0.0, []
+        ahead = ~self.before[v] if step > 0 else self.before[v]
+        queued, stops = bit, list[int]()
+        while True:
+            if fresh := (self.watchers[v] | moved.parents | moved.wanted) & ahead & ~queued:
+                queued |= fresh
+                for u in members(fresh):
+                    heappush(stops, step * self.places[u])
+            if not stops:
+                return
+            u = self.order[place := abs(heappop(stops))]
+            other, passed, before = self.families[u], 1 << u, self.before[u]
+            if required[u] & bit or required[v] & passed:
+                return
+            ahead = ~(before | passed) if step > 0 else before
+            if self.watchers[v] & passed:
+                new = choose(u, other.parents, before ^ bit)
+                gain += new.score - other.score
+                changes.append((u, new))
+            if (moved.parents | moved.wanted) & passed:
+                new = choose(v, moved.parents, before ^ bit | passed if step > 0 else before)
+                gain += new.score - moved.score
+                changes.append((v, moved := new))
+            yield place, gain, changes
+
+    def _renumber(self, first: int, last: int, before: int) -> None:
+        for place in range(first, last + 1):
+            v = self.order[place]
+            self.places[v], self.before[v] = place, before
+            before |= 1 << v
+
+    def _set(self, v: int, new: _ScoredFamily) -> None:
+        old, self.families[v] = self.families[v], new
+        for u in members((old.parents | old.wanted) ^ (new.parents | new.wanted)):
+            self.watchers[u] ^= 1 << v
+
+
+def _patch(graph: Sequence[int], watchers: Sequence[int], rng: Random) -> list[int]:
     """A few variables in random order, connected as far as the graph allows."""
     patch, near = [rng.randrange(len(graph))], 0
     for _ in range(min(rng.randrange(1, rng.choice(PATCHES)), len(graph) - 1)):
         v = patch[-1]
-        near |= graph[v] | mask_of(u for u, parents in enumerate(graph) if parents >> v & 1)
+        near |= graph[v] | mask_of(u for u in members(watchers[v]) if graph[u] >> v & 1)
         free = (1 << len(graph)) - 1 - mask_of(patch)
         patch.append(rng.choice(members(near & free or free)))
     rng.shuffle(patch)
