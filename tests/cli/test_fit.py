@@ -54,7 +54,7 @@ def test_edges_may_be_typed_in_another_letter_case(cli):
 
 def test_a_name_that_fits_two_columns_is_not_guessed(cli, tmp_path):
     (tmp_path / "rows.csv").write_text("Ab,aB\nx,y\n")
-    assert "no column for ab" in cli("fit", tmp_path / "rows.csv", "--edges", "ab").err
+    assert "more than once" in cli("fit", tmp_path / "rows.csv", "--edges", "ab").err
 
 
 @pytest.mark.parametrize(("word", "states"), [("H", [0, 1]), ("H=3", [0, 1, 2])])
@@ -75,7 +75,7 @@ def test_a_latent_variable_of_a_network_keeps_its_states(cli, tmp_path):
     [
         ([GENES], "Expected NETWORK DATA"),
         (["gene", GENES, "--edges", "A->B"], "with --edges"),
-        ([GENES, "--edges", "A->D"], "no column for D"),
+        ([GENES, "--edges", "A->B->C->D"], "no column for D"),
         ([GENES, "--edges", "A->B->A"], "cycle"),
         (["gene", GENES, "--prior-counts=-1"], "not negative"),
         (["gene", GENES, "--latent", "A"], "shows A"),
