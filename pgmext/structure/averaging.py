@@ -13,19 +13,8 @@ from itertools import product
 
 import numpy as np
 
-from pgmext.core import (
-    MAX_MEMORY,
-    PgmextError,
-    TooLargeError,
-    as_generator,
-    unknown,
-    whole_number,
-)
-from pgmext.structure.averaging_result import (
-    GraphAverage,
-    PosteriorEstimate,
-    graph_shares,
-)
+from pgmext.core import MAX_MEMORY, PgmextError, TooLargeError, as_generator, unknown, whole_number
+from pgmext.structure.averaging_result import GraphAverage, PosteriorEstimate, graph_shares
 from pgmext.structure.bitsets import edge_matrix, mask_of
 from pgmext.structure.dag_posterior import DagPosterior
 from pgmext.structure.dag_sampling import draw_graphs
@@ -60,11 +49,8 @@ def average_graphs(
     if method not in METHODS:
         raise unknown(method, METHODS, "method")
     whole_number(n_samples, "n_samples", least=1)
-    score, size, missing = (
-        BdeuScore(equivalent_sample_size),
-        len(data.variables),
-        data.missing_cells,
-    )
+    score = BdeuScore(equivalent_sample_size)
+    size, missing = len(data.variables), data.missing_cells
     if method == "auto":
         method = "mcmc" if missing or size > MAX_EXACT else "exact"
     if method == "exact" and missing:
@@ -92,7 +78,7 @@ def average_graphs(
 def _exact_estimate(
     families: FamilyScores, draws: int, rng: np.random.Generator
 ) -> Iterator[PosteriorEstimate]:
-    size = len(families)
+    size, counter = len(families), families.counter
     masks, scores = score_parent_sets(families)
     posterior = DagPosterior(masks, scores)
     columns = [
@@ -104,12 +90,9 @@ def _exact_estimate(
         graphs = {graph: np.exp(families.total(graph) - posterior.log_total) for graph in every}
     else:
         chosen = draw_graphs(posterior, draws, rng)
-        graphs = graph_shares(
-            np.transpose([sets[chosen[:, v]] for v, sets in enumerate(masks)]).tolist()
-        )
-    yield PosteriorEstimate(
-        np.transpose(columns), graphs, families.counter.codes, families.counter.weights
-    )
+        drawn = np.transpose([sets[chosen[:, v]] for v, sets in enumerate(masks)])
+        graphs = graph_shares(drawn.tolist())
+    yield PosteriorEstimate(np.transpose(columns), graphs, counter.codes, counter.weights)
 
 
 def _chain_estimates(
@@ -121,12 +104,9 @@ def _chain_estimates(
     candidates = CandidateParents.near(families, starts)
     sweeps = round(SWEEPS * effort * np.clip(30 / len(families), 1, 2))
     for start in starts:
-        burn_in = BlockGibbsChain(candidates, start, edge_matrix(start).astype(float), rng).run(
-            SWEEPS // 4
-        )
-        chain = BlockGibbsChain(candidates, burn_in.graph, burn_in.edge_probabilities(), rng).run(
-            sweeps
-        )
+        burn_in = BlockGibbsChain(candidates, start, edge_matrix(start).astype(float), rng)
+        guide = burn_in.run(SWEEPS // 4).edge_probabilities()
+        chain = BlockGibbsChain(candidates, burn_in.graph, guide, rng).run(sweeps)
         yield chain.estimate(families.counter, draws / CHAINS)
 
 

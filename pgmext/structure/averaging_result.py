@@ -39,11 +39,7 @@ from pgmext.report.jsonable import jsonable
 from pgmext.structure.bitsets import members
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.inputs import SearchData
-from pgmext.structure.presentation import (
-    describe_data,
-    draw_heat_map,
-    draw_probable_edges,
-)
+from pgmext.structure.presentation import describe_data, draw_heat_map, draw_probable_edges
 from pgmext.structure.score_search import search_by_score
 from pgmext.structure.scores import BdeuScore
 from pgmext.structure.search_space import SearchSpace

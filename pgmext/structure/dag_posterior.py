@@ -151,10 +151,10 @@ class _Slab:
         self.uppers = upper + (2**free @ memberships(1 << len(free))).astype(int)
         self.layers = _layers(low) if len(free) else _layers(low)[:-1]
         self.log_a = posterior.log_a[upper << low : upper + 1 << low]
-        table = posterior.log_g.reshape(-1, 1 << low)
-        self.log_g = table[upper]
-        self._singles = self.log_a[:, self.outside] + table[upper + 2**free].T
-        self._g = _WideFloats.exp(np.ascontiguousarray(table[self.uppers].T))
+        by_upper = posterior.log_g.reshape(-1, 1 << low)
+        self.log_g = by_upper[upper]
+        self._singles = self.log_a[:, self.outside] + by_upper[upper + 2**free].T
+        self._g = _WideFloats.exp(np.ascontiguousarray(by_upper[self.uppers].T))
         self._high = _WideFloats.exp(self.log_a[:, self.outside] @ memberships(len(self.uppers)))
         self._high.fraction[...] *= signs(len(self.uppers))
 

@@ -6,114 +6,28 @@ import warnings
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.exceptions import ConvergenceWarning
 
-from pgmext.bridge import encode_frame, label_index, to_model
-from pgmext.bridge.graphs import to_dag, to_pdag
-from pgmext.core import MAX_MEMORY, Labels, PgmextError
-from pgmext.report import Report, Reportable
+from pgmext.bridge import encode_frame
+from pgmext.bridge.graphs import to_pdag
+from pgmext.core import PgmextError
+from pgmext.report import Report
 from pgmext.structure.averaging import average_graphs
 from pgmext.structure.averaging_result import SETTLED
+from pgmext.structure.base_estimator import StructureEstimator, labelled_square
 from pgmext.structure.inputs import SearchData, discrete_data
 from pgmext.structure.pc import search_by_tests
 from pgmext.structure.score_search import search_by_score
 from pgmext.structure.scores import named_score, read_score_object
-from pgmext.structure.search_space import Edges, SearchSpace
+from pgmext.structure.search_space import Edges
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-    from pgmpy.base import DAG, PDAG
-    from pgmpy.models import DiscreteBayesianNetwork
+    from pgmpy.base import PDAG
 
 
-class _SearchNotFittedError(PgmextError, NotFittedError):
-    pass
-
-
-class _StructureEstimator(BaseEstimator, Reportable):
-    """Once fitted, a search shows its `result_`. pgmpy is imported only for `causal_graph_`."""
-
-    result_: Any
-
-    @property
-    def causal_graph_(self) -> DAG | PDAG:
-        result = self._result
-        if self._graph is None:
-            self._graph: DAG | PDAG | None = self._build_graph(result)
-        return self._graph
-
-    @property
-    def adjacency_matrix_(self) -> pd.DataFrame:
-        dag = self._result.dag
-        matrix = np.zeros((len(dag), len(dag)), int)
-        for edge in dag.edges:
-            matrix[edge] = 1
-        return _square(matrix, dag.variables)
-
-    def to_model(self) -> DiscreteBayesianNetwork:
-        """The graph as a pgmpy model, fitted to the same rows and weights, by EM if need be.
-
-        Each entry of a CPD has a pseudo-count of 1. An open edge is given a direction, and an
-        average gives its most probable graph.
-        """
-        fit = self._result.data.fit_cpds(self._result.dag, self._memory)
-        if not fit.converged:
-            warnings.warn("EM stopped before it converged.", ConvergenceWarning, stacklevel=2)
-        return to_model(fit.network)
-
-    def report(self) -> Report:
-        """What was found, and how."""
-        return self._result.report()
-
-    def plot(self) -> Figure:
-        """The graph or, for an average, a heat map of its edges."""
-        return self._result.plot()
-
-    def to_dict(self) -> dict[str, Any]:
-        """The unrounded numbers, ready for strict JSON."""
-        return self._result.to_dict()
-
-    def __bool__(self) -> bool:
-        return True  # for scikit-learn's `estimator or default`
-
-    def __str__(self) -> str:
-        return str(self.result_) if hasattr(self, "result_") else repr(self)
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        return {"text/plain": str(self), "text/html": self._repr_html_()}
-
-    def _repr_html_(self) -> str:
-        return self.result_._repr_html_() if hasattr(self, "result_") else super()._repr_html_()
-
-    @property
-    def _result(self) -> Any:
-        if not hasattr(self, "result_"):
-            raise _SearchNotFittedError(
-                f"This {type(self).__name__} has no result yet. Call fit(data) first."
-            )
-        return self.result_
-
-    @property
-    def _memory(self) -> float:
-        limit = getattr(self, "max_memory", None)
-        return MAX_MEMORY if limit is None else limit
-
-    def _space(self, data: SearchData, max_parents: int | None = None) -> SearchSpace:
-        knowledge = self.required_edges, self.forbidden_edges, self.tiers, self.expert_knowledge
-        return SearchSpace.of(data.variables, max_parents, *knowledge)
-
-    def _keep(self, result: Any) -> Self:
-        self.result_, self._graph, self.n_features_in_ = result, None, len(result.data.variables)
-        return self
-
-    def _build_graph(self, result: Any) -> DAG | PDAG:
-        return to_dag(result.dag)
-
-
-class ScoreSearch(_StructureEstimator):
+class ScoreSearch(StructureEstimator):
     """Find the graph with the best score.
 
     Missing values are handled by structural EM, and no row is dropped.
@@ -196,19 +110,15 @@ class ScoreSearch(_StructureEstimator):
         else:
             raise PgmextError("Give equivalent_sample_size to the score object, or name the score.")
         coded = discrete_data(data, states, sample_weight)
+        space = self._space(coded, self.max_parents)
         result = search_by_score(
-            coded,
-            self._space(coded, self.max_parents),
-            score,
-            method=self.method,
-            seed=self.seed,
-            max_memory=self._memory,
+            coded, space, score, method=self.method, seed=self.seed, max_memory=self._memory
         )
         self.score_, self.method_ = result.score, result.method
         return self._keep(result)
 
 
-class ConstraintSearch(_StructureEstimator):
+class ConstraintSearch(StructureEstimator):
     """Find the graph that tests of conditional independence leave, by the PC algorithm.
 
     With missing values, each test uses the rows that are complete for its variables.
@@ -299,13 +209,13 @@ class ConstraintSearch(_StructureEstimator):
     @property
     def adjacency_matrix_(self) -> pd.DataFrame:
         result = self._result
-        return _square((result.adjacent & ~result.arrows.T).astype(int), result.variables)
+        return labelled_square((result.adjacent & ~result.arrows.T).astype(int), result.variables)
 
     def _build_graph(self, result: Any) -> PDAG:
         return to_pdag(result.variables, result.directed_edges, result.undirected_edges)
 
 
-class StructureAveraging(_StructureEstimator):
+class StructureAveraging(StructureEstimator):
     """Average over all graphs, each weighted by its posterior probability.
 
     Every DAG within `max_parents` is equally likely beforehand, and its CPDs have the BDeu prior.
@@ -394,7 +304,7 @@ class StructureAveraging(_StructureEstimator):
             seed=self.seed,
             max_memory=self._memory,
         )
-        self.edge_probabilities_ = _square(result.probabilities, result.data.variables)
+        self.edge_probabilities_ = labelled_square(result.probabilities, result.data.variables)
         self.method_, self.standard_error_ = result.method, result.standard_error
         self.converged_ = result.standard_error <= SETTLED
         if not self.converged_:
@@ -428,8 +338,3 @@ class StructureAveraging(_StructureEstimator):
     def plot_graph(self) -> Figure:
         """The likelier links, each as wide as it is probable."""
         return self._result.plot_graph()
-
-
-def _square(matrix: np.ndarray, variables: Labels) -> pd.DataFrame:
-    labels = label_index(variables)
-    return pd.DataFrame(matrix, labels, labels, copy=True)

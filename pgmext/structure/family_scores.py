@@ -35,7 +35,7 @@ class FamilyScores:
     ----------
     counter : RowCounter
     score : Score
-    rules : SearchSpace
+    space : SearchSpace
     copies : int
         How many imputations of each row the counter holds.
     """
@@ -84,11 +84,11 @@ class FamilyScores:
         legal[given] = False
         if len(given) >= self.space.max_parents or not legal.any():
             return np.full(len(self), -np.inf)
-        table = counter.crosstab(counter.split(counter.group(given), v), counter.weights)
-        table = table.reshape(-1, r, table.shape[1])
-        family = table[:, :, counter.starts[v] : counter.starts[v] + r].sum(axis=1)
-        counts = table[family > 0] / self.copies
-        configurations = table[family.any(axis=1)].sum(axis=1) / self.copies
+        crosstab = counter.crosstab(counter.split(counter.group(given), v), counter.weights)
+        crosstab = crosstab.reshape(-1, r, crosstab.shape[1])
+        family = crosstab[:, :, counter.starts[v] : counter.starts[v] + r].sum(axis=1)
+        counts = crosstab[family > 0] / self.copies
+        configurations = crosstab[family.any(axis=1)].sum(axis=1) / self.copies
         if (v, parents) not in self._locals:
             family = family / self.copies
             self._locals[v, parents] = self.score.family(family, family.sum(axis=1), q, r)

@@ -58,18 +58,18 @@ def many_tests(
     counter: RowCounter, test: str, x: int, givens: Sequence[Sequence[int]]
 ) -> CiResults:
     """Test `x` against every variable under each set in `givens`: shape (givens, variables)."""
-    tables = [
+    crosstabs = [
         counter.crosstab(counter.split(counter.group(given), x), counter.complete([x, *given]))
         for given in givens
     ]
-    table, size = np.concatenate(tables), len(counter)
-    lines, states = np.divmod(np.flatnonzero(table != 0), table.shape[1])
+    crosstab, size = np.concatenate(crosstabs), len(counter)
+    lines, states = np.divmod(np.flatnonzero(crosstab != 0), crosstab.shape[1])
     y, strata = counter.owners[states], lines // counter.cards[x]
-    sources = np.repeat(np.arange(len(tables)), list(map(len, tables)))
+    sources = np.repeat(np.arange(len(crosstabs)), list(map(len, crosstabs)))
     cells = _OccupiedCells(
-        counts=table[lines, states].astype(float),
+        counts=crosstab[lines, states].astype(float),
         row=lines * size + y,
-        column=strata * table.shape[1] + states,
+        column=strata * crosstab.shape[1] + states,
         stratum=strata * size + y,
         test=sources[lines] * size + y,
     )

@@ -15,13 +15,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pgmext.core import (
-    Labels,
-    check_level,
-    progress,
-    unknown,
-    whole_number,
-)
+from pgmext.core import Labels, check_level, progress, unknown, whole_number
 from pgmext.structure.bitsets import edge_matrix
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.cpdag import Adjacency, orient, unshielded_triples

@@ -36,20 +36,20 @@ def signs(subsets: int) -> Integers:
     return 1 - 2 * (np.bitwise_count(np.arange(subsets)) & 1).astype(np.int8)
 
 
-def halves(table: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def halves(values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each variable, views of the subsets without it and of the same subsets with it.
 
     Adding the first view to the second, for every variable, sums over subsets; the other way
     round sums over supersets.
 
-    >>> table = np.array([1, 10, 100, 1000])
-    >>> for without, with_ in halves(table):
+    >>> values = np.array([1, 10, 100, 1000])
+    >>> for without, with_ in halves(values):
     ...     with_ += without
-    >>> table.tolist()
+    >>> values.tolist()
     [1, 11, 101, 1111]
     """
-    for v in range(len(table).bit_length() - 1):
-        pairs = table.reshape(len(table) >> v + 1, 2, -1)
+    for v in range(len(values).bit_length() - 1):
+        pairs = values.reshape(len(values) >> v + 1, 2, -1)
         yield pairs[:, 0], pairs[:, 1]
 
 
@@ -84,7 +84,7 @@ def score_parent_sets(
     for _, level in groupby(progress(sets, "Scoring parent sets"), len):
         while chunk := list(islice(level, step)):
             scores.append(families.children(np.array(chunk, int)))
-    table = np.concatenate(scores)
+    values = np.concatenate(scores)
     masks = np.array(list(map(mask_of, sets)))
     sizes = np.array([prod(counter.cards[u] for u in parents) for parents in sets])
     space = families.space
@@ -94,5 +94,5 @@ def score_parent_sets(
         legal = (masks & (barred | required) == required) & (masks != required)
         legal &= sizes * families.cards[v] <= MAX_ENTRIES
         legal_masks.append(np.append(required, masks[legal]))
-        legal_scores.append(np.append(families.local(v, required), table[legal, v]))
+        legal_scores.append(np.append(families.local(v, required), values[legal, v]))
     return legal_masks, legal_scores

@@ -19,7 +19,7 @@ def table(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["score", "constraint", "average"])
-def test_a_table_with_gaps_becomes_a_network_that_explain_can_use(cli, tmp_path, method):
+def test_a_file_with_missing_values_becomes_a_network_that_explain_can_use(cli, tmp_path, method):
     data, model = tmp_path / "gappy.csv", tmp_path / "model.bif"
     with_gaps(gene_population(), 0.15).to_csv(data, index=False)
     outcome = cli("learn", data, "--method", method, "--output", model)
@@ -34,7 +34,7 @@ def test_a_table_with_gaps_becomes_a_network_that_explain_can_use(cli, tmp_path,
 @pytest.mark.parametrize("name", ["genes-spreadsheet.csv", "genes-typed.csv"])
 def test_an_untidy_file_gives_the_same_report_as_a_clean_one(cli, name):
     clean = cli("learn", INPUTS / "genes.csv")
-    assert cli("learn", INPUTS / name) == clean
+    assert cli("learn", INPUTS / name).out == clean.out
     assert "12 rows of 3 variables" in clean.out
 
 

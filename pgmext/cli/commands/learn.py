@@ -9,7 +9,7 @@ import typer
 from pgmext.cli.edges import parse_edges
 from pgmext.cli.options import DEFAULT_MEMORY, Format, MaxMemoryOption, parse_variables, show
 from pgmext.cli.tables import DataArgument, ReadOption, open_data
-from pgmext.core import Labels, PgmextError
+from pgmext.core import PgmextError
 
 if TYPE_CHECKING:
     from pgmext.report import Report
@@ -98,10 +98,7 @@ def learn(
         network_format(output)  # refuses a wrong suffix before the work
     if report and not format:
         format = Format(report_format(report))
-    frame = open_data(data, None, read)
-    columns = Labels(frame.columns)
-    dropped = parse_variables(columns, drop) or ()
-    frame = frame.drop(columns=[columns[columns.code(name, "column")] for name in dropped])
+    frame = open_data(data, None, read, drop=drop or ())
     try:
         coded = discrete_data(frame, sample_weight=weights)
     except UnusableColumnError as error:
