@@ -5,29 +5,21 @@ import datetime
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice, zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 import clevercsv
 import numpy as np
 import pandas as pd
 
-from pgmext.core import (
-    Integers,
-    Labels,
-    ParseError,
-    PgmextError,
-    TooLargeError,
-    listing,
-    require,
-    unknown,
-)
+from pgmext.core import Integers, Labels, ParseError, PgmextError, TooLargeError, listing, require
 from pgmext.io.settings import AmbiguousTableError, Settings
 from pgmext.io.source import FilePath, check_size, encoding_of, expanded, read_bytes
 from pgmext.io.tables.cells import HEAD, Cells, Verbatim, unescape
+from pgmext.io.tables.sheet import Sheet
 
 MAX_SIZE = 2**31
 MAX_CELLS = 2**30
@@ -37,25 +29,15 @@ _QUOTED = re.compile(r"""(?<![^,;|\s])"(?:[^"]++|"")*+"?|["'~\\]""")
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
-class Grid(NamedTuple):
-    """All of a file's cells, with any title, header and footnote among them."""
-
-    columns: list[Cells]
-    notes: list[str]
-    names: list[str] | None = None  # only where the format stores them apart from the cells
-    separator: str | None = None
-    lengths: Callable[[Integers], Integers] | None = None  # CSV: the cells that rows really have
-
-
-def read_grid(path: FilePath, settings: Settings) -> Grid:
-    """The file's cells. Its first bytes tell the format, and a folder is Parquet."""
+def read_cells(path: FilePath, settings: Settings) -> Sheet:
+    """All of a file's cells. Its first bytes tell the format, and a folder is Parquet."""
     content = None if expanded(path).is_dir() else read_bytes(path, MAX_SIZE)
     if content is None or content.startswith(b"PAR1\x15"):
         _refuse(path, settings, "Parquet", "sheet", "header", "skip", "separator", "encoding")
-        return _parquet(path, content)
+        return _parquet(path, content, settings)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         _refuse(path, settings, "Excel", "separator", "encoding")
-        return _excel(path, content, settings.sheet)
+        return _excel(path, content, settings)
     _refuse(path, settings, "text", "sheet")
     return _csv(path, content, settings)
 
@@ -65,21 +47,23 @@ def _refuse(path: FilePath, settings: Settings, format: str, *names: str) -> Non
         raise PgmextError(f"{path} is a {format} file, to which {listing(given)} does not apply.")
 
 
-def _csv(path: FilePath, content: bytes, settings: Settings) -> Grid:
+def _csv(path: FilePath, content: bytes, settings: Settings) -> Sheet:
     encoding = settings.encoding or encoding_of(content)
     with _expecting(path, f"a CSV, Excel or Parquet file, or an encoding other than {encoding}"):
-        content = content.decode(encoding).removeprefix("\ufeff").rstrip("\r\n").encode()
+        if encoding != "utf-8" or not content.isascii():
+            content = content.decode(encoding).removeprefix("\ufeff").encode()
+        content = content.rstrip(b"\r\n")
         if b"\0" in content:
             line = content.count(b"\n", 0, content.index(b"\0")) + 1
             raise ValueError(f"line {line} holds a NUL byte")
     if not content or content.isspace():
-        return Grid([], [])
-    guessed = not settings.encoding and not encoding.startswith("utf")
+        return Sheet(path, settings, [])
+    notes = [] if settings.encoding or "utf" in encoding else [f"read the text as {encoding}"]
     separator = settings.separator or _separator(content)
     with _expecting(path, f"cells parted by {separator!r}"):
         columns = _parse(path, content, separator)
     lengths = partial(_lengths, content, separator, len(columns[0].codes))
-    return Grid(columns, [f"read the text as {encoding}"] * guessed, None, separator, lengths)
+    return Sheet(path, settings, columns, notes=notes, separator=separator, lengths=lengths)
 
 
 def _separator(content: bytes) -> str:
@@ -135,19 +119,20 @@ def _coded(column: pd.Series) -> Cells:
     return Cells(codes, unescape(raw), raw)
 
 
-def _excel(path: FilePath, content: bytes, choice: str | int | None) -> Grid:
+def _excel(path: FilePath, content: bytes, settings: Settings) -> Sheet:
     calamine = require("python_calamine", "tables")
     with _expecting(path, "an Excel workbook"):
         if content.startswith(b"PK"):
             _check_archive(path, zipfile.ZipFile(io.BytesIO(content)))
-        sheet = _sheet(path, calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)), choice)
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = _worksheet(path, book, settings.sheet)
         cells = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object).map(_as_text)
         grid = cells.to_numpy(object, copy=True)
         for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
             is_title = right > left and np.count_nonzero(grid[top : top + 1] != "") < 2
             if not is_title and top < len(grid) and left < grid.shape[1]:
                 grid[top : bottom + 1, left : right + 1] = grid[top, left]
-    return Grid([_coded(pd.Series(column, dtype=object)) for column in grid.T], [])
+    return Sheet(path, settings, [_coded(pd.Series(column, dtype=object)) for column in grid.T])
 
 
 def _as_text(value: Any) -> Any:
@@ -167,23 +152,21 @@ def _check_archive(path: FilePath, archive: zipfile.ZipFile) -> None:
                 _check_shape(path, int(extent[2]), columns)
 
 
-def _sheet(path: FilePath, book: Any, choice: str | int | None) -> Any:
-    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=True)
+def _worksheet(path: FilePath, book: Any, choice: str | int | None) -> Any:
+    names, load = Labels(book.sheet_names), partial(book.get_sheet_by_name, load_merged_cells=True)
     if choice is None:
-        sheets = [sheet for sheet in map(load, names) if sheet.height]
+        sheets = [sheet for sheet in map(load, names) if sheet.height] or [load(names[0])]
         if len(sheets) > 1:
             cause = f"it has several sheets: {listing(sheet.name for sheet in sheets)}."
-            raise AmbiguousTableError(
-                cause, path, ("sheet", sheets[0].name, "or the like to choose one")
-            )
-        return sheets[0] if sheets else load(names[0])
-    for labels in names, range(1, len(names) + 1):
-        if (index := Labels(labels).find_in_any_case(choice)) is not None:
-            return load(names[index])
-    raise unknown(choice, names, "sheet", f" in {path}")
+            raise AmbiguousTableError(cause, path, ("sheet", sheets[0].name, "or the like"))
+        return sheets[0]
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    (name,) = names.respell([choice])
+    name = name if name in names else numbered.get(str(choice), choice)
+    return load(names[names.code(name, "sheet", f" in {path}")])
 
 
-def _parquet(path: FilePath, content: bytes | None) -> Grid:
+def _parquet(path: FilePath, content: bytes | None, settings: Settings) -> Sheet:
     arrow = require("pyarrow.dataset", "tables")
     with _expecting(path, "a Parquet file, or a folder of them, with plain columns"):
         if content is None:
@@ -196,16 +179,14 @@ def _parquet(path: FilePath, content: bytes | None) -> Grid:
         table = data.to_table()
         frame = table.to_pandas(integer_object_nulls=True)
         frame = frame.reset_index(drop=set(frame.index.names) <= {None, "__null_dask_index__"})
+        # Parquet stores categories only if they are text. Of others, pandas notes that they were.
+        entries = (table.schema.pandas_metadata or {}).get("columns", ())
+        meant = {entry["name"] for entry in entries if entry["pandas_type"] == "categorical"}
+        lost = [name for name in frame.select_dtypes(exclude="category") if name in meant]
+        frame = frame.astype(dict.fromkeys(lost, "category"))
         columns = [_typed(column) for _, column in frame.items()]
-    # Parquet stores categories only if they are text. Of others, pandas notes that there were some.
-    notes = []
-    for entry in (table.schema.pandas_metadata or {}).get("columns", ()):
-        if entry["pandas_type"] == "categorical" and (name := entry["name"]) in frame:
-            index = frame.columns.get_loc(name)
-            if not columns[index].declared:
-                columns[index] = _typed(frame[name].astype("category"))
-                notes.append(f"sorted the states of {name!r}, whose list the file does not hold")
-    return Grid(columns, notes, list(map(str, frame)))
+    notes = [f"sorted the states of {name!r}, whose list the file does not hold" for name in lost]
+    return Sheet(path, settings, columns, list(map(str, frame)), notes=notes)
 
 
 def _in_number_order(name: str) -> str:
@@ -216,9 +197,7 @@ def _in_number_order(name: str) -> str:
 def _typed(column: pd.Series) -> Cells:
     """A column of a format that has types and missing values of its own."""
     declared = isinstance(column.dtype, pd.CategoricalDtype)
-    codes, distinct = (
-        (column.array.codes, column.array.categories) if declared else column.factorize()
-    )
+    codes, distinct = (column.cat.codes, column.cat.categories) if declared else column.factorize()
     if distinct.dtype.kind == "f" and column.dtype != float:  # float32's 0.1 is not 0.10000000149
         distinct = distinct.to_numpy().astype(str).astype(float)
     values = [Verbatim(x) if isinstance(x, str) and x else x for x in distinct.tolist()] + [""]

@@ -14,10 +14,10 @@ import numpy as np
 
 from pgmext.core import Integers, ParseError, listing
 from pgmext.core.labels import fold
-from pgmext.io.settings import AmbiguousTableError, Settings
+from pgmext.io.settings import Settings
 from pgmext.io.source import FilePath
-from pgmext.io.tables.cells import HEAD, Cells, is_empty, readings, unescape
-from pgmext.io.tables.formats import Grid, read_grid
+from pgmext.io.tables.cells import HEAD, is_empty, readings, unescape
+from pgmext.io.tables.formats import read_cells
 from pgmext.io.tables.sheet import Sheet, row_shown, rows_named
 from pgmext.io.tables.strays import check_strays
 
@@ -36,73 +36,57 @@ def read_sheet(
 
     With `keep_empty`, a row of empty cells is a row of missing values, and not mere spacing.
     """
-    grid, states = read_grid(path, settings), states or {}
-    everything = np.arange(len(grid.columns[0].codes) if grid.columns else 0)
-    if grid.names is not None:
-        return _cut(path, settings, grid, grid.names, everything)
-    skipped = np.array(list(settings.skip or ()), int) - 1
-    if skipped.max(initial=-1) >= len(everything):
-        raise ParseError(f"cannot skip row {skipped.max() + 1}, which lies past the end", path)
-    empty = np.delete(everything, skipped)
+    grid, states = read_cells(path, settings), states or {}
+    rows = np.arange(len(grid.columns[0].codes) if grid.columns else 0)
+    if grid.names:
+        return _cut(grid, rows)
+    if max(settings.skip or [0]) > len(rows):
+        raise ParseError(f"cannot skip row {max(settings.skip or [0])}, past the end", path)
+    rows = empty = np.delete(rows, [row - 1 for row in settings.skip or ()])
     for column in grid.columns:
-        empty = empty[column.are_empty(empty)] if empty.size else empty
-    rows = np.delete(everything, np.r_[skipped, empty])
-    if not rows.size:
+        empty = empty[column.are_empty(empty)]
+    if not (rows := np.setdiff1d(rows, empty, assume_unique=True)).size:
         raise ParseError("expected a table, found an empty file", path)
     if settings.header is None:
-        header = _find_header(path, grid.columns, rows[:HEAD].tolist(), states)
+        header = _find_header(grid, rows[:HEAD].tolist(), states)
     elif (header := settings.header - 1) not in rows:
         raise ParseError(f"expected the header in row {settings.header}, which is empty", path)
     title, rows, empty = rows[rows < header], rows[rows > header], empty[empty > header]
     names = list(map(str, unescape([column.raw[column.codes[header]] for column in grid.columns])))
-    if _has_row_labels(grid, settings, header, rows):
-        names = ["", *names[:-1]]
-    width = max(index + 1 for index, name in enumerate(names) if name or not index)
-    sheet = None
-    if rows.size or not keep_empty:
-        sheet = _cut(path, settings, grid, names, rows)
-        check_strays(sheet, {fold(state) for labels in states.values() for state in labels})
-        _check_lengths(path, grid, width, rows)
-    if keep_empty and empty.size:  # a line without separators is no row of several columns
-        kept = grid.lengths(empty) > 1 if grid.lengths and width > 1 else np.ones(len(empty), bool)
-        rows, empty, sheet = np.union1d(rows, empty[kept]), empty[~kept], None
-    sheet = sheet or _cut(path, settings, grid, names, rows)
+    grid.names = ["", *names[:-1]] if _has_row_labels(grid, header, rows) else names
+    sheet = _cut(grid, rows)
+    check_strays(sheet, {fold(state) for labels in states.values() for state in labels})
+    _check_lengths(grid, header, rows)
+    if keep_empty and empty.size:
+        # A line without separators is no row of several columns.
+        kept = empty[grid.lengths(empty) > 1] if grid.lengths and len(sheet.names) > 1 else empty
+        sheet = _cut(grid, np.union1d(rows, kept))
+        sheet.notes += [f"kept the empty {rows_named(kept + 1)}"] if kept.size else []
     _check_names(sheet, header + 1)
-    for kind, left_out in (
-        ("title", title),
-        ("empty", empty[(rows[0] < empty) & (empty < rows[-1])]),
-    ):
-        sheet.notes += [f"left out the {kind} {rows_named(left_out + 1)}"] if left_out.size else []
+    empty = np.setdiff1d(empty[empty < rows[-1]] + 1, sheet.rows, assume_unique=True)
+    for kind, left_out in ("title", title + 1), ("empty", empty[empty > sheet.rows[0]]):
+        sheet.notes += [f"left out the {kind} {rows_named(left_out)}"] if left_out.size else []
     return sheet
 
 
-def _find_header(
-    path: FilePath, columns: list[Cells], rows: list[int], variables: Collection[Hashable]
-) -> int:
-    head = [
-        {index: column[row] for index, column in enumerate(columns) if not is_empty(column[row])}
-        for row in rows
-    ]
+def _find_header(grid: Sheet, rows: list[int], variables: Collection[Hashable]) -> int:
+    columns = list(enumerate(grid.columns))
+    head = [{i: column[row] for i, column in columns if not is_empty(column[row])} for row in rows]
     known = set(map(fold, variables))
     named = [len(known.intersection(map(fold, cells.values()))) for cells in head]
     first = named.index(max(named)) if any(named) else _below_title(head, rows)
-    shown = row_shown(rows[first] + 1, head[first].values())
+    cause = f"a row must name the columns, and {row_shown(rows[first] + 1, head[first].values())}"
     choices: list[tuple[str, Any, str]] = [("header", rows[first] + 1, "if it is the header")]
     choices += [("header", rows[0] + 1, f"if row {rows[0] + 1} is")] * (first > 0)
     if not any(named) and _may_be_data(head, first, rows):
         choices += [("separator", ";", "if there is one column")] * (first == len(head[0]) == 1)
-        cause = f"a row must name the columns, and {shown} may not."
-        raise AmbiguousTableError(cause, path, *choices)
-    for index in range(1, first):  # a title's lines hold no values that other rows hold too
-        numbers = [column for column, cell in head[index].items() if readings(cell)]
-        is_numeric = len(head[index]) > 1 and (
-            len(numbers) == len(head[index])
-            or (index > 1 and any(readings(head[index - 1].get(column)) for column in numbers))
-        )
-        if is_numeric or any(_recurs(head, index, column) for column in head[index]):
-            above = row_shown(rows[index] + 1, head[index].values())
-            cause = f"a row must name the columns, and {shown} may have data above it, in {above}."
-            raise AmbiguousTableError(cause, path, *choices)
+        grid.ask(f"{cause} may not.", *choices)
+    for index, cells in enumerate(head[1:first], 1):  # a title holds no column of values
+        numbers = [column for column, cell in cells.items() if readings(cell)]
+        stacked = any(readings(head[index - 1].get(column)) for column in numbers)
+        if stacked or len(numbers) == len(cells) > 1 or any(_recurs(head, index, i) for i in cells):
+            above = row_shown(rows[index] + 1, cells.values())
+            grid.ask(f"{cause} may have data above it, in {above}.", *choices)
     return rows[first]
 
 
@@ -144,28 +128,25 @@ def _recurs(head: list[_Row], index: int, column: int) -> bool:
     return not is_rule and sum(row.get(column) == cell for row in head) > 1
 
 
-def _has_row_labels(grid: Grid, settings: Settings, header: int, rows: Integers) -> bool:
+def _has_row_labels(grid: Sheet, header: int, rows: Integers) -> bool:
     """Whether the header is one cell short, above distinct labels, as R writes it."""
     first, last = grid.columns[0], grid.columns[-2:][0]  # the very last is the spare one
-    if not (grid.lengths and rows.size and is_empty(last[header])) or last.are_empty(rows).all():
+    if not (grid.lengths and is_empty(last[header])) or last.are_empty(rows).all():
         return False
-    if len(np.unique(first.codes[rows])) < len(rows):
-        return False
-    if grid.separator == "," and readings(last[rows[0]]) and settings.header is None:
+    if grid.separator == "," and readings(last[rows[0]]) and grid.settings.header is None:
         return False  # the extra cell may be the decimals of a number
     lengths = grid.lengths(np.r_[header, rows])
-    return bool((lengths[1:] == lengths[0] + 1).all())
+    return len(set(first.codes[rows])) == len(rows) and set(lengths[1:]) == {lengths[0] + 1}
 
 
-def _cut(path: FilePath, settings: Settings, grid: Grid, names: list[str], rows: Integers) -> Sheet:
-    """The sheet of these `rows`, without the columns that have neither a name nor a value."""
+def _cut(grid: Sheet, rows: Integers) -> Sheet:
+    """These `rows` with only the values that they use, and no column of neither name nor value."""
     if not rows.size:
-        header = listing(filter(None, names))
-        raise ParseError(f"expected rows of data below the header ({header})", path)
-    unbroken = rows[-1] - rows[0] + 1 == len(rows)
-    chosen = slice(rows[0], rows[-1] + 1) if unbroken else rows
-    sheet = Sheet(path, settings, [], [], rows + 1, list(grid.notes), grid.separator)
-    for name, whole in zip(names, grid.columns, strict=True):
+        header = listing(filter(None, grid.names))
+        raise ParseError(f"expected rows of data below the header ({header})", grid.path)
+    chosen = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+    sheet = replace(grid, columns=[], names=[], rows=rows + 1)
+    for name, whole in zip(grid.names, grid.columns, strict=True):
         column = replace(whole, codes=whole.codes[chosen], values=list(whole.values))
         for code in () if column.declared else np.flatnonzero(column.counts == 0):
             column.values[code] = ""
@@ -175,13 +156,19 @@ def _cut(path: FilePath, settings: Settings, grid: Grid, names: list[str], rows:
     return sheet
 
 
-def _check_lengths(path: FilePath, grid: Grid, width: int, rows: Integers) -> None:
+def _check_lengths(grid: Sheet, header: int, rows: Integers) -> None:
     """pandas pads a short row with empty cells, but nothing says which of its cells is missing."""
-    suspects = rows[grid.columns[width - 1].are_empty(rows)]
-    if grid.lengths and suspects.size and (lengths := grid.lengths(suspects)).min() < width:
-        row, length = suspects[lengths < width][0] + 1, lengths[lengths < width][0]
-        cause = f"expected {width} cells in row {row}, as in the header, found {length}."
-        raise AmbiguousTableError(cause, path, ("skip", [int(row)], "if it is no data"))
+    width = max(index + 1 for index, name in enumerate(grid.names) if name or not index)
+    short = grid.columns[width - 1].are_empty(rows)
+    long = ~np.all([column.are_empty(rows) for column in grid.columns[width:]], axis=0)
+    if grid.lengths and (suspects := np.flatnonzero(short | long)).size:
+        expected, *lengths = grid.lengths(np.r_[header, rows[suspects]]).tolist()
+        for index, length in zip(suspects.tolist(), lengths, strict=True):
+            if length < width or (long[index] and length > expected):
+                row = int(rows[index]) + 1
+                cause = f"expected {expected} cells in row {row}, as in the header, found {length}."
+                labels = [("header", header + 1, "if the first column holds row labels")]
+                grid.ask(cause, ("skip", [row], "if it is no data"), *labels * bool(long.all()))
 
 
 def _check_names(sheet: Sheet, header: int) -> None:

@@ -101,30 +101,22 @@ def _dates(sheet: Sheet, column: int, texts: Sequence[str | None]) -> pd.Datetim
     given, century = sheet.settings.dates, sheet.settings.century
     fits = {}
     for order in [given] if given else _FIRST:
-        spelled = [
-            _year_first(parts[code], order, century) if code in parts else text
-            for code, text in enumerate(texts)
-        ]
-        if "" not in spelled:
-            fits[order] = spelled
+        dates = {code: _year_first(fields, order, century) for code, fields in parts.items()}
+        fits |= {order: dates} if all(dates.values()) else {}
     if not fits:
         return None
-    order, spelled = next(iter(fits.items()))
-    for code in parts:
-        if any(other[code] != spelled[code] for other in fits.values()):
-            sheet.ask(
-                f"{texts[code]!r} in {sheet.place(column, code)} could be more than one date.",
-                *(("dates", order, f"if the {_FIRST[order]} comes first") for order in fits),
-            )
+    order, dates = next(iter(fits.items()))
     for code, fields in parts.items():
+        if any(other[code] != dates[code] for other in fits.values()):
+            choices = [("dates", fit, f"if the {_FIRST[fit]} comes first") for fit in fits]
+            sheet.ask(f"{texts[code]!r} in {sheet.place(column, code)} is ambiguous.", *choices)
         if len(fields[2]) == 2 and century is None:
-            sheet.ask(
-                f"{texts[code]!r} in {sheet.place(column, code)} does not show its century.",
-                *(("century", year, f"for {year} to {year + 99}") for year in (2000, 1950, 1900)),
-            )
+            years = [("century", year, f"for {year} to {year + 99}") for year in (2000, 1950, 1900)]
+            sheet.ask(f"{texts[code]!r} in {sheet.place(column, code)} has no century.", *years)
     if parts and not given:
         sheet.notes.append(f"read the dates of {sheet.names[column]!r} {_FIRST[order]} first")
     try:
+        spelled = [dates.get(code, text) for code, text in enumerate(texts)]
         return pd.to_datetime(spelled, format="mixed", utc=True).tz_localize(None)
     except (ValueError, OverflowError):
         return None
@@ -133,12 +125,8 @@ def _dates(sheet: Sheet, column: int, texts: Sequence[str | None]) -> pd.Datetim
 def _year_first(fields: Sequence[str], order: str, century: int | None) -> str:
     """A date's three fields and its time, in ISO order; empty if they cannot be in this `order`."""
     year, month, day = (fields[order.index(letter)] for letter in "ymd")
-    if (
-        len(year) < 2
-        or not day.isdecimal()
-        or int(day) > 31
-        or (month.isdecimal() and int(month) > 12)
-    ):
+    is_month = month.isalpha() or int(month) <= 12
+    if not (len(year) > 1 and is_month and day.isdecimal() and int(day) <= 31):
         return ""
     start = century or 2000
     full = start + (int(year) - start) % 100 if len(year) == 2 else year

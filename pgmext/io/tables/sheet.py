@@ -1,7 +1,7 @@
 """A file's data rows under their column names, which each use reads in its own way."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -13,29 +13,26 @@ from pgmext.io.settings import AmbiguousTableError, Settings
 from pgmext.io.source import FilePath
 from pgmext.io.tables.cells import DOUBTFUL_MARKS, Cells, is_empty, is_missing, readings
 
-_MOST_NOTES = 12
-
 
 @dataclass
 class Sheet:
-    """The data of a file. Each column holds only the values that its data rows use."""
+    """A file's cells: all as `formats` gives them, or only the data once `layout` has cut them."""
 
     path: FilePath
     settings: Settings
-    names: list[str]
     columns: list[Cells]
-    rows: Integers  # as a spreadsheet numbers them
-    notes: list[str]  # what was left out or assumed, as phrases
+    names: list[str] = field(default_factory=list)
+    rows: Integers = field(default_factory=lambda: np.arange(0))  # as a spreadsheet numbers them
+    notes: list[str] = field(default_factory=list)  # what was left out or assumed, as phrases
     separator: str | None = None
+    lengths: Callable[[Integers], Integers] | None = None  # CSV: the cells that rows really have
 
     def ask(self, cause: str, *choices: tuple[str, Any, str]) -> NoReturn:
         raise AmbiguousTableError(cause, self.path, *choices)
 
     def summary(self) -> str:
         """The notes, in one line."""
-        notes = list(dict.fromkeys(self.notes))
-        more = [f"and {len(notes) - _MOST_NOTES} more"] * (len(notes) > _MOST_NOTES)
-        return f"{self.path}: {'; '.join(notes[:_MOST_NOTES] + more)}."
+        return f"{self.path}: {listing(dict.fromkeys(self.notes))}."
 
     def place(self, column: int, code: int) -> str:
         """Where a value first appears."""

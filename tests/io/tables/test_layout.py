@@ -150,7 +150,8 @@ def test_a_row_of_declared_gaps_is_kept(file):
         ("A,B\n", "expected rows of data below the header"),
         ("A,B,C\nx,y,z\nx,z\nx,y,\n", "expected 3 cells in row 3, as in the header, found 2"),
         ('A,B\n"x\ny",\nx\n', "expected 2 cells in row 3"),
-        ("A,B\nx,y\nx,y,z\n", "expected a name for column 3, which row 3 fills"),
+        ("A,B\nx,y\nx,y,z\n", "expected 2 cells in row 3, as in the header, found 3"),
+        ("A,B,\nx,y,\nx,y,z\n", "expected a name for column 3, which row 3 fills"),
         ("A,B\n" + "x,y\n" * 200 + "x,y,z,z\n", "row 202 has too many cells"),
         ('A,B\nx,y\nx,"y\nx,y\n', "EOF inside string"),
         ("A,B,A\nx,y,z\n", "the column 'A' appears more than once"),
@@ -205,7 +206,7 @@ def test_a_table_is_the_same_across_the_chunks_of_pandas(file):
 
 @pytest.mark.parametrize("before", range(2**18 - 2, 2**18 + 1))
 def test_a_long_row_is_noticed_wherever_a_chunk_starts(before, file):
-    with pytest.raises(px.ParseError, match=f"row {before + 2} "):
+    with pytest.raises(px.ParseError, match=f"in row {before + 2},"):
         read_data(file("a.csv", "A,B\n" + "x,y\n" * before + "x,y,z\nx,y\n"))
 
 

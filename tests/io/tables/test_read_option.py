@@ -63,8 +63,8 @@ def test_one_line_says_what_was_left_out_or_assumed(file, capsys):
     path = file("a.csv", "Trial\nPain,Dose\nmild,1\n,\nMILD,?\nmild,2\n")
     assert list(open_data(path).index) == [3, 5, 6]
     assert capsys.readouterr().err == (
-        f"{path}: left out the title row 1; left out the empty row 4; "
-        "read 'MILD' as 'mild'; read '?' as missing.\n"
+        f"{path}: left out the title row 1, left out the empty row 4, "
+        "read 'MILD' as 'mild', read '?' as missing.\n"
     )
 
 

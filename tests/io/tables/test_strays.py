@@ -95,5 +95,5 @@ def test_the_row_labels_of_r_are_the_index(mark, settings, file):
 
 
 def test_decimal_commas_between_commas_are_no_row_labels(file):
-    with pytest.raises(AmbiguousTableError, match="a name for column 3"):
+    with pytest.raises(AmbiguousTableError, match=r"found 3.* header=1 if the first column holds"):
         read_table(file("a.csv", "x,y\n1,2,5\n2,3,5\n"))
