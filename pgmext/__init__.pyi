@@ -37,6 +37,9 @@ from .plugins.inference import ExactInference as ExactInference
 from .plugins.scores import BIC as BIC
 from .plugins.scores import K2 as K2
 from .plugins.scores import BDeu as BDeu
+from .prediction import NetworkClassifier as NetworkClassifier
+from .prediction import evaluate as evaluate
+from .prediction import learn_network as learn_network
 from .reasons import check_imap as check_imap
 from .reasons import derive as derive
 from .reasons import explain as explain

@@ -40,7 +40,7 @@ def test_a_parents_states_are_never_matched_by_position():
 
 
 def test_a_missing_table_is_named():
-    with pytest.raises(PgmextError, match="no table for A, B"):
+    with pytest.raises(PgmextError, match="no CPD for A, B"):
         as_network(DiscreteBayesianNetwork([("A", "B")]))
 
 
