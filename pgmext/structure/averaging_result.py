@@ -15,7 +15,6 @@ from pgmext.bridge import distinct_rows, encode_frame, state_index
 from pgmext.core import (
     MISSING,
     Dag,
-    Dataset,
     Floats,
     Integers,
     Network,
@@ -71,12 +70,6 @@ def posterior_counts(
     """The parameters of one CPD's Dirichlet posterior. Its pseudo-counts sum to `prior`."""
     counts = count_family(rows.codes, cards, [*members(parents), v], rows.weights.astype(float))
     return counts + prior / counts.size
-
-
-def to_network(data: Dataset, graph: Sequence[int], counts: Sequence[Floats]) -> Network:
-    """The network whose CPDs are proportional to `counts`."""
-    cpds = [family / family.sum(axis=-1, keepdims=True) for family in counts]
-    return Network(data.variables, data.states, map(members, graph), cpds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,14 +143,15 @@ class GraphAverage(Reportable):
 
     def _networks(self) -> Iterator[tuple[Network, float]]:
         """Each graph with its posterior mean CPDs, and its share."""
-        cards, prior = self.data.cards, self.score.equivalent_sample_size
+        data, cards, prior = self.data, self.data.cards, self.score.equivalent_sample_size
         for estimate in self.estimates:
             for graph, share in estimate.graphs.items():
                 if share:
-                    counts = [
+                    counts = (
                         posterior_counts(estimate, cards, prior, *f) for f in enumerate(graph)
-                    ]
-                    yield to_network(self.data, graph, counts), share
+                    )
+                    cpds = [family / family.sum(axis=-1, keepdims=True) for family in counts]
+                    yield Network(data.variables, data.states, map(members, graph), cpds), share
 
     def report(self) -> Report:
         """How the average was taken, and the likelier links with the share of each direction."""

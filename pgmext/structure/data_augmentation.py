@@ -4,22 +4,26 @@ One Markov chain takes turns. It imputes the missing values from the current net
 graph given the completed data, and draws CPDs for that graph.
 
 Imputed values agree with the graph that they were drawn from, so by those turns alone an edge to a
-rarely measured variable would neither come nor go. But the missing values of a variable without
-children sum out exactly. Each such variable therefore also redraws its parents from the rows in
-which it is observed, which is a collapsed Gibbs step (Liu, 1994).
+rarely measured variable would neither come nor go. Such edges are therefore also redrawn with
+that variable's missing values summed out, which is a collapsed Gibbs step (Liu, 1994).
 """
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
+from functools import partial, reduce
+from math import prod
+from operator import or_
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pgmext.core import MISSING, Floats, Integers, progress
-from pgmext.structure.averaging_result import PosteriorEstimate, posterior_counts, to_network
+from pgmext.bridge import distinct_rows
+from pgmext.core import MISSING, Floats, Integers, Network, progress
+from pgmext.structure.averaging_result import PosteriorEstimate, posterior_counts
 from pgmext.structure.bitsets import edge_matrix, members
 from pgmext.structure.counting import RowCounter
-from pgmext.structure.family_scores import FamilyScores
-from pgmext.structure.hill_climbing import climb
+from pgmext.structure.family_scores import MAX_ENTRIES, FamilyScores, family_score
+from pgmext.structure.hill_climbing import ancestor_matrix, climb
 from pgmext.structure.inputs import SearchData
 from pgmext.structure.mcmc import BlockGibbsChain, CandidateParents
 from pgmext.structure.observed_score import ObservedScore
@@ -30,7 +34,8 @@ from pgmext.structure.structural_em import Search, impute, structural_em
 
 IMPUTATIONS = 160
 _EVERY_SET = 20  # up to this many variables, every parent set is scored after each imputation
-_RARE = 0.2  # with a smaller share of its values missing, a variable mixes well as it is
+_RARE_EDGES, _CPD_DRAWS = 8, 300  # after each imputation; for each such edge
+_RARE = 0.5  # with a smaller share of its values missing, a variable mixes well as it is
 
 
 def augmented_estimates(
@@ -44,24 +49,22 @@ def augmented_estimates(
 ) -> Iterator[PosteriorEstimate]:
     """An estimate of the posterior after each imputation, with `draws` graphs among them all."""
     size, observed = len(data.variables), ObservedScore(data, score, max_memory)
-    posterior = partial(posterior_counts, cards=data.cards, prior=score.equivalent_sample_size)
     # Long or wide data gets fewer imputations, since each must be scored afresh.
     narrow = size <= _EVERY_SET
-    most = IMPUTATIONS * np.clip(12 / size, 1, 3) if narrow else IMPUTATIONS // 5
-    steps = round(effort * np.clip(most * 5000 / data.total, IMPUTATIONS // 5, most))
+    most = IMPUTATIONS if narrow else IMPUTATIONS // 5
+    steps = round(effort * np.clip(IMPUTATIONS * 5000 / data.total, IMPUTATIONS // 5, most))
     search: Search = climb if narrow else partial(search_orders, seed=0)
     graph = structural_em(observed, space, search, rng, long_shots=0)
     network, guide, candidates = observed.network(graph), edge_matrix(graph).astype(float), None
-    rare = np.flatnonzero((data.codes == MISSING) @ data.weights > _RARE * data.total).tolist()
+    missing = (data.codes == MISSING) @ data.weights / data.total
+    rare = np.maximum.outer(missing, missing) > _RARE
+    rare_edges = np.argwhere(rare & space.allowed.T & ~edge_matrix(space.required))
     for step in progress(range(-steps // 10, steps), "Imputing missing values"):
         before, codes, weights = impute(data, network, 1, rng, max_memory)
-        for v in rare:
-            if not any(parents >> v & 1 for parents in graph):
-                seen = before[v] != MISSING
-                counter = RowCounter(codes[:, seen], data.cards, weights[seen])
-                graph[v] = _redraw_parents(FamilyScores(counter, score, space), v, graph[v], rng)
-                cpd = _draw_weights(posterior(counter, v=v, parents=graph[v]), rng)
-                codes[v, ~seen] = _draw_states(cpd, codes[members(graph[v])][:, ~seen], rng)
+        state = _State(graph, list(network.cpds), codes, weights, score, space)
+        for parent, child in rng.permutation(rare_edges)[:_RARE_EDGES].tolist():
+            rarer = max(parent, child, key=missing.__getitem__)
+            state.redraw_edge(parent, child, rarer, before[rarer] == MISSING, rng)
         counter = RowCounter(codes, data.cards, weights)
         families = FamilyScores(counter, score, space)
         if narrow:
@@ -75,24 +78,74 @@ def augmented_estimates(
             guide = (guide + estimate.edges) / 2
         else:
             yield estimate
-        counts = (posterior(counter, v=v, parents=parents) for v, parents in enumerate(graph))
-        network = to_network(data, graph, [_draw_weights(family, rng) for family in counts])
+        network = Network(
+            data.variables,
+            data.states,
+            map(members, graph),
+            [_draw_cpds(counter, score, *family, 1, rng)[0] for family in enumerate(graph)],
+        )
 
 
-def _redraw_parents(families: FamilyScores, v: int, parents: int, rng: np.random.Generator) -> int:
-    """A Gibbs step for each edge into `v`, which has no children and so can close no cycle."""
-    for u, threshold in enumerate(rng.logistic(size=len(families))):
-        if families.gains(v, parents)[u] > threshold:
-            parents ^= 1 << u
-    return parents
+@dataclass
+class _State:
+    """The graph, the CPDs and the completed rows, which `redraw_edge` changes in place."""
+
+    graph: list[int]
+    cpds: list[Floats]
+    codes: Integers
+    weights: Floats
+    score: BdeuScore
+    space: SearchSpace
+
+    def redraw_edge(
+        self, parent: int, child: int, v: int, hidden: NDArray[np.bool_], rng: np.random.Generator
+    ) -> None:
+        """Redraw an edge and its child's CPD, with `v` summed out of the `hidden` rows.
+
+        With the edge and without, many CPDs are drawn given the other rows. One of them, or the
+        current one, is then chosen by its likelihood on the hidden rows. That leaves the posterior
+        as it is, however few are drawn.
+        """
+        graph, cards = self.graph, [cpd.shape[-1] for cpd in self.cpds]
+        wider = graph[child] | 1 << parent
+        size = prod(cards[u] for u in members(wider | 1 << child))
+        too_large = wider.bit_count() > self.space.max_parents or size > MAX_ENTRIES
+        if too_large or ancestor_matrix(graph)[parent, child]:
+            return
+        others = [u for u in range(len(graph)) if u != child and (graph[u] | 1 << u) >> v & 1]
+        blanket = members(reduce(or_, (graph[u] | 1 << u for u in others), wider | 1 << child))
+        blanket.remove(v)
+        rows, back = distinct_rows(self.codes[blanket][:, hidden], [cards[u] for u in blanket])
+        states = dict(zip(blanket, rows[:, None], strict=True)) | {v: np.arange(cards[v])[:, None]}
+
+        def log_entries(cpds: Floats, u: int, parents: int) -> Floats:
+            """Shape (CPDs, states of v, distinct hidden rows), or one that broadcasts to it."""
+            return np.log(cpds[:, *(states[x] for x in (*members(parents), u))])
+
+        rest = np.zeros((1, cards[v], rows.shape[1]))
+        rest += sum(log_entries(self.cpds[u][None], u, graph[u]) for u in others)
+        draws = int(np.clip(2**16 // max(size, rest.size), 2, _CPD_DRAWS))
+        seen = RowCounter(self.codes[:, ~hidden], cards, self.weights[~hidden])
+        repeats, choices = np.bincount(back, self.weights[hidden]), []
+        for parents in wider, wider ^ 1 << parent:
+            holds_v = (parents | 1 << child) >> v & 1  # if not, every row informs the CPD directly
+            counter = seen if holds_v else RowCounter(self.codes, cards, self.weights)
+            cpds = _draw_cpds(counter, self.score, child, parents, draws, rng)
+            if parents == graph[child]:
+                cpds[0] = self.cpds[child]
+            logs = rest + log_entries(cpds, child, parents) * holds_v
+            fit = np.logaddexp.reduce(logs, axis=1) @ repeats + rng.gumbel(size=draws)
+            fit += family_score(counter, self.score, child, members(parents))
+            choices.append((fit.max(), parents, cpds[fit.argmax()], logs[fit.argmax()]))
+        # The largest log weight after Gumbel noise is a draw in proportion to the weights.
+        _, graph[child], self.cpds[child], logs = max(choices, key=lambda choice: choice[0])
+        self.codes[v, hidden] = (logs[:, back] + rng.gumbel(size=(cards[v], len(back)))).argmax(0)
 
 
-def _draw_weights(counts: Floats, rng: np.random.Generator) -> Floats:
-    """Numbers in proportion to a CPD that is drawn from its Dirichlet posterior."""
-    return rng.gamma(counts) + 1e-100
-
-
-def _draw_states(weights: Floats, parents: Integers, rng: np.random.Generator) -> Integers:
-    """A state for each row of `parents` (variables, rows), by the Gumbel-max trick."""
-    noise = rng.gumbel(size=(parents.shape[1], weights.shape[-1]))
-    return (np.log(weights)[tuple(parents)] + noise).argmax(axis=1)
+def _draw_cpds(
+    counter: RowCounter, score: BdeuScore, v: int, parents: int, n: int, rng: np.random.Generator
+) -> Floats:
+    """`n` CPDs of `v` from their Dirichlet posterior."""
+    counts = posterior_counts(counter, counter.cards, score.equivalent_sample_size, v, parents)
+    drawn = rng.gamma(counts, size=(n, *counts.shape)) + 1e-100
+    return drawn / drawn.sum(axis=-1, keepdims=True)

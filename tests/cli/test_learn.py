@@ -82,7 +82,7 @@ def test_the_report_goes_to_its_own_file(cli, table, tmp_path):
     [
         (["--method", "constraint", "--max-parents", "2"], "--max-parents does not apply"),
         (["--why", "A", "B"], "--why does not apply to --method score"),
-        (["--drop", "a"], "Did you mean 'A'"),
+        (["--drop", "Z"], "Unknown column 'Z'"),
         (["--require", "A"], "Expected an edge"),
         (["--score", ""], "Unknown score"),
         (["--output", "model.png"], "png"),

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import betaln, expit, logsumexp, softmax
 from scipy.stats import chisquare
 
 import pgmext as px
@@ -145,6 +145,28 @@ def test_a_rarely_measured_column_is_weighed_by_its_observed_cells(seed, agreeme
     expected = expit(np.log(2) + local(1, (0,)) - local(1, ()))  # two of three DAGs have the link
     edges = px.StructureAveraging().fit(frame).edge_probabilities_
     assert edges.to_numpy().sum() == pytest.approx(expected, abs=0.05)
+
+
+def test_an_edge_out_of_a_rarely_measured_cause_is_weighed_by_its_observed_cells():
+    rng = np.random.default_rng(3)
+    a, b = rng.integers(2, size=(2, 2000))
+    y = (rng.random(2000) < 0.2 + 0.35 * a + 0.25 * b).astype(int)
+    frame = pd.DataFrame({"A": a, "B": np.where(np.arange(2000) < 150, b, np.nan), "Y": y})
+    seen, unseen = np.zeros((2, 2, 2)), np.zeros((2, 2))
+    np.add.at(seen, (a[:150], b[:150], y[:150]), 1)
+    np.add.at(unseen, (a[150:], y[150:]), 1)
+    # With B → Y: the evidence of the complete rows, times the mean likelihood of the others.
+    p_b = rng.dirichlet(seen.sum(axis=(0, 2)) + 1 / 2, 200_000)
+    p_y = rng.beta(seen[..., 1] + 1 / 8, seen[..., 0] + 1 / 8, (200_000, 2, 2))
+    mixed = np.einsum("nb,nab->na", p_b, p_y)
+    with_edge = logsumexp(np.log(mixed) @ unseen[:, 1] + np.log1p(-mixed) @ unseen[:, 0], b=5e-6)
+    with_edge += (betaln(*(seen + 1 / 8).T) - betaln(1 / 8, 1 / 8)).sum()
+    without = (betaln(*(seen.sum(axis=1) + unseen + 1 / 4).T) - betaln(1 / 4, 1 / 4)).sum()
+    expected = expit(with_edge - without)
+    assert 0.1 < expected < 0.9
+    others = [("A", "B"), ("B", "A"), ("Y", "B")]
+    average = px.StructureAveraging(required_edges=[("A", "Y")], forbidden_edges=others).fit(frame)
+    assert average.edge_probabilities_.loc["B", "Y"] == pytest.approx(expected, abs=0.07)
 
 
 def test_chains_over_small_blocks_agree_with_the_exact_sum(monkeypatch):
