@@ -149,7 +149,7 @@ def _report(result: "pd.DataFrame", sheet: "Sheet") -> "Report":
         lambda x: format_probability(x) if isinstance(x, float) and 0 < x < 1 else str(x)
     )
     shown = "" if len(first) == len(result) else f" The first {len(first)} are shown."
-    blocks = [Heading("Predictions"), Sentence(f"Answered {count_of(len(result), 'row')}.{shown}")]
+    count = Sentence(f"Answered {count_of(len(result), 'row')}.{shown}")
     notes = [Sentence(sheet.summary())] if sheet.notes else []
     rows = [[str(number), *row] for number, *row in cells.itertuples()]
-    return Report([*blocks, *notes, Table(["row", *map(str, result)], rows)])
+    return Report([Heading("Predictions"), count, *notes, Table(["row", *map(str, result)], rows)])

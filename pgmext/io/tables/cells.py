@@ -43,7 +43,7 @@ class Verbatim(str):
     """Text to be taken as it stands: marked by an apostrophe, or typed as text by Parquet."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Cells:
     """Row ``r`` holds ``values[codes[r]]``, which the file spells ``raw[codes[r]]``."""
 

@@ -99,7 +99,7 @@ def _dates(sheet: Sheet, column: int, texts: Sequence[str | None]) -> pd.Datetim
         elif text is not None and not _PLAIN_DATE.fullmatch(text):
             return None
     given, century = sheet.settings.dates, sheet.settings.century
-    fits = {}
+    fits: dict[str, dict[int, str]] = {}
     for order in [given] if given else _FIRST:
         dates = {code: _year_first(fields, order, century) for code, fields in parts.items()}
         fits |= {order: dates} if all(dates.values()) else {}

@@ -6,6 +6,7 @@ A cell is *foreign* if it is text among numbers, or a value that its column hold
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ class _Survey:
 
     def __init__(self, sheet: Sheet, states: Collection[str]) -> None:
         self.sheet, self.columns, self.states = sheet, sheet.columns, states
-        self.size = len(sheet.rows)
+        self.size, self.numbers = len(sheet.rows), cache(self._numbers)
 
     def strays(self) -> Iterator[tuple[Any, str]]:
         """Each run of doubtful rows, and what it looks like."""
@@ -59,7 +60,8 @@ class _Survey:
         total = next((row for row in foot if self._is_total(row, slice(row))), None)
         if total is not None:
             yield range(total, self.size), "a total or a mean of the rows above"
-        after_empty = np.flatnonzero(np.diff(self.sheet.rows) > 1) + 1
+        apart = np.diff(self.sheet.rows) > 1
+        after_empty = np.flatnonzero(apart & (not apart.all())) + 1  # unless all are double-spaced
         if (start := next(filter(self._starts_anew, after_empty.tolist()), None)) is not None:
             yield range(start, self.size), "a note, or the header of another table"
         for row in reversed(foot):
@@ -108,7 +110,9 @@ class _Survey:
             return True
         if row == self.size - 1:  # no header, as nothing follows
             return 0 < len(columns) < len(self.columns)
-        return bool(columns) and len(self.columns) > 1
+        return len(self.columns) > 1 and (
+            len(columns) > 1 or bool(columns and self._foreign_row(row + 1))
+        )
 
     def _is_note(self, row: int) -> bool:
         """A foreign row of the wrong kind: text below numbers, numbers below text, a lone cell."""
@@ -122,32 +126,35 @@ class _Survey:
     def _is_total(self, row: int, others: slice) -> bool:
         """Whether a row's numbers are sums or means of the `others`, and not by chance.
 
-        The less its label stands out, the more the arithmetic must show.
+        Its text must be foreign. The less that stands out, and if rows of numbers follow, the more
+        the arithmetic must show.
         """
         numeric = [column for column in self.columns if column.is_numeric and readings(column[row])]
-        labels = [column for column in self.columns if self._is_foreign(column, row)]
-        first = self.columns[0]
-        is_blank = is_empty(first[row]) and not first.are_empty(np.arange(self.size)[others]).any()
-        if is_blank or any(column.is_numeric or self._repeats(column) for column in labels):
-            weights = [self._weight(column, row, others, 0.011) for column in numeric]
-            return 2 * np.count_nonzero(weights) >= max(len(weights), 1) and (
-                not is_blank or sum(weights) > 1
-            )
-        neighbour = row - 1 if row else 1
-        is_named = any(_shape(column[row]) != _shape(column[neighbour]) for column in labels)
-        weight = 0
+        labels = [c for c in self.columns if not (c in numeric or self.sheet.is_missing(c[row]))]
+        beside = row - 1 if row else 1
+        if not numeric or not all(
+            self._is_foreign(column, row) and _shape(column[row]) != _shape(column[beside])
+            for column in labels
+        ):
+            return False
+        stands_out = any(column.is_numeric or self._repeats(column) for column in labels)
+        is_set_apart = bool(labels) or is_empty(self.columns[0][row])
+        weights = []
         for column in numeric:
-            if not (gain := self._weight(column, row, others, 0)):
+            weights.append(self._weight(column, row, others, 0.011 * stands_out))
+            if weights.count(0) > len(numeric) / 2 * is_set_apart:  # a total may hold ratios too
                 return False
-            weight += gain
-        return weight >= 2 if is_named else weight >= 3 * len(numeric) >= 6
+        needed = 1 if stands_out else 2 if labels else 3 if is_set_apart else 6
+        below = range(row + 1, self.size)[:_FOOT]
+        is_last = not any(readings(column[later]) for column in numeric for later in below)
+        return sum(weights) >= (needed if is_last and all(weights) else max(needed + 1, 3))
 
     def _weight(self, column: Cells, row: int, others: slice, slack: float) -> int:
         """How unlikely chance is to make a cell the sum or the mean of the others: 0 if it is not.
 
         `slack` allows for a sum of rounded numbers.
         """
-        numbers, cell = self._numbers(column), str(column[row])
+        numbers, cell = self.numbers(column), str(column[row])
         value, terms = numbers[row], numbers[others][np.isfinite(numbers[others])]
         is_counter = (np.abs(np.diff(numbers[: max(row, 3) + 1])) == 1).all()  # 1 + 2 = 3 by chance
         if len(terms) < 2 or not np.isfinite(value) or (is_counter and not slack):
