@@ -6,6 +6,7 @@ Every learner refuses such a column by the one test here. Declared states are ne
 """
 
 from collections.abc import Hashable, Iterable, Sequence
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,20 @@ from pgmext.core import PgmextError
 _FEWEST = 10  # so few different values are always states
 _MOST_FRACTIONAL, _MOST_WHOLE, _MOST_TEXTS = 25, 50, 200
 _MOST_NAMED = 5
+_MOST_UNBINNED = 12
 
 
 class UnusableColumnError(PgmextError):
     """A column is empty, continuous or an identifier."""
+
+
+def is_measurement(values: Sequence[Hashable]) -> bool:
+    """Whether a column's different values are so many numbers that bins serve better than states.
+
+    >>> is_measurement(range(1, 13)), is_measurement(range(20, 70))
+    (False, True)
+    """
+    return len(values) > _MOST_UNBINNED and all(isinstance(value, Real) for value in values)
 
 
 def require_discrete(

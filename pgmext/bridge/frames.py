@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.core import MISSING, Dataset, Integers, Labels, Network, PgmextError, unknown
+from pgmext.core import MISSING, Dataset, Floats, Integers, Labels, Network, PgmextError, unknown
+from pgmext.core.intervals import Interval, as_number, intervals_of, locate
 
 _AS_MISSING = "To treat it as a missing value, set on_unknown='missing' (--on-unknown missing)."
 
@@ -14,7 +15,7 @@ _AS_MISSING = "To treat it as a missing value, set on_unknown='missing' (--on-un
 def encode_frame(
     frame: pd.DataFrame,
     variables: Iterable[Hashable] | None = None,
-    states: Mapping[Hashable, Iterable[Hashable]] | None = None,
+    states: Mapping[Hashable, Iterable[Hashable]] | Network | None = None,
     *,
     on_unknown: str | None = None,
 ) -> Dataset:
@@ -27,8 +28,9 @@ def encode_frame(
     variables : iterable of hashable, optional
         The variables to code, in order; the frame's columns by default. One without a column is
         all missing. A column that is no variable is an error.
-    states : mapping, optional
-        Declared states by variable. Any other variable takes its column's categories or, where
+    states : mapping or Network, optional
+        Declared states by variable. Where they are intervals, by their names or by a network's
+        bounds, a number finds its own. Any other variable takes its column's categories or, where
         the column is not categorical, its sorted values.
     on_unknown : {"error", "missing"}, optional
         What to make of a value that is not among the declared states. With "error" the message
@@ -39,6 +41,8 @@ def encode_frame(
     >>> data = encode_frame(pd.DataFrame({"Dose": [2, None, 1]}))
     >>> data.states, data.codes.tolist()
     (((1, 2),), [[1, -1, 0]])
+    >>> encode_frame(pd.DataFrame({"Age": [63, 8]}), states={"Age": ["<18", "18+"]}).codes
+    array([[1, 0]], dtype=int8)
     """
     if not isinstance(frame, pd.DataFrame):
         raise PgmextError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
@@ -48,24 +52,31 @@ def encode_frame(
     positions = [names.code(column, "variable", " among the columns") for column in frame.columns]
     Labels(names[v] for v in positions).require_distinct("column")
     columns = dict(zip(positions, (column for _, column in frame.items()), strict=True))
-    declared = states or {}
+    declared = states.states_by_label if isinstance(states, Network) else states or {}
     labels = [Labels(declared.get(name, ())) for name in names]
     coded: dict[int, Integers] = {}
     undeclared, unknown_cells = [], 0
     for v, column in sorted(columns.items()):
-        indices, values = _factorize(column)
-        if names[v] not in declared:
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                labels[v] = Labels(values)
-            else:
-                labels[v] = Labels(sorted_states(values))
-                undeclared.append(v)
-        coded[v], unknown_rows = _recode(indices, values, labels[v])
+        if isinstance(states, Network):
+            intervals = states.intervals(states.variable(names[v]))
+        else:
+            intervals = intervals_of(labels[v])
+        if intervals:
+            coded[v], unknown_rows = _locate(column, labels[v], intervals)
+        else:
+            indices, values = _factorize(column)
+            if names[v] not in declared:
+                is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+                labels[v] = Labels(values if is_categorical else sorted_states(values))
+                undeclared += [] if is_categorical else [v]
+            coded[v], unknown_rows = _recode(indices, list(map(labels[v].find, values)), labels[v])
         unknown_cells += len(unknown_rows)
         if len(unknown_rows) and on_unknown != "missing":
             row = unknown_rows[0]
+            indices, values = _factorize(column)
+            value = values[indices[row]]
             where = f" in row {column.index[row]}, column {column.name!r}"
-            error = unknown(values[indices[row]], labels[v], "state", where)
+            error = unknown(value, labels[v], "state", where)
             raise PgmextError(f"{error} {_AS_MISSING}") if on_unknown else error
     code_type = _code_type(max(map(len, labels), default=0))
     codes = np.full((len(names), len(frame)), MISSING, code_type)
@@ -130,12 +141,39 @@ def sorted_states(values: list[Any]) -> list[Any]:
         return sorted(values, key=repr)
 
 
-def _recode(indices: Integers, values: list[Any], states: Labels) -> tuple[Integers, Integers]:
-    """Each cell's state code, and the rows whose value is no state and so is coded as missing."""
-    codes = [states.find(value) for value in values]
+def as_floats(column: pd.Series) -> Floats:
+    """A column of numbers, with NaN for a missing value."""
+    if column.dtype in ("float32", "Float32"):  # whose 2.3 must not fall below a cut point of 2.3
+        indices, distinct = pd.factorize(column)
+        return np.append(np.asarray(distinct, np.float32).astype(str).astype(float), np.nan)[
+            indices
+        ]
+    return column.to_numpy(np.float64, na_value=np.nan)
+
+
+def _locate(
+    column: pd.Series, states: Labels, intervals: list[Interval]
+) -> tuple[Integers, Integers]:
+    """`_recode` where a cell may also be a number. As in a single query, a state's name wins."""
+    if column.dtype.kind in "iuf" and all(as_number(state) is None for state in states):
+        positions = locate(intervals, numbers := as_floats(column))
+        return positions, np.flatnonzero((positions == MISSING) & ~np.isnan(numbers))
+    indices, values = _factorize(column)
+    holders = locate(intervals, np.array(list(map(as_number, values)), float)).tolist()
+    codes = [
+        holder if (code := states.find(value)) is None and holder != MISSING else code
+        for value, holder in zip(values, holders, strict=True)
+    ]
+    return _recode(indices, codes, states)
+
+
+def _recode(
+    indices: Integers, codes: list[int | None], states: Labels
+) -> tuple[Integers, Integers]:
+    """Each cell's code, from each value's, and the rows that are missing for holding no state."""
     strangers = [index for index, code in enumerate(codes) if code is None]
     unknown_rows = np.flatnonzero(np.isin(indices, strangers) if strangers else [])
-    if codes == list(range(len(values))):
+    if codes == list(range(len(codes))):
         return indices.astype(_code_type(len(states)), copy=False), unknown_rows
     lookup = [MISSING if code is None else code for code in (*codes, None)]
     return np.array(lookup, _code_type(len(states))).take(indices), unknown_rows
