@@ -1,36 +1,47 @@
-"""Checking the answers that the user's own code gets from pgmpy."""
+"""Checking the answers that the user's own code gets from pgmpy.
+
+While an audit is open, each call that gives an answer is wrapped. The wrapper copies the arguments,
+lets pgmpy run, and has the answer judged. What pgmpy calls on the way is part of that answer, and
+is judged only if the outer call has no judge.
+"""
 
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import wraps
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import lru_cache, wraps
+from inspect import Parameter, isclass, signature
+from types import FunctionType
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
-from pgmext.core import MAX_MEMORY, PgmextError
-from pgmext.crosscheck.capture import Capture, Watched, named, watched
+from pgmext.core import MAX_MEMORY
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.catalogue import fault_names
-from pgmext.crosscheck.guard import busy, load, occupied
+from pgmext.crosscheck.comparisons import NotCovered
+from pgmext.crosscheck.copies import Recipe, copy_of, remember
+from pgmext.crosscheck.coverage import answering_calls, call_name, judge_of, judged_calls
 from pgmext.crosscheck.log import Log, Outcome
+from pgmext.crosscheck.patching import enclosing, inside, load, patch_lock, patched, redirected
 
 
-class _Audit(NamedTuple):
+class _OpenAudit(NamedTuple):
     log: Log
     max_memory: float
     alone: bool
 
 
-_lock = threading.Lock()
+_signature = lru_cache(1000)(signature)
 _patches = ExitStack()
-_audits: list[_Audit] = []  # those that are open, outermost first
-_predictions: list[object] = []  # an item for each call of predict that is running
+_audits: list[_OpenAudit] = []  # outermost first
+_predictions: list[Call] = []  # those that are running, whose queries come from joblib's threads
 
 
 @contextmanager
-def audit(allow: str | Iterable[str] = (), max_memory: float = MAX_MEMORY) -> Iterator[Log]:
+def audit(
+    allow: str | Iterable[str] = (), max_memory: float | None = None, *, strict: bool = False
+) -> Iterator[Log]:
     """Check each answer that pgmpy gives inside the block, in any thread.
 
     Results and exceptions pass through unchanged, and pgmpy is as it was afterwards. The block does
@@ -40,13 +51,21 @@ def audit(allow: str | Iterable[str] = (), max_memory: float = MAX_MEMORY) -> It
     ----------
     allow : str or iterable of str
         Names of known faults that leave ``ok`` true.
-    max_memory : float
-        Bytes for the reference engine. An answer that needs more is counted as unchecked.
+    max_memory : float, optional
+        Bytes for the reference engine; 4 GiB by default. An answer that needs more is unchecked,
+        and makes ``ok`` false.
+    strict : bool
+        Whether a call that no judge covers makes ``ok`` false too.
 
     Yields
     ------
     Log
         With ``ok``, ``disagreements``, ``checked`` and ``unchecked``.
+
+    See Also
+    --------
+    cross_check : Makes up the calls, for a network.
+    doctor : Tries the known faults.
 
     Examples
     --------
@@ -58,62 +77,87 @@ def audit(allow: str | Iterable[str] = (), max_memory: float = MAX_MEMORY) -> It
     >>> log.ok, log.checked
     (True, 1)
     """
-    with recording(Log("Audit", fault_names(allow)), max_memory) as log:
+    with recording(Log("Audit", fault_names(allow), strict=strict), max_memory) as log:
         yield log
 
 
 @contextmanager
-def recording(log: Log, max_memory: float = MAX_MEMORY, alone: bool = False) -> Iterator[Log]:
-    """Add outcomes to `log`, and unless it is `alone`, to the audits that were open already."""
-    own = _Audit(log, max_memory, alone)
-    with _lock:
+def recording(log: Log, max_memory: float | None = None, alone: bool = False) -> Iterator[Log]:
+    """Add outcomes to `log`, and unless it is `alone`, to the audits that are open around it."""
+    entry = _OpenAudit(log, MAX_MEMORY if max_memory is None else max_memory, alone)
+    with patch_lock:
         if not _audits:
-            for method, wrapper in [(method, _wrapper(method)) for method in watched()]:
-                _patches.enter_context(patch.object(method.owner, method.method, wrapper))
-        _audits.append(own)
+            _watch_pgmpy()
+        _audits.append(entry)
     try:
         yield log
     finally:
-        with _lock:
-            _audits.remove(own)
+        with patch_lock:
+            _audits.remove(entry)
             if not _audits:
                 _patches.close()
 
 
-def _wrapper(method: Watched) -> Callable[..., Any]:
-    original = getattr(method.owner, method.method)
+def _watch_pgmpy() -> None:
+    for owner, method in answering_calls():
+        original = vars(owner)[method]
+        if not isclass(owner):
+            body = FunctionType(
+                original.__code__, original.__globals__, None, original.__defaults__
+            )
+            body.__kwdefaults__ = original.__kwdefaults__
+            patch = redirected(original, _watched(owner, method, body, depth=2))
+        elif isinstance(original, staticmethod | classmethod):
+            patch = patched(
+                owner, method, type(original)(_watched(owner, method, original.__func__))
+            )
+        else:
+            patch = patched(owner, method, _watched(owner, method, original))
+        _patches.enter_context(patch)
+    for kind in {kind for (kind, _), judge in judged_calls().items() if kind and judge.constructor}:
+        _patches.enter_context(patched(kind, "__init__", _remembering(kind.__init__)))
+
+
+def _watched(owner: Any, method: str, original: Any, depth: int = 1) -> Callable[..., Any]:
+    """`original`, audited. Its caller is `depth` frames above the wrapper."""
+    bound = isclass(owner) and not isinstance(vars(owner)[method], staticmethod)
 
     @wraps(original)
-    def wrapper(self: Any, /, *args: Any, **options: Any) -> Any:
-        audits = _listening()
-        if not audits or _is_inner(sys._getframe(1).f_globals.get("__name__", "")):
-            return original(self, *args, **options)
+    def wrapper(*args: Any, **options: Any) -> Any:
+        if enclosing.get() == "judged" or not (audits := _listening()):
+            return original(*args, **options)
+        receiver = args[0] if bound and args else owner
+        kind: Any = receiver if receiver is owner or isclass(receiver) else type(receiver)
+        judge, name = judge_of(kind, method, owner), call_name(kind, method)
+        if _is_pgmpy(sys._getframe(depth).f_globals.get("__name__", "")) and not (
+            enclosing.get() == "unjudged" and judge and judge.inner
+        ):
+            return original(*args, **options)
 
-        def record(outcome: Outcome) -> None:
-            for listener in audits:
-                listener.log.outcomes.append(outcome)
-
-        with occupied(), _predicting(method.method == "predict"):
-            capture = _capture(method, self, args, options)
-            name = capture.call.name if isinstance(capture, Capture) else capture.call
-            try:
-                result = original(self, *args, **options)
-            except Exception as error:
-                record(Outcome.raised(name, error))
-                raise
-            finally:
-                if isinstance(capture, Capture):
-                    capture.afterwards()
-            if isinstance(capture, Capture):
-                record(Outcome.of(capture.call, capture.answer(result), audits[0].max_memory))
-            else:
-                record(capture)
+        call = None
+        try:
+            if judge is None:
+                raise NotCovered("It has no judge.")
+            with inside():
+                arguments = _arguments(original, args, options, bound)
+                call = Call(copy_of(receiver), method, arguments, judge, audits[0].max_memory)
+        except Exception as error:
+            outcome = Outcome.unchecked(name, error)
+        try:
+            with inside("unjudged") if call is None else _running(call, receiver):
+                result = original(*args, **options)
+        except Exception as error:
+            _record(audits, Outcome.raised(name, error))
+            raise
+        if call is not None:
+            outcome = Outcome.of(call, lambda: call.answer(receiver, result))
+        _record(audits, outcome)
         return result
 
     return wrapper
 
 
-def _listening() -> list[_Audit]:
+def _listening() -> list[_OpenAudit]:
     """The audits that hear of a call, innermost first."""
     listeners = []
     for listener in _audits[::-1]:
@@ -123,36 +167,62 @@ def _listening() -> list[_Audit]:
     return listeners
 
 
-def _is_inner(caller: str) -> bool:
-    """Whether a call is pgmpy's own. Those that it makes in worker threads are known by caller."""
-    if busy.get() or (caller.startswith("joblib.") and _predictions):
-        return True
-    return caller.startswith("pgmpy.") and not caller.startswith("pgmpy.tests.")
+def _record(audits: list[_OpenAudit], outcome: Outcome) -> None:
+    for listener in audits:
+        listener.log.outcomes.append(outcome)
+
+
+def _is_pgmpy(caller: str) -> bool:
+    """Whether a module makes calls for pgmpy. networkx compares the factors that are nodes."""
+    if caller.startswith("joblib."):
+        return bool(_predictions)
+    return caller.startswith(("pgmpy.", "networkx.")) and not caller.startswith("pgmpy.tests.")
+
+
+def _arguments(function: Any, args: Any, options: Any, bound: bool) -> dict[str, Any]:
+    """Copies of a call's arguments, by name."""
+    config, parameters = load("config"), _signature(function).parameters
+    if config.get_backend() != "numpy" or np.dtype(config.get_dtype()) != np.float64:
+        raise NotCovered("Only pgmpy's numpy back end, in float64, is covered.")
+    if any(isinstance(value, Iterator) for value in (*args, *options.values())):
+        raise NotCovered("An argument is an iterator, which only pgmpy can read.")
+    arguments = {}
+    for name, value in list(_signature(function).bind(*args, **options).arguments.items())[bound:]:
+        if parameters[name].kind is Parameter.VAR_KEYWORD:
+            arguments.update(value)
+        else:
+            arguments["*" if parameters[name].kind is Parameter.VAR_POSITIONAL else name] = value
+    return copy_of(arguments)
 
 
 @contextmanager
-def _predicting(is_predict: bool) -> Iterator[None]:
-    if is_predict:
-        _predictions.append(None)
+def _running(call: Call, receiver: Any) -> Iterator[None]:
+    """Around pgmpy's own work on a judged call.
+
+    An engine replaces its model when it adds virtual evidence, or raises halfway. Later questions
+    are still about the model that the user gave.
+    """
+    before = getattr(receiver, "model", None)
+    if call.method == "predict":
+        _predictions.append(call)
     try:
-        yield
+        with inside():
+            yield
     finally:
-        if is_predict:
-            _predictions.pop()
+        if call.method == "predict":
+            _predictions.remove(call)
+        after = getattr(receiver, "model", None)
+        if after is not before and set(after or ()) != set(before or ()):
+            step = [(call.method, (), call.arguments)] * (len(after or ()) > len(before or ()))
+            remember(receiver, replace(call.receiver, steps=[*call.receiver.steps, *step]))
 
 
-def _capture(
-    method: Watched, target: Any, args: tuple[Any, ...], options: dict[str, Any]
-) -> Capture | Outcome:
-    """The call as it stands before pgmpy runs or, if it cannot be checked, its outcome."""
-    name, config = f"{type(target).__name__}.{method.method}", load("config")
-    if method.capture is None:
-        return Outcome(name, "unchecked", "It is not covered.")
-    if config.get_backend() != "numpy" or np.dtype(config.get_dtype()) != np.float64:
-        return Outcome(name, "unchecked", "Only pgmpy's numpy back end, in float64, is covered.")
-    try:
-        return method.capture(target, method.method, named(method, args, options))
-    except PgmextError as error:
-        return Outcome(name, "unchecked", str(error))
-    except Exception as error:  # arguments so odd that pgmpy will most likely raise too
-        return Outcome(name, "unchecked", f"The call could not be read: {error!r}")
+def _remembering(constructor: Any) -> Callable[..., None]:
+    @wraps(constructor)
+    def wrapper(self: Any, /, *args: Any, **options: Any) -> None:
+        constructor(self, *args, **options)
+        with suppress(NotCovered):
+            settings = _arguments(constructor, (self, *args), options, bound=True)
+            remember(self, Recipe(type(self), (), settings))
+
+    return wrapper

@@ -1,156 +1,176 @@
-"""A question put to pgmpy, held as data so that it can be judged, asked again and written out."""
+"""One use of pgmpy, held as data so that it can be judged, made again and written out."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from inspect import signature
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from pgmext.bridge import to_model
-from pgmext.core import Dag, Network
-from pgmext.crosscheck.guard import load
-from pgmext.crosscheck.scripts import Script
+import numpy as np
+import pandas as pd
+
+from pgmext.core import MAX_MEMORY
+from pgmext.crosscheck.comparisons import Comparison, NotCovered
+from pgmext.crosscheck.copies import ModelCopy, Recipe, copy_of, rebuild
+from pgmext.crosscheck.coverage import Judge, call_name, judge_of
+from pgmext.crosscheck.guard import Budget, guarded
+from pgmext.crosscheck.patching import inside
+
+RETRY_MEMORY = 2**28
+RETRY_WORK = 5e8
 
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    """A call of one of the model's own methods. Subclasses call other objects.
+    """``receiver.method(**arguments)``, on copies.
+
+    ``call[name]`` is an argument, or else a constructor's setting, the default, or None. So one
+    judge reads pgmpy's older calls and its newer ones, which moved arguments to the constructor.
 
     Attributes
     ----------
+    receiver : ModelCopy, FactorCopy, Recipe, class or module
     method : str
     arguments : mapping
-        By name and in labels, as pgmpy takes them. The data is held apart.
-    graph : Network, Dag or None
-        A `Network` where the tables matter.
-    data : DataFrame or None
-    owner : type or None
-        The class of the engine, estimator, score or test.
-    settings : mapping
-        The owner's constructor arguments.
-    latents : frozenset
+        By name. Those that have none are under "*".
+    judge : Judge
+    max_memory : float
+        Bytes for the reference engine.
     """
 
+    receiver: Any
     method: str
     arguments: Mapping[str, Any]
-    graph: Dag | None = None
-    data: Any = None
-    owner: Any = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    latents: frozenset[Hashable] = frozenset()
+    judge: Judge
+    max_memory: float = MAX_MEMORY
+
+    @classmethod
+    def of(cls, receiver: Any, method: str, /, **arguments: Any) -> Self:
+        judge = judge_of(getattr(receiver, "kind", receiver), method)
+        assert judge is not None
+        return cls(receiver, method, arguments, judge)
+
+    def __getitem__(self, name: str) -> Any:
+        for key, value in self._named():
+            if key == name:
+                return value
+        return _defaults(self.kind, self.method).get(name)
+
+    @property
+    def kind(self) -> Any:
+        return getattr(self.receiver, "kind", self.receiver)
 
     @property
     def name(self) -> str:
-        return f"{self.owner.__name__}.{self.method}" if self.owner else self.method
+        return call_name(self.kind, self.method)
 
     @property
-    def network(self) -> Network:
-        assert isinstance(self.graph, Network)
-        return self.graph
+    def first(self) -> Any:
+        """The first argument, whatever its name."""
+        return next(iter(self.arguments.values()))
 
-    def changed(self, **arguments: Any) -> Self:
-        """The same call with other values for some arguments."""
-        return replace(self, arguments={**self.arguments, **arguments})
-
-    def model(self) -> Any:
-        """A fresh pgmpy model."""
-        assert self.graph is not None
-        if isinstance(self.graph, Network):
-            model = to_model(self.graph)
-        else:
-            names = self.graph.variables
-            model = load("models.DiscreteBayesianNetwork")()
-            model.add_nodes_from(names)
-            model.add_edges_from((names[a], names[b]) for a, b in self.graph.edges)
-        model.latents = set(self.latents)
+    @property
+    def model(self) -> ModelCopy:
+        if (model := self.find(ModelCopy)) is None:
+            raise NotCovered("Its model is of another kind, or was given before the audit began.")
         return model
 
-    def run(self) -> Any:
-        """pgmpy's answer, from fresh objects."""
-        model, rows = self.model(), [] if self.data is None else [self.data]
-        in_this_thread = {"n_jobs": 1} if self.method == "predict" else {}
-        answer = getattr(model, self.method)(*rows, **{**self.arguments, **in_this_thread})
-        return model.cpds if self.method == "fit_update" else answer
+    @property
+    def data(self) -> Any:
+        if (data := self.find(pd.DataFrame)) is None:
+            raise NotCovered("Its data is not a DataFrame.")
+        return data
 
-    def write(self, script: Script) -> None:
-        """Add the lines that do what `run` does, and print the answer."""
-        rows = [] if self.data is None else ["data"]
-        call = script.call(f"model.{self.method}", rows, self.arguments)
-        if self.method == "fit_update":
-            script.lines.append(call)
-            script.show_tables("model.cpds")
-        else:
-            script.lines.append(f"print({call}{'' if self.data is None else '.to_dict()'})")
+    def find(self, kind: type) -> Any:
+        """The receiver, argument or setting of a kind, or None."""
+        return next((value for _, value in self._named() if isinstance(value, kind)), None)
 
+    def mapped(self, change: Callable[[str, Any], Any]) -> Self:
+        """The call with ``change(name, value)`` for its receiver, arguments and settings."""
 
-@dataclass(frozen=True, eq=False)
-class EngineCall(Call):
-    """A call to an inference engine, after the `earlier` calls that left it with another model."""
+        def each(values: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: visit(name, value) for name, value in values.items()}
 
-    earlier: tuple[tuple[str, Mapping[str, Any]], ...] = ()
+        def visit(name: str, value: Any) -> Any:
+            if isinstance(value, Recipe):
+                steps = [(method, args, each(options)) for method, args, options in value.steps]
+                value = replace(value, settings=each(value.settings), steps=steps)
+            return change(name, value)
 
-    def run(self) -> Any:
-        engine = self.owner(self.model())
-        for method, arguments in self.earlier:
-            getattr(engine, method)(**arguments)
-        return getattr(engine, self.method)(**self.arguments)
+        return replace(self, receiver=visit("", self.receiver), arguments=each(self.arguments))
 
-    def write(self, script: Script) -> None:
-        script.lines.append(f"engine = {script.source(self.owner)}(model)")
-        script.lines += [script.call(f"engine.{method}", [], own) for method, own in self.earlier]
-        script.lines.append("answer = " + script.call(f"engine.{self.method}", [], self.arguments))
-        if self.method != "query":
-            script.lines.append("print(answer)")
-        elif self.arguments.get("joint", True):
-            script.lines.append("print(answer.state_names, answer.values.tolist())")
-        else:
-            script.show_tables("answer.values()")
+    def changed(self, **values: Any) -> Self:
+        """The call with other values for some arguments or settings."""
+        added = {name: values[name] for name in values.keys() - dict(self._named()).keys()}
+        return replace(self, arguments={**self.arguments, **added}).mapped(values.get)
 
+    def swapped(self, old: Any, new: Any) -> Self:
+        """The call with `new` in place of its model or data."""
+        return self.mapped(lambda _, value: new if value is old else value)
 
-class FitCall(Call):
-    """An estimator's fit. The answer is its tables."""
+    def answer(self, receiver: Any, result: Any) -> Any:
+        """A copy of the answer, wherever the call left it."""
+        if self.judge.stored:
+            return copy_of(attrgetter(*self.judge.stored.split())(receiver))
+        return copy_of(receiver if self["inplace"] else result)
 
     def run(self) -> Any:
-        estimator = self.owner(**self.settings)
-        return estimator.fit(self.model(), self.data, **self.arguments).parameters_
+        """A copy of the answer that pgmpy gives on fresh objects."""
+        receiver, options = rebuild(self.receiver), rebuild(dict(self.arguments))
+        if "n_jobs" in _defaults(self.kind, self.method):
+            options["n_jobs"] = 1  # the guard holds for this thread
+        if self.judge.writes:
+            raise NotCovered("Making the call again would write over a file.")
+        result = getattr(receiver, self.method)(*options.pop("*", ()), **options)
+        return self.answer(receiver, result)
 
-    def write(self, script: Script) -> None:
-        estimator = script.call(script.source(self.owner), [], self.settings)
-        fit = script.call("model.fit", ["data", "estimator"], self.arguments)
-        script.lines += [f"estimator = {estimator}", fit]
-        script.show_tables("model.cpds")
+    def verdict(self, answer: Any) -> Comparison:
+        """The first part of `answer` that is wrong or, if none is, the least exact one."""
+        agreeing = []
+        with inside(), np.errstate(all="ignore"):
+            for comparison in self.judge.compare(self, answer):
+                if not comparison.agrees:
+                    return comparison
+                agreeing.append(comparison)
+        if not agreeing:
+            raise NotCovered("The answer is empty.")
+        return max(agreeing, key=attrgetter("error", "tolerance"))
+
+    def retry(self) -> tuple[Any, Comparison] | None:
+        """Ask pgmpy again, and judge that. None if either cannot be done."""
+        try:
+            with guarded(Budget(RETRY_MEMORY, RETRY_WORK)):
+                answer = self.run()
+            return answer, replace(self, max_memory=RETRY_MEMORY).verdict(answer)
+        except Exception:
+            return None
+
+    def _named(self) -> Iterator[tuple[str, Any]]:
+        yield "", self.receiver
+        yield from self.arguments.items()
+        for holder in (self.receiver, self.arguments.get("estimator")):
+            yield from getattr(holder, "settings", {}).items()
 
 
-class DataCall(Call):
-    """A call to a score or a test of independence."""
-
-    def run(self) -> Any:
-        method = getattr(self.owner(self.data, **self.settings), self.method)
-        return method(*([] if self.graph is None else [self.model()]), **self.arguments)
-
-    def write(self, script: Script) -> None:
-        owner = script.call(script.source(self.owner), ["data"], self.settings)
-        model = [] if self.graph is None else ["model"]
-        script.lines.append(
-            f"print({script.call(f'{owner}.{self.method}', model, self.arguments)})"
-        )
+@cache
+def _defaults(kind: Any, method: str) -> dict[str, Any]:
+    parameters = signature(getattr(kind, method)).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
 
 
-class FileCall(Call):
-    """Saving the model and loading it again. The answer is the loaded model."""
+class RoundTrip(Call):
+    """A model's `save`, whose answer is the model that `load` then gives."""
 
     @property
     def name(self) -> str:
-        return f"save and load {self.arguments['filetype']}"
+        return f"save and load {self['filetype']}"
 
     def run(self) -> Any:
-        model = self.model()
+        model = rebuild(self.receiver)
         with TemporaryDirectory() as folder:
-            path = str(Path(folder, "network"))
-            model.save(path, **self.arguments)
-            return model.load(path, **self.arguments)
-
-    def write(self, script: Script) -> None:
-        path = repr(f"reproduction.{self.arguments['filetype']}")
-        script.lines.append(f"model.save({path})")
-        script.show_tables(f"model.load({path}).cpds")
+            path = str(Path(folder, self["filename"]))
+            model.save(path, self["filetype"])
+            return copy_of(model.load(path, self["filetype"]))

@@ -19,6 +19,7 @@ class Fault:
     summary: str
     instead: str
     code: str
+    calls: str = ""
     right: str = ""
     may_refuse: bool = False
 

@@ -8,30 +8,42 @@ one into, or the same call comes right once the fault's trigger is taken away.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from math import isnan, lgamma, log
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pgmext.core import MAX_MEMORY, Floats, Network
-from pgmext.crosscheck.calls import Call, EngineCall
-from pgmext.crosscheck.judges.comparisons import Comparison
-from pgmext.crosscheck.judges.queries import IMPOSSIBLE, Question
-from pgmext.crosscheck.judges.structure import UNKNOWN, counts_of, families_of, statistic_of
-from pgmext.crosscheck.verdicts import retry, verdict
+from pgmext.core import Floats
+from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.catalogue import faults
+from pgmext.crosscheck.comparisons import Comparison, NotCovered
+from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
+from pgmext.crosscheck.copies import FactorCopy
+from pgmext.crosscheck.judges.graphs import UNKNOWN
+from pgmext.crosscheck.judges.independence_tests import readings
+from pgmext.crosscheck.judges.scores import ScoreFormula
 
 
-class Case(NamedTuple):
+class WrongAnswer(NamedTuple):
     call: Call
     answer: Any
     wrong: Comparison
 
-    def argument(self, name: str) -> Any:
-        return self.call.arguments.get(name)
-
     def answers(self, other: Call) -> bool:
         """Whether the answer is the right one to another call."""
-        return verdict(other, self.answer, MAX_MEMORY).agrees
+        return other.verdict(self.answer).agrees
+
+    def mended_by(self, other: Call) -> bool:
+        """Whether pgmpy gets another call right."""
+        again = other.retry()
+        return again is not None and again[1].agrees
+
+    def with_factors(self, change: Callable[[FactorCopy], Floats]) -> Call:
+        """The call with other values in its model's factors."""
+        model = self.call.model
+        factors = [replace(factor, values=change(factor)) for factor in model.factors]
+        return self.call.swapped(model, replace(model, factors=factors))
 
     @property
     def is_nan(self) -> bool:
@@ -39,185 +51,158 @@ class Case(NamedTuple):
 
 
 def known_fault(call: Call, answer: Any, wrong: Comparison) -> str | None:
-    """The name of the fault in the catalogue that explains the comparison that failed."""
-    engine = call.owner or call.arguments.get("algo")
-    if engine and not engine.__module__.startswith("pgmpy."):
+    """The fault in the catalogue that explains a failed comparison, or an inner call behind it."""
+    engine = call["algo"] or call.kind
+    if not getattr(engine, "__module__", engine.__name__).startswith("pgmpy."):
         return None
-    for name, (calls, explains) in CAUSES.items():
-        if call.name in calls or call.method in calls:
+    for suspect in wrong.suspects:
+        if (again := suspect.retry()) and not again[1].agrees:
+            return known_fault(suspect, *again)
+    for name, explains in CAUSES.items():
+        if any(fnmatchcase(call.name, pattern) for pattern in faults()[name].calls.split()):
             with suppress(Exception):  # a case that a test cannot read is not its fault
-                if explains(Case(call, answer, wrong)):
+                if explains(WrongAnswer(call, answer, wrong)):
                     return name
     return None
 
 
-def _comes_right(call: Call) -> bool:
-    again = retry(call)
-    return again is not None and again.comparison.agrees
+def _leak(case: WrongAnswer) -> bool:
+    call, nodes = case.call, case.call.model.nodes
+    if call.method == "max_marginal":
+        return bool(call.receiver.steps) and case.mended_by(
+            replace(call, receiver=replace(call.receiver, steps=()))
+        )
+    return any(f"__{name}" in case.answer and f"__{name}" not in nodes for name in nodes)
 
 
-def _leak(case: Case) -> bool:
-    call = case.call
-    if isinstance(call, EngineCall) and call.method == "max_marginal":
-        return bool(call.earlier) and _comes_right(replace(call, earlier=()))
-    added = {f"__{name}" for name in call.network.variables} - set(call.network.variables)
-    return not added.isdisjoint(case.answer)
-
-
-def _map_ignores_evidence(case: Case) -> bool:
-    asked, evidence = case.argument("variables"), case.argument("evidence")
-    return not asked and bool(evidence) and case.answers(case.call.changed(evidence=None))
-
-
-def _underflow(case: Case) -> bool:
-    question = Question.of(case.call, MAX_MEMORY)
-    row = None if case.call.data is None else case.call.data.iloc[0].dropna().to_dict()
-    return question.log_probability(question.network.encode(row)) < log(1e-300)
-
-
-def _equal_factors(case: Case) -> bool:
-    """Whether it comes right when no two tables share a number."""
-    network, rng = case.call.network, np.random.default_rng(0)
-    tables = [table * (1 + 1e-13 * rng.random(table.shape)) for table in network.cpds]
-    again = retry(case.call)
-    if again is None or again.comparison.agrees:
-        return False
-    return _comes_right(replace(case.call, graph=network.with_cpds(tables)))
-
-
-def _causal_virtual_evidence(case: Case) -> bool:
-    without = case.call.changed(virtual_evidence=None)
-    return bool(case.argument("virtual_evidence")) and case.answers(without)
-
-
-def _causal_evidence(case: Case) -> bool:
-    both = bool(case.argument("do") and case.argument("evidence"))
-    return both and _comes_right(case.call.changed(evidence=None))
-
-
-def _causal_interventions(case: Case) -> bool:
-    """Whether one forced variable has a parent that another forces or affects."""
-    network = case.call.network
-    forced = network.encode(case.argument("do"))
-    below = network.descendants(forced)
-    return any(parent in below for v in forced for parent in network.parents[v])
-
-
-def _causal_zero(case: Case) -> bool:
-    """Whether it comes right when nothing is impossible."""
-    network = case.call.network
-    if not (case.argument("do") and case.is_nan):
-        return False
-    tables = [0.99 * table + 0.01 / table.shape[-1] for table in network.cpds]
-    return _comes_right(replace(case.call, graph=network.with_cpds(tables)))
-
-
-def _update_parent_order(case: Case) -> bool:
-    """Whether the answer is right for the old numbers, laid out again under sorted parents."""
-    old = case.call.network
-    parents = [sorted(own, key=old.variables.__getitem__) for own in old.parents]  # type: ignore[arg-type]
-    shapes = [old.shape([*own, v]) for v, own in enumerate(parents)]
-    tables = map(np.reshape, old.given_cpds, shapes)
-    return case.answers(
-        replace(case.call, graph=Network(old.variables, old.states, parents, tables))
+def _ignored(name: str) -> Callable[[WrongAnswer], bool]:
+    """Whether the answer is right without an argument that was given."""
+    return lambda case: (
+        case.call[name] is not None and case.answers(case.call.changed(**{name: None}))
     )
 
 
-def _em_drops_rows(case: Case) -> bool:
+def _underflow(case: WrongAnswer) -> bool:
+    conditions = Conditions.of(case.call)
+    row = None if case.call["data"] is None else case.call.data.iloc[0].dropna().to_dict()
+    return conditions.log_weight(conditions.network.encode(row)) < log(1e-300)
+
+
+def _equal_factors(case: WrongAnswer) -> bool:
+    """Whether it comes right when no two factors share a number."""
+    rng = np.random.default_rng(0)
+    jittered = case.with_factors(
+        lambda phi: phi.values * (1 + 1e-13 * rng.random(phi.values.shape))
+    )
+    return not case.mended_by(case.call) and case.mended_by(jittered)
+
+
+def _causal_interventions(case: WrongAnswer) -> bool:
+    """Whether one forced variable has a parent that another forces or affects."""
+    dag = case.call.model.dag
+    forced = dag.select(list(case.call["do"]))
+    return any(parent in dag.descendants(forced) for v in forced for parent in dag.parents[v])
+
+
+def _causal_zero(case: WrongAnswer) -> bool:
+    """Whether it comes right when nothing is impossible."""
+    positive = case.with_factors(lambda cpd: 0.99 * cpd.values + 0.01 / len(cpd.values))
+    return bool(case.call["do"]) and case.is_nan and case.mended_by(positive)
+
+
+def _update_parent_order(case: WrongAnswer) -> bool:
+    """Whether the answer is right for the old numbers, laid out again under sorted parents."""
+
+    def misread(cpd: FactorCopy) -> Floats:
+        states = {x: cpd.states[x] for x in [cpd.variables[0], *sorted(cpd.variables[1:])]}  # type: ignore[type-var]
+        return FactorCopy(cpd.kind, states, cpd.values.reshape([*map(len, states.values())])).over(
+            cpd.states
+        )
+
+    return case.answers(case.with_factors(misread))
+
+
+def _em_drops_rows(case: WrongAnswer) -> bool:
     data = case.call.data.dropna(axis=1, how="all")
-    if not data.isna().any(axis=None):
-        return False
     try:
-        return case.answers(replace(case.call, data=data.dropna()))
-    except ValueError:  # it is on its way to a fixed point of the rows that are left
+        return data.isna().any(axis=None) and case.answers(
+            case.call.swapped(case.call.data, data.dropna())
+        )
+    except NotCovered:  # it is on its way to a fixed point of the rows that are left
         return True
 
 
-def _pseudo_counts_ignored(case: Case) -> bool:
-    return case.answers(replace(case.call, settings={**case.call.settings, "pseudo_counts": None}))
-
-
-def _empty_column(case: Case) -> bool:
-    return case.is_nan and 0 < case.wrong.right <= 1
-
-
-def _columns(case: Case) -> list[Floats]:
-    """The counts of each scored family, a row for each configuration of the parents."""
-    tables = [counts_of(case.call, family) for family in families_of(case.call)]
-    return [table.reshape(-1, table.shape[-1]) for table in tables]
-
-
-def _k2_bonus(case: Case) -> bool:
-    bonus = sum((~table.any(axis=1)).sum() * lgamma(table.shape[1]) for table in _columns(case))
-    return verdict(case.call, case.answer - bonus, MAX_MEMORY).agrees
-
-
-def _bdeu_lost_terms(case: Case) -> bool:
-    size = case.call.settings["equivalent_sample_size"]
-    lost = sum(
-        (~table.any(axis=0)).sum() * table.any(axis=1).sum() * lgamma(size / table.size)
-        for table, family in zip(_columns(case), families_of(case.call), strict=True)
-        if family[1:]  # a variable with no parents loses none
+def _counts(case: WrongAnswer) -> Floats:
+    """The scored family's counts, with a row for each configuration of the parents."""
+    counts = ScoreFormula(case.call.receiver, case.call).counts(
+        case.call["variable"], case.call["parents"]
     )
-    return verdict(case.call, case.answer + lost, MAX_MEMORY).agrees
+    return counts.reshape(-1, counts.shape[-1])
 
 
-def _something_unseen(case: Case) -> bool:
-    return not all(table.any(axis).all() for table in _columns(case) for axis in (0, 1))
+def _k2_bonus(case: WrongAnswer) -> bool:
+    counts = _counts(case)
+    return case.call.verdict(
+        case.answer - (~counts.any(axis=1)).sum() * lgamma(counts.shape[1])
+    ).agrees
 
 
-def _gaps_counted(case: Case) -> bool:
-    data = case.call.data[[case.argument("X"), case.argument("Y"), *(case.argument("Z") or ())]]
-    if not data.isna().any(axis=None):
-        return False
-    complete = replace(case.call, data=data.dropna())
-    return _comes_right(complete) or not statistic_of(complete, yates=True)[1]
+def _bdeu_lost_terms(case: WrongAnswer) -> bool:
+    counts, size = _counts(case), case.call["equivalent_sample_size"] or 10
+    lost = (~counts.any(axis=0)).sum() * counts.any(axis=1).sum() * lgamma(size / counts.size)
+    return case.call.verdict(case.answer + lost).agrees
 
 
-def _no_freedom(case: Case) -> bool:
-    return (case.is_nan or not case.wrong.found) and not statistic_of(case.call, yates=True)[1]
+def _missing_counted(case: WrongAnswer) -> bool:
+    call = case.call
+    data = call.data[[call["X"], call["Y"], *call["Z"]]]
+    complete = call.swapped(call.data, data.dropna())
+    return data.isna().any(axis=None) and (
+        case.mended_by(complete) or not next(readings(complete)).freedom
+    )
 
 
-def _empty_stratum(case: Case) -> bool:
-    if not (case.is_nan or case.wrong.found is False) or case.call.owner.__name__ == "ChiSquare":
-        return False
-    given = list(case.argument("Z") or ())
-    return bool(given) and not counts_of(case.call, given).all()
+def _is_nan_or_dependent(case: WrongAnswer) -> bool:
+    return case.is_nan or case.wrong.found is False
 
 
-def _tiny_probability(case: Case) -> bool:
-    return case.wrong.found == 0 and case.wrong.right < 1e-8
+def _empty_stratum(case: WrongAnswer) -> bool:
+    given = case.call.data[list(case.call["Z"])]
+    return (
+        _is_nan_or_dependent(case)
+        and len(given.dropna().drop_duplicates()) < given.nunique().prod()
+    )
 
 
-_INFERENCE = {"query", "map_query", "max_marginal", "predict", "predict_probability"}
-_CAUSAL = {"CausalInference.query"}
-_TESTS = {"run_test", "is_independent"}
-
-# By fault: the calls or methods that can have it, and its test. The first match wins.
-CAUSES: dict[str, tuple[set[str], Callable[[Case], bool]]] = {
-    "virtual-evidence-leak": ({"map_query", "max_marginal"}, _leak),
-    "map-ignores-evidence": ({"map_query", "max_marginal"}, _map_ignores_evidence),
-    "impossible-evidence": (_INFERENCE, lambda case: case.wrong.right is IMPOSSIBLE),
-    "underflow": (_INFERENCE, _underflow),
-    "causal-virtual-evidence": (_CAUSAL, _causal_virtual_evidence),
-    "causal-evidence": (_CAUSAL, _causal_evidence),
-    "causal-interventions": (_CAUSAL, _causal_interventions),
-    "causal-zero": (_CAUSAL, _causal_zero),
-    "equal-factors": (_INFERENCE, _equal_factors),
-    "update-parent-order": ({"fit_update"}, _update_parent_order),
-    "em-drops-rows": ({"DiscreteEM.fit"}, _em_drops_rows),
-    "pseudo-counts-ignored": ({"DiscreteBayesianEstimator.fit"}, _pseudo_counts_ignored),
-    "empty-column": ({"DiscreteBayesianEstimator.fit", "fit_update"}, _empty_column),
-    "k2-unseen-parents": ({"K2.local_score", "K2.score"}, _k2_bonus),
-    "bdeu-unseen-state": ({"BDeu.local_score", "BDeu.score"}, _bdeu_lost_terms),
-    "bds-unseen": ({"BDs.local_score", "BDs.score"}, _something_unseen),
-    "test-counts-gaps": (_TESTS, _gaps_counted),
-    "test-no-freedom": (_TESTS, _no_freedom),
-    "g-test-empty-stratum": (_TESTS, _empty_stratum),
-    "dconnected-unknown-node": ({"is_dconnected"}, lambda case: case.wrong.right is UNKNOWN),
-    "dconnected-latent": (
-        {"is_dconnected"},
-        lambda case: case.argument("end") in case.call.latents and not case.answer,
+# By fault, its test. The catalogue says which calls can have it, and the first match wins.
+CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
+    "virtual-evidence-leak": _leak,
+    "map-ignores-evidence": lambda case: not case.call["variables"] and _ignored("evidence")(case),
+    "impossible-evidence": lambda case: case.wrong.right is IMPOSSIBLE,
+    "underflow": _underflow,
+    "causal-virtual-evidence": _ignored("virtual_evidence"),
+    "causal-evidence": lambda case: (
+        case.call["do"]
+        and case.call["evidence"]
+        and case.mended_by(case.call.changed(evidence=None))
     ),
-    "net-small-probability": ({"save and load net"}, _tiny_probability),
+    "causal-interventions": _causal_interventions,
+    "causal-zero": _causal_zero,
+    "equal-factors": _equal_factors,
+    "update-parent-order": _update_parent_order,
+    "em-drops-rows": _em_drops_rows,
+    "pseudo-counts-ignored": _ignored("pseudo_counts"),
+    "k2-unseen-parents": _k2_bonus,
+    "bdeu-unseen-state": _bdeu_lost_terms,
+    "bds-unseen": lambda case: not all(_counts(case).any(axis).all() for axis in (0, 1)),
+    "test-counts-gaps": _missing_counted,
+    "test-no-freedom": lambda case: (
+        _is_nan_or_dependent(case) and not next(readings(case.call)).freedom
+    ),
+    "g-test-empty-stratum": _empty_stratum,
+    "dconnected-unknown-node": lambda case: case.wrong.right is UNKNOWN,
+    "dconnected-latent": lambda case: (
+        case.call["end"] in case.call.model.latents and not case.answer
+    ),
+    "net-small-probability": lambda case: case.wrong.found == 0 and case.wrong.right < 1e-8,
 }

@@ -9,20 +9,21 @@ from typing import Any
 from pgmext.core import progress
 from pgmext.crosscheck.auditing import recording
 from pgmext.crosscheck.catalogue import Fault, fault_names, faults, prelude
+from pgmext.crosscheck.disagreements import contrast
 from pgmext.crosscheck.guard import silenced
-from pgmext.crosscheck.log import Log, Outcome, contrast
+from pgmext.crosscheck.log import Log, Outcome
 from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
 
 KINDS = {
     "wrong": "Wrong, with no error",
     "raises": "Raises on ordinary input",
-    "memory": "Builds huge tables",
+    "memory": "Builds huge factors",
 }
 MOST_BYTES = 2**20  # for a case of the kind "memory", each of which needs a few kilobytes
 
 
 @dataclass(frozen=True)
-class Finding:
+class FaultStatus:
     """Whether one fault is `present`, and what was `observed` when its case ran."""
 
     fault: str
@@ -38,28 +39,31 @@ class Diagnosis(Reportable):
     Attributes
     ----------
     ok : bool
-        Whether it has no fault but the allowed ones.
+        Whether it has no fault but the allowed ones. It is the result's truth value.
     version : str
-    disagreements, absent : list of Finding
+    disagreements, absent : list of FaultStatus
         The faults that it has, and those that it has not.
     allow : tuple of str
     """
 
     ok: bool
     version: str
-    disagreements: Sequence[Finding]
-    absent: Sequence[Finding]
+    disagreements: Sequence[FaultStatus]
+    absent: Sequence[FaultStatus]
     allow: Sequence[str]
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     def report(self) -> Report:
         count = f"{len(self.disagreements)} of the {len(faults())} known faults"
         blocks: list[Block] = [Heading(f"pgmpy {self.version} has {count}")]
         for kind, title in KINDS.items():
             rows = []
-            for finding in self.disagreements:
-                if (fault := faults()[finding.fault]).kind == kind:
+            for status in self.disagreements:
+                if (fault := faults()[status.fault]).kind == kind:
                     name = fault.name + " (allowed)" * (fault.name in self.allow)
-                    rows += [[name, fault.summary], ["", finding.observed], ["", fault.instead]]
+                    rows += [[name, fault.summary], ["", status.observed], ["", fault.instead]]
             blocks += [Heading(title, 2), Table(["", ""], rows)] if rows else []
         if self.absent:
             blocks.append(Sentence(f"Not found: {', '.join(f.fault for f in self.absent)}."))
@@ -74,6 +78,10 @@ def doctor(allow: str | Iterable[str] = ()) -> Diagnosis:
     allow : str or iterable of str
         Names of known faults that leave ``ok`` true.
 
+    See Also
+    --------
+    audit : Checks the answers that your own code gets.
+
     Examples
     --------
     >>> import pgmext as px
@@ -82,20 +90,22 @@ def doctor(allow: str | Iterable[str] = ()) -> Diagnosis:
     ...
     """
     allowed = fault_names(allow)
-    findings = [examine(fault) for fault in progress(faults().values(), "Examining")]
-    present = [finding for finding in findings if finding.present]
-    absent = [finding for finding in findings if not finding.present]
-    ok = all(finding.fault in allowed for finding in present)
+    statuses = [examine(fault) for fault in progress(faults().values(), "Examining")]
+    present = [status for status in statuses if status.present]
+    absent = [status for status in statuses if not status.present]
+    ok = all(status.fault in allowed for status in present)
     return Diagnosis(ok, version("pgmpy"), present, absent, allowed)
 
 
-def examine(fault: Fault) -> Finding:
+def examine(fault: Fault) -> FaultStatus:
     """Run a fault's case under an audit."""
-    problem = _problem(fault)
-    return Finding(fault.name, bool(problem), problem or "The case came out right.", fault.instead)
+    symptom = _symptom(fault)
+    return FaultStatus(
+        fault.name, bool(symptom), symptom or "The case came out right.", fault.instead
+    )
 
 
-def _problem(fault: Fault) -> str | None:
+def _symptom(fault: Fault) -> str | None:
     names: dict[str, Any] = {"__name__": "case"}
     with silenced():
         exec(prelude(), names)
@@ -106,6 +116,8 @@ def _problem(fault: Fault) -> str | None:
             return None if fault.may_refuse else f"It raises {Outcome.raised('', error).note}"
         if log.disagreements:
             return contrast(log.disagreements[0])
+        if fault.kind == "wrong" and not (fault.right or log):
+            return "Its case could not be checked, so it may be present."
         if fault.right and names["answer"] != (right := eval(fault.right, names)):
             return f"It gives {names['answer']}; right is {right}."
     return "It takes megabytes, where kilobytes would do." if peak > MOST_BYTES else None

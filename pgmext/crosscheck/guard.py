@@ -1,7 +1,7 @@
 """Running pgmpy without letting it exhaust the machine.
 
 How much pgmpy allocates depends on its heuristics and on the order of Python's sets, so no model
-of it would stay right. Instead, each place where it builds a table, or starts on a search that
+of it would stay right. Instead, each place where it builds a factor, or starts on a search that
 grows faster than the network, is asked for the size first.
 """
 
@@ -10,63 +10,36 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr
-from contextvars import ContextVar
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
 from importlib import import_module
 from math import prod
 from typing import Any
-from unittest.mock import patch
+
+import numpy as np
 
 from pgmext.core import TooLargeError, format_bytes
+from pgmext.crosscheck.patching import inside, load, patch_lock, patched
 
-BYTES_A_CELL = 24  # pgmpy copies a table to normalise it, and keeps what it was made from
-
-busy: ContextVar[bool] = ContextVar("busy", default=False)
-"""Whether calls to pgmpy in this thread are made for another call, and not by the user's code."""
-
-_one_at_a_time = threading.RLock()
+BYTES_AN_ENTRY = 24  # pgmpy copies a factor to normalise it, and keeps what it was made from
 
 
 @dataclass
 class Budget:
-    """What one call may use: bytes at a time, and cells of arithmetic in all."""
+    """What one call may use: bytes at a time, and entries of arithmetic in all."""
 
     max_memory: float
     work: float
 
-    def spend(self, cells: int, work: float = 0) -> None:
-        if BYTES_A_CELL * cells > self.max_memory:
+    def spend(self, entries: int, work: float = 0) -> None:
+        if BYTES_AN_ENTRY * entries > self.max_memory:
             raise TooLargeError(
-                f"It would build a table of {Decimal(cells):.2g} cells, "
+                f"It would build a factor of {Decimal(entries):.2g} entries, "
                 f"past the memory limit of {format_bytes(self.max_memory)}."
             )
-        if (work or cells) > self.work:
+        if (work or entries) > self.work:
             raise TooLargeError("It would take too long.")
-        self.work -= work or cells
-
-
-@cache
-def load(name: str) -> Any:
-    """A name such as ``inference.VariableElimination`` in pgmpy, or None if it has gone."""
-    module, _, attribute = f"pgmpy.{name}".rpartition(".")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)  # pgmpy imports its own deprecated modules
-        try:
-            return getattr(import_module(module), attribute, None)
-        except ModuleNotFoundError:
-            return None
-
-
-@contextmanager
-def occupied() -> Iterator[None]:
-    """Keep an audit from taking the calls inside for the user's."""
-    token = busy.set(True)
-    try:
-        yield
-    finally:
-        busy.reset(token)
+        self.work -= work or entries
 
 
 @contextmanager
@@ -90,14 +63,17 @@ def guarded(budget: Budget) -> Iterator[None]:
                 return original(*args, **options)
             return careful(budget, original, *args, **options)
 
-        return patch.object(owner, name, call)
+        return patched(owner, name, call)
 
-    with _one_at_a_time, occupied(), silenced(), ExitStack() as patches:
+    with patch_lock, inside(), silenced(), ExitStack() as patches:
+        # pgmpy's samplers draw from numpy's global generator, which is the user's.
+        patches.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
         for owner, name, careful in (
             (import_module("pgmpy.inference.ExactInference"), "contract", _contract),
             (load("factors.discrete.DiscreteFactor"), "product", _product),
             (load("models.DiscreteMarkovNetwork"), "triangulate", _triangulate),
             (load("models.DiscreteBayesianNetwork"), "check_model", _check_model),
+            (load("sampling.BayesianModelSampling"), "forward_sample", _sample),
             (
                 load("inference.EliminationOrder.BaseEliminationOrder"),
                 "get_elimination_order",
@@ -134,14 +110,20 @@ def _triangulate(budget: Budget, triangulate: Any, graph: Any, *args: Any, **opt
     budget.spend(0, 2000 * len(graph) ** 3)  # it lists all cliques for each pair of variables
     chordal = triangulate(graph, *args, **options)
     cards = graph.get_cardinality()
-    cells = sum(prod(int(cards[name]) for name in clique) for clique in find_cliques(chordal))
-    budget.spend(cells, 100 * cells)  # calibration copies and compares them over and over
+    entries = sum(prod(int(cards[name]) for name in clique) for clique in find_cliques(chordal))
+    budget.spend(entries, 100 * entries)  # calibration copies and compares them over and over
     return chordal
 
 
 def _check_model(budget: Budget, check: Any, model: Any) -> Any:
-    budget.spend(0, 5 * len(model) ** 2)  # it finds each table by going through them all
+    budget.spend(0, 5 * len(model) ** 2)  # it finds each CPD by going through them all
     return check(model)
+
+
+def _sample(budget: Budget, sample: Any, sampler: Any, *args: Any, **options: Any) -> Any:
+    size = options.get("size", 0)  # rejection sampling never ends if the evidence is impossible
+    budget.spend(size, len(sampler.model) * (200_000 + 100 * size))
+    return sample(sampler, *args, **options)
 
 
 def _order(budget: Budget, order: Any, heuristic: Any, *args: Any, **options: Any) -> Any:

@@ -3,121 +3,52 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, Literal, NamedTuple
 
-from pgmext.core import PgmextError, listing, spell
+from pgmext.core import PgmextError, count_of, listing
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.catalogue import faults
-from pgmext.crosscheck.causes import known_fault
-from pgmext.crosscheck.judges.comparisons import TOLERANCE, Comparison
-from pgmext.crosscheck.scripts import Script
-from pgmext.crosscheck.shrinking import shrink
-from pgmext.crosscheck.verdicts import verdict
-from pgmext.report import Block, Code, Heading, Report, Reportable, Sentence, Table
+from pgmext.crosscheck.comparisons import TOLERANCE, NotCovered
+from pgmext.crosscheck.disagreements import Disagreement
+from pgmext.crosscheck.patching import inside
+from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
 from pgmext.report.jsonable import jsonable
 
 MOST_SCRIPTS = 8  # in one report
-LONGEST_SCRIPT = 10_000  # characters, in a report
-
-_INSTEAD = {
-    "fit": "Fit with pgmext.PriorCountEstimator or pgmext.MissingDataEM.",
-    "fit_update": "Use pgmext.PriorCountEstimator and its partial_fit.",
-    "is_dconnected": "Use pgmext.trace_dseparation.",
-    "local_score": "Use pgmext.BIC, pgmext.BDeu or pgmext.K2.",
-    "score": "Use pgmext.BIC, pgmext.BDeu or pgmext.K2.",
-    "run_test": "Use pgmext.ChiSquare or pgmext.GTest.",
-    "is_independent": "Use pgmext.ChiSquare or pgmext.GTest.",
-    "save": "Use pgmext.write_network and pgmext.read_network.",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Disagreement(Reportable):
-    """An answer that the reference engine does not confirm.
-
-    Attributes
-    ----------
-    call : str
-        Such as ``VariableElimination.query``.
-    subject : str
-        The part of the answer that is furthest off, such as ``P(A=1 | B=1)``.
-    found, right : object
-        The value that the call gave, and the reference engine's.
-    tolerance : float
-    fault : str or None
-        The name of the known fault that explains it.
-    instead : str
-        A safe way to get the right value.
-    script : str
-        A small program that shows the same fault with pgmpy alone.
-    """
-
-    call: str
-    subject: str
-    found: Any
-    right: Any
-    tolerance: float
-    fault: str | None
-    instead: str
-    _call: Call
-
-    @cached_property
-    def script(self) -> str:
-        script, smallest = Script(), shrink(self._call, self.fault)
-        call, wrong = smallest or (self._call, self)
-        if call.graph is not None:
-            script.define_model(call.graph, call.latents)
-        if call.data is not None:
-            script.define_data(call.data)
-        call.write(script)
-        script.comment(contrast(wrong))
-        if smallest is None:
-            script.comment("Not shrunk: it was too large to run again, or did not happen again.")
-        return str(script)
-
-    def report(self) -> Report:
-        known = f"Known fault {self.fault}: {faults()[self.fault].summary}" if self.fault else None
-        blocks: list[Block] = [
-            Heading(f"{self.call} disagrees", 2),
-            Sentence(contrast(self)),
-            Sentence(known or "It matches no known fault."),
-            Sentence(self.instead),
-        ]
-        if len(self.script) > LONGEST_SCRIPT:
-            return Report([*blocks, Sentence("Its script is long: see .script, or the JSON.")])
-        return Report([*blocks, Code(self.script)])
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "script": self.script}
 
 
 class Outcome(NamedTuple):
-    """What became of one call. The `note` says why it was not checked."""
+    """What became of one call. The `note` says why it was not checked.
+
+    It is `missed` if it should have been checked: its judge raised or ran out of memory.
+    """
 
     call: str
     status: Literal["agreed", "disagreed", "raised", "unchecked"]
     note: str = ""
     tolerance: float = 0.0
     disagreement: Disagreement | None = None
+    missed: bool = False
 
     @staticmethod
-    def of(call: Call, answer: Any, max_memory: float) -> Outcome:
-        """Judge an answer. This never raises, since the user's own code is waiting for it."""
+    def of(call: Call, answer: Callable[[], Any]) -> Outcome:
+        """Fetch an answer and judge it. This never raises, since the user's code is waiting."""
         try:
-            comparison = verdict(call, answer, max_memory)
-            if comparison.agrees:
-                return Outcome(call.name, "agreed", tolerance=comparison.tolerance)
-            disagreement = _disagreement(call, answer, comparison)
-        except PgmextError as error:
-            return Outcome(call.name, "unchecked", str(error))
+            with inside():
+                comparison = call.verdict(copy := answer())
+                if comparison.agrees:
+                    return Outcome(call.name, "agreed", "", comparison.tolerance)
+                disagreement = Disagreement.of(call, copy, comparison)
         except Exception as error:
-            return Outcome(call.name, "unchecked", f"The answer could not be read: {error!r}")
+            return Outcome.unchecked(call.name, error)
         return Outcome(call.name, "disagreed", "", comparison.tolerance, disagreement)
+
+    @staticmethod
+    def unchecked(call: str, error: Exception) -> Outcome:
+        note = str(error) if isinstance(error, PgmextError) else f"Its judge raised {error!r}."
+        return Outcome(call, "unchecked", note, missed=not isinstance(error, NotCovered))
 
     @staticmethod
     def raised(call: str, error: BaseException) -> Outcome:
@@ -132,7 +63,8 @@ class Log(Reportable):
     Attributes
     ----------
     ok : bool
-        Whether every disagreement, if there is any, is a fault that was allowed.
+        Whether something was checked, every judge finished, and every disagreement is a fault that
+        was allowed. If `strict`, no call may be unchecked. It is the log's truth value.
     disagreements : list of Disagreement
         The allowed ones too.
     checked, agreed, raised, unchecked : int
@@ -145,17 +77,30 @@ class Log(Reportable):
     allow: Sequence[str] = ()
     notes: Sequence[str] = ()
     outcomes: list[Outcome] = field(default_factory=list, repr=False)
+    strict: bool = False
     _unchecked: str = "unchecked"  # what the report calls them
 
-    @property
-    def disagreements(self) -> list[Disagreement]:
-        return [
-            outcome.disagreement for outcome in self.outcomes if outcome.disagreement is not None
-        ]
+    def __bool__(self) -> bool:
+        return self.ok
 
     @property
     def ok(self) -> bool:
-        return all(disagreement.fault in self.allow for disagreement in self.disagreements)
+        return self.checked > 0 and not self.failures
+
+    @property
+    def failures(self) -> list[Outcome]:
+        """The outcomes that each make `ok` false."""
+        return [
+            outcome
+            for outcome in self.outcomes
+            if outcome.missed
+            or (self.strict and outcome.status == "unchecked")
+            or (outcome.disagreement is not None and outcome.disagreement.fault not in self.allow)
+        ]
+
+    @property
+    def disagreements(self) -> list[Disagreement]:
+        return [o.disagreement for o in self.outcomes if o.disagreement is not None]
 
     @property
     def agreed(self) -> int:
@@ -189,19 +134,17 @@ class Log(Reportable):
         header = ["call", "agreed", "disagreed", "pgmpy raised", self._unchecked, "tolerance"]
         blocks: list[Block] = [Heading(f"{self.title}, with pgmpy {version('pgmpy')}")]
         blocks += [Table(header, rows)] if rows else []
-        blocks += map(Sentence, [*self._reasons(), *self.notes, self._conclusion()])
+        blocks += map(Sentence, [*self._reasons(), *self.notes, " ".join(self._conclusion())])
         return Report(blocks)
 
     def report(self) -> Report:
         """The table, and one disagreement of each kind that is not allowed."""
         kinds: dict[object, Disagreement] = {}
-        for found in self.disagreements:
-            if found.fault not in self.allow:
-                kinds.setdefault(found.fault or found.call, found)
-        blocks = list(self.summary().blocks)
-        for found in list(kinds.values())[:MOST_SCRIPTS]:
-            blocks += found.report().blocks
-        return Report(blocks)
+        for wrong in self.disagreements:
+            if wrong.fault not in self.allow:
+                kinds.setdefault(wrong.fault or wrong.call, wrong)
+        parts = [self.summary(), *(wrong.report() for wrong in list(kinds.values())[:MOST_SCRIPTS])]
+        return Report(block for part in parts for block in part.blocks)
 
     def to_dict(self) -> dict[str, Any]:
         totals = ("ok", "checked", "agreed", "raised", "unchecked", "tolerance", "disagreements")
@@ -223,60 +166,28 @@ class Log(Reportable):
 
     def _reasons(self) -> Iterator[str]:
         """The first reason why each kind of call went unchecked, with like reasons joined."""
-        first: dict[tuple[str, str], str] = {}
+        first: dict[tuple[str, str, bool], str] = {}
         for outcome in self.outcomes:
             if outcome.note:
-                first.setdefault((outcome.status, outcome.call), outcome.note)
+                first.setdefault((outcome.status, outcome.call, outcome.missed), outcome.note)
         calls: dict[tuple[str, str], list[str]] = {}
-        for (status, call), note in first.items():
+        for (status, call, _), note in first.items():
             calls.setdefault((status, note), []).append(call)
-        for (status, note), own in calls.items():
+        for (status, note), names in calls.items():
             word = "Raised" if status == "raised" else self._unchecked.capitalize()
-            yield f"{word}, {listing(own, 4)}: {note}"
+            yield f"{word}, {listing(names, 4)}: {note}"
 
-    def _conclusion(self) -> str:
+    def _conclusion(self) -> Iterator[str]:
         if not self.checked:
-            return "Nothing was checked."
-        causes = Counter(found.fault or "no known fault" for found in self.disagreements)
-        named = (f"{n} {name}{' (allowed)' * (name in self.allow)}" for name, n in causes.items())
-        wrong = f" The rest: {', '.join(named)}." if causes else ""
-        return (
-            f"{self.agreed} of {self.checked} answers agree with the reference engine.{wrong} "
-            "The tolerance is 1e-9 plus what the rounding of tables and files can cause."
-        )
-
-
-def _disagreement(call: Call, answer: Any, wrong: Comparison) -> Disagreement:
-    if wrong.row is not None:
-        call = replace(call, data=call.data.iloc[[wrong.row]])
-    fault = known_fault(call, answer, wrong)
-    instead = _INSTEAD.get(call.method, "Ask pgmext.ExactInference(model) instead.")
-    # The script is made later, by when the user may have changed these.
-    arguments, settings = deepcopy((call.arguments, call.settings))
-    data = None if call.data is None else call.data.copy(deep=False)
-    return Disagreement(
-        call.name,
-        wrong.subject,
-        wrong.found,
-        wrong.right,
-        wrong.tolerance,
-        fault,
-        faults()[fault].instead if fault else instead,
-        replace(call, arguments=arguments, settings=settings, data=data),
-    )
-
-
-def contrast(wrong: Comparison | Disagreement) -> str:
-    found, right = wrong.found, wrong.right
-    if isinstance(found, dict) and isinstance(right, dict) and len(right) > 6:
-        same = {name for name in found.keys() & right.keys() if found[name] == right[name]}
-        found, right = ({x: own[x] for x in own if x not in same} for own in (found, right))
-    return f"For {wrong.subject} it gives {_show(found)}; right is {_show(right)}."
-
-
-def _show(value: Any) -> str:
-    if isinstance(value, dict):
-        return spell(value, most=6) or "nothing"
-    if isinstance(value, list):
-        return f"[{listing(value)}]"
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+            yield "Nothing was checked, which is not a pass."
+            return
+        yield f"{self.agreed} of {self.checked} answers agree with the reference engine."
+        if causes := Counter(wrong.fault or "no known fault" for wrong in self.disagreements):
+            named = (
+                f"{n} {name}{' (allowed)' * (name in self.allow)}" for name, n in causes.items()
+            )
+            yield f"The rest: {', '.join(named)}."
+        if missed := [outcome.call for outcome in self.failures if outcome.disagreement is None]:
+            names = listing(dict.fromkeys(missed), 4)
+            yield f"{count_of(len(missed), 'call')} had to be checked and could not be: {names}."
+        yield "The tolerance is 1e-9 plus what the rounding of CPDs and files can cause."

@@ -1,64 +1,96 @@
-"""Writing Python source that needs pgmpy alone."""
+"""A call as Python source that needs pgmpy alone."""
 
 import sys
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from inspect import isfunction, ismodule
 from math import isfinite
 from typing import Any
 
-from pgmext.bridge import to_cpds
-from pgmext.core import Dag, Network, printable
+import pandas as pd
+
+from pgmext.core import printable
+from pgmext.crosscheck.calls import Call, RoundTrip
+from pgmext.crosscheck.copies import FactorCopy, ModelCopy, Recipe, leading
 
 
-class Script:
-    """Lines of Python and the imports they need. Users' labels enter only as literals."""
+def script_of(call: Call, answer: Any, comments: Iterable[str]) -> str:
+    """A program that makes the call and prints its answer, which is of the kind of `answer`."""
+    writer = ScriptWriter()
+    receiver = writer.source(call.receiver)
+    if not receiver.isidentifier():
+        receiver = writer.assign(
+            "factor" if isinstance(call.receiver, FactorCopy) else "engine", receiver
+        )
+    options = dict(call.arguments)
+    result = writer.call(f"{receiver}.{call.method}", options.pop("*", ()), options)
+    stored = [f"{receiver}.{name}" for name in call.judge.stored.split()]
+    if isinstance(call, RoundTrip):
+        stored = [writer.call(f"{receiver}.load", [], options)]
+    if stored or (call["inplace"] and hasattr(answer, "kind")):
+        writer.lines.append(result)
+        result = ", ".join(stored) or receiver
+    imports = sorted(writer.imports, key=lambda line: (line.startswith("from"), line))
+    remarks = [f"# {printable(comment)}" for comment in comments]
+    return "\n".join(
+        [*imports, "", *writer.lines, f"answer = {result}", _printing(answer), *remarks]
+    )
+
+
+def _printing(answer: Any, name: str = "answer") -> str:
+    """pgmpy prints four decimals of a factor, and none of a model."""
+    match answer:
+        case FactorCopy():
+            return f"print({name}.state_names, {name}.values.tolist())"
+        case ModelCopy(factors=[FactorCopy(), *_]):
+            return _printing(
+                answer.factors, f"{name}.{'cpds' if answer.is_directed else 'factors'}"
+            )
+        case ModelCopy():
+            return f"print({name}.nodes, {name}.edges)"
+        case dict() if any(isinstance(part, FactorCopy) for part in answer.values()):
+            return _printing(list(answer.values()), f"{name}.values()")
+        case [FactorCopy(), *_]:
+            return f"for factor in {name}:\n    {_printing(answer[0], 'factor')}"
+    return f"print({name})"
+
+
+class ScriptWriter:
+    """Lines of Python and the imports that they need. Users' labels enter only as literals."""
 
     def __init__(self) -> None:
         self.imports: set[str] = set()
         self.lines: list[str] = []
 
-    def __str__(self) -> str:
-        imports = sorted(self.imports, key=lambda line: (line.startswith("from"), line))
-        return "\n".join([*imports, "", *self.lines])
+    def assign(self, name: str, source: str) -> str:
+        taken = sum(
+            line.startswith(name) and line.partition(" = ")[0].isidentifier() for line in self.lines
+        )
+        name += str(taken + 1) if taken else ""
+        self.lines.append(f"{name} = {source}")
+        return name
 
-    def comment(self, text: str) -> None:
-        self.lines.append(f"# {printable(text)}")
-
-    def show_tables(self, tables: str) -> None:
-        self.lines += [
-            f"for table in {tables}:",
-            "    print(table.variables, table.values.tolist())",
+    def call(self, function: str, args: Iterable[Any], options: Mapping[str, Any]) -> str:
+        parts = [
+            *map(self.source, args),
+            *(f"{key}={self.source(x)}" for key, x in options.items()),
         ]
-
-    def define_model(self, graph: Dag, latents: Iterable[Hashable]) -> None:
-        names = graph.variables
-        edges = [(names[parent], names[child]) for parent, child in graph.edges]
-        self.imports.add("from pgmpy.models import DiscreteBayesianNetwork")
-        self.lines.append("model = DiscreteBayesianNetwork()")
-        self.lines.append(f"model.add_nodes_from({self.source(list(names))})")
-        if edges:
-            self.lines.append(f"model.add_edges_from({self.source(edges)})")
-        if hidden := [name for name in names if name in latents]:
-            self.lines.append(f"model.latents = set({self.source(hidden)})")
-        if isinstance(graph, Network):
-            tables = [f"    {self.source(cpd)}," for cpd in to_cpds(graph)]
-            self.lines += ["model.add_cpds(", *tables, ")"]
-
-    def define_data(self, data: Any) -> None:
-        self.imports.add("import pandas as pd")
-        self.lines.append("data = pd.DataFrame({")
-        for name, column in data.items():
-            cells = column.astype(object).where(column.notna(), None).tolist()
-            self.lines.append(f"    {self.source(name)}: {self.source(cells)},")
-        self.lines.append("})")
-
-    def call(self, function: str, first: Iterable[str], arguments: Mapping[str, Any]) -> str:
-        """A call, with the arguments that are `first` already written."""
-        named = (f"{name}={self.source(x)}" for name, x in arguments.items() if x is not None)
-        return f"{function}({', '.join([*first, *named])})"
+        if function.endswith(("add_cpds", "add_factors")):
+            return "\n".join([f"{function}(", *(f"    {part}," for part in parts), ")"])
+        return f"{function}({', '.join(parts)})"
 
     def source(self, value: Any) -> str:
         """An expression for `value`. A label of a kind that has no literal becomes its text."""
         match value:
+            case FactorCopy():
+                return self.source(value.recipe)
+            case ModelCopy():
+                return self._made(value.recipe, "model")
+            case Recipe():
+                return self._made(value, "engine")
+            case pd.DataFrame():
+                return self._frame(value)
+            case _ if isinstance(value, type) or ismodule(value) or isfunction(value):
+                return self._imported(value)
             case _ if hasattr(value, "tolist"):  # numpy's and pandas' values
                 return self.source(value.tolist())
             case float() if not isfinite(value):
@@ -70,36 +102,37 @@ class Script:
             case tuple():
                 return f"({', '.join(map(self.source, value))}{',' * (len(value) == 1)})"
             case set() | frozenset():
-                return f"set({self.source(sorted(value, key=repr))})"
+                return f"{type(value).__name__}({self.source(sorted(value, key=repr))})"
             case Mapping():
                 pairs = (f"{self.source(key)}: {self.source(x)}" for key, x in value.items())
                 return f"{{{', '.join(pairs)}}}"
-            case type():
-                return self._imported(value)
-            case _ if hasattr(value, "state_names") and hasattr(value, "cardinality"):
-                return self._factor(value)
-            case _ if hasattr(value, "get_params"):
-                return self.call(self._imported(type(value)), [], value.get_params(deep=False))
         return repr(str(value))
 
-    def _factor(self, factor: Any) -> str:
-        names, cards = factor.variables, factor.cardinality.tolist()
-        if hasattr(factor, "variable"):
-            parents = [names[1:], cards[1:]] if names[1:] else []
-            first = [names[0], cards[0], factor.get_values(), *parents]
-        else:
-            first = [names, cards, factor.values.ravel()]
-        states = {name: list(factor.state_names[name]) for name in names}
-        plain = all(own == list(range(len(own))) for own in states.values())
-        named = {} if plain else {"state_names": states}
-        return self.call(self._imported(type(factor)), map(self.source, first), named)
+    def _made(self, recipe: Recipe, name: str) -> str:
+        source = self.call(self._imported(recipe.kind), *leading(recipe.args, recipe.settings))
+        if not recipe.steps:
+            return source
+        name = self.assign(name, source)
+        for method, args, options in recipe.steps:
+            self.lines.append(self.call(f"{name}.{method}", args, options))
+        return name
 
-    def _imported(self, owner: type) -> str:
-        """The name of a class, imported from the shortest public path that has it."""
-        module = owner.__module__
-        while (package := module.rpartition(".")[0]) and getattr(
-            sys.modules.get(package), owner.__name__, None
-        ) is owner:
+    def _frame(self, data: Any) -> str:
+        self.imports.add("import pandas as pd")
+        lines = []
+        for name, column in data.items():
+            cells = self.source(column.astype(object).where(column.notna(), None))
+            cells = f"pd.Categorical({cells})" if column.dtype == "category" else cells
+            lines.append(f"    {self.source(name)}: {cells},")
+        flat = ".pipe(lambda data: data.set_axis(data.columns.to_flat_index(), axis=1))"
+        tuples = any(isinstance(name, tuple) for name in data.columns)
+        return self.assign("data", "\n".join(["pd.DataFrame({", *lines, "})" + flat * tuples]))
+
+    def _imported(self, value: Any) -> str:
+        """The name of a class, function or module, imported by the shortest path that has it."""
+        path = value.__name__ if ismodule(value) else f"{value.__module__}.{value.__name__}"
+        module, _, name = path.rpartition(".")
+        while getattr(sys.modules.get(package := module.rpartition(".")[0]), name, None) is value:
             module = package
-        self.imports.add(f"from {module} import {owner.__name__}")
-        return owner.__name__
+        self.imports.add(f"from {module} import {name}")
+        return name

@@ -15,8 +15,9 @@ import numpy as np
 from pgmext import reference
 from pgmext.bridge import to_factor, to_model
 from pgmext.core import MAX_MEMORY, Floats, ImpossibleEvidenceError, Network, PgmextError
-from pgmext.crosscheck.guard import Budget, guarded, load
-from pgmext.crosscheck.judges.comparisons import TOLERANCE, tolerance_of
+from pgmext.crosscheck.comparisons import TOLERANCE, tolerance_of
+from pgmext.crosscheck.guard import Budget, guarded
+from pgmext.crosscheck.patching import load
 from pgmext.reference.inference import Findings
 from pgmext.report import Report, Reportable, Sentence
 

@@ -1,148 +1,146 @@
-"""Cutting a call that goes wrong down to the few variables, findings and rows that it takes."""
+"""Cutting a call that goes wrong down to the few variables, findings and rows that it takes.
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+This is delta debugging (Zeller and Hildebrandt, 2002): leave something out, ask pgmpy again, and
+keep the smaller call if it has the same fault. A smaller call is judged on its own terms, so a
+clumsy cut can fail to help but cannot mislead.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from time import process_time
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pgmext.core import Dag, Network
-from pgmext.crosscheck.calls import Call, EngineCall
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.causes import known_fault
-from pgmext.crosscheck.judges.comparisons import Comparison
-from pgmext.crosscheck.verdicts import retry
-
-T = TypeVar("T")
+from pgmext.crosscheck.comparisons import Comparison
+from pgmext.crosscheck.copies import FactorCopy, ModelCopy
 
 MOST_TRIES = 300  # and a try counts once more for each ten variables
-_NAMING = ("variables", "parents", "observed", "Z", "adjustment_set", "evidence", "do", "states")
-_KEYED_BY_VARIABLE = ("state_names", "pseudo_counts", "equivalent_sample_size", "init_cpds")
+MOST_SECONDS = 15
 
 
 def shrink(call: Call, fault: str | None) -> tuple[Call, Comparison] | None:
     """The smallest call found that has the same fault. None if even `call` does not repeat it."""
-    search = _Search(fault, asks=not _all_observed(call))
-    if not search.accepts(call):
+    shrinker = _Shrinker(fault, asks=not _all_observed(call))
+    if not shrinker.accepts(call):
         return None
-    named = _named(call) | set(search.wrong.variables)
-    if not search.accepts(restricted(call, named)) and call.graph is not None:
-        labels = call.graph.variables
-        ancestors = call.graph.ancestors(v for v, name in enumerate(labels) if name in named)
-        search.accepts(restricted(call, {labels[v] for v in ancestors}))
-    search.minimise(_variables, restricted)
-    if call.data is not None:
-        search.minimise(lambda call: range(len(call.data)), _with_rows)
-    search.minimise(lambda call: list(call.arguments.get("evidence") or ()), _with_findings)
-    search.minimise(_variables, restricted)
-    return search.call, search.wrong
+    named = {*_labels(list(call.arguments.values())), *shrinker.wrong.variables}
+    model = call.find(ModelCopy)
+    if not shrinker.accepts(restricted(call, named)) and model and model.is_a("base.DAG"):
+        ancestors = model.dag.ancestors(v for v, name in enumerate(model.nodes) if name in named)
+        shrinker.accepts(restricted(call, {model.nodes[v] for v in ancestors}))
+    shrinker.minimise(_variables, restricted)
+    if call.find(pd.DataFrame) is not None:
+        shrinker.minimise(lambda call: range(len(call.data)), _with_rows)
+    if isinstance(call["evidence"], dict):
+        shrinker.minimise(lambda call: list(call["evidence"]), _with_findings)
+    shrinker.minimise(_variables, restricted)
+    return shrinker.call, shrinker.wrong
 
 
-class _Search:
+class _Shrinker:
     """The smallest call so far, and how it goes wrong."""
 
     def __init__(self, fault: str | None, asks: bool) -> None:
-        self.fault, self.asks, self.tries = fault, asks, MOST_TRIES
+        self.fault, self.asks = fault, asks
+        self.tries, self.deadline = MOST_TRIES, process_time() + MOST_SECONDS
+
+    @property
+    def may_try(self) -> bool:
+        return self.tries > 0 and process_time() < self.deadline
 
     def accepts(self, call: Call) -> bool:
-        if self.tries <= 0 or (call.data is not None and call.data.empty):
-            return False
-        if self.asks and _all_observed(call):
+        data = call.find(pd.DataFrame)
+        if (
+            not self.may_try
+            or (data is not None and data.empty)
+            or (self.asks and _all_observed(call))
+        ):
             return False
         self.tries -= 1 + len(_variables(call)) // 10
-        again = retry(call)
-        if again is None or again.comparison.agrees:
+        again = call.retry()
+        if again is None or again[1].agrees or known_fault(call, *again) != self.fault:
             return False
-        if known_fault(call, *again) != self.fault:
-            return False
-        self.call, self.wrong = call, again.comparison
+        self.call, self.wrong = call, again[1]
         return True
 
     def minimise(
-        self, parts: Callable[[Call], Sequence[T]], keeping: Callable[[Call, list[T]], Call]
+        self, parts: Callable[[Call], Sequence[Any]], keeping: Callable[[Call, list[Any]], Call]
     ) -> None:
         """Try to do without long runs of the parts, then shorter ones, and last each alone."""
         for power in reversed(range(len(parts(self.call)).bit_length())):
             start, size = 0, 2**power
-            while self.tries > 0 and start < len(own := list(parts(self.call))):
-                if not self.accepts(keeping(self.call, own[:start] + own[start + size :])):
+            while self.may_try and start < len(left := list(parts(self.call))):
+                if not self.accepts(keeping(self.call, left[:start] + left[start + size :])):
                     start += size
 
 
-def restricted(call: Call, names: Collection[Hashable]) -> Call:
-    """The call on these variables alone. A lost parent stays in its observed or likeliest state."""
-    kept = set(names)
-    changes: dict[str, Any] = {"arguments": _arguments(call.arguments, kept)}
-    changes["settings"] = {
-        key: _only(value, kept) if key in _KEYED_BY_VARIABLE else value
-        for key, value in call.settings.items()
-    }
-    if call.graph is not None:
-        changes["graph"] = _subgraph(call.graph, kept, call.arguments.get("evidence") or {})
-    if call.data is not None:
-        changes["data"] = call.data[[name for name in call.data.columns if name in kept]]
-    if isinstance(call, EngineCall):
-        changes["earlier"] = tuple((method, _arguments(own, kept)) for method, own in call.earlier)
-    return replace(call, latents=call.latents & kept, **changes)
+def restricted(call: Call, kept: Collection[Hashable]) -> Call:
+    """The call on these variables alone. A factor is averaged over a lost one, unless observed."""
+    lost = set(_variables(call)).difference(kept)
+    evidence = call["evidence"] if isinstance(call["evidence"], dict) else {}
+
+    def stays(item: Any) -> bool:
+        if isinstance(item, FactorCopy):  # a CPD goes with its variable
+            return not lost.issuperset(item.variables[: 1 if item.is_cpd else None])
+        return lost.isdisjoint(_labels(getattr(item, "settings", {}).get("variable", item)))
+
+    def without(_: str, value: Any) -> Any:
+        match value:
+            case ModelCopy(kind, nodes, edges, factors, roles):
+                roles = {role: without("", names) for role, names in roles.items()}
+                nodes, edges, factors = (without("", x) for x in (nodes, edges, factors))
+                return ModelCopy(kind, nodes, edges, factors, roles)
+            case FactorCopy(_, states, values):
+                for axis, name in reversed(list(enumerate(states))):
+                    if name in lost:
+                        state = states[name].find(evidence.get(name))
+                        values = (
+                            values.mean(axis)
+                            if state is None
+                            else values.take([state], axis).sum(axis)
+                        )
+                return replace(value, states=without("", states), values=values)
+            case pd.DataFrame():
+                return value.loc[:, [name not in lost for name in value.columns]]
+            case dict():
+                return {name: part for name, part in value.items() if name not in lost}
+            case list() | tuple() | set():
+                return type(value)(without("", item) for item in value if stays(item))
+        return value
+
+    return call.mapped(without)
 
 
 def _variables(call: Call) -> list[Hashable]:
-    return list(call.data.columns if call.graph is None else call.graph.variables)
+    if (model := call.find(ModelCopy)) is not None:
+        return [node for node in model.nodes if not isinstance(node, FactorCopy)]
+    return list(getattr(call.find(pd.DataFrame), "columns", ()))
+
+
+def _labels(value: Any) -> Iterator[Hashable]:
+    """All in an argument that could be a variable."""
+    if isinstance(value, Hashable):
+        yield value
+    if isinstance(value, list | tuple | set | dict | FactorCopy):
+        for item in value.states if isinstance(value, FactorCopy) else value:
+            yield from _labels(item)
 
 
 def _all_observed(call: Call) -> bool:
     """Such a call may still go wrong, but it no longer asks anything."""
-    evidence = call.arguments.get("evidence")
+    evidence = call["evidence"]
     return isinstance(evidence, Mapping) and all(name in evidence for name in _variables(call))
 
 
-def _named(call: Call) -> set[Hashable]:
-    named = {factor.variables[0] for factor in call.arguments.get("virtual_evidence") or ()}
-    for key, value in call.arguments.items():
-        if key in ("variable", "start", "end", "X", "Y"):
-            named.add(value)
-        elif key in _NAMING and isinstance(value, list | tuple | dict):
-            named.update(value)
-    return named
-
-
 def _with_rows(call: Call, rows: list[int]) -> Call:
-    if (weights := call.arguments.get("sample_weight")) is not None:
+    if (weights := call["sample_weight"]) is not None:
         call = call.changed(sample_weight=np.ravel(weights)[rows])
-    return replace(call, data=call.data.iloc[rows])
+    return call.swapped(call.data, call.data.iloc[rows])
 
 
 def _with_findings(call: Call, names: list[Hashable]) -> Call:
-    return call.changed(evidence=_only(call.arguments["evidence"], set(names)))
-
-
-def _only(value: Any, kept: set[Hashable]) -> Any:
-    if isinstance(value, Mapping):
-        return {name: own for name, own in value.items() if name in kept}
-    return type(value)(filter(kept.__contains__, value)) if type(value) in (list, tuple) else value
-
-
-def _arguments(arguments: Mapping[str, Any], kept: set[Hashable]) -> dict[str, Any]:
-    smaller = dict(arguments)
-    for key in smaller.keys() & {*_NAMING, "elimination_order"}:
-        smaller[key] = _only(smaller[key], kept)
-    if soft := smaller.get("virtual_evidence"):
-        smaller["virtual_evidence"] = [own for own in soft if own.variables[0] in kept] or None
-    return smaller
-
-
-def _subgraph(graph: Dag, kept: set[Hashable], evidence: Mapping[Any, Any]) -> Dag:
-    codes = [v for v, name in enumerate(graph.variables) if name in kept]
-    new = {v: position for position, v in enumerate(codes)}
-    names = [graph.variables[v] for v in codes]
-    parents = [[new[u] for u in graph.parents[v] if u in new] for v in codes]
-    if not isinstance(graph, Network):
-        return Dag(names, parents)
-    fixed = graph.encode(evidence)
-    for v in graph.order:
-        column = graph.cpds[v][tuple(fixed[u] for u in graph.parents[v])]
-        fixed.setdefault(v, int(column.argmax()))
-    tables = [
-        graph.given_cpds[v][tuple(slice(None) if u in new else fixed[u] for u in graph.parents[v])]
-        for v in codes
-    ]
-    return Network(names, [graph.states[v] for v in codes], parents, tables)
+    return call.swapped(call["evidence"], {name: call["evidence"][name] for name in names})

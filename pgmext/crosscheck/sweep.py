@@ -1,24 +1,29 @@
 """Trying pgmpy, or any other engine, on the user's own network."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from pgmext.bridge import Model, as_network, decode_frame, encode_frame
+from pgmext.bridge import Model, as_network, decode_frame, encode_frame, to_model
 from pgmext.core import Network, PgmextError, TooLargeError, as_generator, listing, progress
-from pgmext.crosscheck.calls import Call, FileCall
+from pgmext.crosscheck.calls import Call, RoundTrip
 from pgmext.crosscheck.catalogue import fault_names, faults
+from pgmext.crosscheck.copies import ModelCopy, copy_of
+from pgmext.crosscheck.coverage import Judge
 from pgmext.crosscheck.diagnosis import examine
-from pgmext.crosscheck.guard import Budget, guarded, load
+from pgmext.crosscheck.guard import Budget, guarded
+from pgmext.crosscheck.judges.files import round_trip
 from pgmext.crosscheck.log import Log, Outcome
-from pgmext.crosscheck.questions import Questions
+from pgmext.crosscheck.patching import load
+from pgmext.crosscheck.sweep_calls import CallGenerator
 
 MAX_MEMORY = 2**29
-WORK = 1e8  # cells of arithmetic for one call: about a second
+WORK = 1e8  # entries of arithmetic for one call: about a second
 
-# The largest file that pgmpy reads in a few seconds, as the most cells or, where its reader parses
-# the whole file again for each table, the most cells times variables.
-MOST_CELLS = {"bif": 50_000, "xmlbif": 1_000_000, "xdsl": 1_000_000}
+# The largest file that pgmpy reads in a few seconds, as the most entries or, where its reader
+# parses the whole file again for each CPD, the most entries times variables.
+MOST_ENTRIES = {"bif": 50_000, "xmlbif": 1_000_000, "xdsl": 1_000_000}
 MOST_REREAD = {"net": 100_000, "uai": 30_000}
 
 
@@ -28,11 +33,13 @@ def cross_check(
     seed: int = 0,
     engine: type | None = None,
     allow: str | Iterable[str] = (),
+    *,
+    max_memory: float | None = None,
 ) -> Log:
     """Put a sweep of questions about a network to pgmpy, and check each answer.
 
     Calls that pgmpy gets wrong whatever the network are left to `doctor`. One that would take more
-    than about a second or half a gigabyte is skipped before it starts on that.
+    than about a second, or `max_memory`, is skipped before it starts on that.
 
     Parameters
     ----------
@@ -42,14 +49,22 @@ def cross_check(
     seed : int
     engine : type, optional
         An inference class to check in place of pgmpy. It is built as ``engine(model)``, and its
-        ``query`` and, if it has one, ``map_query`` are called as pgmpy's are.
+        ``query`` and, if it has one, ``map_query`` are called as pgmpy's are. An error
+        that it raises makes ``ok`` false.
     allow : str or iterable of str
         Names of known faults that leave ``ok`` true.
+    max_memory : float, optional
+        Bytes for one call, in pgmpy and in the reference engine; 512 MiB by default.
 
     Returns
     -------
     Log
         With ``ok``, ``disagreements``, ``checked`` and ``unchecked``.
+
+    See Also
+    --------
+    audit : Checks the calls that your own code makes.
+    pgmext.testing.assert_agrees : The same as an assertion.
 
     Examples
     --------
@@ -60,62 +75,70 @@ def cross_check(
     network, allowed = as_network(model), fault_names(allow)
     if not len(network):
         raise PgmextError("The network has no variables.")
-    questions, notes = Questions(network, as_generator(seed)), []
+    latents = list(getattr(model, "latents", ()))
+    copy = replace(copy_of(to_model(network)), roles={"latents": latents} if latents else {})
+    generator, notes = CallGenerator(copy, as_generator(seed)), []
     if engine is None:
-        calls = list(_inference(questions, frozenset(getattr(model, "latents", ()))))
-        calls += _files(network)
+        calls = [*_inference(generator), *_files(copy)]
         if data is None:
             notes.append("With data, fitting, scores and tests of independence are checked too.")
         else:
             rows, notes = _rows(network, data)
-            calls += _learning(questions, rows)
+            calls += _learning(generator, rows)
     elif not (isinstance(engine, type) and hasattr(engine, "query")):
         raise PgmextError(f"The engine must be a class with a query method, not {engine!r}.")
     elif data is not None:
         raise PgmextError("An engine is checked without data: give one or the other.")
     else:
-        calls = [*questions.for_engine(engine, 32), questions.with_every_leaf(engine)]
-    outcomes = [_outcome(call) for call in progress(calls, "Checking")]
+        calls = [*generator.for_engine(engine, 32), generator.with_every_leaf(engine)]
+    limit = MAX_MEMORY if max_memory is None else max_memory
+    outcomes = [_outcome(call, limit, engine is not None) for call in progress(calls, "Checking")]
     if engine is not None and all(outcome.note for outcome in outcomes):
         raise PgmextError(f"No answer of {engine.__name__} could be checked. {outcomes[0].note}")
     title = f"Cross-check of {network.name or 'the network'}"
-    return Log(title, allowed, notes, outcomes, "skipped")
+    return Log(title, allowed, notes, outcomes, _unchecked="skipped")
 
 
-def _outcome(call: Call | Outcome) -> Outcome:
+def _outcome(call: Call | Outcome, max_memory: float, must_answer: bool) -> Outcome:
     if isinstance(call, Outcome):
         return call
     try:
-        with guarded(Budget(MAX_MEMORY, WORK)):
+        with guarded(Budget(max_memory, WORK)):
             answer = call.run()
     except TooLargeError as refusal:
         return Outcome(call.name, "unchecked", str(refusal))
     except Exception as error:
-        return Outcome.raised(call.name, error)
-    return Outcome.of(call, answer, MAX_MEMORY)
+        return Outcome.raised(call.name, error)._replace(missed=must_answer)
+    return Outcome.of(replace(call, max_memory=max_memory), lambda: answer)
 
 
-def _inference(questions: Questions, latents: frozenset[Any]) -> Iterator[Call | Outcome]:
-    elimination, small = load("inference.VariableElimination"), len(questions.network) <= 12
-    yield from questions.for_engine(elimination, 16)
-    yield from questions.for_engine(elimination, 8, elimination_order="MinFill")
-    yield questions.with_every_leaf(elimination)
-    yield from questions.max_marginals(4)
-    yield from questions.for_engine(load("inference.BeliefPropagation"), 8 if small else 2)
-    yield from questions.interventions(4)
-    yield from questions.predictions(8 if small else 2)
-    yield from questions.separations(16, latents)
+def _inference(generator: CallGenerator) -> Iterator[Call | Outcome]:
+    elimination, small = load("inference.VariableElimination"), len(generator.network) <= 12
+    yield from generator.for_engine(elimination, 16)
+    yield from generator.for_engine(elimination, 8, elimination_order="MinFill")
+    yield generator.with_every_leaf(elimination)
+    yield from generator.max_marginals(4)
+    yield from generator.for_engine(load("inference.BeliefPropagation"), 8 if small else 2)
+    yield from generator.interventions(4)
+    yield from generator.predictions(8 if small else 2)
+    yield from generator.separations(16)
 
 
-def _files(network: Network) -> Iterator[Call | Outcome]:
-    cells = sum(table.size for table in network.cpds)
-    limits = MOST_CELLS | {name: most // len(network) for name, most in MOST_REREAD.items()}
+def _files(model: ModelCopy) -> Iterator[Call | Outcome]:
+    network = model.network
+    entries = sum(cpd.size for cpd in network.cpds)
+    limits = MOST_ENTRIES | {name: most // len(network) for name, most in MOST_REREAD.items()}
     for filetype, most in limits.items():
-        call = FileCall("save", {"filetype": filetype}, network)
-        if cells > most:
+        call = RoundTrip(
+            model,
+            "save",
+            {"filename": f"reproduction.{filetype}", "filetype": filetype},
+            Judge(round_trip),
+        )
+        if entries > most:
             yield Outcome(call.name, "unchecked", "It would take too long.")
-        elif filetype == "uai" and any(own[1:] for own in network.parents) and _shuffles_parents():
-            why = "pgmpy shuffles the parents of any table that has several (uai-parent-order)."
+        elif filetype == "uai" and max(map(len, network.parents)) > 1 and _shuffles_parents():
+            why = "pgmpy shuffles the parents of any CPD that has several (uai-parent-order)."
             yield Outcome(call.name, "unchecked", why)
         else:
             yield call
@@ -140,9 +163,9 @@ def _rows(network: Network, data: Any) -> tuple[Any, list[str]]:
     return decode_frame(coded).astype(object).infer_objects(), notes
 
 
-def _learning(questions: Questions, data: Any) -> Iterator[Call | Outcome]:
-    absent = [name for name in questions.network.variables if name not in data.columns]
-    for call in questions.fits(data):
+def _learning(generator: CallGenerator, data: Any) -> Iterator[Call | Outcome]:
+    absent = [name for name in generator.network.variables if name not in data.columns]
+    for call in generator.fits(data):
         why = f"The data has no column for {listing(absent, 4)}."
         yield Outcome(call.name, "unchecked", why) if absent else call
-    yield from questions.statistics(data, 12)
+    yield from generator.statistics(data, 12)

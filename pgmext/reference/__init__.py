@@ -1,6 +1,7 @@
 """The judge: the textbook definitions, on numpy alone, short enough to read in one sitting.
 
-Read `factors`, `elimination` and `inference` in that order. The other two modules stand alone.
+Read `factors`, `elimination` and `inference` in that order. Each other module stands alone, and
+holds the definitions of one topic.
 
 Examples
 --------

@@ -2,9 +2,10 @@
 
 A score takes the counts of a family: an axis for each parent, and the last for the child.
 A statistic takes the counts of the given variables, then X, then Y.
+K2 is Cooper and Herskovits's (1992), and BDeu is Buntine's (1991).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import lgamma, log, prod
 
 import numpy as np
@@ -32,14 +33,14 @@ def counts(data: Dataset, variables: Sequence[int], weights: ArrayLike = 1.0) ->
 
 
 def log_likelihood(family: Floats) -> float:
-    """The log probability of the child's values, under the table that makes it largest.
+    """The log probability of the child's values, under the CPD that makes it largest.
 
     Examples
     --------
     >>> log_likelihood(np.array([1, 1])) == log(1 / 2 * 1 / 2)
     True
     """
-    return float(sum(n * log(n / column.sum()) for column in _seen(family) for n in column if n))
+    return float(sum(n * log(n / row.sum()) for row in _seen(family) for n in row if n))
 
 
 def bic(family: Floats) -> float:
@@ -50,7 +51,7 @@ def bic(family: Floats) -> float:
     >>> bic(np.array([4, 0])) == -log(4) / 2
     True
     """
-    return log_likelihood(family) - _free_parameters(family) * log(family.sum()) / 2
+    return log_likelihood(family) - free_parameters(family) * log(family.sum()) / 2
 
 
 def aic(family: Floats) -> float:
@@ -61,11 +62,11 @@ def aic(family: Floats) -> float:
     >>> aic(np.array([4, 0]))
     -1.0
     """
-    return log_likelihood(family) - _free_parameters(family)
+    return log_likelihood(family) - free_parameters(family)
 
 
 def k2(family: Floats, prior: float = 1) -> float:
-    """The log probability of the child's values, averaged over tables, with `prior` counts a cell.
+    """The log probability of the child's values, averaged over CPDs: `prior` pseudo-counts each.
 
     Examples
     --------
@@ -73,14 +74,14 @@ def k2(family: Floats, prior: float = 1) -> float:
     (-1.7918, -1.7918)
     """
     score = 0.0
-    for column in _seen(family):
-        score += lgamma(prior * len(column)) - lgamma(prior * len(column) + column.sum())
-        score += sum(lgamma(prior + n) - lgamma(prior) for n in column)
+    for row in _seen(family):
+        score += lgamma(prior * len(row)) - lgamma(prior * len(row) + row.sum())
+        score += sum(lgamma(prior + n) - lgamma(prior) for n in row)
     return score
 
 
 def bdeu(family: Floats, equivalent_sample_size: float = 1) -> float:
-    """`k2`, with `equivalent_sample_size` prior counts spread evenly over the cells.
+    """`k2`, with `equivalent_sample_size` pseudo-counts spread evenly over the entries.
 
     Examples
     --------
@@ -88,6 +89,11 @@ def bdeu(family: Floats, equivalent_sample_size: float = 1) -> float:
     (-2.0794, -2.0794)
     """
     return k2(family, equivalent_sample_size / family.size)
+
+
+def bds(family: Floats, equivalent_sample_size: float = 1) -> float:
+    """`bdeu`, spread only over the configurations of the parents that occur (Scutari, 2016)."""
+    return k2(family, equivalent_sample_size / _seen(family).size)
 
 
 def chi_square(table: Floats, yates: bool = False) -> tuple[float, int]:
@@ -98,9 +104,7 @@ def chi_square(table: Floats, yates: bool = False) -> tuple[float, int]:
     >>> chi_square(np.array([[3, 1], [1, 3]]))
     (2.0, 1)
     """
-    strata = list(_strata(table, yates))
-    statistic = sum(((seen - expected) ** 2 / expected).sum() for seen, expected, _ in strata)
-    return float(statistic), sum(freedom for *_, freedom in strata)
+    return power_divergence(table, 1, yates)
 
 
 def g_statistic(table: Floats, yates: bool = False) -> tuple[float, int]:
@@ -111,28 +115,35 @@ def g_statistic(table: Floats, yates: bool = False) -> tuple[float, int]:
     >>> g_statistic(np.array([[1, 0], [0, 1]])) == (4 * log(2), 1)
     True
     """
-    strata = list(_strata(table, yates))
-    cells = (cell for o, e, _ in strata for cell in zip(o.flat, e.flat, strict=True))
-    statistic = 2 * sum(seen * log(seen / expected) for seen, expected in cells if seen)
-    return float(statistic), sum(freedom for *_, freedom in strata)
+    return power_divergence(table, 0, yates)
+
+
+def power_divergence(table: Floats, power: float, yates: bool = False) -> tuple[float, int]:
+    """Cressie and Read's (1984) statistic, which is Pearson's at `power` 1 and G at 0."""
+    strata = table.reshape(-1, *table.shape[-2:])
+    strata = strata[strata.any(axis=(1, 2))]
+    rows, columns = strata.sum(axis=2, keepdims=True), strata.sum(axis=1, keepdims=True)
+    expected = rows * columns / rows.sum(axis=1, keepdims=True)
+    # Only the states that occur in a stratum count towards its degrees of freedom.
+    freedom = ((rows > 0).sum(axis=(1, 2)) - 1) * ((columns > 0).sum(axis=(1, 2)) - 1)
+    if yates:
+        strata = strata + np.clip(expected - strata, -0.5, 0.5) * (freedom == 1)[:, None, None]
+    seen, expected = strata[expected > 0], expected[expected > 0]
+    with np.errstate(divide="ignore"):
+        if power == 0:
+            terms = seen * np.log(np.where(seen, seen / expected, 1))
+        elif power == -1:
+            terms = expected * np.log(expected / seen)
+        else:
+            terms = (expected * (seen / expected) ** (power + 1) - seen) / (power * (power + 1))
+    return float(2 * terms.sum()), int(freedom.sum())
 
 
 def _seen(family: Floats) -> Floats:
     """The child's counts for each configuration of the parents that occurs."""
-    columns = family.reshape(-1, family.shape[-1])
-    return columns[columns.any(axis=1)]
+    rows = family.reshape(-1, family.shape[-1])
+    return rows[rows.any(axis=1)]
 
 
-def _free_parameters(family: Floats) -> int:
+def free_parameters(family: Floats) -> int:
     return prod(family.shape[:-1]) * (family.shape[-1] - 1)
-
-
-def _strata(table: Floats, yates: bool) -> Iterator[tuple[Floats, Floats, int]]:
-    """Each stratum's counts, those that independence expects, and its degrees of freedom."""
-    strata = table.reshape(-1, *table.shape[-2:])
-    for stratum in strata[strata.any(axis=(1, 2))]:
-        seen = stratum[stratum.any(axis=1)][:, stratum.any(axis=0)]  # only states that occur
-        expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
-        if yates and seen.shape == (2, 2):
-            seen = seen + np.clip(expected - seen, -0.5, 0.5)
-        yield seen, expected, (seen.shape[0] - 1) * (seen.shape[1] - 1)

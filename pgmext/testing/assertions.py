@@ -13,6 +13,8 @@ def assert_agrees(
     seed: int = 0,
     engine: type | None = None,
     allow: str | Iterable[str] = (),
+    *,
+    max_memory: float | None = None,
 ) -> None:
     """Fail unless `pgmext.cross_check`, which takes the same arguments, finds nothing wrong.
 
@@ -22,13 +24,13 @@ def assert_agrees(
     >>> assert_agrees(px.example_network("gene"), engine=px.ExactInference)
     """
     __tracebackhide__ = True
-    log = cross_check(model, data, seed, engine, allow)
-    if not (log.ok and log.checked):
+    log = cross_check(model, data, seed, engine, allow, max_memory=max_memory)
+    if not log:
         raise AssertionError(str(log))
 
 
 def assert_same_network(a: Model, b: Model, tolerance: float = 1e-9) -> None:
-    """Fail unless two networks have the same variables, states, edges and tables, in any order.
+    """Fail unless two networks have the same variables, states, edges and CPDs, in any order.
 
     This asks more than ``compare_networks(a, b).ok``, which is content with the same distribution.
 

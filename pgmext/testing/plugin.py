@@ -22,6 +22,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Check each answer that a test gets from pgmpy, and fail the test if one is wrong.",
     )
     group.addoption(
+        "--pgm-strict",
+        action="store_true",
+        help="As --pgm-audit, and also fail a test that gets an answer which no judge covers.",
+    )
+    group.addoption(
         "--pgm-allow",
         action="append",
         default=[],
@@ -34,7 +39,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("pgm_audit"):
+    if config.getoption("pgm_audit") or config.getoption("pgm_strict"):
         from pgmext.testing.suite import SuiteAudit
 
         config.pluginmanager.register(SuiteAudit(config))

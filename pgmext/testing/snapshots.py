@@ -55,19 +55,19 @@ class Snapshot:
         if name in self.answers:
             raise PgmextError(f"This test has already used the name {name!r}.")
         entries = list(_entries(answer, ""))
-        found = dict(sorted(entries, key=lambda entry: entry[0]))
-        if len(found) < len(entries):
+        values = dict(sorted(entries, key=lambda entry: entry[0]))
+        if len(values) < len(entries):
             raise PgmextError(f"Two values in {name!r} have the same labels.")
-        self.answers[name] = found
+        self.answers[name] = values
         if self.update:
             return
         pinned = self._pinned().get(name)
         if pinned is None:
             raise AssertionError(f"{name!r} is not pinned in {self.path}. Run pytest --pgm-update.")
         changes = [
-            f"  {key or 'value'}: was {pinned.get(key, 'absent')}, is {found.get(key, 'absent')}"
-            for key in sorted(pinned.keys() | found.keys())
-            if not (key in pinned and key in found and _same(pinned[key], found[key], tolerance))
+            f"  {key or 'value'}: was {pinned.get(key, 'absent')}, is {values.get(key, 'absent')}"
+            for key in sorted(pinned.keys() | values.keys())
+            if not (key in pinned and key in values and _same(pinned[key], values[key], tolerance))
         ]
         if changes:
             head = f"{name!r} is not as pinned in {self.path}. Values changed: {len(changes)}."
@@ -106,13 +106,14 @@ def _entries(answer: Any, key: str) -> Iterator[tuple[str, Any]]:
     """Each number or label in an answer, under a key made of the labels that lead to it."""
     if isinstance(answer, Network) or hasattr(answer, "cpds"):
         network = as_network(answer)
-        for v, table in enumerate(network.cpds):
+        for v, cpd in enumerate(network.cpds):
             family = network.family(v)
             axes = [(network.variables[u], network.states[u]) for u in family]
-            yield from _cells(table, axes, _joined(key, f"table of {network.variables[v]}"))
+            # "table of" is how files of version 1 spell it.
+            yield from _array_entries(cpd, axes, _joined(key, f"table of {network.variables[v]}"))
     elif hasattr(answer, "state_names"):
         axes = [(name, answer.state_names[name]) for name in answer.variables]
-        yield from _cells(answer.values, axes, key)
+        yield from _array_entries(answer.values, axes, key)
     elif hasattr(answer, "items"):  # pandas' objects too
         for label, part in answer.items():
             yield from _entries(part, _joined(key, label))
@@ -130,18 +131,18 @@ def _entries(answer: Any, key: str) -> Iterator[tuple[str, Any]]:
         yield key, answer if answer is None or isinstance(answer, int) else str(answer)
 
 
-def _cells(table: Any, axes: list[tuple[Any, Any]], key: str) -> Iterator[tuple[str, Any]]:
+def _array_entries(values: Any, axes: list[tuple[Any, Any]], key: str) -> Iterator[tuple[str, Any]]:
     labels = product(*([f"{name}={state}" for state in states] for name, states in axes))
-    for cell, value in zip(labels, np.ravel(table).tolist(), strict=True):
-        yield from _entries(value, _joined(key, ", ".join(sorted(cell))))
+    for findings, value in zip(labels, np.ravel(values).tolist(), strict=True):
+        yield from _entries(value, _joined(key, ", ".join(sorted(findings))))
 
 
 def _joined(key: str, label: object) -> str:
     return f"{key}: {label}" if key else str(label)
 
 
-def _same(pinned: Any, found: Any, tolerance: float) -> bool:
-    if isinstance(pinned, Real) and isinstance(found, Real):
-        close = isclose(pinned, found, rel_tol=tolerance, abs_tol=tolerance)
-        return close and (pinned == 0) == (found == 0)
-    return str(pinned) == str(found)  # whole-number states come back from a file as strings
+def _same(pinned: Any, value: Any, tolerance: float) -> bool:
+    if isinstance(pinned, Real) and isinstance(value, Real):
+        close = isclose(pinned, value, rel_tol=tolerance, abs_tol=tolerance)
+        return close and (pinned == 0) == (value == 0)
+    return str(pinned) == str(value)  # whole-number states come back from a file as strings

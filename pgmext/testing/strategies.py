@@ -1,6 +1,6 @@
 """Hypothesis strategies for the networks, evidence and data that trip engines up.
 
-On plain random networks nearly everything is right. These have repeated tables, unsorted parents,
+On plain random networks nearly everything is right. These have repeated CPDs, unsorted parents,
 zeros, one-state variables, states numbered from 1, several components, evidence in any order, and
 configurations that the data never shows. They shrink towards few variables and round numbers.
 
@@ -46,22 +46,22 @@ def networks(draw: st.DrawFn, max_variables: int = 6) -> Network:
     cards = [draw(st.sampled_from([2, 2, 2, 3, 1, 4])) for _ in range(size)]
     order = draw(st.permutations(range(size)))
     parents: dict[int, list[int]] = {}
-    tables: dict[int, Floats] = {}
+    cpds: dict[int, Floats] = {}
     for v in order:
         twins = [u for u in parents if cards[u] == cards[v]]
         repeats = draw(st.booleans())
         if twins and repeats:
             twin = draw(st.sampled_from(twins))
-            parents[v], tables[v] = parents[twin], tables[twin]
+            parents[v], cpds[v] = parents[twin], cpds[twin]
         else:
             earlier = st.sampled_from(list(parents)) if parents else st.nothing()
             most = min(len(parents), MOST_PARENTS)
             parents[v] = draw(st.lists(earlier, unique=True, max_size=most))
-            tables[v] = _table(draw, [cards[u] for u in (*parents[v], v)])
+            cpds[v] = _cpd(draw, [cards[u] for u in (*parents[v], v)])
     states = [draw(_states(card)) for card in cards]
     each = range(size)
     return Network(
-        [f"v{v}" for v in each], states, [parents[v] for v in each], [tables[v] for v in each]
+        [f"v{v}" for v in each], states, [parents[v] for v in each], [cpds[v] for v in each]
     )
 
 
@@ -112,9 +112,11 @@ def frames(draw: st.DrawFn, model: Model, max_rows: int = 12, gaps: bool = False
     return decode_frame(Dataset(network.variables, network.states, codes))
 
 
-def _table(draw: st.DrawFn, shape: list[int]) -> Floats:
-    cells = prod(shape)
-    weights = np.reshape(draw(st.lists(st.integers(0, 9), min_size=cells, max_size=cells)), shape)
+def _cpd(draw: st.DrawFn, shape: list[int]) -> Floats:
+    entries = prod(shape)
+    weights = np.reshape(
+        draw(st.lists(st.integers(0, 9), min_size=entries, max_size=entries)), shape
+    )
     weights += ~weights.any(axis=-1, keepdims=True)
     return weights / weights.sum(axis=-1, keepdims=True)
 
@@ -127,6 +129,6 @@ def _states(card: int) -> st.SearchStrategy[Any]:
 def _row(draw: st.DrawFn, network: Network) -> dict[int, int]:
     row: dict[int, int] = {}
     for v in network.order:
-        column = network.cpds[v][tuple(row[u] for u in network.parents[v])]
-        row[v] = draw(st.sampled_from(np.flatnonzero(column).tolist()))
+        distribution = network.cpds[v][tuple(row[u] for u in network.parents[v])]
+        row[v] = draw(st.sampled_from(np.flatnonzero(distribution).tolist()))
     return row

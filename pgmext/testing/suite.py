@@ -19,12 +19,12 @@ class SuiteAudit:
         stack = ExitStack()
         config.add_cleanup(stack.close)
         try:
-            self.log = stack.enter_context(audit(allow))
+            self.log = stack.enter_context(audit(allow, strict=config.getoption("pgm_strict")))
         except PgmextError as error:
             raise pytest.UsageError(f"--pgm-allow: {error}") from None
         self.first = 0  # the position of the running test's first outcome
         self.shown: set[int] = set()  # the outcomes that a failure has reported
-        self.workers: dict[str, tuple[bool, str]] = {}  # under pytest-xdist: each one's ok and text
+        self.workers: dict[str, tuple[int, int, str]] = {}  # under pytest-xdist, each one's result
 
     def pytest_runtest_logstart(self) -> None:
         self.first = len(self.log.outcomes)
@@ -33,9 +33,9 @@ class SuiteAudit:
     def pytest_runtest_call(self) -> Generator[None, object, object]:
         """A wrong answer in a fixture fails the test too."""
         result = yield
-        own = replace(self.log, outcomes=self.log.outcomes[self.first :])
-        if not own.ok:
-            pytest.fail(str(own), pytrace=False)
+        log = replace(self.log, outcomes=self.log.outcomes[self.first :])
+        if log.failures:  # a test need not use pgmpy, though the run must
+            pytest.fail(str(log), pytrace=False)
         return result
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -45,8 +45,10 @@ class SuiteAudit:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """One in collection, teardown or a test that was expected to fail still fails the run."""
         if hasattr(session.config, "workeroutput"):
-            session.config.workeroutput["pgmext"] = (self.log.ok, self._text())
-        ok = self.log.ok and all(ok for ok, _ in self.workers.values())
+            session.config.workeroutput["pgmext"] = self._result()
+            return
+        checked, failures, _ = zip(self._result(), *self.workers.values(), strict=True)
+        ok = (any(checked) or session.config.option.collectonly) and not any(failures)
         if session.exitstatus == pytest.ExitCode.OK and not ok:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -56,15 +58,14 @@ class SuiteAudit:
             self.workers[node.gateway.id] = node.workeroutput["pgmext"]
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        for worker, (_, text) in sorted(self.workers.items()) or [("", (True, self._text()))]:
+        for worker, (*_, text) in sorted(self.workers.items()) or [("", self._result())]:
             terminalreporter.section(f"pgmext audit {worker}".strip())
             terminalreporter.line(text)
 
-    def _text(self) -> str:
-        """The summary, and the details of what no failing test has shown."""
-        outcomes = enumerate(self.log.outcomes)
-        unseen = [own.disagreement for at, own in outcomes if at not in self.shown]
-        failing = [
-            found for found in unseen if found is not None and found.fault not in self.log.allow
-        ]
-        return "\n\n".join(map(str, [self.log.summary(), *failing[:3]]))
+    def _result(self) -> tuple[int, int, str]:
+        """The counts of checks and failures, and a report of what no failing test has shown."""
+        unshown = [o for position, o in enumerate(self.log.outcomes) if position not in self.shown]
+        failures = replace(self.log, outcomes=unshown).failures
+        wrong = [outcome.disagreement for outcome in failures if outcome.disagreement is not None]
+        text = "\n\n".join(map(str, [self.log.summary(), *wrong[:3]]))
+        return self.log.checked, len(self.log.failures), text

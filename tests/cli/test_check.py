@@ -18,7 +18,7 @@ def test_check_passes_on_the_lectures_network(cli):
 
 
 def test_check_fails_on_a_disagreement_and_reads_data(cli, monkeypatch):
-    monkeypatch.delitem(sweep.MOST_CELLS, "bif")
+    monkeypatch.delitem(sweep.MOST_ENTRIES, "bif")
     plant(monkeypatch, VariableElimination, "max_marginal", lambda peak: peak / 2)
     status, out, _ = cli("check", "gene", "--data", INPUTS / "genes.csv")
     assert status == 1 and "max_marginal disagrees" in out and "DiscreteMLE.fit" in out

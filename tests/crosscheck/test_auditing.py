@@ -1,18 +1,19 @@
 from concurrent.futures import ThreadPoolExecutor
 
-import pandas as pd
 import pytest
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.inference import ApproxInference, BeliefPropagation, VariableElimination
-from pgmpy.models import DiscreteMarkovNetwork
+from pgmpy.inference import BeliefPropagation, VariableElimination
 
 import pgmext as px
-from pgmext.crosscheck.capture import watched
+from pgmext.crosscheck.coverage import answering_calls
 from tests.crosscheck.cases import AB, COLLIDER, network, nudged, plant, require_fault, rows
 
 
 def methods():
-    return [vars(method.owner).get(method.method) for method in watched()]
+    return [
+        (call := vars(owner)[method], getattr(call, "__code__", None))
+        for owner, method in answering_calls()
+    ]
 
 
 def test_every_patch_is_undone_even_after_an_exception():
@@ -83,14 +84,35 @@ def test_what_is_too_large_is_unchecked():
     assert "the limit is 10 bytes" in str(log) and "Nothing was checked" in str(log)
 
 
-def test_what_is_not_covered_is_unchecked():
-    markov = DiscreteMarkovNetwork([("A", "B")])
-    markov.add_factors(DiscreteFactor(["A", "B"], [2, 2], [1, 2, 3, 4]))
+def test_a_block_in_which_nothing_was_judged_is_not_ok():
     with px.audit() as log:
-        VariableElimination(markov).query(["A"])
-        ApproxInference(network(AB)).query(["A"], n_samples=10, show_progress=False)
-        network(AB).predict(pd.DataFrame({"B": [1]}), stochastic=True, n_jobs=1)
-    assert (log.unchecked, log.checked) == (3, 0)
+        pass
+    assert not log.ok and not log and "Nothing was checked, which is not a pass" in str(log)
+
+
+def test_a_judge_that_runs_out_of_memory_spoils_a_log_that_is_otherwise_ok():
+    with px.audit(max_memory=10) as log:
+        network(AB).is_dconnected("A", "B")
+        assert log
+        VariableElimination(network(AB)).query(["A"], {"B": 1})
+    assert not log and "1 call had to be checked and could not be" in str(log)
+
+
+def test_a_judge_that_raises_spoils_a_log_that_is_otherwise_ok(monkeypatch):
+    monkeypatch.setattr(px.reference, "posterior", lambda *_: 1 / 0)
+    with px.audit() as log:
+        network(AB).is_dconnected("A", "B")
+        VariableElimination(network(AB)).query(["A"])
+    assert not log and "Its judge raised ZeroDivisionError" in str(log)
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_call_with_no_judge_is_listed_by_name_and_fails_only_a_strict_audit(strict):
+    with px.audit(strict=strict) as log:
+        network(AB).is_dconnected("A", "B")
+        network(AB).get_stats()
+    assert (log.ok, log.unchecked) == (not strict, 1)
+    assert "Unchecked, DiscreteBayesianNetwork.get_stats: It has no judge." in str(log)
 
 
 def test_a_change_to_the_model_between_queries_is_seen():

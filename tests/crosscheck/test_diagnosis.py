@@ -16,7 +16,6 @@ from tests.crosscheck.faults_page import PAGE, page
 SOUND = Fault("sound", "wrong", "", "", "VariableElimination(network(AB)).query(['A'])")
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(version("pgmpy") != "1.1.2", reason="The catalogue was drawn from 1.1.2.")
 def test_each_case_shows_its_own_kind_of_fault():
     found = px.doctor()

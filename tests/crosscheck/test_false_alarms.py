@@ -9,7 +9,6 @@ from pgmext.bridge import decode_frame
 from pgmext.core import MISSING, Dataset
 from pgmext.crosscheck import sweep
 from pgmext.crosscheck.shrinking import shrink
-from pgmext.crosscheck.verdicts import retry
 from pgmext.io.networks.examples import find_network, standard_files
 from tests.networks import awkward_network, forward_sample
 
@@ -30,12 +29,12 @@ def confirm(log, monkeypatch):
     for found in log.disagreements:
         assert found.fault, found
         call = found._call
-        if call.graph is not None and len(call.graph) > 8:
+        if call["data"] is None and len(call.model.nodes) > 8:
             call, _ = shrink(call, found.fault)
         with monkeypatch.context() as patch:
             if found.fault != "underflow":  # which enumeration in plain floats has too
                 patch.setattr(reference.inference, "eliminate", enumerate_instead)
-            assert not retry(call).comparison.agrees, found
+            assert not call.retry()[1].agrees, found
 
 
 def random_sweep(seed, monkeypatch):
@@ -58,7 +57,7 @@ def random_sweep(seed, monkeypatch):
     ],
 )
 def test_random_networks(seeds, monkeypatch):
-    monkeypatch.delitem(sweep.MOST_CELLS, "bif")  # pgmpy's reader takes a second to start
+    monkeypatch.delitem(sweep.MOST_ENTRIES, "bif")  # pgmpy's reader takes a second to start
     for seed in seeds:
         log = random_sweep(seed, monkeypatch)
         assert log.checked > 5

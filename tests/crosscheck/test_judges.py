@@ -12,6 +12,7 @@ from pgmpy.models import DiscreteBayesianNetwork as Model
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator, DiscreteEM, DiscreteMLE
 
 import pgmext as px
+from pgmext.bridge.internals import BaseCITest
 from pgmext.testing import strategies
 from tests.crosscheck.cases import AB, COLLIDER, network, nudged, plant, rows
 
@@ -90,11 +91,11 @@ CASES = {
        for name in ("LogLikelihood", "AIC", "BIC", "K2", "BDeu", "BDs")},
     "graph score": (structure_score.BaseStructureScore, "score", shifted,
                     lambda m: structure_score.BDs(rows()).score(m)),
-    "statistic": (ci_tests.PowerDivergence, "run_test", lambda r: (shifted(r[0]), r[1]),
+    "statistic": (BaseCITest, "run_test", lambda r: (shifted(r[0]), r[1]),
                   lambda m: ci_tests.ChiSquare(rows()).run_test("A", "C", ["B"])),
-    "p-value": (ci_tests.PowerDivergence, "run_test", lambda r: (r[0], shifted(r[1])),
+    "p-value": (BaseCITest, "run_test", lambda r: (r[0], shifted(r[1])),
                 lambda m: ci_tests.GSq(rows()).run_test("A", "C", [])),
-    "verdict": (ci_tests.PowerDivergence, "is_independent", lambda r: not r,
+    "verdict": (BaseCITest, "is_independent", lambda r: not r,
                 lambda m: ci_tests.ChiSquare(rows())("A", "C", ["B"], 0.5)),
 }  # fmt: skip
 
@@ -183,3 +184,24 @@ def test_queries_on_awkward_networks_raise_no_false_alarm(model, data):
 def test_fits_on_awkward_data_raise_no_false_alarm(model, data):
     frame = data.draw(strategies.frames(model))
     assert statuses(lambda m: DiscreteMLE().fit(m, frame), model) == ["agreed"]
+
+
+@pytest.mark.parametrize("observed", [0, [0]])
+def test_an_observed_variable_named_zero_is_observed(observed, monkeypatch):
+    monkeypatch.setattr(Model.__mro__[1], "is_dconnected", lambda self, start, end, observed: True)
+    with px.audit() as log:
+        Model([(1, 0), (0, 2)]).is_dconnected(start=1, end=2, observed=observed)
+    assert [(wrong.found, wrong.right) for wrong in log.disagreements] == [(True, False)]
+
+
+def test_a_wrong_graph_score_is_quoted_as_the_user_saw_it(monkeypatch):
+    plant(monkeypatch, structure_score.BaseStructureScore, "score", shifted)
+    with px.audit() as log:
+        seen = structure_score.BDs(rows()).score(network(COLLIDER))
+    assert log.disagreements[0].found == seen
+
+
+def test_a_distribution_with_no_counts_and_no_pseudo_counts_may_be_anything():
+    estimator = BAYES({"A": [0, 1], "B": [0, 1]}, "dirichlet", pseudo_counts=0)
+    data = pd.DataFrame({"A": [0, 0], "B": [0, 1]})
+    assert statuses(lambda m: estimator.fit(m, data), network(AB)) == ["agreed"]

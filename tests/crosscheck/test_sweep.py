@@ -5,19 +5,18 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteMLE
 
 import pgmext as px
-from pgmext.bridge import as_network
+from pgmext.bridge import to_model
 from pgmext.core import Network
 from pgmext.crosscheck import sweep
-from pgmext.crosscheck.calls import EngineCall, FileCall
+from pgmext.crosscheck.copies import copy_of
 from pgmext.crosscheck.guard import Budget, guarded
-from pgmext.crosscheck.verdicts import retry
 from tests.crosscheck.cases import AB, COLLIDER, TWINS, network, nudged, plant, require_fault, rows
 
 
 @pytest.fixture(autouse=True)
 def without_bif(monkeypatch):
     """pgmpy's BIF reader takes a second to start. The command's own test has it."""
-    monkeypatch.delitem(sweep.MOST_CELLS, "bif")
+    monkeypatch.delitem(sweep.MOST_ENTRIES, "bif")
 
 
 class Nudged(px.ExactInference):
@@ -52,7 +51,7 @@ def test_a_plain_network_and_its_data_pass_every_kind_of_call():
     log = px.cross_check(network(COLLIDER), rows())
     assert log.ok and not log.raised
     agreed = {outcome.call for outcome in log.outcomes if outcome.status == "agreed"}
-    assert agreed >= {
+    assert {name.removeprefix("DiscreteBayesianNetwork.") for name in agreed} >= {
         "VariableElimination.query", "VariableElimination.max_marginal", "predict",
         "BeliefPropagation.map_query", "CausalInference.query", "predict_probability",
         "is_dconnected", "DiscreteMLE.fit", "DiscreteEM.fit", "fit_update", "K2.local_score",
@@ -111,16 +110,20 @@ def lost_table(model):
 def test_an_error_planted_in_a_file_is_caught(spoil, filetype, monkeypatch):
     load = DiscreteBayesianNetwork.load
     spoiled = staticmethod(lambda *args, **options: spoil(load(*args, **options)))
-    call = FileCall("save", {"filetype": filetype}, as_network(network(COLLIDER)))
-    assert retry(call).comparison.agrees
+    call = next(
+        c
+        for c in sweep._files(copy_of(network(COLLIDER)))
+        if getattr(c, "name", "").endswith(filetype)
+    )
+    assert call.retry()[1].agrees
     monkeypatch.setattr(DiscreteBayesianNetwork, "load", spoiled)
-    assert not retry(call).comparison.agrees
+    assert not call.retry()[1].agrees
 
 
 def test_the_seed_alone_decides_the_questions():
     def subjects(seed):
         log = px.cross_check(network(COLLIDER), seed=seed, engine=Nudged)
-        return [found._call.arguments for found in log.disagreements]
+        return [found.subject for found in log.disagreements]
 
     assert subjects(1) == subjects(1) != subjects(2)
 
@@ -158,11 +161,9 @@ def test_bad_input_is_refused(arguments, message):
 def test_pgmpy_is_stopped_before_it_builds_a_huge_table(method):
     require_fault("map-joint")
     coins = Network(map(str, range(30)), [[0, 1]] * 30, [()] * 30, np.full((30, 2), 0.5))
-    call = EngineCall(
-        method, {"variables": list(coins.variables)}, coins, owner=VariableElimination
-    )
-    with pytest.raises(px.TooLargeError, match="cells"), guarded(Budget(2**20, 1e9)):
-        call.run()
+    ask = getattr(VariableElimination(to_model(coins)), method)
+    with pytest.raises(px.TooLargeError, match="entries"), guarded(Budget(2**20, 1e9)):
+        ask(list(coins.variables))
 
 
 def test_pgmpy_is_stopped_before_it_orders_a_long_chain():
@@ -176,3 +177,12 @@ def test_the_guard_is_lifted_afterwards():
         pass
     engine = VariableElimination(network(AB))
     assert engine.query(["B"]).values == pytest.approx([0.74, 0.26])
+
+
+def test_an_engine_that_raises_on_some_questions_does_not_pass():
+    class Picky(px.ExactInference):
+        def map_query(self, variables, evidence=None):
+            raise KeyError
+
+    log = px.cross_check(network(COLLIDER), engine=Picky)
+    assert log.agreed and not log

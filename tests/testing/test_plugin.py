@@ -106,3 +106,16 @@ def test_a_snapshot_notices_an_upgrade(run, monkeypatch):
     run(PINNED).assert_outcomes(passed=1)
     plant(monkeypatch, VariableElimination, "query", nudged)
     run(PINNED).stdout.fnmatch_lines(["*B=0: was 0.74, is 0.740001*"])
+
+
+def test_a_run_in_which_nothing_was_judged_fails_and_says_so(run):
+    result = run("def test_it(): pass", "--pgm-audit")
+    result.assert_outcomes(passed=1)
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    result.stdout.fnmatch_lines(["Nothing was checked*"])
+
+
+@pytest.mark.parametrize(("option", "failed"), [("--pgm-audit", 0), ("--pgm-strict", 1)])
+def test_only_a_strict_run_fails_a_test_with_an_unchecked_call(run, option, failed):
+    result = run(ONE_OF_EACH + "def test_unchecked(): network(AB).get_stats()", option)
+    result.assert_outcomes(passed=3 - failed, failed=failed)

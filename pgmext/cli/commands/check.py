@@ -1,12 +1,13 @@
 """``pgmext check``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from pgmext.cli.options import (
     FormatOption,
+    MaxMemoryOption,
     NetworkArgument,
     OutputOption,
     open_network,
@@ -16,6 +17,7 @@ from pgmext.cli.options import (
 from pgmext.cli.tables import ReadOption, open_data
 from pgmext.core import PgmextError
 
+SWEEP_MEMORY: Any = "512MiB"  # for each of a hundred calls, so less than other commands take
 AllowOption = Annotated[
     list[str] | None,
     typer.Option("--allow", metavar="FAULT ...", help="Known faults that leave the status 0."),
@@ -25,11 +27,12 @@ AllowOption = Annotated[
 def check(
     network: NetworkArgument,
     data: Annotated[
-        Path | None, typer.Option(help="A table on which to check fits, scores and tests too.")
+        Path | None, typer.Option(help="A data file on which to check fits, scores and tests too.")
     ] = None,
     read: ReadOption = None,
     seed: Annotated[int, typer.Option(help="Chooses the questions.")] = 0,
     allow: AllowOption = None,
+    max_memory: MaxMemoryOption = SWEEP_MEMORY,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
@@ -40,6 +43,6 @@ def check(
         raise PgmextError("--read says how to read --data, which was not given.")
     model = open_network(network)
     rows = None if data is None else open_data(data, model, read)
-    log = cross_check(model, rows, seed, allow=split_commas(*allow or ()))
+    log = cross_check(model, rows, seed, allow=split_commas(*allow or ()), max_memory=max_memory)
     show(log, format, output)
     raise typer.Exit(0 if log.ok else 1)

@@ -1,42 +1,91 @@
-"""The judge of a model that was saved and loaded again."""
+"""Saving and loading, against pgmext's own readers of the formats."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from pgmext.bridge import as_network
 from pgmext.core import Network, PgmextError
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.differences import differences
-from pgmext.crosscheck.judges.comparisons import TOLERANCE, Comparison, Comparisons
+from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons, NotCovered
+from pgmext.crosscheck.copies import ModelCopy
+from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.network_differences import differences
+from pgmext.io import load_network
 
+INSTEAD = "Use pgmext.write_network and pgmext.read_network."
 NET_TOLERANCE = 1e-7  # pgmpy writes eight decimals in this format
+_FORMATS = ("BIF", "NET", "UAI", "XDSL", "XMLBIF")
 
 
-def round_trip(call: Call, answer: Any, max_memory: float) -> Comparisons:
-    network, filetype = call.network, call.arguments["filetype"]
+@judges("models", "DiscreteBayesianNetwork", "load")
+@judges("readwrite", " ".join(f"{name}Reader" for name in _FORMATS), "get_model", constructor=True)
+def load(call: Call, answer: Any) -> Comparisons:
+    """the network that pgmext reads from the same file"""
+    path = call["filename"] or call["path"]
+    if not (path or call["string"]):
+        raise NotCovered("The reader was made before the audit began.")
+    with TemporaryDirectory() as folder:
+        if not path:
+            path = Path(folder, f"network.{call.kind.__name__.removesuffix('Reader').lower()}")
+            path.write_text(call["string"], "utf-8")
+        yield from _compare("the loaded model", answer, [_read(path)], TOLERANCE)
+
+
+@judges("models", "DiscreteBayesianNetwork", "save", writes=True)
+@judges("readwrite", " ".join(f"{name}Writer" for name in _FORMATS), "write", writes=True)
+def save(call: Call, answer: Any) -> Comparisons:
+    """the network that pgmext reads from the file that was written"""
+    if call["filename"] is None or call["round_values"] is not None or not call.model.is_directed:
+        raise NotCovered("Only a Bayesian network, written to a file unrounded, is covered.")
+    suffix = Path(call["filename"]).suffix.lower()
+    filetype = call.kind.__name__.removesuffix("Writer").lower()
+    if call.method == "save":
+        filetype = suffix[1:] if suffix[1:].upper() in _FORMATS else call["filetype"]
+    elsewhere = call.changed(filename=f"reproduction.{filetype}")  # a script spares the user's file
+    for comparison in _compare(
+        "the file", _read(call["filename"]), *_as_saved(call.model, filetype)
+    ):
+        yield comparison._replace(instance=elsewhere)
+
+
+def round_trip(call: Call, answer: Any) -> Comparisons:
+    yield from _compare("the loaded model", answer, *_as_saved(call.model, call["filetype"]))
+
+
+def _read(path: Any) -> Network:
     try:
-        loaded = as_network(answer)
+        if not Path(path).is_file():  # reading a pipe would take what is in it
+            raise PgmextError("It is not a regular file.")
+        return load_network(path)
     except PgmextError as error:
-        yield Comparison("the loaded model", str(error), "a table for each variable")
+        raise NotCovered(
+            f"pgmext cannot read the file. {getattr(error, 'problem', error)}"
+        ) from None
+
+
+def _compare(
+    subject: str, answer: ModelCopy | Network, readings: list[Network], tolerance: float
+) -> Comparisons:
+    try:
+        network = answer if isinstance(answer, Network) else answer.network
+    except PgmextError as error:
+        yield Comparison(subject, str(error), "a CPD for each variable")
         return
-    tolerance = NET_TOLERANCE if filetype == "net" else TOLERANCE
-    saved = _numbered(network) if filetype == "uai" else [network]
-    found = min((list(differences(own, loaded, tolerance)) for own in saved), key=len)
-    yield Comparison("the loaded model", "the same", "the same", 0.0, tolerance)
-    for difference in found:
-        subject, right, value, variables = difference
-        yield Comparison(subject, value, right, tolerance=tolerance, variables=variables)
+    yield Comparison(subject, "the same", "the same", 0.0, tolerance)
+    for part, right, value, variables in min(
+        (list(differences(x, network, tolerance)) for x in readings), key=len
+    ):
+        yield Comparison(part, value, right, tolerance=tolerance, variables=variables)
 
 
-def _numbered(network: Network) -> list[Network]:
-    """The network without its labels, which UAI does not keep: in pgmpy's order, and in its own."""
-    plain = range(len(network))
+def _as_saved(model: ModelCopy, filetype: str) -> tuple[list[Network], float]:
+    """What a file may hold, and how exactly. UAI has no labels, and either order will do."""
+    network, plain = model.network, range(len(model.nodes))
+    if filetype != "uai":
+        return [network], NET_TOLERANCE if filetype == "net" else TOLERANCE
     by_size = sorted(plain, key=lambda v: (str(network.cards[v]), str(network.variables[v])))
+    states = list(map(range, network.cards))
+    numberings = ([f"var_{order.index(v)}" for v in plain] for order in (by_size, plain))
     return [
-        Network(
-            [f"var_{order.index(v)}" for v in plain],
-            map(range, network.cards),
-            network.parents,
-            network.given_cpds,
-        )
-        for order in (by_size, plain)
-    ]
+        Network(names, states, network.parents, network.given_cpds) for names in numberings
+    ], TOLERANCE

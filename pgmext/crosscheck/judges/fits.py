@@ -1,17 +1,17 @@
-"""Judges of fitted tables."""
+"""Fitted CPDs."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pgmext import reference
-from pgmext.bridge import aligned_values, encode_frame
+from pgmext.bridge import encode_frame
 from pgmext.core import (
     MISSING,
-    Dataset,
     Floats,
     ImpossibleEvidenceError,
     Labels,
@@ -20,182 +20,224 @@ from pgmext.core import (
     TooLargeError,
 )
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.guard import load, silenced
-from pgmext.crosscheck.judges.comparisons import (
+from pgmext.crosscheck.comparisons import (
     TOLERANCE,
     Comparison,
     Comparisons,
+    NotCovered,
+    any_of,
     equal,
-    worst_cell,
+    worst_entry,
+)
+from pgmext.crosscheck.copies import FactorCopy
+from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.guard import silenced
+
+INSTEAD = "Fit with pgmext.PriorCountEstimator or pgmext.MissingDataEM."
+EM_SLACK = 1e-4  # pgmpy stops when a step moves no entry by more than about a tenth of this
+MOST_POSTERIORS = 200_000  # in one step of EM
+COUNTING = (
+    "DiscreteMLE",
+    "DiscreteBayesianEstimator",
+    "MaximumLikelihoodEstimator",
+    "BayesianEstimator",
 )
 
-EM_SLACK = 1e-4  # pgmpy stops when a step moves no cell by more than about a tenth of this
-MOST_POSTERIORS = 200_000  # in one step of EM
 
-
-class Fitted:
-    """pgmpy's tables, and the data in their codes. The tables may hold anything, NaN included."""
-
-    def __init__(self, call: Call, cpds: Sequence[Any]) -> None:
-        assert call.graph is not None
-        self.call, self.graph, self.names = call, call.graph, call.graph.variables
-        self.cpds = {cpd.variable: cpd for cpd in cpds}
-        self.frame = call.data[[name for name in self.names if name in call.data.columns]]
-
-    def read(self) -> Comparisons:
-        """Read the tables, holding their parents to the graph and their states to the data."""
-        names, seen = self.names, encode_frame(self.frame, self.names)
-        yield equal("the variables with a table", [x for x in names if x in self.cpds], list(names))
-        self.states = [Labels(self.cpds[name].state_names[name]) for name in names]
-        self.families, self.tables = [], []
-        for v, name in enumerate(names):
-            cpd = self.cpds[name]
-            parents = [names.code(parent, "variable") for parent in cpd.variables[1:]]
-            found, right = ([names[u] for u in sorted(x)] for x in (parents, self.graph.parents[v]))
-            yield equal(f"the parents of {name}", found, right, [name, *right])
-            used = [seen.states[v][s] for s in np.unique(seen.codes[v]) if s != MISSING]
-            if lost := [state for state in used if self.states[v].find(state) is None]:
-                own = list(self.states[v])
-                yield Comparison(f"the states of {name}", own, own + lost, variables=[name])
-            self.families.append((*parents, v))
-            values = aligned_values(cpd, [self.states[u] for u in (v, *parents)])
-            self.tables.append(np.moveaxis(values, 0, -1))
-        self.data = encode_frame(self.frame, names, dict(zip(names, self.states, strict=True)))
-
-    def compare(self, v: int, counts: Floats, tolerance: float = TOLERANCE) -> Comparison:
-        """Hold a table against normalised counts. A column with no counts is uniform."""
-        counts = np.where(counts.any(axis=-1, keepdims=True), counts, 1)
-        family = self.families[v]
-
-        def name(cell: Sequence[int]) -> str:
-            pairs = zip(family, cell, strict=True)
-            *given, child = (f"{self.names[u]}={self.states[u][s]}" for u, s in pairs)
-            return f"P({child} | {', '.join(given)})" if given else f"P({child})"
-
-        right = counts / counts.sum(axis=-1, keepdims=True)
-        comparison = worst_cell(name, self.tables[v], right, tolerance)
-        return comparison._replace(variables=[self.names[u] for u in family])
-
-
-def fit(call: Call, answer: Any, max_memory: float) -> Comparisons:
-    """Each table is counted from the rows that show its whole family."""
-    fitted = Fitted(call, answer)
-    if issubclass(call.owner, load("parameter_estimator.DiscreteEM")):
-        yield from fitted.read()
-        yield from _fixed_point(fitted, max_memory)
+@judges("models", "DiscreteBayesianNetwork NaiveBayes", "fit", stored="cpds")
+@judges(
+    "parameter_estimator",
+    "DiscreteMLE DiscreteBayesianEstimator DiscreteEM",
+    "fit",
+    stored="parameters_",
+)
+@judges("estimators", "MaximumLikelihoodEstimator BayesianEstimator", "get_parameters estimate_cpd")
+@judges("estimators", "ExpectationMaximization", "get_parameters", constructor=True)
+def fit(call: Call, answer: Any) -> Comparisons:
+    """counts, weights and pseudo-counts; for EM, one more step on all rows, which must not move"""
+    estimator = (
+        call.kind if call.receiver is not call.model else getattr(call["estimator"], "kind", None)
+    )
+    if estimator and not estimator.__module__.startswith("pgmpy."):
+        raise NotCovered("The estimator is not one of pgmpy's.")
+    parents = _parents(call)
+    if call.model.is_a("models.NaiveBayes"):
+        root = call["parent_node"] or next(cpd.variables[-1] for cpd in answer)
+        parents = {name: {root} - {name} for name in call.data.columns}
+    if call.method == "estimate_cpd":
+        parents, answer = {call["node"]: parents[call["node"]]}, [answer]
+    yield from _families(answer, parents, call.data)
+    if estimator and estimator.__name__ not in COUNTING:
+        yield from _fixed_point(call, answer)
         return
-    _require_known(call.owner)
-    yield from fitted.read()
-    weights = call.arguments.get("sample_weight")
-    for v, family in enumerate(fitted.families):
-        counts = reference.counts(fitted.data, family, 1 if weights is None else np.ravel(weights))
-        yield fitted.compare(v, counts + _prior(call.settings, fitted.names[v], counts.shape))
+    weights = call.data["_weight"] if call["weighted"] else call["sample_weight"]
+    for cpd in answer:
+        yield _normalised(cpd, _counts(cpd, call.data, weights) + _prior(call.__getitem__, cpd))
 
 
-def fit_update(call: Call, answer: Any, max_memory: float) -> Comparisons:
-    """Each old column counts as `n_prev_samples` rows."""
-    old, fitted = call.network, Fitted(call, answer)
-    yield from fitted.read()
-    rows = call.arguments.get("n_prev_samples")
-    rows = len(call.data) if rows is None else rows
-    for v, family in enumerate(fitted.families):
-        prior = old.given_cpds[v].transpose([old.family(v).index(u) for u in family])
-        prior = prior[np.ix_(*([old.state(u, s) for s in fitted.states[u]] for u in family))]
-        yield fitted.compare(v, rows * prior + reference.counts(fitted.data, family))
+@judges("models", "DiscreteBayesianNetwork", "fit_update", stored="cpds")
+def fit_update(call: Call, answer: Any) -> Comparisons:
+    """the same, with each old distribution counting as `n_prev_samples` rows"""
+    yield from _families(answer, _parents(call), call.data)
+    old = {cpd.variables[0]: cpd for cpd in call.model.factors}
+    rows = len(call.data) if call["n_prev_samples"] is None else call["n_prev_samples"]
+    for cpd in answer:
+        yield _normalised(
+            cpd, rows * old[cpd.variables[0]].over(cpd.states) + _counts(cpd, call.data)
+        )
 
 
-def _require_known(estimator: type) -> None:
-    known = ("DiscreteMLE", "DiscreteBayesianEstimator")
-    if not issubclass(estimator, tuple(load(f"parameter_estimator.{name}") for name in known)):
-        raise PgmextError("The estimator is not one of pgmpy's.")
+@judges("models", "DynamicBayesianNetwork", "fit", stored="cpds")
+def dynamic_fit(call: Call, answer: Any) -> Comparisons:
+    """counts pooled over all the transitions; for the first slice, over it alone or over all"""
+    answer = list({cpd.variables[0]: cpd for cpd in answer[::-1]}.values())  # pgmpy uses the first
+    yield from _families(answer, _parents(call), call.data)
+    slices = 1 + max(time for _, time in call.data.columns)
+    for cpd in answer:
+        family: Any = cpd.variables
+        windows = [
+            call.data[[(name, time + shift) for name, time in family]].set_axis(family, axis=1)
+            for shift in range(slices - family[0][1])
+        ]
+        pools = [windows] if family[0][1] else [windows[:1], windows[:-1], windows]
+        yield any_of(_normalised(cpd, sum(_counts(cpd, data) for data in pool)) for pool in pools)
 
 
-def _prior(settings: Mapping[str, Any], name: Hashable, shape: tuple[int, ...]) -> Any:
-    """The prior counts that an estimator's settings ask for."""
-
-    def own(setting: str, default: Any) -> Any:
-        value = settings.get(setting, default)
-        return value.get(name, default) if isinstance(value, Mapping) else value
-
-    asked = own("pseudo_counts", None)
-    if asked is not None and np.size(asked):
-        return np.transpose(asked).reshape(shape) if np.ndim(asked) else asked
-    kind = settings.get("prior_type", "").lower()
-    return (
-        own("equivalent_sample_size", 0) / np.prod(shape) if kind == "bdeu" else int(kind == "k2")
+@judges("estimators.base", "BaseEstimator ParameterEstimator", "state_counts")
+def state_counts(call: Call, answer: Any) -> Comparisons:
+    """counts"""
+    name, data = call["variable"], call.data
+    parents = [parent for parent in answer.columns.names if parent is not None]
+    expected = _parents(call)[name] if call["model"] else set(call["parents"])
+    yield equal(f"the parents of {name}", set(parents), expected)
+    coded = encode_frame(
+        data[[name, *parents]], states={x: call["state_names"][x] for x in (name, *parents)}
+    )
+    right = reference.counts(
+        coded, range(1 + len(parents)), data["_weight"] if call["weighted"] else 1.0
+    )
+    found = np.zeros(right.shape)
+    for given, column in answer.items():
+        for state, count in column.items():
+            found[*map(Labels.find, coded.states, (state, *(given if parents else ())))] = count
+    counted = FactorCopy(object, dict(zip(coded.variables, coded.states, strict=True)), found)
+    yield worst_entry(
+        lambda index: f"the count of {counted.entry(index)}", found, right, TOLERANCE * len(data)
     )
 
 
-def _fixed_point(fitted: Fitted, max_memory: float) -> Comparisons:
+def _parents(call: Call) -> dict[Hashable, set[Hashable]]:
+    dag = call.model.dag
+    return {
+        name: {dag.variables[u] for u in dag.parents[v]} for v, name in enumerate(dag.variables)
+    }
+
+
+def _families(
+    cpds: Sequence[FactorCopy], parents: Mapping[Hashable, set[Hashable]], data: Any
+) -> Comparisons:
+    """Hold the CPDs' parents to the graph, and their states to the data."""
+    yield equal("the variables with a CPD", {cpd.variables[0] for cpd in cpds}, set(parents))
+    for cpd in cpds:
+        name, *given = cpd.variables
+        yield equal(f"the parents of {name}", set(given), parents[name], variables=cpd.variables)
+        states, used = (
+            cpd.states[name],
+            data[name].dropna().unique() if name in data.columns else (),
+        )
+        lost = [state for state in used if states.find(state) is None]
+        yield equal(f"the states of {name}", [*states], [*states, *lost], variables=[name])
+
+
+def _counts(cpd: FactorCopy, data: Any, weights: Any = None) -> Floats:
+    """On the CPD's own axes, from the rows that show its whole family."""
+    coded = encode_frame(data[[x for x in cpd.states if x in data.columns]], cpd.states, cpd.states)
+    return reference.counts(
+        coded, range(len(cpd.states)), 1 if weights is None else np.ravel(weights)
+    )
+
+
+def _normalised(cpd: FactorCopy, counts: Any, tolerance: float = TOLERANCE) -> Comparison:
+    """Hold a CPD against counts. A distribution with no counts is undefined, so any will do."""
+    comparison = worst_entry(cpd.entry, cpd.values, counts / counts.sum(axis=0), tolerance)
+    return comparison._replace(variables=cpd.variables)
+
+
+def _prior(setting: Any, cpd: FactorCopy) -> Any:
+    """The Dirichlet pseudo-counts that an estimator asks for; `setting` looks one up by name."""
+
+    def for_variable(name: str) -> Any:
+        value = setting(name)
+        return value.get(cpd.variables[0]) if isinstance(value, Mapping) else value
+
+    asked, kind = for_variable("pseudo_counts"), (setting("prior_type") or "").lower()
+    if asked is not None and np.size(asked):
+        return np.reshape(asked, cpd.values.shape) if np.ndim(asked) else asked
+    if kind == "bdeu":
+        return (for_variable("equivalent_sample_size") or 0) / cpd.values.size
+    return int(kind == "k2")
+
+
+def _fixed_point(call: Call, cpds: Sequence[FactorCopy]) -> Comparisons:
     """EM's result should not move when it takes one more step, on all the rows."""
-    call, data = fitted.call, fitted.data
-    inner = call.settings.get("m_step_estimator")
-    if inner is not None:
-        _require_known(type(inner))
-    settings = {} if inner is None else inner.get_params(deep=False)
-    priors = [
-        _prior(settings, x, t.shape) for x, t in zip(fitted.names, fitted.tables, strict=True)
-    ]
-    hidden = [
-        v for v, family in enumerate(fitted.families) if (data.codes[[*family]] == MISSING).any()
-    ]
-    for v, family in enumerate(fitted.families):
-        if v not in hidden:
-            yield fitted.compare(v, reference.counts(data, family) + priors[v])
+    settings = getattr(call["m_step_estimator"], "settings", {})
+    if call["apply_smoothing"]:
+        settings = {"prior_type": "BDeu", "equivalent_sample_size": 5, **call.arguments}
+    prior, data = partial(_prior, settings.get), call.data
+    complete = set(data.columns[data.notna().all()])
+    hidden = [cpd for cpd in cpds if not complete.issuperset(cpd.states)]
+    for cpd in cpds:
+        if cpd not in hidden:
+            yield _normalised(cpd, _counts(cpd, data) + prior(cpd))
     if not hidden:
         return
-
     try:
-        parents = [family[:-1] for family in fitted.families]
-        network = Network(fitted.names, fitted.states, parents, fitted.tables)
-        expected = _expected_counts(network, data, hidden, max_memory)
+        network = replace(call.model, factors=list(cpds)).network
+        expected = _expected_counts(network, data, hidden, call.max_memory)
     except TooLargeError:
         raise
     except PgmextError as error:
-        yield Comparison("the tables", str(error), "tables under which every row is possible")
+        yield Comparison("the CPDs", str(error), "CPDs under which every row is possible")
         return
-    # A column that no row reaches may hold anything, so it is given a trace of itself.
-    step = {v: expected[v] + priors[v] + 1e-3 * EM_SLACK * fitted.tables[v] for v in hidden}
-    slack = EM_SLACK + 10 * call.settings.get("atol", 0)
-    comparisons = [fitted.compare(v, counts, slack) for v, counts in step.items()]
-    if not all(comparison.agrees for comparison in comparisons) and _takes(fitted, step):
-        raise PgmextError("EM reached max_iter before a fixed point; its next step is right.")
+    # A distribution that hardly any row reaches may hold anything, so it gets a trace of itself.
+    step = {cpd: expected[cpd] + prior(cpd) + 1e-3 * EM_SLACK * cpd.values for cpd in hidden}
+    comparisons = [_normalised(cpd, step[cpd], EM_SLACK + 10 * call["atol"]) for cpd in hidden]
+    if not all(comparison.agrees for comparison in comparisons):
+        start = {cpd.variables[0]: cpd for cpd in cpds}
+        with silenced():
+            after = {
+                cpd.variables[0]: cpd for cpd in call.changed(init_cpds=start, max_iter=1).run()
+            }
+        moved = (replace(cpd, values=after[cpd.variables[0]].over(cpd.states)) for cpd in hidden)
+        if all(
+            _normalised(new, counts, EM_SLACK).agrees
+            for new, counts in zip(moved, step.values(), strict=True)
+        ):
+            raise NotCovered("EM reached max_iter before a fixed point; its next step is right.")
     for comparison in comparisons:
         yield comparison._replace(subject=f"{comparison.subject}, against one more step of EM")
 
 
 def _expected_counts(
-    network: Network, data: Dataset, variables: Sequence[int], max_memory: float
-) -> dict[int, Floats]:
-    rows = Counter(map(tuple, data.codes.T.tolist()))
-    if len(rows) * len(variables) > MOST_POSTERIORS:
+    network: Network, data: Any, cpds: Sequence[FactorCopy], max_memory: float
+) -> dict[FactorCopy, Floats]:
+    shown = data[[name for name in network.variables if name in data.columns]]
+    rows = Counter(
+        map(tuple, encode_frame(shown, network.variables, network.states_by_label).codes.T.tolist())
+    )
+    if len(rows) * len(cpds) > MOST_POSTERIORS:
         raise TooLargeError("There are too many distinct rows to take a step of EM.")
-    counts = {v: reference.counts(data, network.family(v)) for v in variables}
+    counts = {cpd: _counts(cpd, data) for cpd in cpds}
     for row, times in rows.items():
         evidence = {v: state for v, state in enumerate(row) if state != MISSING}
-        for v in variables:
-            if not evidence.keys() >= set(family := network.family(v)):
+        for cpd in cpds:
+            if not evidence.keys() >= set(family := network.select(cpd.variables)):
                 try:
-                    share = reference.posterior(network, family, evidence, max_memory=max_memory)
+                    counts[cpd] += times * reference.posterior(
+                        network, family, evidence, max_memory=max_memory
+                    )
                 except ImpossibleEvidenceError:
                     raise PgmextError(
                         f"no chance of the row {network.describe(evidence)}"
                     ) from None
-                counts[v] += times * share
     return counts
-
-
-def _takes(fitted: Fitted, step: Mapping[int, Floats]) -> bool:
-    """Whether the estimator, started from its own result, takes this very step."""
-    once = {"init_cpds": fitted.cpds, "max_iter": 1, "show_progress": False}
-    call = replace(fitted.call, settings={**fitted.call.settings, **once})
-    with silenced():
-        after = Fitted(call, call.run())
-    return all(comparison.agrees for comparison in after.read()) and all(
-        after.compare(v, _reordered(counts, fitted.families[v], after.families[v]), EM_SLACK).agrees
-        for v, counts in step.items()
-    )
-
-
-def _reordered(table: Floats, axes: Sequence[int], wanted: Sequence[int]) -> Floats:
-    return table.transpose([axes.index(v) for v in wanted])

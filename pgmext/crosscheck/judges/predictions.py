@@ -1,4 +1,4 @@
-"""Judges of `predict` and `predict_probability`, which ask one question for each row."""
+"""Predictions, which ask one question for each row."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -9,22 +9,28 @@ from typing import Any
 import numpy as np
 
 from pgmext.bridge import encode_frame
-from pgmext.core import MISSING, Network, PgmextError
+from pgmext.core import MISSING, Network
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.guard import load
-from pgmext.crosscheck.judges.comparisons import Comparison, Comparisons, equal
-from pgmext.crosscheck.judges.queries import Question
+from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, any_of, equal
+from pgmext.crosscheck.conditions import Conditions
+from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.judges.samples import draws_from
+from pgmext.crosscheck.patching import load
 
+INSTEAD = "Use pgmext.ExactInference(model), as predict's algo or by its own predict_proba."
 Row = tuple[int, ...]
 
 
-def predict(call: Call, answer: Any, max_memory: float) -> Comparisons:
-    """pgmpy sorts the rows, so they are paired by their index and by the cells that were known."""
-    algorithm, sampler = call.arguments.get("algo"), load("inference.ApproxInference")
-    if call.arguments.get("stochastic") or (algorithm and issubclass(algorithm, sampler)):
-        raise PgmextError("The answer is drawn at random.")
-    network, question = call.network, Question.of(call, max_memory)
-    asked = _rows(network, call.data)
+@judges("models", "DiscreteBayesianNetwork", "predict")
+def predict(call: Call, answer: Any) -> Comparisons:
+    """each row's MAP configuration or, if `stochastic`, its posterior
+
+    pgmpy sorts the rows, so they are paired by their index and by the cells that were known.
+    """
+    if call["algo"] is load("inference.ApproxInference"):
+        raise NotCovered("Predictions by ApproxInference are not covered.")
+    conditions = Conditions.of(call)
+    network, asked = conditions.network, _rows(conditions.network, call.data)
     yield equal("the number of rows", len(answer), len(asked))
     completions: dict[Hashable, set[Row]] = defaultdict(set)
     for label, row in zip(answer.index, _rows(network, answer), strict=True):
@@ -33,34 +39,53 @@ def predict(call: Call, answer: Any, max_memory: float) -> Comparisons:
     @cache
     def compare(row: Row, completion: Row) -> Comparison:
         unknown = [v for v, state in enumerate(row) if state == MISSING]
-        found = {v: s for v, s in _known(completion).items() if s != row[v]}
-        return replace(question, evidence=_known(row)).best(unknown, network.decode(found))
+        filled = {v: s for v, s in _known(completion).items() if s != row[v]}
+        return replace(conditions, evidence=_known(row)).compare_best(
+            unknown, network.decode(filled)
+        )
 
-    for (label, row), at in _distinct(call.data.index, asked).items():
-        own = sorted(completions[label]) or [row]
-        fitting = [other for other in own if _known(row).items() <= _known(other).items()]
-        comparisons = (compare(row, other) for other in fitting or own[:1])
-        yield min(comparisons, key=lambda comparison: comparison.error)._replace(row=at)
+    if call["stochastic"]:
+        if not call.data.index.is_unique:
+            raise NotCovered("Random predictions cannot be paired with rows that share a label.")
+        for row in (distinct := set(asked)):
+            drawn = answer.loc[call.data.index[[other == row for other in asked]]]
+            yield from draws_from(replace(conditions, evidence=_known(row)), drawn, len(distinct))
+        return
+    for (label, row), position in _distinct(call.data.index, asked).items():
+        candidates = sorted(completions[label]) or [row]
+        fitting = [other for other in candidates if _known(row).items() <= _known(other).items()]
+        yield _on_row(
+            call, position, any_of(compare(row, other) for other in fitting or candidates[:1])
+        )
 
 
-def predict_probability(call: Call, answer: Any, max_memory: float) -> Comparisons:
-    network, question = call.network, Question.of(call, max_memory)
-    asked = _rows(network, call.data)
+@judges("models", "DiscreteBayesianNetwork", "predict_probability")
+def predict_probability(call: Call, answer: Any) -> Comparisons:
+    """each row's marginals"""
+    conditions = Conditions.of(call)
+    network, asked = conditions.network, _rows(conditions.network, call.data)
     yield equal("the number of rows", len(answer), len(asked))
     for v, name in enumerate(network.variables):
         if name in call.data.columns:
             continue
         columns = [f"{name}_{state}" for state in network.states[v]]
         yield equal(f"the columns for {name}", [c for c in columns if c in answer], columns)
-        found = map(tuple, answer[columns].to_numpy())
-        for (row, values), at in _distinct(asked, found).items():
-            comparison = replace(question, evidence=_known(row)).posterior([v], np.array(values))
-            yield comparison._replace(row=at)
+        for (row, values), position in _distinct(
+            asked, map(tuple, answer[columns].to_numpy())
+        ).items():
+            comparison = replace(conditions, evidence=_known(row)).compare([v], np.array(values))
+            yield _on_row(call, position, comparison)
+
+
+def _on_row(call: Call, position: int, comparison: Comparison) -> Comparison:
+    if comparison.agrees:
+        return comparison
+    return comparison._replace(instance=call.swapped(call.data, call.data.iloc[[position]]))
 
 
 def _distinct(*columns: Iterable[Any]) -> dict[tuple[Any, ...], int]:
     """Each distinct combination of the columns' values, with a position where it stands."""
-    return {values: at for at, values in enumerate(zip(*columns, strict=True))}
+    return {values: position for position, values in enumerate(zip(*columns, strict=True))}
 
 
 def _rows(network: Network, frame: Any) -> list[Row]:

@@ -9,12 +9,12 @@ import numpy as np
 
 from pgmext import reference
 from pgmext.bridge import Model, as_network
-from pgmext.core import Network, PgmextError, TooLargeError
-from pgmext.crosscheck.differences import (
+from pgmext.core import MAX_MEMORY, Network, PgmextError, TooLargeError
+from pgmext.crosscheck.network_differences import (
     Difference,
     aligned,
-    cell_differences,
     edge_differences,
+    entry_differences,
     label_differences,
     unlike,
 )
@@ -40,15 +40,16 @@ class NetworkComparison(Reportable):
     Attributes
     ----------
     ok : bool
-        Whether they are the same distribution. Edges and cells may differ even so: an edge can
-        be reversed or idle, and a column can be for parents' states that never occur.
+        Whether they are the same distribution. Edges and entries may differ even so: an edge can
+        be reversed or idle, and a distribution can be for parents' states that never occur.
+        It is the result's truth value.
     disagreements : list of Difference
         All the differences below, unless it is the same distribution.
     labels : list of Difference
         Variables and states that only one has. If there are any, nothing else is compared.
     edges : list of Difference
     cells : list of Difference
-        Largest first, and at most a hundred for a table.
+        The CPDs' entries that differ: largest first, and at most a hundred for a CPD.
     cell_count : int
     moved : Move or None
         The marginal that moves most. None if none does, or the networks are too large.
@@ -62,28 +63,35 @@ class NetworkComparison(Reportable):
     cell_count: int
     moved: Move | None
     tolerance: float
+    _title: str
     _conclusion: str
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     @property
     def disagreements(self) -> list[Difference]:
         return [] if self.ok else [*self.labels, *self.edges, *self.cells]
 
     def report(self) -> Report:
-        title = "The same distribution" if self.ok else "Different distributions"
-        blocks: list[Block] = [Heading(title), Sentence(self._conclusion)]
-        for kind, found, count in (
+        blocks: list[Block] = [Heading(self._title), Sentence(self._conclusion)]
+        for kind, differences, count in (
             ("Labels", self.labels, len(self.labels)),
             ("Edges", self.edges, len(self.edges)),
-            ("Cells", self.cells, self.cell_count),
+            ("Entries", self.cells, self.cell_count),
         ):
-            if rows := [[d.subject, _show(d.first), _show(d.second)] for d in found[:MOST_ROWS]]:
+            if rows := [
+                [d.subject, _show(d.first), _show(d.second)] for d in differences[:MOST_ROWS]
+            ]:
                 shown = f"{len(rows)} of " * (len(rows) < count)
                 blocks.append(Heading(f"{kind} that differ ({shown}{count:,})", 2))
                 blocks.append(Table(["", "first", "second"], rows))
         return Report(blocks)
 
 
-def compare_networks(a: Model, b: Model, tolerance: float = 1e-9) -> NetworkComparison:
+def compare_networks(
+    a: Model, b: Model, tolerance: float = 1e-9, *, max_memory: float | None = None
+) -> NetworkComparison:
     """Compare two networks by label, whatever the order of their nodes, states and parents.
 
     Parameters
@@ -91,11 +99,17 @@ def compare_networks(a: Model, b: Model, tolerance: float = 1e-9) -> NetworkComp
     a, b : DiscreteBayesianNetwork
     tolerance : float
         Probabilities this close are equal, except that zero equals only zero.
+    max_memory : float, optional
+        Bytes for inference; 4 GiB by default. Networks that need more are not ``ok``.
 
     Returns
     -------
     NetworkComparison
         With ``ok``, ``disagreements``, ``edges``, ``cells`` and ``moved``.
+
+    See Also
+    --------
+    pgmext.testing.assert_same_network : Asks for the same edges and CPDs too.
 
     Examples
     --------
@@ -110,56 +124,67 @@ def compare_networks(a: Model, b: Model, tolerance: float = 1e-9) -> NetworkComp
         raise PgmextError(f"The tolerance must be at least 0 and less than 1, not {tolerance!r}.")
     first, second = as_network(a), as_network(b)
     if labels := list(label_differences(first, second)):
-        why = "They have different variables or states, so edges and cells were not compared."
-        return NetworkComparison(False, labels, [], [], 0, None, tolerance, why)
+        why = "They have different variables or states, so edges and entries were not compared."
+        return NetworkComparison(
+            False, labels, [], [], 0, None, tolerance, "Different distributions", why
+        )
     second = aligned(second, first)
     edges = list(edge_differences(first, second))
-    tables = {v: cell_differences(first, second, v, tolerance) for v in first.order}
-    changed = [v for v, (count, _) in tables.items() if count]
-    cells = [cell for v in changed for cell in tables[v][1]]
-    cells.sort(key=lambda cell: -round(abs(cell.first - cell.second), 12))
-    ok, moved = False, None
+    by_cpd = {v: entry_differences(first, second, v, tolerance) for v in first.order}
+    changed = [v for v, (count, _) in by_cpd.items() if count]
+    entries = [entry for v in changed for entry in by_cpd[v][1]]
+    entries.sort(key=lambda entry: -round(abs(entry.first - entry.second), 12))
+    limit = MAX_MEMORY if max_memory is None else max_memory
+    ok, moved, title = False, None, "Not shown to be the same distribution"
     try:
-        ok = all(_same_family(first, second, v, tolerance) for v in changed)
-        moved = None if ok else _largest_move(first, second, tolerance)
-        conclusion = _conclusion(ok, bool(edges or cells), moved, tolerance)
+        ok = all(_same_family(first, second, v, tolerance, limit) for v in changed)
+        title = "The same distribution" if ok else "Different distributions"
+        moved = None if ok else _largest_move(first, second, tolerance, limit)
+        conclusion = _conclusion(ok, bool(edges or entries), moved, tolerance)
     except TooLargeError as refusal:
-        conclusion = f"Their tables differ, and their marginals are out of reach. {refusal}"
-    count = sum(count for count, _ in tables.values())
-    return NetworkComparison(ok, [], edges, cells, count, moved, tolerance, conclusion)
+        conclusion = f"Their CPDs differ, and their marginals are out of reach. {refusal}"
+    count = sum(count for count, _ in by_cpd.values())
+    return NetworkComparison(ok, [], edges, entries, count, moved, tolerance, title, conclusion)
 
 
-def _same_family(first: Network, second: Network, v: int, tolerance: float) -> bool:
+def _same_family(
+    first: Network, second: Network, v: int, tolerance: float, max_memory: float
+) -> bool:
     """Whether both networks give the same distribution to the family that `v` has in either.
 
-    If they do for each table that differs, they are equal: the divergence of each from the other,
-    summed, is an average of the tables' logarithms that depends on these families alone.
+    If they do for each CPD that differs, they are equal: the divergence of each from the other,
+    summed, is an average of the CPDs' logarithms that depends on these families alone.
     """
     for family in {first.family(v), second.family(v)}:
-        joints = [reference.posterior(network, family, {}) for network in (first, second)]
+        joints = [
+            reference.posterior(network, family, {}, max_memory=max_memory)
+            for network in (first, second)
+        ]
         if unlike(joints[0], joints[1], tolerance).any():
             return False
-        reached = joints[0].any(axis=-1)  # a rare column matters as much as a common one
-        ours, theirs = (own[reached] / own[reached].sum(axis=-1, keepdims=True) for own in joints)
+        reached = joints[0].any(axis=-1)  # a rare configuration matters as much as a common one
+        ours, theirs = (p[reached] / p[reached].sum(axis=-1, keepdims=True) for p in joints)
         if unlike(ours, theirs, tolerance).any():
             return False
     return True
 
 
-def _largest_move(first: Network, second: Network, tolerance: float) -> Move | None:
-    before, after = (Engine(network).marginals({}) for network in (first, second))
-    gaps = [np.abs(before[v] - after[v]).round(14) for v in range(len(first))]
-    v = max(first.order, key=lambda v: gaps[v].max())
-    s = int(gaps[v].argmax())
+def _largest_move(
+    first: Network, second: Network, tolerance: float, max_memory: float
+) -> Move | None:
+    before, after = (Engine(network, max_memory).marginals({}) for network in (first, second))
+    moves = [np.abs(before[v] - after[v]).round(14) for v in range(len(first))]
+    v = max(first.order, key=lambda v: moves[v].max())
+    s = int(moves[v].argmax())
     move = Move(first.variables[v], first.states[v][s], float(before[v][s]), float(after[v][s]))
-    return move if gaps[v][s] > tolerance else None
+    return move if moves[v][s] > tolerance else None
 
 
 def _conclusion(ok: bool, written_differently: bool, moved: Move | None, tolerance: float) -> str:
     if ok and written_differently:
         return f"They are written differently, but agree on every probability to {tolerance:g}."
     if ok:
-        return f"They have the same edges, and every cell agrees to {tolerance:g}."
+        return f"They have the same edges, and every entry agrees to {tolerance:g}."
     if moved is None:
         return f"No single variable's marginal moves by more than {tolerance:g}."
     return (

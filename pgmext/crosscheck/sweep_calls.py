@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import signature
 from typing import Any
@@ -10,20 +10,26 @@ from typing import Any
 import numpy as np
 
 from pgmext.bridge import decode_frame
-from pgmext.core import Dag, Dataset, Integers, Network
-from pgmext.crosscheck.calls import Call, DataCall, EngineCall, FitCall
-from pgmext.crosscheck.guard import load
+from pgmext.core import Dataset, Integers, Network
+from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.copies import FactorCopy, ModelCopy, Recipe, copy_of
+from pgmext.crosscheck.coverage import judge_of
+from pgmext.crosscheck.patching import load
 
 MOST_FINDINGS = 8
 MOST_EM_ROWS = 100  # pgmpy's EM takes milliseconds a row
 
 
 @dataclass(frozen=True)
-class Questions:
+class CallGenerator:
     """A source of calls. All evidence is possible, as it is drawn from the network itself."""
 
-    network: Network
+    model: ModelCopy
     rng: np.random.Generator
+
+    @property
+    def network(self) -> Network:
+        return self.model.network
 
     def for_engine(self, engine: Any, count: int, **options: Any) -> Iterator[Call]:
         """About `count` calls of `query`, and half as many of `map_query`."""
@@ -41,7 +47,7 @@ class Questions:
         """The query with the most findings, whose probability may underflow."""
         network, row = self.network, self._rows(1)[:, 0]
         target = max(range(len(network)), key=lambda v: len(network.children[v]))
-        leaves = [v for v, own in enumerate(network.children) if not own and v != target]
+        leaves = [v for v, children in enumerate(network.children) if not children and v != target]
         evidence = network.decode({v: row[v] for v in leaves})
         return self._call(
             engine, "query", {"variables": self._names([target]), "evidence": evidence}
@@ -56,8 +62,8 @@ class Questions:
     def interventions(self, count: int) -> Iterator[Call]:
         """The effect of forcing a variable on a child of it."""
         network, edges = self.network, self.network.edges
-        for at in self.rng.permutation(len(edges))[:count]:
-            cause, effect = edges[at]
+        for position in self.rng.permutation(len(edges))[:count]:
+            cause, effect = edges[position]
             do = network.decode({cause: self._rows(1)[cause, 0]})
             arguments = {"variables": self._names([effect]), "do": do}
             yield self._call(load("inference.CausalInference"), "query", arguments)
@@ -68,13 +74,12 @@ class Questions:
             frame = decode_frame(Dataset(network.variables, network.states, self._rows(rows)))
             for method in ("predict", "predict_probability"):
                 known = frame.drop(columns=self._names([self._target()])).astype(object)
-                yield Call(method, {}, network, known)
+                yield Call.of(self.model, method, data=known)
 
-    def separations(self, count: int, latents: frozenset[Any]) -> Iterator[Call]:
+    def separations(self, count: int) -> Iterator[Call]:
         for _ in range(count if len(self.network) > 1 else 0):
             start, end, *given = self._names(self._near(self._target(), self.rng.integers(2, 6)))
-            arguments = {"start": start, "end": end, "observed": given}
-            yield Call("is_dconnected", arguments, self.network, latents=latents)
+            yield Call.of(self.model, "is_dconnected", start=start, end=end, observed=given)
 
     def fits(self, data: Any) -> Iterator[Call]:
         estimators: list[tuple[str, dict[str, Any], Any]] = [
@@ -87,10 +92,11 @@ class Questions:
             ("DiscreteBayesianEstimator", {"prior_type": "dirichlet", "pseudo_counts": 0.5}, data),
             ("DiscreteEM", {"max_iter": 2, "seed": 0}, data.head(MOST_EM_ROWS)),
         ]
-        graph = Dag(self.network.variables, self.network.parents)
+        graph = replace(self.model, factors=[], roles={})
         for name, settings, rows in estimators:
-            yield FitCall("fit", {}, graph, rows, load(f"parameter_estimator.{name}"), settings)
-        yield Call("fit_update", {"n_prev_samples": 10}, self.network, data)
+            estimator = copy_of(load(f"parameter_estimator.{name}")(**settings))
+            yield Call.of(estimator, "fit", model=graph, data=rows)
+        yield Call.of(replace(self.model, roles={}), "fit_update", data=data, n_prev_samples=10)
 
     def statistics(self, data: Any, count: int) -> Iterator[Call]:
         """Scores of some families, and tests of a child against one parent given the others."""
@@ -98,21 +104,22 @@ class Questions:
         families = [family for family in families if set(family) <= set(data.columns)][:count]
         for name in ("BIC", "AIC", "BDeu", "K2"):
             for *parents, child in families:
-                arguments = {"variable": child, "parents": tuple(parents)}
-                owner = load(f"structure_score.{name}")
-                yield DataCall("local_score", arguments, None, data[[*parents, child]], owner)
+                score = Recipe(
+                    load(f"structure_score.{name}"), (), {"data": data[[*parents, child]]}
+                )
+                yield Call.of(score, "local_score", variable=child, parents=tuple(parents))
         for name in ("ChiSquare", "GSq"):
             for family in families:
                 if family[1:]:
-                    arguments = {"X": family[-1], "Y": family[0], "Z": family[1:-1]}
-                    yield DataCall(
-                        "run_test", arguments, None, data[family], load(f"ci_tests.{name}")
-                    )
+                    test = Recipe(load(f"ci_tests.{name}"), (), {"data": data[family]})
+                    yield Call.of(test, "run_test", X=family[-1], Y=family[0], Z=family[1:-1])
 
     def _call(self, engine: Any, method: str, arguments: dict[str, Any]) -> Call:
         if _takes(getattr(engine, method), "show_progress"):
             arguments["show_progress"] = False
-        return EngineCall(method, arguments, self.network, owner=engine)
+        judge = judge_of(load("inference.VariableElimination"), method)  # whoever's engine it is
+        assert judge is not None
+        return Call(Recipe(engine, (), {"model": self.model}), method, arguments, judge)
 
     def _arguments(self, turn: int) -> dict[str, Any]:
         """In turn: a target given its Markov blanket, children first; a few given any findings."""
@@ -132,18 +139,17 @@ class Questions:
         """Turn a finding, or else the first target, into weights."""
         evidence = dict(arguments["evidence"])
         name = evidence.popitem()[0] if evidence else arguments["variables"][0]
-        states = list(self.network.states[self.network.variable(name)])
-        weights = self.rng.integers(1, 10, (len(states), 1)) / 10
-        table = load("factors.discrete.TabularCPD")
-        soft = table(name, len(states), weights, state_names={name: states})
+        states = self.model.states[name]
+        weights = self.rng.integers(1, 10, len(states)) / 10
+        soft = FactorCopy(load("factors.discrete.TabularCPD"), {name: states}, weights)
         return {"evidence": evidence, "virtual_evidence": [soft]}
 
     @cached_property
     def _appeal(self) -> Any:
-        """The chance of each variable to be a target: more where its children share a table."""
-        tables = [table.tobytes() for table in self.network.cpds]
-        twins = [Counter(tables[child] for child in own) for own in self.network.children]
-        weights = np.array([10.0 if len(own) < own.total() else 1.0 for own in twins])
+        """The chance of each variable to be a target: more where its children share a CPD."""
+        cpds = [cpd.tobytes() for cpd in self.network.cpds]
+        twins = [Counter(cpds[child] for child in children) for children in self.network.children]
+        weights = np.array([10.0 if len(tally) < tally.total() else 1.0 for tally in twins])
         return weights / weights.sum()
 
     def _target(self) -> int:
@@ -151,13 +157,13 @@ class Questions:
 
     def _near(self, start: int, count: Any) -> list[int]:
         """Up to `count` variables, shuffled: one from anywhere, and the rest close to `start`."""
-        found = [start]
-        for v in found:
-            if len(found) < count:
-                beside = {*self.network.parents[v], *self.network.children[v]}.difference(found)
-                found += self._shuffled(sorted(beside))[:3]
-        anywhere = [v for v in self._shuffled() if v not in found[: count - 1]][:1]
-        return self._shuffled(found[: count - 1] + anywhere)
+        near = [start]
+        for v in near:
+            if len(near) < count:
+                beside = {*self.network.parents[v], *self.network.children[v]}.difference(near)
+                near += self._shuffled(sorted(beside))[:3]
+        anywhere = [v for v in self._shuffled() if v not in near[: count - 1]][:1]
+        return self._shuffled(near[: count - 1] + anywhere)
 
     def _shuffled(self, variables: list[int] | None = None) -> list[int]:
         pool = range(len(self.network)) if variables is None else variables
@@ -174,11 +180,11 @@ class Questions:
         network = self.network
         codes = np.zeros((len(network), 200), int)
         for v in network.order:
-            columns = network.cpds[v][tuple(codes[list(network.parents[v])])]
-            codes[v] = (columns / self.rng.exponential(size=(200, network.cards[v]))).argmax(axis=1)
+            chances = network.cpds[v][tuple(codes[list(network.parents[v])])]
+            codes[v] = (chances / self.rng.exponential(size=(200, network.cards[v]))).argmax(axis=1)
         return codes
 
 
 def _takes(method: Any, name: str) -> bool:
     parameters = signature(method).parameters.values()
-    return any(own.name == name or own.kind is own.VAR_KEYWORD for own in parameters)
+    return any(p.name == name or p.kind is p.VAR_KEYWORD for p in parameters)

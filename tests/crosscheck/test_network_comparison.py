@@ -109,3 +109,16 @@ def test_a_senseless_tolerance_is_refused(tolerance):
 def test_a_tolerance_that_is_no_small_number_is_refused(tolerance):
     with pytest.raises(px.PgmextError, match="tolerance must be at least 0"):
         px.compare_networks(gene(), gene(), tolerance=tolerance)
+
+
+def test_a_comparison_is_as_true_as_its_verdict():
+    gene = px.example_network("gene")
+    assert px.compare_networks(gene, gene)
+    assert not px.compare_networks(gene, px.example_network("fruit"))
+
+
+def test_networks_too_large_to_compare_are_not_called_different():
+    old, new = px.example_network("gene"), px.example_network("gene")
+    new.get_cpds("A").values[:] = [0.4, 0.6]
+    result = px.compare_networks(old, new, max_memory=1)
+    assert not result and str(result).startswith("Not shown to be the same")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pgmext.core import Floats, Network, check_memory
 from pgmext.reference import Factor
 
-MOST_CELLS = 100  # listed for one table
+MOST_ENTRIES = 100  # listed for one CPD
 
 
 class Difference(NamedTuple):
@@ -23,14 +23,14 @@ class Difference(NamedTuple):
 
 
 def differences(first: Network, second: Network, tolerance: float) -> Iterator[Difference]:
-    """The labels that differ or, if none does, the edges and the cells."""
+    """The labels that differ or, if none does, the edges and the entries."""
     if labels := list(label_differences(first, second)):
         yield from labels
         return
     second = aligned(second, first)
     yield from edge_differences(first, second)
     for v in first.order:
-        yield from cell_differences(first, second, v, tolerance)[1]
+        yield from entry_differences(first, second, v, tolerance)[1]
 
 
 def label_differences(first: Network, second: Network) -> Iterator[Difference]:
@@ -56,8 +56,8 @@ def aligned(network: Network, like: Network) -> Network:
     new = {u: v for v, u in enumerate(order)}
     states = {u: [network.state(u, state) for state in like.states[v]] for u, v in new.items()}
     parents = [[new[parent] for parent in network.parents[u]] for u in order]
-    tables = [network.cpds[u][np.ix_(*(states[x] for x in network.family(u)))] for u in order]
-    return Network(like.variables, like.states, parents, tables)
+    cpds = [network.cpds[u][np.ix_(*(states[x] for x in network.family(u)))] for u in order]
+    return Network(like.variables, like.states, parents, cpds)
 
 
 def edge_differences(first: Network, second: Network) -> Iterator[Difference]:
@@ -72,26 +72,26 @@ def edge_differences(first: Network, second: Network) -> Iterator[Difference]:
             yield Difference(subject, "absent", "present", ends)
 
 
-def cell_differences(
+def entry_differences(
     first: Network, second: Network, v: int, tolerance: float
 ) -> tuple[int, list[Difference]]:
-    """How many cells of a table differ, and those that differ most.
+    """How many entries of a CPD differ, and those that differ most.
 
-    Where the parents differ, each table is repeated over the parents that only the other has.
+    Where the parents differ, each CPD is repeated over the parents that only the other has.
     """
     scope = [*dict.fromkeys(first.parents[v] + second.parents[v]), v]
-    check_memory(32 * prod(first.shape(scope)), f"Comparing the tables of {first.variables[v]!r}")
+    check_memory(32 * prod(first.shape(scope)), f"Comparing the CPDs of {first.variables[v]!r}")
     ours, theirs = np.broadcast_arrays(
-        *(Factor(own.family(v), own.cpds[v]).over(scope) for own in (first, second))
+        *(Factor(side.family(v), side.cpds[v]).over(scope) for side in (first, second))
     )
-    cells = np.flatnonzero(unlike(ours, theirs, tolerance))
-    gaps = np.abs(ours.flat[cells] - theirs.flat[cells]).round(12)
-    names, found = [first.variables[u] for u in scope], []
-    for flat in cells[np.argsort(-gaps, kind="stable")[:MOST_CELLS]]:
-        cell = np.unravel_index(flat, ours.shape)
-        subject = first.describe_entry(scope, map(int, cell))
-        found.append(Difference(subject, float(ours[cell]), float(theirs[cell]), names))
-    return len(cells), found
+    entries = np.flatnonzero(unlike(ours, theirs, tolerance))
+    distances = np.abs(ours.flat[entries] - theirs.flat[entries]).round(12)
+    names, listed = [first.variables[u] for u in scope], []
+    for flat in entries[np.argsort(-distances, kind="stable")[:MOST_ENTRIES]]:
+        index = np.unravel_index(flat, ours.shape)
+        subject = first.describe_entry(scope, map(int, index))
+        listed.append(Difference(subject, float(ours[index]), float(theirs[index]), names))
+    return len(entries), listed
 
 
 def unlike(first: Floats, second: Floats, tolerance: float) -> NDArray[np.bool_]:

@@ -1,0 +1,92 @@
+"""One value held against another, and how close is close enough."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from math import expm1, inf, isnan, log
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from pgmext.core import Network, PgmextError
+
+TOLERANCE = 1e-9
+
+
+class NotCovered(PgmextError):
+    """There is no definition to hold this call's answer against."""
+
+
+class Comparison(NamedTuple):
+    """What was `found` for `subject`, and what is `right`.
+
+    The rest help with a failure. `variables` are where to look first for a smaller case, `instance`
+    is the call to report in place of the whole one, and `suspects` are the inner calls behind it.
+    """
+
+    subject: str
+    found: Any
+    right: Any
+    error: float = inf
+    tolerance: float = 0.0
+    variables: Sequence[Hashable] = ()
+    instance: Any = None
+    suspects: Sequence[Any] = ()
+
+    @property
+    def agrees(self) -> bool:
+        return self.error <= self.tolerance
+
+
+Comparisons: TypeAlias = Iterator[Comparison]
+
+
+def tolerance_of(network: Network) -> float:
+    """1e-9, plus the most that distributions which do not sum to one can move a probability.
+
+    pgmpy computes with the numbers as given, and the reference engine normalises them. That scales
+    each configuration by a product of sums, one from each CPD.
+    """
+    spread = 0.0
+    for given, cpd in zip(network.given_cpds, network.cpds, strict=True):
+        if given is not cpd:
+            sums = given.sum(axis=-1)
+            spread += log(max(sums.max(), 1) / min(sums.min(), 1))
+    return TOLERANCE + expm1(spread)
+
+
+def holds(subject: str, found: Any, right: Any, is_right: Any, **hints: Any) -> Comparison:
+    """For an answer that is held against a condition, which `right` may put in words."""
+    return Comparison(subject, found, right, 0.0 if is_right else inf, **hints)
+
+
+def equal(subject: str, found: Any, right: Any, **hints: Any) -> Comparison:
+    return holds(subject, found, right, found == right, **hints)
+
+
+def close(subject: str, found: Any, right: Any, tolerance: float = TOLERANCE) -> Comparison:
+    found, right = float(found), float(right)
+    error = 0.0 if found == right else abs(found - right)
+    return Comparison(subject, found, right, inf if isnan(error) else error, tolerance)
+
+
+def worst_entry(
+    name: Callable[[Sequence[int]], str], found: Any, right: Any, tolerance: Any = TOLERANCE
+) -> Comparison:
+    """Compare the entry that is furthest off. Where the right value is NaN, any will do."""
+    found, right, tolerance = np.broadcast_arrays(found, right, tolerance)
+    excess = np.where(np.isnan(right) | (found == right), -inf, np.abs(found - right) - tolerance)
+    index = tuple(map(int, np.unravel_index(excess.argmax(), right.shape)))
+    if excess[index] == -inf:
+        return Comparison(
+            name(index), found[index], found[index], 0.0, np.fmin(tolerance[index], TOLERANCE)
+        )
+    return close(name(index), found[index], right[index], float(tolerance[index]))
+
+
+def any_of(readings: Iterable[Comparison]) -> Comparison:
+    """Where several conventions are accepted: the first that agrees, or else the very first."""
+    failed = []
+    for comparison in readings:
+        if comparison.agrees:
+            return comparison
+        failed.append(comparison)
+    return failed[0]

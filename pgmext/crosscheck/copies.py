@@ -1,0 +1,286 @@
+"""pgmpy's objects as plain data, which no later call can change.
+
+Judges read these copies. Each also has a `Recipe`, from which `rebuild` makes a fresh object and
+a script writes its source, so that any call can be made again.
+"""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from inspect import signature
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from pgmext.core import Dag, Floats, Labels, Network, PgmextError, conditional, listing
+from pgmext.crosscheck.comparisons import NotCovered
+from pgmext.crosscheck.patching import load
+from pgmext.reference import MarkovNetwork
+
+States = Mapping[Hashable, Labels]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """``kind(*args, **settings)``, and then `steps`: each a method, its args and its options."""
+
+    kind: Any
+    args: Sequence[Any] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    steps: Sequence[tuple[str, Sequence[Any], Mapping[str, Any]]] = ()
+
+
+_origins: WeakKeyDictionary[Any, tuple[Recipe, set[Any]]] = WeakKeyDictionary()
+
+
+def remember(value: Any, recipe: Recipe) -> None:
+    """Keep how an object came about, where its attributes do not tell, until it changes models."""
+    _origins[value] = recipe, set(getattr(value, "model", ()))
+
+
+@dataclass(frozen=True, eq=False)
+class FactorCopy:
+    """A factor or CPD: the states of each variable, and an axis of `values` for each, in order."""
+
+    kind: type
+    states: dict[Hashable, Labels]
+    values: Floats
+
+    @property
+    def variables(self) -> list[Hashable]:
+        return list(self.states)
+
+    @property
+    def is_cpd(self) -> bool:
+        return issubclass(self.kind, load("factors.discrete.TabularCPD"))
+
+    def entry(self, index: Sequence[int]) -> str:
+        """The name of the entry at `index`."""
+        findings = [
+            f"{x}={labels[s]}" for (x, labels), s in zip(self.states.items(), index, strict=True)
+        ]
+        return conditional(*findings) if self.is_cpd else f"({', '.join(findings)})"
+
+    def over(self, states: States) -> Floats:
+        """The values in the order of `states`, matched by label; length one for other variables."""
+        values = self.values
+        for axis, (name, labels) in enumerate(self.states.items()):
+            if labels != states[name]:
+                if len(labels) != len(states[name]):
+                    raise PgmextError(f"The factors give {name!r} different numbers of states.")
+                values = values.take([labels.code(state, "state") for state in states[name]], axis)
+        variables = self.variables
+        values = values.transpose([variables.index(name) for name in states if name in self.states])
+        return values[*(slice(None) if name in self.states else None for name in states), ...]
+
+    def labelled(self, states: States) -> "FactorCopy":
+        """With the names in `states` for its states that are only numbered."""
+        named = {
+            x: states[x]
+            for x, labels in self.states.items()
+            if _is_numbered(labels)
+            and set(labels) != set(states[x])
+            and len(labels) == len(states[x])
+        }
+        return replace(self, states=self.states | named)
+
+    @property
+    def recipe(self) -> Recipe:
+        names, cards = self.variables, list(self.values.shape)
+        numbered = all(map(_is_numbered, self.states.values()))
+        named = {} if numbered else {"state_names": {x: list(self.states[x]) for x in names}}
+        if not self.is_cpd:
+            return Recipe(self.kind, [names, cards, self.values.ravel()], named)
+        parents = [names[1:], cards[1:]] if names[1:] else []
+        args = [names[0], cards[0], self.values.reshape(cards[0], -1), *parents]
+        return Recipe(load("factors.discrete.TabularCPD"), args, named)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCopy:
+    """A graph of any kind, with its CPDs or factors and its variables' roles, such as "latents"."""
+
+    kind: type
+    nodes: list[Any]
+    edges: list[tuple[Any, Any]]
+    factors: list[Any]
+    roles: dict[str, list[Any]]
+
+    def is_a(self, *names: str) -> bool:
+        return issubclass(self.kind, tuple(map(load, names)))
+
+    @property
+    def is_directed(self) -> bool:
+        return issubclass(self.kind, nx.DiGraph)
+
+    @property
+    def latents(self) -> set[Hashable]:
+        return set(self.roles.get("latents", ()))
+
+    @cached_property
+    def dag(self) -> Dag:
+        if not (self.is_a("base.DAG") or self.kind is nx.DiGraph):
+            raise NotCovered(f"A {self.kind.__name__} is not covered.")
+        codes = Labels(self.nodes).codes
+        parents: list[list[int]] = [[] for _ in self.nodes]
+        for parent, child in self.edges:
+            parents[codes[child]].append(codes[parent])
+        return Dag(self.nodes, parents)
+
+    @cached_property
+    def states(self) -> States:
+        """As a variable's own CPD has them, in a directed model."""
+        if not all(isinstance(factor, FactorCopy) for factor in self.factors):
+            raise NotCovered(f"A {self.kind.__name__} is not covered.")
+        if self.is_directed:
+            cpds = {cpd.variables[0]: cpd for cpd in self.factors[::-1]}
+            return {name: cpds[name].states[name] for name in self.nodes if name in cpds}
+        return states_of(self.factors)
+
+    @cached_property
+    def network(self) -> Network:
+        """The Bayesian network. An undirected model gives one that only holds its labels."""
+        states = self.states
+        if not self.is_directed:
+            uniform = [np.full(len(labels), 1 / len(labels)) for labels in states.values()]
+            return Network(states, states.values(), [()] * len(states), uniform)
+        if absent := [name for name in self.nodes if name not in states]:
+            raise PgmextError(f"The model has no CPD for {listing(absent)}.")
+        cpds, codes = {cpd.variables[0]: cpd for cpd in self.factors[::-1]}, Labels(states).codes
+        parents = {name: cpds[name].variables[1:] for name in states}
+        values = [
+            cpds[x].labelled(states).over({u: states[u] for u in (*parents[x], x)}) for x in states
+        ]
+        return Network(
+            states, states.values(), [map(codes.__getitem__, parents[x]) for x in states], values
+        )
+
+    def markov_network(self, states: States) -> MarkovNetwork:
+        """The product of the factors, coded in the order of `states`."""
+        codes = Labels(states).codes
+        factors = [
+            (
+                [codes[name] for name in phi.states],
+                phi.labelled(states).over({x: states[x] for x in phi.states}),
+            )
+            for phi in self.factors
+        ]
+        if not all((values >= 0).all() for _, values in factors):
+            raise NotCovered("A factor has a negative entry.")
+        return MarkovNetwork(list(map(len, states.values())), factors)
+
+    @property
+    def recipe(self) -> Recipe:
+        nodes, edges, args = self.nodes, self.edges, []
+        if self.is_a("models.DynamicBayesianNetwork"):
+            nodes = list(dict.fromkeys(name for name, _ in nodes))
+        if self.is_a("base.PDAG"):
+            both_ways = [edge for i, edge in enumerate(edges) if edge[::-1] in edges[i:]]
+            args, edges = [[edge for edge in edges if edge[::-1] not in edges], both_ways], []
+        steps: list[Any] = [("add_nodes_from", [nodes], {})]
+        steps += [("add_edges_from", [edges], {})] if edges else []
+        steps += [("with_role", [*role], {"inplace": True}) for role in self.roles.items()]
+        if self.factors:
+            steps.append(("add_cpds" if self.is_directed else "add_factors", self.factors, {}))
+        return Recipe(self.kind, args, {}, steps)
+
+
+def copy_of(value: Any) -> Any:
+    """`value`, with copies in place of pgmpy's objects and of all else that could change."""
+    match value:
+        case str() | int() | float() | None | type():
+            return value
+        case list() | tuple():
+            return (list if isinstance(value, list) else tuple)(map(copy_of, value))
+        case set() | frozenset():
+            return (set if isinstance(value, set) else frozenset)(map(copy_of, value))
+        case Mapping() if not isinstance(value, nx.reportviews.NodeView):
+            return {copy_of(key): copy_of(part) for key, part in value.items()}
+        case pd.DataFrame() | pd.Series():
+            return value.copy(deep=False)
+        case np.ndarray():
+            return value.copy()
+        case nx.Graph():
+            return _model(value)
+        case _ if any(base.__module__.startswith("pgmpy.") for base in type(value).__mro__):
+            return _object(value)
+        case Collection():
+            return copy_of(list(value))
+    return value
+
+
+def rebuild(value: Any) -> Any:
+    """The reverse of `copy_of`."""
+    match value:
+        case FactorCopy() | ModelCopy():
+            return rebuild(value.recipe)
+        case Recipe(kind, args, settings, steps):
+            args, settings = leading(args, settings)
+            made = kind(*rebuild(args), **rebuild(settings))
+            for method, args, options in steps:
+                getattr(made, method)(*rebuild(args), **rebuild(options))
+            return made
+        case list() | tuple() | set():
+            return type(value)(map(rebuild, value))
+        case dict():
+            return {key: rebuild(part) for key, part in value.items()}
+    return value
+
+
+def leading(args: Sequence[Any], settings: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """Pass a model that comes first by position, since another's engine may name it otherwise."""
+    rest = dict(settings)
+    return [*args, *([rest.pop("model")] if list(rest)[:1] == ["model"] else [])], rest
+
+
+def states_of(factors: Sequence[FactorCopy]) -> dict[Hashable, Labels]:
+    """Each variable's states, from the first factor that names them, or else that numbers them."""
+    states: dict[Hashable, Labels] = {}
+    for factor in factors:
+        for name, labels in factor.states.items():
+            if name not in states or (_is_numbered(states[name]) and not _is_numbered(labels)):
+                states[name] = labels
+    return states
+
+
+def _is_numbered(labels: Labels) -> bool:
+    return labels == tuple(range(len(labels)))
+
+
+def _model(model: Any) -> ModelCopy:
+    roles: dict[str, list[Any]] = {}
+    for node, attributes in model.nodes(data=True):
+        for role in attributes.get("roles", ()):
+            roles.setdefault(role, []).append(copy_of(node))
+    factors = getattr(model, "cpds", None) or getattr(model, "factors", [])
+    nodes, edges = copy_of(list(model)), copy_of(list(model.edges()))
+    return ModelCopy(type(model), nodes, edges, copy_of(factors), roles)
+
+
+def _object(value: Any) -> Any:
+    if isinstance(value, load("factors.discrete.DiscreteFactor")):
+        values, names = np.array(value.values, float), value.state_names
+        axes = zip(value.variables, values.shape, strict=True)
+        states = {copy_of(name): Labels(names.get(name, range(card))) for name, card in axes}
+        return FactorCopy(type(value), states, values)
+    if hasattr(value, "to_tuple"):  # a dynamic network's node
+        return value.to_tuple()
+    if hasattr(value, "get_assertions"):
+        assertions = [assertion.get_assertion() for assertion in value.get_assertions()]
+        return Recipe(type(value), [tuple(map(list, map(copy_of, sets))) for sets in assertions])
+    if isinstance(value, Hashable) and value in _origins:
+        recipe, nodes = _origins[value]
+        if nodes == set(getattr(value, "model", ())):
+            return recipe
+    kind: Any = type(value)
+    names = [name for name in _settings(kind) if hasattr(value, name)]
+    return Recipe(kind, (), {name: copy_of(getattr(value, name)) for name in names})
+
+
+@cache
+def _settings(kind: type) -> list[str]:
+    """The constructor's parameters. The older estimators take `state_names` as a further option."""
+    return ["state_names" if name == "kwargs" else name for name in signature(kind).parameters]

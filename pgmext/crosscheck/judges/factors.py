@@ -1,0 +1,164 @@
+"""Arithmetic on factors, CPDs and joint distributions, where the user's own code calls it."""
+
+from functools import reduce
+from math import prod
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from pgmext.core import Floats, check_memory, listing
+from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.comparisons import (
+    TOLERANCE,
+    Comparisons,
+    NotCovered,
+    close,
+    equal,
+    holds,
+    worst_entry,
+)
+from pgmext.crosscheck.conditions import state_code
+from pgmext.crosscheck.copies import FactorCopy, States, states_of
+from pgmext.crosscheck.coverage import judges
+
+INSTEAD = "Give every factor the same states in the same order, or use pgmext.reference.Factor."
+_FACTORS, _JOINT = "factors.discrete", "JointProbabilityDistribution"
+
+
+def same_factor(answer: FactorCopy, states: States, values: Floats) -> Comparisons:
+    """Hold a factor against `values`, which has an axis for each of `states`."""
+    yield equal("the states", _labels(answer.states), _labels(states))
+    name = FactorCopy(answer.kind, dict(states), values).entry
+    yield worst_entry(
+        name,
+        answer.over(states),
+        values,
+        TOLERANCE * np.nan_to_num(np.abs(values), posinf=0)
+        + 1e-15 * np.abs(values[np.isfinite(values)]).max(initial=0),
+    )
+
+
+@judges(
+    _FACTORS,
+    "DiscreteFactor",
+    "product __mul__ __rmul__ sum __add__ __radd__ divide __truediv__",
+    inner=False,
+)
+@judges("factors", "base", "factor_product factor_divide factor_sum_product", inner=False)
+def combine(call: Call, answer: Any) -> Comparisons:
+    """the product, sum or quotient of the entries that match by label; 0/0 is 0"""
+    operands = call["*"] or call["factors"] or [call.receiver, *call.arguments.values()]
+    operands = [x for x in operands if isinstance(x, FactorCopy | Real) and not isinstance(x, bool)]
+    if not isinstance(answer, FactorCopy):
+        raise NotCovered("Only discrete factors are covered.")
+    states = states_of([x for x in operands if isinstance(x, FactorCopy)])
+    check_memory(16 * prod(map(len, states.values())), "The product", call.max_memory)
+    arrays = [x.labelled(states).over(states) if isinstance(x, FactorCopy) else x for x in operands]
+    if "div" in call.method:
+        values = np.where(arrays[0] == 0, 0, arrays[0] / arrays[1])
+    else:
+        values = np.asarray(
+            reduce(np.add if call.method in ("sum", "__add__", "__radd__") else np.multiply, arrays)
+        )
+    kept = states if call["output_vars"] is None else call["output_vars"]
+    yield from same_factor(answer, *_without(states, values, set(states) - set(kept), np.sum))
+
+
+@judges(_FACTORS, "DiscreteFactor TabularCPD", "marginalize maximize reduce normalize", inner=False)
+@judges(_FACTORS, _JOINT, "marginal_distribution conditional_distribution", inner=False)
+def eliminate(call: Call, answer: Any) -> Comparisons:
+    """the sum, maximum or slice; a CPD or a conditional distribution is normalised afterwards"""
+    factor = call.receiver
+    states, values = _observed(factor, call["values"] or ())
+    gone = call["variables"] or ()
+    if call.method == "marginal_distribution":
+        gone = set(states) - ({gone} if isinstance(gone, str) else set(gone))
+    states, values = _without(states, values, gone, np.max if call.method == "maximize" else np.sum)
+    if factor.is_cpd and call.method != "maximize":
+        values = values / values.sum(axis=0)
+    elif call.method in ("normalize", "conditional_distribution"):
+        values = values / values.sum()
+    yield from same_factor(answer, states, values)
+
+
+@judges(_FACTORS, "DiscreteFactor", "get_value", inner=False)
+def entry(call: Call, answer: Any) -> Comparisons:
+    """the entry"""
+    yield close("the entry", answer, _observed(call.receiver, call.arguments.items())[1], 0)
+
+
+@judges(_FACTORS, "DiscreteFactor", "assignment", inner=False)
+def assignment(call: Call, answer: Any) -> Comparisons:
+    """the configuration at each position, with the last variable changing fastest"""
+    factor = call.receiver
+    for position, found in zip(call["index"], answer, strict=True):
+        codes = zip(
+            factor.states.items(), np.unravel_index(position, factor.values.shape), strict=True
+        )
+        yield equal(
+            f"configuration {position}", found, [(name, labels[s]) for (name, labels), s in codes]
+        )
+
+
+@judges(_FACTORS, "TabularCPD", "reorder_parents", inner=False)
+def reorder_parents(call: Call, answer: Any) -> Comparisons:
+    """the same entries and states, in the new order"""
+    cpd = call.receiver
+    states = {name: cpd.states[name] for name in (cpd.variables[0], *call["new_order"])}
+    right = cpd.over(states)
+    if not call["inplace"]:
+        answer = FactorCopy(cpd.kind, states, answer.reshape(right.shape))
+    yield equal("the order of the variables", answer.variables, list(states))
+    yield from same_factor(answer, states, right)
+
+
+@judges(_FACTORS, "DiscreteFactor", "__eq__", inner=False)
+def is_equal(call: Call, answer: Any) -> Comparisons:
+    """the same entries by label; pgmpy may overlook a difference within its own tolerance"""
+    factor, other = call.receiver, call["other"]
+    same = near = isinstance(other, FactorCopy) and _labels(factor.states) == _labels(other.states)
+    if same:
+        values = other.over(factor.states)
+        same, near = (
+            np.array_equal(factor.values, values),
+            np.allclose(values, factor.values, 2e-5, call["atol"]),
+        )
+    yield holds("equality", answer, same, answer in (same, near))
+
+
+@judges(_FACTORS, _JOINT, "check_independence", inner=False)
+def is_independent(call: Call, answer: Any) -> Comparisons:
+    """whether P(x, y, z) P(z) = P(x, z) P(y, z)"""
+    xs, ys, given = set(call["event1"]), set(call["event2"]), call["event3"] or ()
+    findings, given = ((), set(given)) if call["condition_random_variable"] else (given, set())
+    states, values = _observed(call.receiver, findings)
+
+    def marginal(names: set[Any]) -> Floats:
+        axes = tuple(axis for axis, name in enumerate(states) if name not in names | given)
+        return values.sum(axes, keepdims=True) / values.sum()
+
+    sides = marginal(xs | ys) * marginal(set()), marginal(xs) * marginal(ys)
+    exactly, nearly = np.allclose(*sides, 1e-12, 0), np.allclose(*sides, 2e-5, 1e-8)
+    yield holds(
+        f"independent ({listing(xs)}; {listing(ys)})", answer, exactly, answer in (exactly, nearly)
+    )
+
+
+def _labels(states: States) -> dict[Any, set[Any]]:
+    return {name: set(labels) for name, labels in states.items()}
+
+
+def _observed(factor: FactorCopy, findings: Any) -> tuple[States, Floats]:
+    codes = {name: state_code(factor.states[name], state) for name, state in findings}
+    index = tuple(codes.get(name, slice(None)) for name in factor.states)
+    return {x: labels for x, labels in factor.states.items() if x not in codes}, factor.values[
+        *index, ...
+    ]
+
+
+def _without(states: States, values: Floats, gone: Any, operation: Any) -> tuple[States, Floats]:
+    axes = tuple(axis for axis, name in enumerate(states) if name in gone)
+    return {x: labels for x, labels in states.items() if x not in gone}, np.asarray(
+        operation(values, axes)
+    )

@@ -1,0 +1,162 @@
+"""Linear Gaussian networks."""
+
+from collections.abc import Hashable
+from functools import partial
+from itertools import combinations_with_replacement
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy.special import chdtr, chdtrc, ndtr
+
+from pgmext.core import listing
+from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.comparisons import Comparisons, close, equal, holds, worst_entry
+from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.judges.samples import FALSE_ALARMS
+from pgmext.crosscheck.judges.scores import numbers
+from pgmext.reference.gaussian import Normal, joint_normal, residuals
+
+INSTEAD = "Rescale the variables to deviations near one, or use pgmext.reference.gaussian."
+RELATIVE = 1e-6  # of a deviation; pgmpy rounds the joint distribution to eight decimals
+_MODEL = "LinearGaussianBayesianNetwork"
+
+
+@judges("models", _MODEL, "to_joint_gaussian")
+def joint(call: Call, answer: Any) -> Comparisons:
+    """the closed form"""
+    names, normal = normal_of(call)
+    yield from _moments(names, Normal(*answer), normal, np.sqrt(normal.covariance.diagonal()))
+
+
+@judges("models", _MODEL, "predict predict_probability")
+def predict(call: Call, answer: Any) -> Comparisons:
+    """the conditional normal distribution"""
+    names, normal = normal_of(call)
+    known = [name for name in names if name in call.data.columns]
+    asked = list(answer.columns if call.method == "predict" else answer[0])
+    yield equal("the variables", set(asked), set(names) - set(known))
+    given, index = (
+        normal.given(list(map(names.index, known)), numbers(call.data, known)),
+        list(map(names.index, asked)),
+    )
+    right = Normal(given.mean[:, index], given.covariance[np.ix_(index, index)])
+    found = (
+        Normal(answer.to_numpy(), right.covariance)
+        if call.method == "predict"
+        else Normal(*answer[1:])
+    )
+    yield from _moments(asked, found, right, np.sqrt(normal.covariance.diagonal()[index]))
+
+
+@judges("models", _MODEL, "log_likelihood")
+def log_likelihood(call: Call, answer: Any) -> Comparisons:
+    """the normal density"""
+    names, normal = normal_of(call)
+    right = normal.log_density(numbers(call.data, names))
+    yield close("the log likelihood", answer, right, RELATIVE * (abs(right) + call.data.size))
+
+
+@judges("models", _MODEL, "fit", stored="cpds")
+@judges("parameter_estimator", "LinearGaussianMLE", "fit", stored="parameters_")
+def fit(call: Call, answer: Any) -> Comparisons:
+    """least squares"""
+    cpds = {cpd.settings["variable"]: cpd.settings for cpd in answer}
+    yield equal("the variables with a CPD", set(cpds), set(call.model.nodes))
+    for name, cpd in cpds.items():
+        yield equal(
+            f"the parents of {name}",
+            set(cpd["evidence"]),
+            {a for a, b in call.model.edges if b == name},
+        )
+        response, predictors = numbers(call.data, [name])[:, 0], numbers(call.data, cpd["evidence"])
+        left, tolerance = (
+            residuals(response, predictors),
+            RELATIVE * response.std() + 1e-12 * abs(response).max(),
+        )
+        fitted = cpd["beta"][0] + predictors @ cpd["beta"][1:]
+        yield worst_entry(
+            partial("the fitted {} in row {[0]}".format, name), fitted, response - left, tolerance
+        )
+        spent = 0 if call["std_estimator"] == "mle" else 1 + len(cpd["evidence"])
+        if len(left) > spent:
+            yield close(f"the deviation of {name}", cpd["std"], left.std(ddof=spent), tolerance)
+
+
+@judges("models", _MODEL, "simulate")
+def simulate(call: Call, answer: Any) -> Comparisons:
+    """the mean and variance of each variable and of each sum of two, by exact tests"""
+    names, normal = normal_of(call)
+    evidence, scale = call["evidence"] or {}, np.sqrt(normal.covariance.diagonal())
+    normal = normal.given(list(map(names.index, evidence)), np.array(list(evidence.values())))
+    yield equal("the number of rows", len(answer), call["n_samples"])
+    shown = [v for v, name in enumerate(names) if name in answer.columns]
+    values = answer[[names[v] for v in shown]].to_numpy(float)
+    pairs = list(combinations_with_replacement(range(len(shown)), 2))
+    level = FALSE_ALARMS / (4 * len(pairs))  # two tests, each with two tails
+    for pair in map(list, map(set, pairs)):
+        index = [shown[i] for i in pair]
+        weights = 1 / np.where(scale[index], scale[index], 1)
+        sums = values[:, pair] @ weights
+        sums, mean = sums[~np.isnan(sums)], normal.mean[index] @ weights  # hidden at random
+        variance, n = weights @ normal.covariance[np.ix_(index, index)] @ weights, len(sums)
+        subject, unit = " + ".join(str(names[v]) for v in index), 1 if index[1:] else 1 / weights[0]
+        subject += " in units of their deviations" * len(index[1:])
+        if n and variance < RELATIVE:  # observed or forced
+            yield close(
+                subject,
+                sums[abs(sums - mean).argmax()] * unit,
+                mean * unit,
+                0.01 * unit * any(scale[index]) + 1e-9,
+            )
+        elif n:
+            z, squares = (
+                (sums.mean() - mean) * np.sqrt(n / variance),
+                ((sums - mean) ** 2).sum() / variance,
+            )
+            yield holds(
+                f"the mean of {subject}", sums.mean() * unit, mean * unit, ndtr(-abs(z)) > level
+            )
+            plausible = min(chdtr(n, squares), chdtrc(n, squares)) > level
+            yield holds(
+                f"the variance of {subject}",
+                squares * variance / n * unit**2,
+                variance * unit**2,
+                plausible,
+            )
+
+
+def normal_of(call: Call) -> tuple[list[Hashable], Normal]:
+    """The variables in pgmpy's order, and their distribution after any interventions."""
+    graph = nx.DiGraph()
+    graph.add_nodes_from(call.model.nodes)
+    graph.add_edges_from(call.model.edges)
+    names = list(nx.topological_sort(graph))
+    intercepts, deviations, weights = (
+        np.zeros(len(names)),
+        np.zeros(len(names)),
+        np.zeros((len(names),) * 2),
+    )
+    cpds = [cpd.settings for cpd in (*call.model.factors, *(call["virtual_intervention"] or ()))]
+    cpds += [
+        {"variable": x, "beta": [value], "std": 0, "evidence": []}
+        for x, value in (call["do"] or {}).items()
+    ]
+    for cpd in cpds:
+        v = names.index(cpd["variable"])
+        intercepts[v], deviations[v], weights[v] = cpd["beta"][0], cpd["std"], 0
+        weights[v, list(map(names.index, cpd["evidence"]))] = cpd["beta"][1:]
+    return names, joint_normal(intercepts, weights, deviations)
+
+
+def _moments(names: list[Hashable], found: Normal, right: Normal, scale: Any) -> Comparisons:
+    slack = RELATIVE * (scale + np.abs(right.mean))
+    yield worst_entry(
+        lambda index: f"the mean of {names[index[-1]]}", found.mean, right.mean, slack
+    )
+    yield worst_entry(
+        lambda index: f"the covariance of {listing(names[v] for v in index)}",
+        found.covariance,
+        right.covariance,
+        RELATIVE * np.outer(scale, scale),
+    )

@@ -1,0 +1,230 @@
+"""Graphs: d-separation, independencies and Markov equivalence."""
+
+from collections.abc import Hashable, Iterable
+from copy import copy
+from itertools import combinations
+from typing import Any
+
+from pgmext import reference
+from pgmext.core import Dag, conditional, listing
+from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, equal, holds
+from pgmext.crosscheck.copies import ModelCopy
+from pgmext.crosscheck.coverage import judges
+from pgmext.reference.equivalence import (
+    Edges,
+    cpdag,
+    extensions,
+    is_acyclic,
+    meek_closure,
+    skeleton,
+    v_structures,
+)
+from pgmext.reference.separation import markov_blanket
+
+INSTEAD = "Use pgmext.trace_dseparation, or the definitions in pgmext.reference."
+UNKNOWN = "an error, as the graph has no such variable"
+
+
+def selected(dag: Dag, names: Any) -> set[int]:
+    """An argument that is None, a variable or a collection. The variable 0 is not "nothing"."""
+    return set() if names is None else set(dag.select(names))
+
+
+def named(dag: Dag, variables: Iterable[int]) -> set[Hashable]:
+    return {dag.variables[v] for v in variables}
+
+
+def same_graph(answer: ModelCopy, nodes: Iterable[Hashable], edges: Edges) -> Comparisons:
+    yield equal("the nodes", set(answer.nodes), set(nodes))
+    yield equal(
+        "the edges", set(answer.edges) if answer.is_directed else skeleton(set(answer.edges)), edges
+    )
+
+
+@judges("base", "DAG", "is_dconnected")
+def is_dconnected(call: Call, answer: Any) -> Comparisons:
+    """d-separation, by the moral-graph criterion"""
+    dag, ends = call.model.dag, [call["start"], call["end"]]
+    given = selected(dag, call["observed"])
+    subject = "d-connected " + conditional(listing(ends), listing(named(dag, given), 6))[1:]
+    if all(name in dag.variables for name in ends):
+        x, y = map(dag.variable, ends)
+        yield equal(subject, answer, not reference.d_separated(dag, [x], [y], given))
+    else:
+        yield Comparison(subject, answer, UNKNOWN)
+
+
+@judges("base", "DAG", "active_trail_nodes")
+@judges("models", "DynamicBayesianNetwork NaiveBayes", "active_trail_nodes")
+def active_trails(call: Call, answer: Any) -> Comparisons:
+    """d-separation from each other variable"""
+    dag = call.model.dag
+    given, hidden = (
+        selected(dag, call["observed"]),
+        set() if call["include_latents"] else call.model.latents,
+    )
+    for x in selected(dag, call["start"] if call["variables"] is None else call["variables"]):
+        reached = [y for y in range(len(dag)) if not reference.d_separated(dag, [x], [y], given)]
+        found = answer[dag.variables[x]] if isinstance(answer, dict) else answer
+        yield equal(
+            f"the nodes d-connected to {dag.variables[x]}", found, named(dag, reached) - hidden
+        )
+
+
+@judges("base", "DAG", "minimal_dseparator")
+def minimal_separator(call: Call, answer: Any) -> Comparisons:
+    """a separator of which no member can be spared, or None if there is none"""
+    dag = call.model.dag
+    x, y = dag.variable(call["start"]), dag.variable(call["end"])
+    allowed = _usable(call) & dag.ancestors([x, y]) - {x, y}
+    subject = f"a minimal separator of {call['start']} and {call['end']}"
+    yield minimal_set(
+        subject, dag, answer, allowed, lambda given: reference.d_separated(dag, [x], [y], given)
+    )
+
+
+def minimal_set(subject: str, dag: Dag, answer: Any, allowed: set[int], works: Any) -> Comparison:
+    """Hold a set, or None, against a condition that `allowed` meets if any subset of it does."""
+    right = set(allowed)
+    for v in sorted(allowed):
+        right -= {v} if works(right - {v}) else set()
+    if answer is None or not works(allowed):
+        return equal(subject, answer, named(dag, right) if works(allowed) else None)
+    chosen = selected(dag, answer)
+    is_minimal = (
+        chosen <= allowed and works(chosen) and not any(works(chosen - {v}) for v in chosen)
+    )
+    return holds(subject, set(answer), named(dag, right), is_minimal)
+
+
+@judges("base", "DAG", "get_independencies")
+def independencies(call: Call, answer: Any) -> Comparisons:
+    """d-separation, with an assertion for each pair that can be separated"""
+    dag, usable, pairs = call.model.dag, _usable(call), set()
+    for xs, ys, given in _assertions(call, answer):
+        separated = reference.d_separated(dag, *map(dag.select, (xs, ys, given)))
+        yield equal(
+            f"independent {conditional(listing([*xs, *ys]), listing(given))[1:]}", True, separated
+        )
+        pairs |= {frozenset([x, y]) for x in xs for y in ys}
+    right = {
+        frozenset(named(dag, pair))
+        for pair in combinations(usable, 2)
+        if reference.d_separated(dag, pair[:1], pair[1:], usable & dag.ancestors(pair) - set(pair))
+    }
+    yield equal("the pairs that can be separated", pairs, right)
+
+
+@judges("base", "DAG", "local_independencies")
+@judges("models", "NaiveBayes", "local_independencies")
+@judges("models", "DiscreteMarkovNetwork", "get_local_independencies")
+def local_independencies(call: Call, answer: Any) -> Comparisons:
+    """each variable, of its non-descendants given its parents, or the rest given its neighbours"""
+    model, right = call.model, set()
+    edges = set(model.edges) if model.is_directed else skeleton(set(model.edges))
+    for name in (
+        named(model.dag, selected(model.dag, call["variables"]))
+        if model.is_directed
+        else model.nodes
+    ):
+        given = {a for a, b in edges if b == name}
+        below = (
+            named(model.dag, model.dag.descendants([model.dag.variable(name)]))
+            if model.is_directed
+            else {name}
+        )
+        if rest := set(model.nodes) - below - given:
+            right.add(_assertion([name], rest, given))
+    yield equal(
+        "the independencies", {_assertion(*sets) for sets in _assertions(call, answer)}, right
+    )
+
+
+@judges("base", "DAG", "get_markov_blanket")
+@judges("models", "DiscreteBayesianNetwork", "get_markov_blanket")
+@judges("models", "DiscreteMarkovNetwork", "markov_blanket")
+def blanket(call: Call, answer: Any) -> Comparisons:
+    """the neighbours in the moral graph"""
+    name = call["node"]
+    found = set(copy(answer))  # a Markov network gives an iterator, which is the user's to use up
+    yield equal(
+        f"the Markov blanket of {name}", found, {b for a, b in _moral(call.model) if a == name}
+    )
+
+
+@judges("base", "DAG", "moralize")
+def moralize(call: Call, answer: Any) -> Comparisons:
+    """the graph that joins the members of each family"""
+    yield from same_graph(answer, call.model.nodes, _moral(call.model))
+
+
+@judges("base", "DAG", "get_ancestors get_ancestral_graph")
+def ancestors(call: Call, answer: Any) -> Comparisons:
+    """the variables and all their ancestors"""
+    dag = call.model.dag
+    right = named(dag, dag.ancestors(selected(dag, call["nodes"])))
+    if call.method == "get_ancestors":
+        yield equal("the ancestors", answer, right)
+    else:
+        yield from same_graph(
+            answer, right, {edge for edge in call.model.edges if edge[1] in right}
+        )
+
+
+@judges("base", "DAG", "get_immoralities")
+def immoralities(call: Call, answer: Any) -> Comparisons:
+    """the v-structures"""
+    found = {(a, c, b) for c, pairs in answer.items() for a, b in skeleton(set(pairs))}
+    yield equal("the v-structures", found, v_structures(set(call.model.edges)))
+
+
+@judges("base", "DAG", "is_iequivalent")
+def is_equivalent(call: Call, answer: Any) -> Comparisons:
+    """the same variables, skeleton and v-structures"""
+    first, second = ((set(dag.nodes), cpdag(set(dag.edges))) for dag in (call.model, call["model"]))
+    yield equal("Markov equivalence", answer, first == second)
+
+
+@judges("base", "DAG", "to_pdag")
+@judges("base", "PDAG", "to_cpdag to_dag apply_meeks_rules")
+def orientation(call: Call, answer: Any) -> Comparisons:
+    """Meek's rules; a DAG must keep the skeleton and the v-structures"""
+    edges, found = set(call.model.edges), set(answer.edges)
+    member = next(extensions(edges), None)
+    if member is None:
+        raise NotCovered("No DAG has this graph's skeleton and v-structures.")
+    right = meek_closure(edges) if call.method == "apply_meeks_rules" else cpdag(member)
+    if call.method == "to_dag":
+        same = skeleton(found) == skeleton(edges) and v_structures(found) == v_structures(edges)
+        right = found if same and found <= edges and is_acyclic(found) else member
+    elif call.method == "apply_meeks_rules" and not call["apply_r4"]:
+        right = meek_closure(edges, rules=3)
+    yield from same_graph(answer, call.model.nodes, right)
+
+
+def _usable(call: Call) -> set[int]:
+    hidden = set() if call["include_latents"] else call.model.latents
+    return {v for v, name in enumerate(call.model.nodes) if name not in hidden}
+
+
+def _assertions(call: Call, answer: Any) -> Any:
+    if call["latex"]:
+        raise NotCovered("The answer is LaTeX.")
+    return answer.args
+
+
+def _assertion(*sets: Iterable[Hashable]) -> str:
+    xs, ys, given = (", ".join(sorted(map(str, names))) for names in sets)
+    return conditional(f"{xs} ⊥ {ys}", given)[1:]
+
+
+def _moral(model: ModelCopy) -> Edges:
+    if not model.is_directed:
+        return skeleton(set(model.edges))
+    dag = model.dag
+    return {
+        (name, dag.variables[u])
+        for v, name in enumerate(dag.variables)
+        for u in markov_blanket(dag, v)
+    }

@@ -1,0 +1,136 @@
+"""Tests of conditional independence."""
+
+from collections.abc import Collection, Hashable, Iterator
+from math import sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, ndtr, stdtr
+
+from pgmext import reference
+from pgmext.bridge import distinct_rows, encode_frame
+from pgmext.core import MISSING, Dataset, Labels, check_memory, conditional, listing
+from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, NotCovered, any_of, close, equal
+from pgmext.crosscheck.copies import Recipe
+from pgmext.crosscheck.coverage import judge_of, judges
+from pgmext.crosscheck.judges.scores import numbers
+from pgmext.crosscheck.patching import load
+from pgmext.reference.counting import power_divergence
+from pgmext.reference.gaussian import partial_correlation, residuals
+
+INSTEAD = "Use pgmext.ChiSquare or pgmext.GTest."
+CLASSES = {
+    "chi_square": "ChiSquare", "g_sq": "GSq", "log_likelihood": "LogLikelihood",
+    "modified_log_likelihood": "ModifiedLogLikelihood", "power_divergence": "PowerDivergence",
+    "pearsonr": "Pearsonr", "fisher_z": "FisherZ",
+}  # fmt: skip
+POWERS = {
+    "ChiSquare": 1, "GSq": 0, "LogLikelihood": 0, "ModifiedLogLikelihood": -1, "pearson": 1,
+    "log-likelihood": 0, "freeman-tukey": -0.5, "freeman-tuckey": -0.5, "mod-log-likelihood": -1,
+    "neyman": -2, "cressie-read": 2 / 3,
+}  # fmt: skip
+
+
+class Statistic(NamedTuple):
+    """A test's result. Rounding can move the `value` by `rounding`, and `p` by `p_rounding`."""
+
+    value: float
+    p: float
+    freedom: int
+    rounding: float = TOLERANCE
+    p_rounding: float = TOLERANCE
+
+
+@judges("ci_tests", " ".join(CLASSES.values()), "run_test is_independent __call__", inherited=False)
+@judges("estimators", "CITests", " ".join(CLASSES).removesuffix("fisher_z"))
+def independence_test(call: Call, answer: Any) -> Comparisons:
+    """the statistic and p-value, on the rows that show all the test's variables"""
+    test = conditional(f"{call['X']}, {call['Y']}", listing(call["Z"], 6)).removeprefix("P")
+    if not isinstance(answer, tuple):
+        verdicts, level = accepted_verdicts(call), call["significance_level"]
+        yield any_of(
+            equal(f"independent {test} at level {level}", bool(answer), x) for x in verdicts
+        )
+        return
+    value, p, *freedom = answer
+    right = min(
+        readings(call), key=lambda right: not close("", value, right.value, right.rounding).agrees
+    )
+    yield close(f"the p-value of {test}", p, right.p, right.p_rounding)
+    yield close(f"the statistic of {test}", value, right.value, right.rounding)
+    yield from (equal(f"the degrees of freedom of {test}", x, right.freedom) for x in freedom)
+
+
+def accepted_verdicts(call: Call) -> Iterator[bool]:
+    """Whether the test finds independence: by each reading, rounded either way."""
+    for right in readings(call):
+        yield from (
+            right.p + side * right.p_rounding >= call["significance_level"] for side in (1, -1)
+        )
+
+
+def readings(call: Call) -> Iterator[Statistic]:
+    """The right result; for counts, with Yates' correction and then without."""
+    name = CLASSES.get(call.method, call.kind.__name__)
+    x, y, given, rows = call["X"], call["Y"], list(call["Z"]), len(call.data)
+    if name in ("Pearsonr", "FisherZ"):
+        pair, others = numbers(call.data, [x, y]), numbers(call.data, given)
+        r, freedom = np.float64(partial_correlation(pair, others)), rows - len(given) - 2
+        if (
+            not abs(r) < 0.999999
+            or freedom < 2
+            or (residuals(pair, others).std(0) <= 1e-7 * pair.std(0)).any()
+        ):
+            raise NotCovered("A variable is constant, or a linear function of the others.")
+        t, z = r * np.sqrt(freedom / (1 - r**2)), np.arctanh(r) * sqrt(freedom - 1)
+        value, p = (
+            (r, 2 * stdtr(freedom, -abs(t))) if name == "Pearsonr" else (z, 2 * ndtr(-abs(z)))
+        )
+        yield Statistic(value, p, freedom, 1e-7 * max(1, abs(value)), 1e-7)
+        return
+    power = POWERS.get(name, POWERS.get(call["lambda_"], call["lambda_"]))
+    data = encode_frame(call.data[[*given, x, y]])
+    codes = data.codes[:, (data.codes != MISSING).all(axis=0)]
+    seen, strata = distinct_rows(codes[:-2], data.cards[:-2])
+    check_memory(64 * seen.shape[1] * data.cards[-2] * data.cards[-1], "Counting", call.max_memory)
+    states = (Labels(range(seen.shape[1])), *data.states[-2:])
+    counts = reference.counts(
+        Dataset(Labels("ZXY"), states, np.vstack([strata, codes[-2:]])), range(3)
+    )
+    for yates in (True, False):
+        value, freedom = power_divergence(counts, power, yates)
+        rounding = 1e-14 * (rows + min(value, 1e9))
+        low, p, high = (
+            chdtrc(freedom, np.maximum(value + rounding * np.array([1, 0, -1]), 0))
+            if freedom
+            else (1, 1, 1)
+        )
+        yield Statistic(value, float(p), freedom, TOLERANCE + rounding, TOLERANCE + high - low)
+
+
+def inner_test(call: Call, x: Hashable, y: Hashable, given: Collection[Hashable]) -> Call:
+    """The test that a search or metric makes with its `ci_test`."""
+    test, question = call["ci_test"], {"X": x, "Y": y, "Z": list(given)}
+    level = {"significance_level": call["significance_level"]}
+    if test is None:
+        numeric = {dtype.kind in "biuf" for dtype in call.data.dtypes}
+        test = "mixed" if len(numeric) > 1 else "pearsonr" if True in numeric else "chi_square"
+    name = str(getattr(test, "__name__", test)).lower()
+    if name in CLASSES and call.kind.__module__.startswith("pgmpy.estimators"):
+        extra = {"lambda_": call["lambda_"]} if call["lambda_"] else {}
+        return Call.of(
+            load("estimators.CITests"), name, **question, data=call.data, **level, **extra
+        )
+    if name in CLASSES:
+        test = Recipe(
+            load(f"ci_tests.{CLASSES[name]}"),
+            (),
+            {
+                "data": call.data,
+                **({"lambda_": "cressie-read"} if name == "power_divergence" else {}),
+            },
+        )
+    if not (isinstance(test, Recipe) and judge_of(test.kind, "is_independent")):
+        raise NotCovered("Its test of independence is not covered.")
+    return Call.of(test, "is_independent", **question, **level)

@@ -1,0 +1,122 @@
+"""Metrics of a learned graph."""
+
+from collections import Counter
+from itertools import combinations, permutations
+from math import log
+from typing import Any
+
+from scipy.special import chdtrc
+
+from pgmext import reference
+from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.comparisons import Comparisons, NotCovered, any_of, close, equal, holds
+from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.judges.independence_tests import accepted_verdicts, inner_test, readings
+from pgmext.crosscheck.judges.scores import ScoreFormula, graph_score
+from pgmext.reference.equivalence import skeleton
+
+INSTEAD = "Compute the metric from the graphs' edges, pgmext's scores or pgmext's tests."
+
+
+@judges("metrics", "SHD", "evaluate __call__", inherited=False)
+def hamming_distance(call: Call, answer: Any) -> Comparisons:
+    """the number of pairs whose edge is missing, extra or directed otherwise"""
+    true, learned = set(call["true_causal_graph"].edges), set(call["est_causal_graph"].edges)
+    one_sided = skeleton(true) ^ skeleton(learned)
+    turned = skeleton(true ^ learned) - one_sided
+    yield equal(
+        "the SHD", answer, (len(one_sided) + len(turned) * call["edge_reverse_penalty"]) // 2
+    )
+
+
+@judges(
+    "metrics",
+    "AdjacencyConfusionMatrix OrientationConfusionMatrix",
+    "evaluate __call__",
+    inherited=False,
+)
+def confusion(call: Call, answer: Any) -> Comparisons:
+    """counts of pairs, or of the arrows on the edges that both graphs have"""
+    true, learned = set(call["true_causal_graph"].edges), set(call["est_causal_graph"].edges)
+    pairs: Any = skeleton(true) & skeleton(learned)
+    if call.name.startswith("Adjacency"):
+        pairs, true, learned = combinations(call.model.nodes, 2), skeleton(true), skeleton(learned)
+    tally = Counter((pair in true, pair in learned) for pair in pairs)
+    (tp, fn), (fp, tn) = matrix = [[tally[a, b] for b in (True, False)] for a in (True, False)]
+    ratios = {
+        "precision": (tp, fp),
+        "recall": (tp, fn),
+        "f1": (2 * tp, fp + fn),
+        "npv": (tn, fn),
+        "specificity": (tn, fp),
+    }
+    for name, value in answer.items():
+        if name == "cm":
+            yield equal("the confusion matrix", value.to_numpy().tolist(), matrix)
+        else:
+            yield close(name, value, ratios[name][0] / max(sum(ratios[name]), 1))
+
+
+@judges("metrics", "StructureScore", "evaluate __call__", inherited=False)
+def structure_score(call: Call, answer: Any) -> Comparisons:
+    """the score's formula"""
+    yield graph_score(ScoreFormula(call["scoring_method"], call), call.model, answer)
+
+
+@judges("metrics", "CorrelationScore", "evaluate __call__", inherited=False)
+def correlation_score(call: Call, answer: Any) -> Comparisons:
+    """the F1 score of d-separation against each pair's test"""
+    dag, rows = call.model.dag, []
+    tests = [inner_test(call, x, y, []) for x, y in combinations(dag.variables, 2)]
+    for test, (x, y) in zip(tests, combinations(range(len(dag)), 2), strict=True):
+        rows.append([next(accepted_verdicts(test)), reference.d_separated(dag, [x], [y])])
+    if call["return_summary"]:
+        yield equal(
+            "the pairs' verdicts", answer.iloc[:, 2:].to_numpy().tolist(), rows, suspects=tests
+        )
+    elif call["score"].__name__ == "f1_score":
+        right = 2 * rows.count([True, True]) / max(sum(map(sum, rows)), 1)
+        yield close("the F1 score", answer, right)._replace(suspects=tests)
+    else:
+        raise NotCovered("Only the F1 score is covered.")
+
+
+@judges("metrics", "ImpliedCIs", "evaluate __call__", inherited=False)
+def implied_tests(call: Call, answer: Any) -> Comparisons:
+    """a separator and its p-value for each pair with no edge"""
+    dag = call.model.dag
+    listed = set(zip(answer["u"], answer["v"], strict=True))
+    yield equal(
+        "the pairs",
+        skeleton(listed),
+        set(permutations(dag.variables, 2)) - skeleton(set(call.model.edges)),
+    )
+    for x, y, given, p in answer.itertuples(index=False):
+        separates = reference.d_separated(dag, dag.select([x]), dag.select([y]), dag.select(given))
+        yield holds(f"the separator of {x} and {y}", given, "one that d-separates them", separates)
+        test = inner_test(call, x, y, given)
+        comparison = any_of(
+            close(f"the p-value of {x} and {y}", p, right.p, right.p_rounding)
+            for right in readings(test)
+        )
+        yield comparison._replace(suspects=[test])
+
+
+@judges("metrics", "FisherC", "evaluate __call__", inherited=False)
+def fisher_c(call: Call, answer: Any) -> Comparisons:
+    """Fisher's combination of each such pair's test, given the parents of both"""
+    edges = call.model.edges
+    apart = [pair for pair in combinations(call.model.nodes, 2) if pair not in skeleton(set(edges))]
+    if not apart:
+        raise NotCovered("The graph implies no independence.")
+    tests = [inner_test(call, *pair, {a for a, b in edges if b in pair}) for pair in apart]
+    statistic = -2 * sum(log(max(next(readings(test)).p, 1e-6)) for test in tests)  # pgmpy's floor
+    p, freedom = answer[0] if call["compute_rmsea"] else answer, 2 * len(tests)
+    yield close("the p-value", p, chdtrc(freedom, statistic), 1e-6)._replace(suspects=tests)
+    if call["compute_rmsea"]:
+        yield close(
+            "the RMSEA",
+            answer[1],
+            (max(statistic / freedom - 1, 0) / (len(call.data) - 1)) ** 0.5,
+            1e-6,
+        )

@@ -1,0 +1,227 @@
+"""Structure searches, by what must hold of their results."""
+
+from collections.abc import Hashable, Iterator
+from itertools import chain, combinations, islice, permutations
+from math import inf
+from typing import Any
+
+import networkx as nx
+
+from pgmext.core import listing
+from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.comparisons import (
+    Comparison,
+    Comparisons,
+    NotCovered,
+    any_of,
+    close,
+    equal,
+    holds,
+)
+from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.judges.independence_tests import accepted_verdicts, inner_test
+from pgmext.crosscheck.judges.scores import ScoreFormula, graph_score
+from pgmext.reference.equivalence import Edges, cpdag, extensions, is_acyclic, skeleton
+
+INSTEAD = "Search with pgmext.ScoreSearch or pgmext.ConstraintSearch."
+MOST_DAGS = 2000  # of one CPDAG
+MOST_TESTS = 5000  # for one pair
+
+
+@judges("causal_discovery", "HillClimbSearch", "fit", stored="causal_graph_")
+@judges("estimators", "HillClimbSearch", "estimate")
+def hill_climb(call: Call, answer: Any) -> Comparisons:
+    """the constraints, and no better graph one edge away; for a CPDAG, in one of its DAGs"""
+    names, (required, forbidden) = list(call.data.columns), _constraints(call)
+    yield equal("the nodes", set(answer.nodes), set(names))
+    most = inf if call["max_indegree"] is None else call["max_indegree"]
+    given = required | set(getattr(call["start_dag"], "edges", ()))
+
+    def is_legal(dag: Edges) -> bool:
+        crowded = (b for a, b in dag - given if len(_parents(dag, b)) > most)
+        return required <= dag and not dag & forbidden and is_acyclic(dag) and not list(crowded)
+
+    dags = list(islice(extensions(set(answer.edges)), MOST_DAGS))
+    legal = list(filter(is_legal, dags))
+    if not legal and len(dags) == MOST_DAGS:
+        raise NotCovered("The CPDAG stands for too many DAGs.")
+    yield holds("the edges", set(answer.edges), "a DAG that obeys the constraints", legal)
+    formula = ScoreFormula(call["scoring_method"], call)
+
+    def best_move(dag: Edges) -> Comparison:
+        for a, b in permutations(names, 2):
+            moves = (
+                {"adding": {(a, b)}}
+                if (a, b) not in dag
+                else {"removing": {(a, b)}, "reversing": {(a, b), (b, a)}}
+            )
+            for verb, change in moves.items():
+                if not is_legal(other := dag ^ change):
+                    continue
+                before, after = (
+                    [(v, _parents(graph, v)) for _, v in change] for graph in (dag, other)
+                )
+                old, new = (
+                    sum(formula.family(*family) for family in side) for side in (before, after)
+                )
+                gain = new - old + formula.edge_prior * (len(other) - len(dag))
+                if gain > call["epsilon"] + 2 * formula.rounding(old):
+                    suspects = [formula.call(*family) for family in before + after]
+                    return Comparison(
+                        "the graph",
+                        f"one that gains {gain:.6g} by {verb} {a} → {b}",
+                        "a local optimum",
+                        suspects=suspects,
+                    )
+        return equal("the graph", dag, dag)
+
+    optimum = any_of(map(best_move, legal))
+    if not optimum.agrees and (call["max_iter"] < len(names) ** 2 or len(dags) == MOST_DAGS):
+        raise NotCovered("max_iter may have stopped the search, or its CPDAG has too many DAGs.")
+    yield optimum
+
+
+@judges("causal_discovery", "GES", "fit", stored="causal_graph_")
+@judges("estimators", "GES", "estimate")
+def greedy_equivalence(call: Call, answer: Any) -> Comparisons:
+    """a CPDAG or DAG over the columns, which scores no less than any graph of one edge"""
+    names, edges = list(call.data.columns), set(answer.edges)
+    yield equal("the nodes", set(answer.nodes), set(names))
+    dag = next(extensions(edges), None)
+    yield holds(
+        "the edges", edges, "a CPDAG or a DAG", dag is not None and edges in (dag, cpdag(dag))
+    )
+    formula = ScoreFormula(call["scoring_method"], call)
+    if formula.name in ("K2", "BDs"):
+        raise NotCovered("GES needs a score that is the same for equivalent graphs.")
+    floor = max(
+        formula.graph(names, start) for start in [[], *([edge] for edge in combinations(names, 2))]
+    )
+    score = formula.graph(names, dag or ())
+    yield holds(
+        "the graph's score",
+        score,
+        f"at least {floor}",
+        score >= floor - call["min_improvement"] - formula.rounding(floor),
+    )
+
+
+@judges("estimators", "ExhaustiveSearch", "estimate all_scores")
+def exhaustive(call: Call, answer: Any) -> Comparisons:
+    """the best score over all orders of the variables; each reported score, by its formula"""
+    score, names = call["scoring_method"], list(call.data.columns)
+    formula = ScoreFormula(score.settings.get("base_scorer", score), call)
+    if formula.edge_prior:
+        raise NotCovered("pgmpy leaves out BDs's prior over graphs if it caches the score.")
+    if call.method == "all_scores":
+        yield from (graph_score(formula, graph, reported) for reported, graph in answer)
+        return
+    best = max(
+        sum(
+            max(formula.family(v, parents) for parents in _subsets(order[:i], i))
+            for i, v in enumerate(order)
+        )
+        for order in permutations(names)
+    )
+    comparison = close(
+        "the graph's score", formula.graph(names, answer.edges), best, formula.rounding(best)
+    )
+    families = [(v, parents) for v in names for parents in _subsets(set(names) - {v}, len(names))]
+    yield comparison._replace(suspects=[formula.call(*family) for family in families])
+
+
+@judges("estimators", "TreeSearch", "estimate")
+def tree(call: Call, answer: Any) -> Comparisons:
+    """a tree from the root with the most mutual information, given the class if there is one"""
+    given = [call["class_node"]] * (call["estimator_type"] == "tan")
+    names = [name for name in call.data.columns if name not in given]
+    edges = {edge for edge in answer.edges if edge[0] not in given}
+    yield equal("the nodes", set(answer.nodes), set(call.data.columns))
+    yield equal(
+        "the class's edges", set(answer.edges) - edges, {(c, v) for c in given for v in names}
+    )
+    is_tree = is_acyclic(edges) and len(edges) == len({b for _, b in edges} - {call["root_node"]})
+    yield holds("the edges", edges, "a tree that points away from its root", is_tree)
+    if call["edge_weights_fn"] != "mutual_info":
+        raise NotCovered("Only mutual information is covered.")
+    formula, complete = ScoreFormula("ll-d", call), nx.Graph()
+    for a, b in combinations(names, 2):
+        complete.add_edge(a, b, weight=formula.family(b, [a, *given]) - formula.family(b, given))
+    best = nx.maximum_spanning_tree(complete).size("weight") / len(call.data)
+    yield close(
+        "the tree's mutual information",
+        complete.edge_subgraph(edges).size("weight") / len(call.data),
+        best,
+    )
+
+
+@judges("causal_discovery", "PC", "fit", stored="causal_graph_")
+@judges("estimators", "PC", "estimate build_skeleton")
+def constraint_search(call: Call, answer: Any) -> Comparisons:
+    """an edge where no neighbours separate a pair, none where some variables do, and no cycle"""
+    if call["independencies"] is not None:
+        raise NotCovered("A search on given independencies is not covered.")
+    graph = answer[0] if isinstance(answer, tuple) else answer
+    names, edges, (required, forbidden) = (
+        list(call.data.columns),
+        set(graph.edges),
+        _constraints(call),
+    )
+    yield equal("the nodes", set(graph.nodes), set(names))
+    if call["return_type"] == "dag":
+        yield holds("the edges", edges, "a DAG", is_acyclic(edges))
+    adjacent, knowledge = skeleton(edges), getattr(call["expert_knowledge"], "settings", {})
+    fixed = skeleton(required | forbidden) if call["enforce_expert_knowledge"] else set()
+    if call["enforce_expert_knowledge"]:
+        yield equal("the required edges", (required - forbidden) & adjacent, required - forbidden)
+    # With tiers, pgmpy does not try every set of neighbours.
+    depth = 0 if any(knowledge.get("temporal_order") or ()) else call["max_cond_vars"]
+    for x, y in (pair for pair in combinations(names, 2) if pair not in fixed):
+        near = [_parents(adjacent, v) - {x, y} for v in (x, y)]
+        sets = list(dict.fromkeys(chain(*(_subsets(side, depth) for side in near))))
+        if (x, y) in adjacent:
+            for test in (inner_test(call, x, y, given) for given in sets):
+                reason = f"none: they are independent given {{{listing(test['Z'])}}}"
+                yield holds(
+                    f"{x} and {y}",
+                    "an edge",
+                    reason,
+                    not all(accepted_verdicts(test)),
+                    suspects=[test],
+                )
+            continue
+        others = _subsets(set(names) - {x, y}, call["max_cond_vars"])
+        tests = [inner_test(call, x, y, ())]
+        for count, given in enumerate(chain(sorted(sets, key=len), others)):
+            if any(accepted_verdicts(inner_test(call, x, y, given))):
+                break
+            if count > MOST_TESTS:
+                raise NotCovered("There are too many sets that might separate a pair.")
+        else:
+            tests += [
+                inner_test(call, x, y, given)
+                for given in islice(_subsets(set(names) - {x, y}, 2), 50)
+            ]
+            yield Comparison(
+                f"{x} and {y}", "no edge", "an edge: nothing separates them", suspects=tests
+            )
+
+
+def _constraints(call: Call) -> tuple[Edges, Edges]:
+    """The required edges and the forbidden ones."""
+    knowledge = getattr(call["expert_knowledge"], "settings", {})
+    forbidden = set(knowledge.get("forbidden_edges", ()))
+    for earlier, later in combinations(knowledge.get("temporal_order", ()), 2):
+        forbidden |= {(b, a) for a in earlier for b in later}
+    if space := knowledge.get("search_space"):
+        forbidden |= set(permutations(call.data.columns, 2)) - set(space)
+    return set(knowledge.get("required_edges", ())) - forbidden, forbidden
+
+
+def _parents(edges: Edges, child: Hashable) -> set[Hashable]:
+    return {a for a, b in edges if b == child}
+
+
+def _subsets(names: Any, most: int) -> Iterator[frozenset[Hashable]]:
+    for size in range(min(most, len(names)) + 1):
+        yield from map(frozenset, combinations(sorted(names, key=repr), size))
