@@ -165,8 +165,10 @@ def test_an_edge_out_of_a_rarely_measured_cause_is_weighed_by_its_observed_cells
     expected = expit(with_edge - without)
     assert 0.1 < expected < 0.9
     others = [("A", "B"), ("B", "A"), ("Y", "B")]
-    average = px.StructureAveraging(required_edges=[("A", "Y")], forbidden_edges=others).fit(frame)
-    assert average.edge_probabilities_.loc["B", "Y"] == pytest.approx(expected, abs=0.07)
+    search = px.StructureAveraging(
+        n_samples=4000, required_edges=[("A", "Y")], forbidden_edges=others
+    )
+    assert search.fit(frame).edge_probabilities_.loc["B", "Y"] == pytest.approx(expected, abs=0.07)
 
 
 def test_chains_over_small_blocks_agree_with_the_exact_sum(monkeypatch):
