@@ -178,7 +178,10 @@ class PcResult(Reportable):
         if overruled := comb(len(self.variables), 2) - edges - len(self.separations):
             sentences += [f"No test parted {count_of(overruled, 'pair')} whose edge is ruled out."]
         if self.data.missing_cells:
-            sentences += ["Each test uses the rows that are complete for its variables."]
+            sentences += [
+                "Each test uses the rows that are complete for its variables, which assumes that "
+                "values are missing completely at random. The search by score assumes less."
+            ]
         if self.stopped_at is not None:
             sentences += [f"No test was given more than {count_of(self.stopped_at, 'variable')}."]
         if untested := sum(test.dof == 0 for test in self.separations.values()):
