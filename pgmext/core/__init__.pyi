@@ -5,6 +5,8 @@ from .arguments import whole_number as whole_number
 from .dag import Dag as Dag
 from .dataset import MISSING as MISSING
 from .dataset import Dataset as Dataset
+from .diagram import Diagram as Diagram
+from .diagram import NodeKind as NodeKind
 from .entries import Entries as Entries
 from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .errors import ParseError as ParseError
