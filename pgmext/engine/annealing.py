@@ -12,7 +12,7 @@ from math import prod
 from random import Random
 from typing import TypeAlias
 
-from pgmext.engine.costs import arithmetic
+from pgmext.engine.costs import Price
 from pgmext.engine.layout import Scope
 from pgmext.engine.plan import Tree
 
@@ -26,9 +26,9 @@ class PricedTree:
     """A contraction tree with the arithmetic `cost` of its steps, in rough nanoseconds."""
 
     def __init__(
-        self, tree: Tree, scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int]
+        self, tree: Tree, scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int], price: Price
     ) -> None:
-        self.tree = tree
+        self.tree, self._arithmetic = tree, price
         self._size = cache(lambda variables: prod(map(cards.__getitem__, variables)))
         holders = Counter(chain(keep, *scopes.values()))
         scope = {
@@ -45,7 +45,7 @@ class PricedTree:
     def _price(self, a: Variables, b: Variables, result: Variables) -> float:
         size, common = self._size, a & b
         both, shared = size(common), size(common & result)
-        return arithmetic(shared, size(a) / both, both / shared, size(b) / both)[0]
+        return self._arithmetic(shared, size(a) / both, both / shared, size(b) / both)[0]
 
     def anneal(self, moves: int) -> Tree:
         """The cheapest tree seen in about `moves` rotations, tried mostly at the costly steps."""

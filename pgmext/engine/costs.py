@@ -4,6 +4,11 @@ Costs are rough nanoseconds on one core. They are estimates and never readings o
 same query always gets the same plan and the same last digits.
 """
 
+from collections.abc import Callable
+from typing import TypeAlias
+
+Price: TypeAlias = Callable[[float, float, float, float], tuple[float, bool]]
+
 # The interpreter's time.
 QUERY = 30_000.0  # for one query, apart from its steps
 STEP = 15_000.0  # for one step of a plan
@@ -32,6 +37,14 @@ CHUNK_BYTES = 2**25
 MARGIN = 1.2  # the wide factors of a close call outgrow the cache, and run slower than priced
 DENSE = 1.7  # where the model's own tree costs this many single rows, no batch plan wins
 FELT = 200  # planning is felt in a job that takes less time than this many searches
+
+# Circuits.
+LANES = 8
+
+
+def products(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:
+    """The same for a circuit, where all that counts is the number of products."""
+    return shared * left * summed * right, False
 
 
 def arithmetic(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:

@@ -52,8 +52,11 @@ class Tape(NamedTuple):
         return derivatives
 
 
-def forward(plan: Plan, semiring: Semiring, factors: Factors) -> Tape:
-    """Multiply `factors`, which are already in the semiring's terms."""
+def forward(plan: Plan, semiring: Semiring, factors: Factors, recorded: bool = True) -> Tape:
+    """Multiply `factors`, which are already in the semiring's terms.
+
+    Unless the pass is `recorded`, each product is freed once it is used, and there is no way back.
+    """
     values = dict(factors)
     for key, shape in plan.units.items():
         values[key] = _unit(shape, semiring.one)
@@ -65,7 +68,8 @@ def forward(plan: Plan, semiring: Semiring, factors: Factors) -> Tape:
         a, b = a.reshape(layout.left_stack), b.reshape(layout.right_stack)
         product = semiring.lane_product(a, b) if layout.lanes else semiring.product(a, b)
         values[left] = product.reshape(layout.result_shape)
-        operands.append((a, b, shapes))
+        if recorded:
+            operands.append((a, b, shapes))
     return Tape(plan, semiring, factors, operands, values[plan.root].transpose(plan.order))
 
 

@@ -18,12 +18,9 @@ from pgmext.engine.plan import Plan, Tree, make_plan
 class Planner:
     """Makes plans over variables with `cards` states, and remembers the layouts of their steps."""
 
-    def __init__(self, cards: Sequence[int]) -> None:
-        self.cards = cards
+    def __init__(self, cards: Sequence[int], price: costs.Price = costs.arithmetic) -> None:
+        self.cards, self._price = cards, price
         self._lay_out = lru_cache(maxsize=2**12 + 32 * len(cards))(partial(lay_out, cards))
-
-    def __reduce__(self) -> tuple[type, tuple[Sequence[int]]]:
-        return Planner, (self.cards,)
 
     def follow(self, tree: Tree, scopes: Mapping[int, Scope], keep: Scope) -> Plan:
         """The plan that takes its products in the order of `tree`."""
@@ -41,7 +38,7 @@ class Planner:
         trees: list[PricedTree] = []
         for heuristic in HEURISTICS:
             tree = elimination_tree(scopes, keep, self.cards, heuristic)
-            trees.append(PricedTree(tree, scopes, keep, self.cards))
+            trees.append(PricedTree(tree, scopes, keep, self.cards, self._price))
             best = min(trees, key=lambda priced: priced.cost)
             if passes * best.cost > costs.MOST_GAIN * ceiling:
                 return best.tree

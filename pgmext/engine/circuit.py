@@ -1,0 +1,117 @@
+"""A plan written out as an arithmetic circuit: a flat list of ``value[out] += value[a] * value[b]``.
+
+Evidence enters at an indicator for each state, so one circuit serves every query: Darwiche (2003),
+"A differential approach to inference in Bayesian networks". It is made by running the plan once on
+the numbers of slots instead of probabilities. Products with a zero are left out, and equal entries
+and equal sums share a slot: Chavira and Darwiche (2007), "Compiling Bayesian networks using
+variable elimination".
+"""
+
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgmext.core import Floats, Integers
+from pgmext.engine import dense
+from pgmext.engine.layout import Scope
+from pgmext.engine.model import FactorModel
+from pgmext.engine.plan import Plan
+from pgmext.engine.semirings import SUM
+
+ZERO, ONE = 0, 1  # the slots that hold those numbers
+
+
+class Circuit(NamedTuple):
+    """The slots hold zero, one, the indicators, the entries, and then sums of products."""
+
+    products: NDArray[np.uint32]  # out, a and b, in the order to run
+    starts: Integers  # each variable's first indicator, and then the first entry
+    slots: int
+    root: int
+
+
+def circuit_scopes(model: FactorModel) -> dict[int, Scope]:
+    """The model's factors, and then each variable's indicators."""
+    return dict(enumerate([*model.scopes, *zip(model.variables)]))
+
+
+def entries_of(model: FactorModel) -> Floats:
+    """Every factor's entries, as the passes take them."""
+    return np.concatenate([model.scaled(f, x, SUM).ravel() for f, x in enumerate(model.values)])
+
+
+def by_factor(entries: NDArray[Any], model: FactorModel) -> list[NDArray[Any]]:
+    """Something for each of `entries_of`, in the shapes of the factors."""
+    ends = accumulate(x.size for x in model.values)
+    return [entries[end - x.size : end].reshape(x.shape) for x, end in zip(model.values, ends, strict=True)]
+
+
+def compile_plan(plan: Plan, model: FactorModel, constants: Floats | None) -> Circuit:
+    """The circuit of a plan over `circuit_scopes`.
+
+    `constants` are the distinct entries, sorted. With None, each entry has a slot of its own, so
+    the circuit serves any numbers and gives the derivative by each.
+    """
+    starts = np.cumsum([2, *model.shape(model.variables)])
+    entries = entries_of(model)
+    if constants is None:
+        slots = starts[-1] + np.arange(len(entries))
+    else:
+        slots = starts[-1] + np.searchsorted(constants, entries)
+        slots[entries == 0], slots[entries == 1] = ZERO, ONE
+    leaves = [*by_factor(slots, model), *map(np.arange, starts[:-1], starts[1:])]
+    first_sum = starts[-1] + len(entries if constants is None else constants)
+    recorder = _Recorder(first_sum)
+    symbolic = replace(SUM, one=ONE, product=recorder.product, lane_product=recorder.lane_product)
+    root = int(dense.forward(plan, symbolic, dict(enumerate(leaves)), recorded=False).value)
+
+    # A sum that only ever meets zeros is not needed either.
+    needed = np.arange(recorder.slots) < first_sum
+    needed[root] = True
+    for step in reversed(range(len(recorder.steps))):
+        products = recorder.steps[step]
+        recorder.steps[step] = products = products[needed[products[:, 0]]]
+        needed[products[:, 1:]] = True
+    renumbered = needed.cumsum(dtype=np.uint32) - np.uint32(1)
+    products = np.concatenate([renumbered[products] for products in recorder.steps])
+    return Circuit(products, starts, int(needed.sum()), int(renumbered[root]))
+
+
+class _Recorder:
+    """Multiplies stacks of matrices of slots, by writing down what there would be to do."""
+
+    def __init__(self, slots: int) -> None:
+        self.slots = slots
+        self.steps: list[NDArray[np.uint32]] = []
+
+    def product(self, left: Floats, right: Floats) -> Floats:
+        a, b = left.astype(np.int64)[:, :, None], right.astype(np.int64).swapaxes(1, 2)[:, None]
+        terms = np.bitwise_or(a << 32, b, order="C")
+        terms *= (a != ZERO) & (b != ZERO)
+        filled = terms.any(axis=-1)
+        sums, positions = _distinct(terms[filled])
+        a, b = sums >> 32, sums & 0xFFFFFFFF
+        # A lone term times one needs no product.
+        copied = (np.count_nonzero(sums, axis=1) == 1) & (np.minimum(a, b)[:, -1] == ONE)
+        slots = np.where(copied, np.maximum(a, b)[:, -1], self.slots + np.arange(len(sums)))
+        self.slots += len(sums)
+        # Term by term, so that no addition waits for the one before it.
+        term, row = np.nonzero((sums.T != 0) & ~copied)
+        self.steps.append(np.stack([slots[row], a[row, term], b[row, term]], 1).astype(np.uint32))
+        result = np.full(filled.shape, float(ZERO))
+        result[filled] = slots[positions]
+        return result
+
+    def lane_product(self, left: Floats, right: Floats) -> Floats:
+        return self.product(left.transpose(2, 0, 1), right.transpose(2, 0, 1)).transpose(1, 2, 0)
+
+
+def _distinct(sums: Integers) -> tuple[Integers, Integers]:
+    """The rows that differ in more than the order of their terms, and which of them each row is."""
+    sums.sort()
+    keys = sums if sums.shape[1] == 1 else sums.view(f"V{8 * sums.shape[1]}")
+    _, first, positions = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+    return sums[first], positions
