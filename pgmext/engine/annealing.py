@@ -26,7 +26,12 @@ class PricedTree:
     """A contraction tree with the arithmetic `cost` of its steps, in rough nanoseconds."""
 
     def __init__(
-        self, tree: Tree, scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int], price: Price
+        self,
+        tree: Tree,
+        scopes: Mapping[int, Scope],
+        keep: Scope,
+        cards: Sequence[int],
+        price: Price,
     ) -> None:
         self.tree, self._arithmetic = tree, price
         self._size = cache(lambda variables: prod(map(cards.__getitem__, variables)))

@@ -1,7 +1,8 @@
 """Exact inference for many rows of evidence, in whichever way is estimated to be quicker.
 
 Rows go through one plan together (`vectorized`), unless the model is so dense that slicing out each
-row's own evidence saves more (`rowwise`).
+row's own evidence saves more (`rowwise`). Sums go to a circuit once that pays (`compiled`), and
+only the rows that underflow there come back.
 """
 
 import math
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from pgmext.core import MISSING, Floats, Integers, TooLargeError
 from pgmext.engine import costs
+from pgmext.engine.compiled import Compiled
 from pgmext.engine.engine import Engine
 from pgmext.engine.evidence import CodedEvidence, EvidenceRows, split
 from pgmext.engine.layout import ROWS
@@ -77,23 +79,30 @@ class Batch:
         labelled = frozenset(v for v in variables if (codes[v] != MISSING).any())
         if not labelled:
             return self.marginals(codes, variables)[1]
+        rows = EvidenceRows(codes, unsliced=labelled)
         if len(variables) > 1:
             with suppress(TooLargeError):
-                if strategy := self._one_pass(EvidenceRows(codes, unsliced=labelled), variables):
-                    return strategy.predictions(variables)
-        posteriors = []
-        for v in variables:
-            others = codes.copy()
-            others[v] = MISSING
-            posteriors.append(self.marginals(others, [v])[1])
-        return np.concatenate(posteriors)
+                if compiled := self._compiled(rows, variables, costs.BOTH_WAYS):
+                    logs, posteriors = compiled.rows(rows, variables, leave_out=True)
+                    if (again := np.isnan(logs)).any():
+                        posteriors[:, again] = self._predictions(rows.where(again), variables)
+                    return posteriors
+        return self._predictions(rows, variables)
 
     def expected_counts(
         self, codes: Integers, weights: Floats | None = None
     ) -> tuple[Floats, list[Floats]]:
         """log P(row), and how often each factor's entries are expected to occur among the rows."""
         weights = np.ones(codes.shape[1]) if weights is None else weights
-        return self._strategy(EvidenceRows(codes), None, costs.BOTH_WAYS).expected_counts(weights)
+        rows, passes = EvidenceRows(codes), costs.BOTH_WAYS
+        if not (compiled := self._compiled(rows, None, passes)):
+            return self._strategy(rows, None, passes).expected_counts(weights)
+        logs, counts = compiled.expected_counts(rows, weights)
+        if (again := np.isnan(logs)).any():
+            strategy = self._strategy(rows.where(again), None, passes)
+            logs[again], more = strategy.expected_counts(weights[again])
+            counts = list(map(np.add, counts, more))
+        return logs, counts[: self.engine.model.given]
 
     def most_probable(self, codes: Integers) -> tuple[Floats, Integers]:
         """log P(completed row), and each row completed by its most probable explanation."""
@@ -110,9 +119,43 @@ class Batch:
 
     def _marginals(self, rows: EvidenceRows, variables: Sequence[int]) -> tuple[Floats, Floats]:
         passes = costs.BOTH_WAYS if len(variables) else costs.FORWARD
-        logs, posteriors = self._strategy(rows, variables, passes).marginals(variables)
+        if compiled := self._compiled(rows, variables, passes):
+            logs, posteriors = compiled.rows(rows, variables)
+            if (again := np.isnan(logs)).any():
+                strategy = self._strategy(rows.where(again), variables, passes)
+                logs[again], posteriors[:, again] = strategy.marginals(variables)
+        else:
+            logs, posteriors = self._strategy(rows, variables, passes).marginals(variables)
         posteriors[:, logs == -np.inf] = np.nan
         return logs, posteriors
+
+    def _predictions(self, rows: EvidenceRows, variables: Sequence[int]) -> Floats:
+        if len(variables) > 1:
+            with suppress(TooLargeError):
+                if strategy := self._one_pass(rows, variables):
+                    return strategy.predictions(variables)
+        posteriors = []
+        for v in variables:
+            others = rows.codes.copy()
+            others[v] = MISSING
+            posteriors.append(self.marginals(others, [v])[1])
+        return np.concatenate(posteriors)
+
+    def _compiled(
+        self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int
+    ) -> Compiled | None:
+        """The compiled executor, if it is the better choice than a dense `_strategy`."""
+        model = self.engine.model
+        return self.engine.compiler.choose(
+            model,
+            passes,
+            rows.size,
+            asked is None,
+            costs.QUERY + costs.FACTOR * len(model.scopes),
+            lambda: (
+                rows.size and rows.size * self._strategy(rows, asked, passes).cost(asked, passes)
+            ),
+        )
 
     def _one_pass(self, rows: EvidenceRows, asked: Sequence[int]) -> Rowwise | Vectorized | None:
         """One pass for all the labels, unless a pass for each, the rest sliced out, is cheaper."""

@@ -1,4 +1,4 @@
-"""A plan written out as an arithmetic circuit: a flat list of ``value[out] += value[a] * value[b]``.
+"""A plan written out as an arithmetic circuit: a list of ``value[out] += value[a] * value[b]``.
 
 Evidence enters at an indicator for each state, so one circuit serves every query: Darwiche (2003),
 "A differential approach to inference in Bayesian networks". It is made by running the plan once on
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmext.core import Floats, Integers
-from pgmext.engine import dense
+from pgmext.engine import costs, dense
 from pgmext.engine.layout import Scope
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Plan
@@ -32,6 +32,16 @@ class Circuit(NamedTuple):
     slots: int
     root: int
 
+    @property
+    def scratch(self) -> int:
+        """The bytes that a thread needs to run it."""
+        return 16 * costs.LANES * self.slots
+
+    def cost(self, passes: int, rows: int = 1) -> float:
+        """Rough nanoseconds."""
+        each = costs.PRODUCT if rows == 1 else max(rows, costs.LANES) * costs.LANE_PRODUCT
+        return each * (passes * len(self.products) + self.slots)
+
 
 def circuit_scopes(model: FactorModel) -> dict[int, Scope]:
     """The model's factors, and then each variable's indicators."""
@@ -46,7 +56,10 @@ def entries_of(model: FactorModel) -> Floats:
 def by_factor(entries: NDArray[Any], model: FactorModel) -> list[NDArray[Any]]:
     """Something for each of `entries_of`, in the shapes of the factors."""
     ends = accumulate(x.size for x in model.values)
-    return [entries[end - x.size : end].reshape(x.shape) for x, end in zip(model.values, ends, strict=True)]
+    return [
+        entries[end - x.size : end].reshape(x.shape)
+        for x, end in zip(model.values, ends, strict=True)
+    ]
 
 
 def compile_plan(plan: Plan, model: FactorModel, constants: Floats | None) -> Circuit:

@@ -1,7 +1,7 @@
 """Every figure by which the engine trades planning against running. None changes an answer.
 
 Costs are rough nanoseconds on one core. They are estimates and never readings of a clock, so the
-same query always gets the same plan and the same last digits.
+same program always gets the same plans and the same last digits.
 """
 
 from collections.abc import Callable
@@ -12,6 +12,8 @@ Price: TypeAlias = Callable[[float, float, float, float], tuple[float, bool]]
 # The interpreter's time.
 QUERY = 30_000.0  # for one query, apart from its steps
 STEP = 15_000.0  # for one step of a plan
+PASS = 4000.0  # for one step in one pass, once it is planned
+FACTOR = 10_000.0  # at least, for each factor that a query multiplies
 SEARCH = 50_000.0  # for each factor, to find one elimination order and its plan
 ROTATION = 6000.0  # to try one rotation of a contraction tree
 
@@ -39,7 +41,17 @@ DENSE = 1.7  # where the model's own tree costs this many single rows, no batch 
 FELT = 200  # planning is felt in a job that takes less time than this many searches
 
 # Circuits.
+NUMBA = 1.5e9  # to import numba and compile the kernel; about half that from numba's cache
+COMPILE_FACTOR = 250_000.0  # for each factor, to plan a circuit and to write its steps down
+COMPILE, COMPILE_BYTES = 40.0, 64  # for each product of the plan, zero or not
+MOST_PRODUCTS = 2**24  # a wider plan is better left to matmul
+REUSE = 10_000  # passes that a circuit's tree is searched for
+PRODUCT, LANE_PRODUCT = 0.7, 0.3  # in one pass of one row, alone and beside others
 LANES = 8
+CHUNK = 2e6  # the work that a thread takes at a time
+
+# Slices.
+LONGEST = 600e9  # a query that would take longer is refused
 
 
 def products(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:

@@ -66,8 +66,8 @@ def forward(plan: Plan, semiring: Semiring, factors: Factors, recorded: bool = T
         b = values.pop(right).transpose(layout.right_order)
         shapes = a.shape, b.shape
         a, b = a.reshape(layout.left_stack), b.reshape(layout.right_stack)
-        product = semiring.lane_product(a, b) if layout.lanes else semiring.product(a, b)
-        values[left] = product.reshape(layout.result_shape)
+        product = semiring.lane_product if layout.lanes else semiring.product
+        values[left] = product(a, b).reshape(layout.result_shape)
         if recorded:
             operands.append((a, b, shapes))
     return Tape(plan, semiring, factors, operands, values[plan.root].transpose(plan.order))

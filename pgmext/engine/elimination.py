@@ -21,7 +21,11 @@ from pgmext.engine.plan import Tree
 Graph: TypeAlias = dict[int, set[int]]
 Heuristic: TypeAlias = Callable[[Graph, Sequence[int], int], float]
 
-_REFUSAL = f"This query needs more than {format_bytes(8 * HOPELESS)}: its treewidth is too high."
+ADVICE = "For a Bayesian network, ApproximateInference estimates posteriors instead."
+_REFUSAL = (
+    f"This query needs more than {format_bytes(8 * HOPELESS)}, or many hours in slices: "
+    f"its treewidth is too high. {ADVICE}"
+)
 
 
 def fewest_fill_edges(graph: Graph, cards: Sequence[int], v: int) -> float:

@@ -2,7 +2,8 @@
 
 Every query is the same four moves: get a plan (`query_plans`), slice the evidence out of the
 factors, run the plan (`dense`), and read the answer from the forward pass, from the reverse pass,
-or by tracing the forward pass back (`tracing`).
+or by tracing the forward pass back (`tracing`). Sums go to a circuit instead once that pays
+(`compiled`). Maxima and draws never do, so ties and seeds come out alike however warm the engine.
 """
 
 import math
@@ -26,7 +27,8 @@ from pgmext.core import (
 )
 from pgmext.engine import costs, dense
 from pgmext.engine.blocks import Blocks, axis_sums, spread
-from pgmext.engine.dense import Factors, Tape
+from pgmext.engine.compiled import Compiled, Compiler
+from pgmext.engine.dense import Factors
 from pgmext.engine.evidence import CodedEvidence, Likelihoods, States, log_scale, scaled, split
 from pgmext.engine.layout import Scope
 from pgmext.engine.model import FactorModel
@@ -34,6 +36,7 @@ from pgmext.engine.plan import Plan
 from pgmext.engine.query_plans import QueryPlan, QueryPlanner, sliced
 from pgmext.engine.results import PlanSummary
 from pgmext.engine.semirings import FLOOR, LOG_MAX, LOG_SUM, SUM, Semiring
+from pgmext.engine.slicing import AnyTape, SlicedTape
 from pgmext.engine.tracing import best_first, draw
 
 _ALL = slice(None)
@@ -75,6 +78,7 @@ class Engine:
             self.network, model = model, FactorModel.from_network(model)
         self.model, self.max_memory = model, max_memory
         self.planner = QueryPlanner(model, max_memory)
+        self.compiler = Compiler(model, max_memory)
         self._products: dict[tuple[Blocks, Semiring], Factors] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -92,11 +96,15 @@ class Engine:
         keep = tuple([v for v in variables or () if v not in states])
         passes = costs.BOTH_WAYS if variables is None else costs.FORWARD
         query = self._plan(states, likelihoods, variables, passes, keep)
-        return PlanSummary.of(query.plan, passes, self.max_memory)
+        return PlanSummary.of(self.planner.slicing(query.plan, passes), passes, self.max_memory)
 
     def log_probability(self, evidence: CodedEvidence) -> float:
         """The natural logarithm of P(evidence)."""
         states, likelihoods = split(evidence)
+        if compiled := self._compiled(states, likelihoods, (), costs.FORWARD):
+            (total,) = compiled.query(states, likelihoods, ())
+            if total > FLOOR:
+                return self._log(total, states, likelihoods)
         return self._sum(self._plan(states, likelihoods, (), costs.FORWARD), states, likelihoods)[1]
 
     def joint(self, variables: Sequence[int], evidence: CodedEvidence) -> Floats:
@@ -104,6 +112,12 @@ class Engine:
         check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
         states, likelihoods = split(evidence)
         keep = tuple([v for v in variables if v not in states])
+        if len(variables) == 1 and (
+            compiled := self._compiled(states, likelihoods, keep, costs.FORWARD, keep)
+        ):
+            total, *distribution = compiled.query(states, likelihoods, variables)
+            if total > FLOOR:
+                return np.array(distribution)
         query = self._plan(states, likelihoods, keep, costs.FORWARD, keep)
         tape, _, seed = self._sum(query, states, likelihoods)
         posterior = tape.semiring.to_probability(tape.semiring.times(tape.value, seed))
@@ -114,6 +128,11 @@ class Engine:
     ) -> Posteriors:
         """The posterior of each of `variables`, or of all, from one pass forward and one back."""
         states, likelihoods = split(evidence)
+        if compiled := self._compiled(states, likelihoods, variables, costs.BOTH_WAYS):
+            answer = compiled.query(states, likelihoods, variables)
+            if answer[0] > FLOOR:
+                distributions = {v: answer[place] for v, place in compiled.places(variables)}
+                return Posteriors(self._log(answer[0], states, likelihoods), distributions)
         query = self._plan(states, likelihoods, variables, costs.BOTH_WAYS)
         tape, log_probability, seed = self._sum(query, states, likelihoods)
         cards, home, shown = self.model.cards, query.blocks.home, self.model.variables
@@ -165,6 +184,12 @@ class Engine:
     def gradient(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and its derivative by each entry of each factor, the rest held still."""
         states, likelihoods = split(evidence)
+        if compiled := self._compiled(states, likelihoods, None, costs.BOTH_WAYS, folded=False):
+            total, slopes = compiled.gradient(states, likelihoods)
+            if total > FLOOR:
+                for f, divisor in self.model.divisors.items():
+                    slopes[f] /= divisor
+                return self._log(total, states, likelihoods), slopes[: self.model.given]
         tape, log_probability, derivatives = self._derivatives(states, likelihoods)
         semiring = tape.semiring
         for v, weights in likelihoods.items():
@@ -187,7 +212,7 @@ class Engine:
     ) -> tuple[float, dict[int, int]]:
         """log P(evidence), and a draw from the posterior of the unobserved variables."""
         states, likelihoods = split(evidence)
-        query = self._plan(states, likelihoods, None, costs.FORWARD)
+        query = self._plan(states, likelihoods, None, costs.SAMPLING)
         tape, log_probability, _ = self._sum(query, states, likelihoods)
         shown = len(self.model.variables)
         return log_probability, {v: state for v, state in draw(tape, rng).items() if v < shown}
@@ -239,7 +264,7 @@ class Engine:
 
     def _max_of_sums(
         self, variables: Collection[int], states: States, likelihoods: Likelihoods, keep: Scope = ()
-    ) -> Tape:
+    ) -> AnyTape:
         """Sum out each connected group of the other variables, and only then maximise."""
         planner, relevant = self.planner, self.model.relevant([*variables, *states, *likelihoods])
         scopes = sliced(planner.unfolded, relevant, frozenset(states))
@@ -258,9 +283,10 @@ class Engine:
                     hidden.difference_update(group[f])
             border = tuple(sorted(set().union(*group.values()).difference(members)))
             plan = planner.search(group, border, costs.IN_LOGS)
-            tape = self._run(plan, LOG_SUM, {f: logs.pop(f) for f in group})
+            tape = self._run(plan, LOG_SUM, {f: logs.pop(f) for f in group}, costs.FORWARD)
             scopes[min(group)], logs[min(group)] = border, tape.value
-        return self._run(planner.search(scopes, keep, costs.MAX_PRODUCT), LOG_MAX, logs)
+        plan = planner.search(scopes, keep, costs.MAX_PRODUCT)
+        return self._run(plan, LOG_MAX, logs, costs.FORWARD if keep else costs.MAX_PRODUCT)
 
     def _plan(
         self,
@@ -269,13 +295,38 @@ class Engine:
         variables: Collection[int] | None,
         passes: int,
         keep: Scope = (),
+        folded: bool = True,
     ) -> QueryPlan:
         needed = None if variables is None else frozenset(variables).union(likelihoods)
-        return self.planner.plan(frozenset(states), needed, keep, passes)
+        return self.planner.plan(frozenset(states), needed, keep, passes, folded)
 
-    def _derivatives(self, states: States, likelihoods: Likelihoods) -> tuple[Tape, float, Factors]:
+    def _compiled(
+        self,
+        states: States,
+        likelihoods: Likelihoods,
+        variables: Collection[int] | None,
+        passes: int,
+        keep: Scope = (),
+        folded: bool = True,
+    ) -> Compiled | None:
+        """The compiled executor, if it is the better choice than this `_plan`."""
+        factors = len(self.model.scopes)
+        if variables is not None:  # each variable brings a few ancestors
+            factors = min(factors, 3 * (len(states) + len(variables)))
+        return self.compiler.choose(
+            self.model,
+            costs.BOTH_WAYS if keep else passes,
+            1,
+            not folded,
+            costs.QUERY + costs.FACTOR * factors,
+            lambda: self._plan(states, likelihoods, variables, passes, keep, folded).cost(),
+        )
+
+    def _derivatives(
+        self, states: States, likelihoods: Likelihoods
+    ) -> tuple[AnyTape, float, Factors]:
         """Both passes with no blocks folded, so that each factor has a derivative of its own."""
-        query = self.planner.plan(frozenset(states), None, (), costs.BOTH_WAYS, False)
+        query = self._plan(states, likelihoods, None, costs.BOTH_WAYS, folded=False)
         tape, log_probability, seed = self._sum(query, states, likelihoods)
         return tape, log_probability, tape.backward(seed, tape.factors)
 
@@ -289,14 +340,12 @@ class Engine:
 
     def _sum(
         self, query: QueryPlan, states: States, likelihoods: Likelihoods
-    ) -> tuple[Tape, float, Floats]:
+    ) -> tuple[AnyTape, float, Floats]:
         """A forward pass, log P(evidence), and what to multiply by to normalise."""
         tape = self._forward(query, SUM, states, likelihoods)
         total = float(tape.value.sum() if tape.value.ndim else tape.value)
         if total > FLOOR:
-            certain = not (states or likelihoods or self.model.divisors)  # whatever the rounding
-            log_total = 0.0 if certain else math.log(total) + self._log_scale(likelihoods)
-            return tape, log_total, np.array(1 / total)
+            return tape, self._log(total, states, likelihoods), np.array(1 / total)
         del tape
         tape = self._forward(query, LOG_SUM, states, likelihoods)
         total = float(np.logaddexp.reduce(tape.value.ravel()))
@@ -306,16 +355,19 @@ class Engine:
 
     def _forward(
         self, query: QueryPlan, semiring: Semiring, states: States, likelihoods: Likelihoods
-    ) -> Tape:
+    ) -> AnyTape:
         if query.idle:
             states = dict.fromkeys(query.idle, 0) | dict(states)
         factors = self._slices(query.blocks, query.plan.scopes, semiring, states, likelihoods)
-        return self._run(query.plan, semiring, factors)
+        return self._run(query.plan, semiring, factors, query.passes)
 
-    def _run(self, plan: Plan, semiring: Semiring, factors: Factors) -> Tape:
-        """The one place where a single query meets its memory limit and its executor."""
-        check_memory(plan.memory, "This query", self.max_memory)
-        return dense.forward(plan, semiring, factors)
+    def _run(self, plan: Plan, semiring: Semiring, factors: Factors, passes: int) -> AnyTape:
+        """The one place where a single query meets its memory limit."""
+        if plan.memory(passes, self.max_memory) <= self.max_memory:
+            return dense.forward(plan, semiring, factors, recorded=passes > costs.FORWARD)
+        slicing = self.planner.slicing(plan, passes)
+        slicing.check(passes, costs.IN_LOGS if semiring is LOG_SUM else 1, self.max_memory)
+        return SlicedTape(slicing, semiring, factors)
 
     def _slices(
         self,
@@ -347,6 +399,11 @@ class Engine:
         whole = np.zeros(self.model.shape(variables))
         whole[tuple([states.get(v, _ALL) for v in variables])] = values
         return whole
+
+    def _log(self, total: float, states: States, likelihoods: Likelihoods) -> float:
+        """log P(evidence), from the value of a forward pass."""
+        certain = not (states or likelihoods or self.model.divisors)  # whatever the rounding
+        return 0.0 if certain else math.log(total) + self._log_scale(likelihoods)
 
     def _log_scale(self, likelihoods: Likelihoods) -> float:
         """The logarithm of all that was divided out to keep every number at most one."""

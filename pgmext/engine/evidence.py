@@ -9,9 +9,10 @@ is divided by its largest weight on the way in, and that is given back in the lo
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pgmext.core import MISSING, Floats, Integers
 from pgmext.engine.semirings import Semiring
@@ -55,6 +56,10 @@ class EvidenceRows(NamedTuple):
     @property
     def size(self) -> int:
         return self.codes.shape[1]
+
+    def where(self, chosen: NDArray[np.bool_]) -> Self:
+        """Some of the rows."""
+        return self._replace(codes=self.codes[:, chosen])
 
     def evidence(self, row: int) -> CodedEvidence:
         """The findings of one row."""

@@ -116,16 +116,17 @@ def run(
 
         place = 1
         for v in asked:
+            card = starts[v + 1] - starts[v]
             for lane in range(used):
                 total = 0.0
-                for slot in range(starts[v], starts[v + 1]):
-                    if not leave_out:
-                        slope[slot * lanes + lane] *= value[slot * lanes + lane]
-                    total += slope[slot * lanes + lane]
-                for slot in range(starts[v], starts[v + 1]):
-                    share = slope[slot * lanes + lane] / total
-                    results[place + slot - starts[v], first + lane] = share
-            place += starts[v + 1] - starts[v]
+                for state in range(card):
+                    index = (starts[v] + state) * lanes + lane
+                    term = slope[index] if leave_out else slope[index] * value[index]
+                    results[place + state, first + lane] = term
+                    total += term
+                for state in range(card):
+                    results[place + state, first + lane] /= total
+            place += card
 
     for entry in range(len(gradient)):
         for lane in range(lanes):

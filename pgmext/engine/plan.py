@@ -6,8 +6,10 @@ computations". A plan holds no numbers. An executor, such as `dense`, runs it on
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from math import prod
 from typing import NamedTuple, TypeAlias
 
+from pgmext.engine.costs import FORWARD
 from pgmext.engine.layout import Layout, Scope
 
 Tree: TypeAlias = Sequence[tuple[int, int, int]]
@@ -24,7 +26,32 @@ class Plan(NamedTuple):
     root: int  # the key of the result
     order: Scope  # transposes the result to the order of the variables to keep
     cost: float  # rough nanoseconds of arithmetic in a forward pass
-    memory: int  # bytes for both passes
+    recorded_bytes: int  # to keep every operand for the way back
+    tree: Tree
+    keep: Scope
+
+    @property
+    def operations(self) -> int:
+        """The multiplications in a forward pass."""
+        spans = (sum(layout.groups, ()) for _, _, layout in self.steps)
+        return sum(prod(map(self.cards.__getitem__, span)) for span in spans)
+
+    def memory(self, passes: int, enough: float = 0) -> int:
+        """The most bytes in use at once, or any bound on that which is at most `enough`.
+
+        A lone forward pass frees each product once it is used. During a step it also holds the
+        operands' rearranged copies, the result, and as much again for scratch.
+        """
+        if passes > FORWARD or self.recorded_bytes <= enough:
+            return self.recorded_bytes
+        sizes: dict[int, int] = {}
+        live = peak = 0
+        for left, right, layout in self.steps:
+            size = prod(layout.result_shape)
+            peak = max(peak, live + layout.entries + size)
+            live += size - sizes.get(left, 0) - sizes.pop(right, 0)
+            sizes[left] = size
+        return min(8 * peak, self.recorded_bytes)
 
 
 def make_plan(
@@ -79,4 +106,6 @@ def make_plan(
         if layout.entries > largest:
             largest = layout.entries
     order = tuple(map(scope.index, keep))
-    return Plan(cards, scopes, units, steps, root, order, cost, 8 * (entries + 2 * largest))
+    return Plan(
+        cards, scopes, units, steps, root, order, cost, 8 * (entries + 2 * largest), tree, keep
+    )

@@ -18,6 +18,7 @@ from pgmext.engine.layout import Scope
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Plan, Tree
 from pgmext.engine.planner import Planner
+from pgmext.engine.slicing import Slicing, slice_plan
 
 
 class QueryPlan(NamedTuple):
@@ -30,6 +31,11 @@ class QueryPlan(NamedTuple):
     idle: Iterable[int]
     plan: Plan
     overhead: float  # rough nanoseconds to find and follow it, arithmetic aside
+    passes: int
+
+    def cost(self) -> float:
+        """Rough nanoseconds to answer the query."""
+        return (costs.QUERY + self.overhead) * (1 + self.passes) / 2 + self.passes * self.plan.cost
 
 
 class QueryPlanner:
@@ -65,7 +71,7 @@ class QueryPlanner:
         needed: frozenset[int] | None,
         keep: Scope,
         passes: int,
-        folded: bool = True,
+        folded: bool,
     ) -> QueryPlan:
         """A plan over the factors that bear on `needed` and `observed`; None needs them all.
 
@@ -82,10 +88,12 @@ class QueryPlanner:
                 idle = {v for v in spanned if blocks.home[v] not in keys}
             plan = self._planner.follow(tree, sliced(blocks, keys, observed | idle), keep)
             cheap = passes * plan.cost < 1.5 * costs.SEARCH * len(relevant)
-            if cheap and plan.memory <= self._max_memory:
-                return QueryPlan(blocks, idle, plan, costs.STEP * len(plan.steps))
+            if cheap and plan.memory(passes, self._max_memory) <= self._max_memory:
+                return QueryPlan(blocks, idle, plan, costs.STEP * len(plan.steps), passes)
         plan = self.search(sliced(self.unfolded, relevant, observed), keep, passes)
-        return QueryPlan(self.unfolded, (), plan, (costs.STEP + costs.SEARCH) * len(relevant))
+        return QueryPlan(
+            self.unfolded, (), plan, (costs.STEP + costs.SEARCH) * len(relevant), passes
+        )
 
     def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
         """The arithmetic in one pass over `factors`, along the model's own tree."""
@@ -96,6 +104,10 @@ class QueryPlanner:
     def search(self, scopes: dict[int, Scope], keep: Scope, passes: int) -> Plan:
         """A plan of their own for these factors."""
         return self._planner.follow(self._planner.search(scopes, keep, passes), scopes, keep)
+
+    def slicing(self, plan: Plan, passes: int) -> Slicing:
+        """How to run `plan` within the memory limit."""
+        return slice_plan(self._planner, plan, passes, self._max_memory)
 
 
 def sliced(blocks: Blocks, keys: Iterable[int], fixed: frozenset[int]) -> dict[int, Scope]:

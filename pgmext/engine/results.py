@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pgmext.core import PgmextError, format_bytes, spell, unknown
-from pgmext.engine.plan import Plan
+from pgmext.engine.slicing import Slicing, duration
 from pgmext.report import Bar, Heading, Report, Reportable, Sentence, Table, format_probability
 
 
@@ -117,22 +117,29 @@ class PlanSummary(Reportable):
     peak_memory : int
         The bytes that count against `max_memory`: an estimate of the working arrays.
     max_memory : float
+    slices : int
+        More than one if the query is past `max_memory`. The largest factor and the peak memory are
+        then those of a slice. A peak that is still past the limit means a refusal.
+    seconds : float
+        A rough estimate, from the sizes alone. Slices that would take over ten minutes are refused.
     """
 
     operations: int
     largest_factor: int
     peak_memory: int
     max_memory: float
+    slices: int
+    seconds: float
 
     @classmethod
-    def of(cls, plan: Plan, passes: int, max_memory: float) -> Self:
-        """The figures for work that amounts to `passes` forward passes of `plan`."""
-        layouts = [layout for _, _, layout in plan.steps]
-        spans = [sum(layout.groups, ()) for layout in layouts]
-        scopes = [*plan.scopes.values(), *(layout.scope for layout in layouts)]
-        operations = sum(math.prod(plan.cards[v] for v in span) for span in spans)
+    def of(cls, slicing: Slicing, passes: int, max_memory: float) -> Self:
+        """The figures for work that amounts to `passes` forward passes."""
+        plan, slices = slicing.plan, math.prod(slicing.shape)
+        scopes = [*plan.scopes.values(), *(layout.scope for _, _, layout in plan.steps)]
         largest = max(math.prod(plan.cards[v] for v in scope) for scope in scopes)
-        return cls(passes * operations, largest, max(plan.memory, 8 * largest), max_memory)
+        operations, memory = slicing.runs(passes) * plan.operations, plan.memory(passes)
+        seconds = slicing.cost(passes) / 1e9
+        return cls(operations, largest, max(memory, 8 * largest), max_memory, slices, seconds)
 
     def report(self) -> Report:
         rows = [
@@ -141,4 +148,6 @@ class PlanSummary(Reportable):
             ["peak memory", format_bytes(self.peak_memory)],
             ["max_memory", format_bytes(self.max_memory)],
         ]
+        if self.slices > 1:
+            rows += [["slices", f"{self.slices:,}"], ["time", duration(1e9 * self.seconds)]]
         return Report([Table(["plan", "size"], rows)])

@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 
 from pgmext.core import MISSING, Floats, ImpossibleEvidenceError, Integers, progress
-from pgmext.engine import costs
 from pgmext.engine.engine import Engine
 from pgmext.engine.evidence import CodedEvidence, EvidenceRows, States, split
 
@@ -32,9 +31,7 @@ class Rowwise:
             states, likelihoods = split(self.rows.evidence(int(row)))
             needed = None if asked is None else frozenset(asked).union(likelihoods)
             observed = frozenset(states) - self.rows.unsliced
-            query = self.engine.planner.plan(observed, needed, (), passes)
-            interpreter = (costs.QUERY + query.overhead) * (1 + passes) / 2
-            estimates.append(interpreter + passes * query.plan.cost)
+            estimates.append(self.engine.planner.plan(observed, needed, (), passes, True).cost())
         return median(estimates)
 
     def marginals(self, variables: Sequence[int]) -> tuple[Floats, Floats]:

@@ -28,9 +28,11 @@ _SCRATCH = 2**16  # entries of scratch space in a log-space product
 class Semiring:
     """An arithmetic, and how plain non-negative numbers enter and leave it."""
 
+    zero: float
     one: float
     from_probability: Callable[[Floats], Floats]
     to_probability: Callable[[Floats], Floats]
+    plus: np.ufunc
     times: np.ufunc
     over: np.ufunc
     product: Callable[[Floats, Floats], Floats]
@@ -84,9 +86,11 @@ def _in_logs(plus: np.ufunc) -> Semiring:
     def lane_product(left: Floats, right: Floats) -> Floats:
         return total(left.swapaxes(0, 1)[:, :, None], right[:, None], right.shape[1])
 
-    return Semiring(0.0, log, np.exp, np.add, np.subtract, product, lane_product)
+    return Semiring(-np.inf, 0.0, log, np.exp, plus, np.add, np.subtract, product, lane_product)
 
 
-SUM = Semiring(1.0, np.asarray, np.asarray, np.multiply, np.divide, _product, _lane_product)
+SUM = Semiring(
+    0.0, 1.0, np.asarray, np.asarray, np.add, np.multiply, np.divide, _product, _lane_product
+)
 LOG_SUM = _in_logs(np.logaddexp)
 LOG_MAX = _in_logs(np.maximum)

@@ -12,15 +12,18 @@ from typing import Any
 import numpy as np
 
 from pgmext.core import Floats
-from pgmext.engine.dense import Tape
 from pgmext.engine.layout import ROWS
+from pgmext.engine.slicing import AnyTape, SlicedTape
 
 
-def trace(tape: Tape, choose: Callable[[Floats], Any]) -> dict[int, Any]:
+def trace(tape: AnyTape, choose: Callable[[Floats], Any]) -> dict[int, Any]:
     """A state for each summed variable, or an array of them where the plan has rows.
 
     `choose` gets the worth of each option along the last axis, and returns its choice.
     """
+    if isinstance(tape, SlicedTape):  # which slice is one more choice
+        number = choose(tape.terms)
+        return tape.states(number) | trace(tape.run(number), choose)
     cards = [*tape.plan.cards]
     states: dict[int, Any] = {}
     if tape.value.ndim:
@@ -47,7 +50,7 @@ def trace(tape: Tape, choose: Callable[[Floats], Any]) -> dict[int, Any]:
     return states
 
 
-def draw(tape: Tape, rng: np.random.Generator) -> dict[int, Any]:
+def draw(tape: AnyTape, rng: np.random.Generator) -> dict[int, Any]:
     """States drawn in proportion to their terms in a sum pass."""
 
     def choose(worth: Floats) -> Any:
@@ -58,7 +61,7 @@ def draw(tape: Tape, rng: np.random.Generator) -> dict[int, Any]:
     return trace(tape, choose)
 
 
-def best_first(tape: Tape) -> Iterator[tuple[float, dict[int, int]]]:
+def best_first(tape: AnyTape) -> Iterator[tuple[float, dict[int, int]]]:
     """Every possible configuration of a max pass with its log value, from the best down.
 
     A configuration is the best one but for some detours: at a step, the option of another rank.
@@ -78,7 +81,7 @@ def best_first(tape: Tape) -> Iterator[tuple[float, dict[int, int]]]:
                 heappush(queue, (worse, (*earlier, (step, taken + 1))))
 
 
-def _walk(tape: Tape, ranks: dict[int, int]) -> tuple[dict[int, int], list[Floats]]:
+def _walk(tape: AnyTape, ranks: dict[int, int]) -> tuple[dict[int, int], list[Floats]]:
     options: list[Floats] = []
 
     def choose(worth: Floats) -> int:

@@ -52,7 +52,7 @@ class ColumnRoles(NamedTuple):
 
 def row_bytes(plan: Plan) -> float:
     """The memory that each row of a chunk takes."""
-    return plan.memory / costs.WIDTH + 8
+    return plan.recorded_bytes / costs.WIDTH + 8
 
 
 @dataclass(frozen=True)

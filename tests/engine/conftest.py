@@ -1,15 +1,52 @@
 import pytest
 
-from pgmext.engine import costs, engine, vectorized
+from pgmext.engine import Engine, costs, dense, engine, vectorized
+from pgmext.engine.planner import Planner
 from pgmext.engine.rowwise import Rowwise
+from pgmext.engine.slicing import SlicedTape, slice_plan
 
 
-@pytest.fixture(params=["as it comes", "in logs", "in lanes", "annealed", "small blocks"])
+def run_in_slices(self, plan, semiring, factors, passes):
+    """With a limit just under what the plan needs."""
+    slicing = slice_plan(Planner(plan.cards), plan, passes, 0.8 * plan.memory(passes))
+    if not 0 < len(slicing.fixed) < 4:
+        return dense.forward(plan, semiring, factors)
+    return SlicedTape(slicing, semiring, factors)
+
+
+@pytest.fixture
+def compiling(monkeypatch):
+    """Circuits cost nothing, so the first query compiles one."""
+    for name in ("NUMBA", "COMPILE", "COMPILE_FACTOR"):
+        monkeypatch.setattr(costs, name, 0)
+    for name in ("PRODUCT", "LANE_PRODUCT"):
+        monkeypatch.setattr(costs, name, 1e-9)
+
+
+@pytest.fixture(
+    params=[
+        "as it comes",
+        "in logs",
+        "in lanes",
+        "annealed",
+        "small blocks",
+        "compiled",
+        "compiled, some in logs",
+        "sliced",
+        "sliced in logs",
+    ]
+)
 def any_arithmetic(request, monkeypatch):
     """Send small networks down the paths that only large ones take by themselves."""
     if request.param != "as it comes":
         monkeypatch.setattr(costs, "BLOCK_ENTRIES", 24 if request.param == "small blocks" else 6)
-    if request.param == "in logs":
+    if "compiled" in request.param:
+        request.getfixturevalue("compiling")
+    if "sliced" in request.param:
+        monkeypatch.setattr(Engine, "_run", run_in_slices)
+    if request.param == "compiled, some in logs":
+        monkeypatch.setattr(engine, "FLOOR", 0.05)
+    elif "in logs" in request.param:
         monkeypatch.setattr(engine, "FLOOR", float("inf"))
         monkeypatch.setattr(vectorized, "FLOOR", 0.05)
     elif request.param == "in lanes":

@@ -1,0 +1,229 @@
+"""The compiled executor, and when to use it.
+
+A circuit is many times quicker than the dense executor on small steps and on factors with zeros,
+but it must be compiled, and numba must be loaded. Nobody knows how many queries will follow, so
+each of those is paid for once the dense executor has been asked for as much work as it costs. That
+never takes more than twice the best choice in hindsight: Karlin, Manasse, Rudolph and Sleator
+(1988), "Competitive snoopy caching". Work is estimated, and no clock or cache folder is consulted,
+so a program gives the same digits every time it runs.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, cached_property
+from importlib import import_module
+from itertools import accumulate, pairwise
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from pgmext.core import MISSING, Floats, TooLargeError, progress
+from pgmext.engine import costs
+from pgmext.engine.circuit import Circuit, by_factor, circuit_scopes, compile_plan, entries_of
+from pgmext.engine.evidence import EvidenceRows, Likelihoods, States, scaled
+from pgmext.engine.model import FactorModel
+from pgmext.engine.plan import Plan
+from pgmext.engine.planner import Planner
+from pgmext.engine.semirings import FLOOR, SUM, log
+
+_NONE = np.empty(0)
+
+
+class Compiled:
+    """A circuit with a model's numbers in it.
+
+    It does not work in logarithms. What underflows, or is impossible, is for the dense executor.
+    """
+
+    def __init__(
+        self, circuit: Circuit, model: FactorModel, entries: Floats, max_memory: float
+    ) -> None:
+        self.circuit, self.model, self._max_memory = circuit, model, max_memory
+        self._leaves = np.concatenate([[0, 1], np.full(circuit.starts[-1] - 2, -1), entries])
+
+    def query(
+        self,
+        states: States,
+        likelihoods: Likelihoods,
+        variables: Sequence[int] | None,
+        gradient: Floats = _NONE,
+    ) -> list[float]:
+        """The scaled P(evidence), and then the posteriors of `variables`, or of all, end to end."""
+        unobserved, asked, size = self._everything
+        codes, leaves = unobserved.copy(), self._leaves
+        for v, state in states.items():
+            codes[v, 0] = state
+        if likelihoods:
+            codes[list(likelihoods)], leaves = 0, self._weighted(likelihoods)
+        if variables is not None:
+            asked, size = np.array(variables, np.int64), 1 + sum(self.model.shape(variables))
+        results, weights = np.empty((size, 1)), _NONE if gradient is _NONE else np.ones(1)
+        _kernel().run(*self.circuit, leaves, codes, asked, False, weights, results, gradient)
+        return results.ravel().tolist()
+
+    def rows(
+        self,
+        rows: EvidenceRows,
+        variables: Sequence[int],
+        *,
+        leave_out: bool = False,
+        weights: Floats = _NONE,
+        gradient: Floats = _NONE,
+    ) -> tuple[Floats, Floats]:
+        """log P(row), NaN where it cannot be trusted, and posteriors of shape (states, rows).
+
+        The chunks and the order in which they are added up do not depend on the number of threads.
+        """
+        leaves, asked = self._weighted(rows.likelihoods), np.array(variables, np.int64)
+        results = np.empty((1 + sum(self.model.shape(variables)), rows.size))
+        row_bytes = 4 * len(rows.codes) + 8 * len(results)
+        width = min(costs.CHUNK / self.circuit.cost(1), self._max_memory / 8 / row_bytes)
+        width = costs.LANES * int(np.clip(width / costs.LANES, 4, 500))
+
+        def run(start: int) -> Floats:
+            chunk = slice(start, start + width)
+            codes = np.array(rows.codes[:, chunk], np.int32, order="C")
+            part, slopes = np.empty((len(results), codes.shape[1])), np.zeros(len(gradient))
+            seeds = np.array(weights[chunk], np.float64)
+            _kernel().run(*self.circuit, leaves, codes, asked, leave_out, seeds, part, slopes)
+            results[:, chunk] = part
+            return slopes
+
+        starts = range(0, rows.size, width)
+        room = self._max_memory / 2 / (self.circuit.scratch + width * row_bytes)
+        threads = int(min(_kernel().THREADS, len(starts) / 2, room))
+        pool = ThreadPoolExecutor(max(threads, 1))
+        try:
+            for slopes in progress(
+                (pool.map if threads > 1 else map)(run, starts), "Rows", len(starts)
+            ):
+                gradient += slopes
+        finally:
+            pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the other chunks
+        logs = log(results[0]) + self.model.log_scale + rows.log_scales(slice(None))
+        return np.where(results[0] > FLOOR, logs, np.nan), results[1:]
+
+    def gradient(self, states: States, likelihoods: Likelihoods) -> tuple[float, list[Floats]]:
+        """The scaled P(evidence), and the derivative of its logarithm by each scaled entry."""
+        gradient = np.zeros(len(self._entries))
+        (total,) = self.query(states, likelihoods, (), gradient)
+        return total, by_factor(gradient, self.model)
+
+    def expected_counts(self, rows: EvidenceRows, weights: Floats) -> tuple[Floats, list[Floats]]:
+        """The logarithms of `rows`, and the expected counts in those that can be trusted."""
+        gradient = np.zeros(len(self._entries))
+        logs, _ = self.rows(rows, (), weights=weights, gradient=gradient)
+        return logs, by_factor(gradient * self._entries, self.model)
+
+    def places(self, variables: Sequence[int] | None) -> list[tuple[int, slice]]:
+        """Where each variable's posterior is in the answer to a `query`."""
+        if variables is None:
+            return self._places
+        ends = accumulate(self.model.shape(variables), initial=1)
+        return [(v, slice(*pair)) for v, pair in zip(variables, pairwise(ends), strict=True)]
+
+    @cached_property
+    def _places(self) -> list[tuple[int, slice]]:
+        return self.places(self.model.variables)
+
+    @cached_property
+    def _everything(self) -> tuple[Any, Any, int]:
+        count, size = len(self.model.variables), int(self.circuit.starts[-1] - 1)
+        return np.full((count, 1), MISSING, np.int32), np.arange(count), size
+
+    @property
+    def _entries(self) -> Floats:
+        return self._leaves[self.circuit.starts[-1] :]
+
+    def _weighted(self, likelihoods: Likelihoods) -> Floats:
+        leaves, starts = self._leaves.copy(), self.circuit.starts
+        for v, weights in likelihoods.items():
+            leaves[starts[v] : starts[v + 1]] = scaled(weights, SUM)
+        return leaves
+
+
+class Compiler:
+    """Keeps the account of a model's work, and compiles its circuits when they are paid for.
+
+    There are at most two. One has the model's numbers built in. The *general* one has a slot for
+    every entry, zero or not, so it serves other numbers and gives the derivative by each entry.
+    """
+
+    towards_numba = 0.0
+    """Nanoseconds of work in this process that a circuit might have done."""
+
+    def __init__(self, model: FactorModel, max_memory: float) -> None:
+        self._model, self._max_memory, self._lock = model, max_memory, Lock()
+        self._work = [0.0, 0.0]
+        self._ready: list[Compiled | None] = [None, None]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Compiler, (self._model, self._max_memory)
+
+    def choose(
+        self,
+        model: FactorModel,
+        passes: int,
+        rows: int,
+        general: bool,
+        least: float,
+        estimate: Callable[[], float],
+    ) -> Compiled | None:
+        """The compiled executor for a job, or None where the dense one is the better choice.
+
+        That would take at `least` some nanoseconds, and its `estimate` takes planning to find.
+        """
+        general = general or model is not self._model
+        compiled = self._ready[general]
+        if compiled is None or compiled.circuit.cost(passes, rows) > least:
+            work = estimate()
+            compiled = compiled or self._pay(general, work, passes * rows)
+            if compiled is None or compiled.circuit.cost(passes, rows) > work:
+                return None
+        if compiled.model is not model:
+            compiled = Compiled(compiled.circuit, model, entries_of(model), self._max_memory)
+            self._ready[general] = compiled
+        return compiled if _kernel() else None
+
+    def _pay(self, general: bool, work: float, passes: int) -> Compiled | None:
+        self._work[general] += work
+        paid = self._work[general] - costs.COMPILE_FACTOR * len(self._model.scopes)
+        if paid < 0:
+            return None
+        Compiler.towards_numba += work
+        if Compiler.towards_numba < costs.NUMBA:
+            return None
+        with self._lock:
+            plan, operations = self._plan
+            # With no zeros left out, the size is known beforehand.
+            slower = general and passes * operations * costs.LANE_PRODUCT > work
+            if plan and not (self._ready[general] or slower or paid < costs.COMPILE * operations):
+                entries = entries_of(self._model)
+                constants = None if general else np.unique(entries)
+                circuit = compile_plan(plan, self._model, constants)
+                if 2 * (circuit.scratch + circuit.products.nbytes) > self._max_memory:
+                    self._work[general] = -math.inf
+                    return None
+                entries = entries if constants is None else constants
+                self._ready[general] = Compiled(circuit, self._model, entries, self._max_memory)
+        return self._ready[general]
+
+    @cached_property
+    def _plan(self) -> tuple[Plan | None, int]:
+        planner, scopes = Planner(self._model.cards, costs.products), circuit_scopes(self._model)
+        with suppress(TooLargeError):
+            plan = planner.follow(planner.search(scopes, (), costs.REUSE), scopes, ())
+            operations = plan.operations
+            if operations <= min(costs.MOST_PRODUCTS, self._max_memory / costs.COMPILE_BYTES):
+                return plan, operations
+        return None, 0
+
+
+@cache
+def _kernel() -> Any:
+    """None where numba is switched off or will not load, so the dense executor carries on."""
+    with suppress(ImportError):
+        return import_module("pgmext.engine.kernel")

@@ -1,0 +1,143 @@
+"""A plan that is past the memory limit, run in slices.
+
+Fixing the states of a few variables takes their axes off every factor. The plan is run once for
+each of their configurations, and the results are added up. That trades memory for time, and is the
+conditioning of Pearl (1986), "Fusion, propagation, and structuring in belief networks". The
+variables are chosen greedily, as in Gray and Kourtis (2021), "Hyper-optimized tensor network
+contraction".
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from pgmext.core import Floats, TooLargeError, format_bytes, progress
+from pgmext.engine import costs, dense
+from pgmext.engine.dense import Factors, Tape
+from pgmext.engine.elimination import ADVICE
+from pgmext.engine.layout import Scope
+from pgmext.engine.plan import Plan
+from pgmext.engine.planner import Planner
+from pgmext.engine.semirings import Semiring
+
+_UNITS = {"days": 86_400e9, "hours": 3600e9, "minutes": 60e9, "seconds": 1e9}
+_YEAR = 365 * _UNITS["days"]
+
+
+class Slicing(NamedTuple):
+    """The `plan` for each configuration of the `fixed` variables, which is a slice of `whole`."""
+
+    whole: Plan
+    fixed: Scope
+    plan: Plan
+
+    @property
+    def shape(self) -> Scope:
+        return tuple([self.plan.cards[v] for v in self.fixed])
+
+    def runs(self, passes: int) -> int:
+        """Passes in all. To go back through a slice, its forward pass has to be repeated."""
+        return math.prod(self.shape) * (passes + bool(self.fixed and passes == costs.BOTH_WAYS))
+
+    def cost(self, passes: int) -> float:
+        """Rough nanoseconds."""
+        return self.runs(passes) * (self.plan.cost + costs.PASS * len(self.plan.steps))
+
+    def check(self, passes: int, slowdown: int, max_memory: float) -> None:
+        """Refuse slices that are still too large, or that would take too long."""
+        cost = slowdown * self.cost(passes)
+        if cost > costs.LONGEST:
+            cause = f"In slices that fit, it would take {duration(cost)}. {ADVICE}"
+        elif self.plan.memory(passes) > max_memory:
+            cause = "Not even a slice of it fits."
+        else:
+            return
+        needed, limit = format_bytes(self.whole.memory(passes)), format_bytes(max_memory)
+        raise TooLargeError(f"This query needs {needed}; the limit is {limit}. {cause}")
+
+
+def duration(nanoseconds: float) -> str:
+    """An estimated time in words.
+
+    >>> duration(1e13)
+    'about 3 hours'
+    """
+    if nanoseconds > _YEAR:
+        return "over a year"
+    for unit, length in _UNITS.items():
+        if nanoseconds >= 2 * length:
+            return f"about {nanoseconds / length:.0f} {unit}"
+    return "a second or less"
+
+
+def slice_plan(planner: Planner, whole: Plan, passes: int, max_memory: float) -> Slicing:
+    """Fix variables until a slice fits, or none is left, or it would take over a year."""
+    slicing = Slicing(whole, (), whole)
+    while slicing.plan.memory(passes) > max_memory and slicing.cost(passes) <= _YEAR:
+        plan = slicing.plan
+        if (v := _best_to_fix(plan)) is None:
+            break
+        scopes = {key: tuple([u for u in axes if u != v]) for key, axes in plan.scopes.items()}
+        slicing = Slicing(whole, (*slicing.fixed, v), planner.follow(plan.tree, scopes, plan.keep))
+    return slicing
+
+
+def _best_to_fix(plan: Plan) -> int | None:
+    """The variable that takes away most entries for the number of slices that it adds."""
+    entries: dict[int, int] = defaultdict(int)
+    for _, _, layout in plan.steps:
+        for v in sum(layout.groups, ()):
+            entries[v] += layout.entries
+    cards = {v: plan.cards[v] for v in entries if plan.cards[v] > 1 and v not in plan.keep}
+    return max(
+        cards, key=lambda v: entries[v] * (1 - 1 / cards[v]) / math.log(cards[v]), default=None
+    )
+
+
+class SlicedTape:
+    """A forward pass that keeps only each slice's value. Going back runs the slices again."""
+
+    def __init__(self, slicing: Slicing, semiring: Semiring, factors: Factors) -> None:
+        self.slicing, self.plan = slicing, slicing.whole
+        self.semiring, self.factors = semiring, factors
+        self.value = np.full([self.plan.cards[v] for v in self.plan.keep], semiring.zero)
+        self.terms = np.empty(math.prod(slicing.shape))
+        for number in self._numbers():
+            value = self.run(number, recorded=False).value
+            semiring.plus(self.value, value, out=self.value)
+            self.terms[number] = value.max()
+
+    def states(self, number: int) -> dict[int, int]:
+        """The configuration that a slice fixes."""
+        states = map(int, np.unravel_index(number, self.slicing.shape))
+        return dict(zip(self.slicing.fixed, states, strict=True))
+
+    def run(self, number: int, recorded: bool = True) -> Tape:
+        """The forward pass of one slice."""
+        factors = self._views(self.factors, number)
+        return dense.forward(self.slicing.plan, self.semiring, factors, recorded)
+
+    def backward(self, seed: Floats, wanted: Collection[int]) -> Factors:
+        """As `Tape.backward`."""
+        totals = {key: np.full(self.factors[key].shape, self.semiring.zero) for key in wanted}
+        for number in self._numbers():
+            derivatives = self.run(number).backward(seed, wanted)
+            for key, view in self._views(totals, number).items():
+                self.semiring.plus(view, derivatives[key], out=view)
+        return totals
+
+    def _numbers(self) -> Iterable[int]:
+        return progress(range(len(self.terms)), "Slices")
+
+    def _views(self, arrays: Factors, number: int) -> Factors:
+        states, scopes = self.states(number), self.plan.scopes
+        return {
+            key: array[(*[states.get(v, slice(None)) for v in scopes[key]], ...)]
+            for key, array in arrays.items()
+        }
+
+
+AnyTape: TypeAlias = Tape | SlicedTape
