@@ -173,12 +173,11 @@ def test_a_plan_sizes_up_a_query_past_the_limit():
     assert "1,073,741,824" in str(plan)
 
 
-def test_a_plans_peak_memory_is_the_least_limit_that_lets_it_run():
+def test_a_plans_peak_memory_is_the_least_limit_that_needs_no_slices():
     model = px.as_network(px.example_network("water"))
     peak = px.ExactInference(model).plan().peak_memory
-    px.ExactInference(model, peak).marginals()
-    with pytest.raises(px.TooLargeError):
-        px.ExactInference(model, peak - 1).marginals()
+    assert px.ExactInference(model, peak).plan().slices == 1
+    assert px.ExactInference(model, peak - 1).plan().slices > 1
 
 
 def test_a_limit_given_beside_an_engine_wins_even_if_it_is_the_default():
