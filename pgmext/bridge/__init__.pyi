@@ -12,6 +12,13 @@ from .frames import label_index as label_index
 from .frames import state_index as state_index
 from .models import Model as Model
 from .models import as_dag as as_dag
+from .models import as_graph as as_graph
 from .models import as_network as as_network
+from .models import encode_model as encode_model
+from .models import require_bayesian as require_bayesian
 from .models import to_cpds as to_cpds
 from .models import to_model as to_model
+from .models import unroll as unroll
+from .noisy import noisy_and as noisy_and
+from .noisy import noisy_max as noisy_max
+from .noisy import noisy_or as noisy_or

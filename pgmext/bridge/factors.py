@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pgmext.core import Floats, Labels, Network, PgmextError, listing
+from pgmext.core import Floats, Gate, Integers, Labels, Network, PgmextError, listing
 
 if TYPE_CHECKING:
     from pgmpy.factors.discrete import DiscreteFactor
@@ -17,18 +19,40 @@ def aligned_values(factor: DiscreteFactor, states: Sequence[Labels]) -> Floats:
     """The factor's values with each axis in the order of `states`, matched by label."""
     values = np.asarray(factor.values)
     for axis, (variable, wanted) in enumerate(zip(factor.variables, states, strict=True)):
-        listed = states_of(factor, variable)
-        if tuple(listed) == wanted:
-            continue
-        codes = [wanted.find(state) for state in listed]
-        if len(codes) != len(wanted) or set(codes) != set(range(len(wanted))):
-            raise PgmextError(
-                f"The CPD of {factor.variables[0]!r} gives {variable!r} the states "
-                f"[{listing(listed)}], but that variable has [{listing(wanted)}]. "
-                "Give it state_names that match."
-            )
-        values = values.take(np.argsort(np.array(codes)), axis)
+        if (places := _places(factor, variable, wanted)) is not None:
+            values = values.take(places, axis)
     return values
+
+
+def aligned_cpd(cpd: DiscreteFactor, states: Sequence[Labels]) -> Floats | Gate:
+    """`aligned_values` with the CPD's own variable on the last axis. A gate stays one."""
+    gate: Gate | None = getattr(cpd, "gate", None)
+    if gate is None:
+        values = aligned_values(cpd, states)
+        return values.transpose(*range(1, values.ndim), 0)
+    child, *orders = map(partial(_places, cpd), cpd.variables, states)
+    if child is not None:  # only in a dynamic network, whose slices list the states differently
+        return np.moveaxis(aligned_values(cpd, states), 0, -1)
+    pairs = zip(gate.links, orders, strict=True)
+    links = [link if order is None else link[order] for link, order in pairs]
+    return replace(gate, draws=np.vstack([*links, gate.draws[-1]]))
+
+
+def _places(factor: DiscreteFactor, variable: Hashable, wanted: Labels) -> Integers | None:
+    """Where the factor lists each of the `wanted` states; None if it has that order."""
+    listed = states_of(factor, variable)
+    if tuple(listed) == wanted:
+        return None
+    codes = [wanted.find(state) for state in listed]
+    if len(codes) != len(wanted) or set(codes) != set(range(len(wanted))):
+        owner = f"factor over [{listing(factor.variables)}]"
+        if hasattr(factor, "variable"):
+            owner = f"CPD of {factor.variables[0]!r}"
+        raise PgmextError(
+            f"The {owner} gives {variable!r} the states [{listing(listed)}], but that variable "
+            f"has [{listing(wanted)}]. Give it state_names that match."
+        )
+    return np.argsort(np.array(codes))
 
 
 def states_of(factor: DiscreteFactor, variable: Hashable) -> Sequence[Hashable]:
@@ -37,10 +61,21 @@ def states_of(factor: DiscreteFactor, variable: Hashable) -> Sequence[Hashable]:
     return range(factor.cardinality[factor.variables.index(variable)])
 
 
+def parents_of(cpd: DiscreteFactor, model: Any) -> list[Any]:
+    """The variables that a CPD is conditioned on, which must be its parents in the graph."""
+    variable, *given = cpd.variables
+    if set(given) != set(model.pred[variable]):
+        raise PgmextError(
+            f"The CPD of {variable!r} is conditioned on [{listing(given)}], "
+            f"but its parents in the graph are [{listing(model.pred[variable])}]."
+        )
+    return given
+
+
 def as_likelihoods(network: Network, factors: Iterable[DiscreteFactor]) -> dict[int, Floats]:
     """Virtual evidence as a weight for each state. Several factors on one variable multiply."""
     likelihoods: dict[int, Floats] = {}
-    for factor in factors if isinstance(factors, Iterable) else [factors]:
+    for factor in factors:
         if len(getattr(factor, "variables", ())) != 1:
             raise PgmextError(
                 "Virtual evidence is a list of TabularCPD or DiscreteFactor, each over one "

@@ -1,11 +1,22 @@
-"""pgmpy's graphs and models to `Dag` and `Network`, and back."""
+"""pgmpy's graphs and models to `Dag` and `Network` of each kind, and back."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from pgmext.bridge.factors import aligned_values, states_of
-from pgmext.core import Dag, Labels, Network, PgmextError, listing
+from pgmext.bridge.dynamic import encode_dynamic, to_dynamic_model
+from pgmext.bridge.factors import aligned_cpd, parents_of, states_of
+from pgmext.bridge.undirected import encode_undirected, is_a, to_markov_model, undirected_graph
+from pgmext.core import (
+    Dag,
+    DynamicNetwork,
+    Gate,
+    Labels,
+    Network,
+    PgmextError,
+    UndirectedNetwork,
+    listing,
+)
 
 if TYPE_CHECKING:
     from pgmpy.factors.discrete import TabularCPD
@@ -13,10 +24,38 @@ if TYPE_CHECKING:
 
 Model: TypeAlias = "DiscreteBayesianNetwork | Network"
 
+_UNDIRECTED = (
+    "This needs a Bayesian network, not a Markov network or factor graph, whose edges have no "
+    "direction. ExactInference, explain and trace_dseparation take those."
+)
+
+
+def require_discrete_model(model: object) -> None:
+    """Refuse, by name, the kinds of pgmpy model whose variables need not be discrete."""
+    if is_a(model, "LinearGaussianBayesianNetwork", "FunctionalBayesianNetwork"):
+        raise PgmextError(
+            f"A {type(model).__name__} is not handled: this needs discrete variables with tabular "
+            "or noisy CPDs. Bin its data, and fit a DiscreteBayesianNetwork."
+        )
+
+
+def require_bayesian(network: Network) -> Network:
+    """`network`, unless it is undirected or dynamic."""
+    if not network.directed:
+        raise PgmextError(_UNDIRECTED)
+    if isinstance(network, DynamicNetwork):
+        raise PgmextError(
+            "This needs a Bayesian network of a fixed size, not a DynamicBayesianNetwork. "
+            "Pass unroll(model, slices)."
+        )
+    return network
+
 
 def as_dag(graph: Any) -> Dag:
     """The graph of a pgmpy model, pgmpy DAG or networkx DiGraph. A `Dag` passes through."""
     graph = getattr(graph, "coded_network", graph)
+    if not getattr(graph, "directed", True) or hasattr(graph, "factors"):
+        raise PgmextError(_UNDIRECTED)
     if isinstance(graph, Dag):
         return graph
     if not hasattr(graph, "pred"):
@@ -35,6 +74,15 @@ def as_dag(graph: Any) -> Dag:
     return Dag(variables, (map(code, graph.predecessors(variable)) for variable in variables))
 
 
+def as_graph(graph: Any) -> Dag:
+    """`as_dag`, which also takes a Markov network, factor graph or undirected networkx graph."""
+    graph = getattr(graph, "coded_network", graph)
+    if isinstance(graph, Dag):
+        return graph
+    undirected = hasattr(graph, "adj") and not hasattr(graph, "pred")
+    return undirected_graph(graph) if undirected else as_dag(graph)
+
+
 def as_network(model: Model) -> Network:
     """A checked, integer-coded copy of a model, which is what `pgmext.reference` works on.
 
@@ -49,53 +97,95 @@ def as_network(model: Model) -> Network:
     >>> network.variables, network.parents, network.encode({"C": "inactive"})
     (('A', 'B', 'C'), ((), (), (0, 1)), {2: 1})
     """
+    return require_bayesian(encode_model(model))
+
+
+def encode_model(model: Any) -> Network:
+    """`as_network` for a model of any kind: Bayesian, undirected or dynamic."""
     model = getattr(model, "coded_network", model)
     if isinstance(model, Network):
         return model
+    require_discrete_model(model)
+    if hasattr(model, "factors") and hasattr(model, "adj"):
+        return encode_undirected(model)
     if not (hasattr(model, "cpds") and hasattr(model, "pred")):
         raise PgmextError(f"Expected a pgmpy DiscreteBayesianNetwork, not {type(model).__name__}.")
+    if is_a(model, "DynamicBayesianNetwork"):
+        return encode_dynamic(model)
     variables = Labels(model)
-    cpds = {cpd.variable: cpd for cpd in model.cpds if hasattr(cpd, "values")}
+    cpds = {cpd.variable: cpd for cpd in model.cpds if hasattr(cpd, "cardinality")}
     if missing := [variable for variable in variables if variable not in cpds]:
         raise PgmextError(f"The model has no CPD for {listing(missing)}. Add or fit its CPDs.")
     states = {variable: Labels(states_of(cpds[variable], variable)) for variable in variables}
-    parents, tables = [], []
+    parents, values = [], []
     for variable in variables:
-        given = cpds[variable].variables[1:]
-        if set(given) != set(model.pred[variable]):
-            raise PgmextError(
-                f"The CPD of {variable!r} is conditioned on [{listing(given)}], "
-                f"but its parents in the graph are [{listing(model.pred[variable])}]."
-            )
+        given = parents_of(cpds[variable], model)
         parents.append([variables.codes[parent] for parent in given])
-        table = aligned_values(cpds[variable], [states[name] for name in (variable, *given)])
-        tables.append(table.transpose(*range(1, table.ndim), 0))
-    return Network(variables, states.values(), parents, tables, str(model.name))
+        values.append(aligned_cpd(cpds[variable], [states[name] for name in (variable, *given)]))
+    return Network(variables, states.values(), parents, values, str(model.name))
+
+
+def unroll(model: Any, slices: int) -> DiscreteBayesianNetwork:
+    """A dynamic network as an ordinary one, with a variable (name, slice) for each slice.
+
+    Parameters
+    ----------
+    model : DynamicBayesianNetwork
+    slices : int
+        They are numbered from 0. Every slice after the first has the CPDs of slice 1.
+
+    Returns
+    -------
+    DiscreteBayesianNetwork
+
+    See Also
+    --------
+    ExactInference : Unrolls a dynamic network as far as each query needs.
+
+    Examples
+    --------
+    >>> from pgmpy.factors.discrete import TabularCPD
+    >>> from pgmpy.models import DynamicBayesianNetwork
+    >>> model = DynamicBayesianNetwork([(("Rain", 0), ("Rain", 1))])
+    >>> model.add_cpds(
+    ...     TabularCPD(("Rain", 0), 2, [[0.5], [0.5]]),
+    ...     TabularCPD(("Rain", 1), 2, [[0.7, 0.3], [0.3, 0.7]], [("Rain", 0)], [2]),
+    ... )
+    >>> list(unroll(model, 3).edges)
+    [(('Rain', 0), ('Rain', 1)), (('Rain', 1), ('Rain', 2))]
+    """
+    if not isinstance(network := encode_model(model), DynamicNetwork):
+        raise PgmextError(f"Expected a DynamicBayesianNetwork, not {type(model).__name__}.")
+    return to_model(network.unroll(slices))
 
 
 def to_cpds(network: Network) -> list[TabularCPD]:
     """The network's CPDs, with the numbers as given."""
     from pgmpy.factors.discrete import TabularCPD
 
-    return [
-        TabularCPD(
-            network.variables[v],
-            network.cards[v],
-            table.reshape(-1, network.cards[v]).T,
-            [network.variables[parent] for parent in network.parents[v]],
-            network.shape(network.parents[v]),
-            {network.variables[u]: list(network.states[u]) for u in (v, *network.parents[v])},
-        )
-        for v, table in enumerate(network.given_cpds)
-    ]
+    from pgmext.bridge.noisy import NoisyCPD
+
+    cpds = []
+    for v, cpd in enumerate(network.given):
+        states = {network.variables[u]: list(network.states[u]) for u in (v, *network.parents[v])}
+        if isinstance(cpd, Gate):
+            cpds.append(NoisyCPD(cpd, states))
+        else:
+            (name, *parents), (*cards, card) = states, cpd.shape
+            cpds.append(TabularCPD(name, card, cpd.reshape(-1, card).T, parents, cards, states))
+    return cpds
 
 
 def to_model(network: Network) -> DiscreteBayesianNetwork:
-    """The network as a pgmpy model."""
+    """The network as a pgmpy model of its kind."""
     from networkx import DiGraph
     from pgmpy.models import DiscreteBayesianNetwork
 
-    # The network is already checked; pgmpy's given methods take quadratic time to check it again.
+    if isinstance(network, UndirectedNetwork):
+        return to_markov_model(network)
+    if isinstance(network, DynamicNetwork):
+        return to_dynamic_model(network, to_cpds(network))
+    # The network is already checked; pgmpy's methods take quadratic time to check it again.
     model = DiscreteBayesianNetwork()
     names = network.variables
     model.add_nodes_from(names)

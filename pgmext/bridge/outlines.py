@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pgmext.bridge.factors import states_of
-from pgmext.bridge.models import as_dag
+from pgmext.bridge.models import as_dag, require_discrete_model
 from pgmext.core import Dag, Labels, Network, PgmextError
 
 
@@ -27,10 +27,11 @@ def as_outline(model: Any) -> Outline:
             "A DynamicBayesianNetwork cannot be fitted: its CPDs are shared among time slices, "
             "and only a DiscreteBayesianNetwork's are counted."
         )
+    require_discrete_model(model)
     dag = as_dag(model)
     parents, states = list(dag.parents), {}
     for cpd in getattr(model, "cpds", ()):
-        if hasattr(cpd, "values") and cpd.variable in dag.variables.codes:
+        if hasattr(cpd, "cardinality") and cpd.variable in dag.variables.codes:
             v = dag.variable(cpd.variable)
             states[cpd.variable] = Labels(states_of(cpd, cpd.variable))
             if set(cpd.variables[1:]) == {dag.variables[parent] for parent in parents[v]}:

@@ -7,6 +7,8 @@ from .dataset import MISSING as MISSING
 from .dataset import Dataset as Dataset
 from .diagram import Diagram as Diagram
 from .diagram import NodeKind as NodeKind
+from .dynamic import DynamicNetwork as DynamicNetwork
+from .dynamic import Timed as Timed
 from .entries import Entries as Entries
 from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .errors import ParseError as ParseError
@@ -19,6 +21,7 @@ from .evidence import encode_evidence as encode_evidence
 from .evidence import observed_states as observed_states
 from .extras import require as require
 from .files import write_atomically as write_atomically
+from .gates import Gate as Gate
 from .labels import Labels as Labels
 from .labels import suggestion as suggestion
 from .labels import unknown as unknown
@@ -33,6 +36,8 @@ from .query import Query as Query
 from .query import encode_query as encode_query
 from .terminal import printable as printable
 from .terminal import progress as progress
+from .undirected import UndirectedGraph as UndirectedGraph
+from .undirected import UndirectedNetwork as UndirectedNetwork
 from .wording import conditional as conditional
 from .wording import count_of as count_of
 from .wording import listing as listing

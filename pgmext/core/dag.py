@@ -28,6 +28,8 @@ class Dag:
     ((1, 2, 0), {0, 1, 2})
     """
 
+    directed = True
+
     def __init__(self, variables: Iterable[Hashable], parents: Iterable[Iterable[int]]) -> None:
         self.variables = Labels(variables)
         self.variables.require_distinct("variable")

@@ -1,7 +1,10 @@
 """An integer-coded Bayesian network with its labels."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise, starmap
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,9 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from pgmext.core.annotations import Annotation
 from pgmext.core.dag import Dag
-from pgmext.core.errors import PgmextError
+from pgmext.core.errors import PgmextError, TooLargeError
+from pgmext.core.gates import MAX_EXPANDED, Gate
 from pgmext.core.intervals import Interval, as_number, intervals_of, locate
 from pgmext.core.labels import Labels, unknown
+from pgmext.core.limits import format_bytes
 from pgmext.core.wording import conditional, listing
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -34,7 +39,7 @@ class Network(Dag):
         Each variable's states.
     parents : iterable of iterable of int
         Each variable's parents, by code.
-    cpds : iterable of array_like
+    cpds : iterable of array_like or Gate
         ``cpds[v]`` has an axis for each parent, in order, and a last one for ``v`` itself.
     name : str
     annotations : mapping, optional
@@ -46,9 +51,13 @@ class Network(Dag):
         The number of states of each variable.
     cpds : tuple of ndarray
         The conditional probability distributions to compute with. Each sums to one along its last
-        axis.
+        axis. Asking for them expands every gate.
     given_cpds : tuple of ndarray
         The CPDs with the numbers as given, for writing to files.
+    gates : dict of Gate
+        By variable, the noisy-MAX CPDs.
+    parameters, given : tuple
+        As `cpds` with each gate's draws in its place, and as `given_cpds` with the gate itself.
 
     Examples
     --------
@@ -62,20 +71,42 @@ class Network(Dag):
         variables: Iterable[Hashable],
         states: Iterable[Iterable[Hashable]],
         parents: Iterable[Iterable[int]],
-        cpds: Iterable[ArrayLike],
+        cpds: Iterable[ArrayLike | Gate],
         name: str = "",
         annotations: Mapping[int, Annotation] | None = None,
     ) -> None:
         super().__init__(variables, parents)
-        self.name, self.annotations = name, dict(annotations or {})
+        self._label(states, name, annotations or {})
+        self.given = tuple(
+            cpd if isinstance(cpd, Gate) else np.array(cpd, np.float64, order="C") for cpd in cpds
+        )
+        self.parameters = tuple(map(self._normalised, range(len(self))))
+        self.gates = {
+            v: replace(gate, draws=self.parameters[v])
+            for v, gate in enumerate(self.given)
+            if isinstance(gate, Gate)
+        }
+
+    def _label(
+        self, states: Iterable[Iterable[Hashable]], name: str, annotations: Mapping[int, Annotation]
+    ) -> None:
+        self.name, self.annotations = name, dict(annotations)
         self.states = tuple(map(Labels, states))
         self.cards = tuple(map(len, self.states))
-        self.given_cpds = tuple(np.array(cpd, np.float64, order="C") for cpd in cpds)
         for variable, labels in zip(self.variables, self.states, strict=True):
             if not labels:
                 raise PgmextError(f"Variable {variable!r} has no states.")
             labels.require_distinct("state", f" in variable {variable!r}")
-        self.cpds = tuple(map(self._normalised, range(len(self))))
+
+    @cached_property
+    def cpds(self) -> tuple[Floats, ...]:
+        full = expand({self.variables[v]: gate for v, gate in self.gates.items()})
+        return tuple(map(full.get, self.variables, self.parameters))
+
+    @cached_property
+    def given_cpds(self) -> tuple[Floats, ...]:
+        pairs = zip(self.given, self.cpds, strict=True)
+        return tuple(full if isinstance(given, Gate) else given for given, full in pairs)
 
     @property
     def states_by_label(self) -> dict[Hashable, Labels]:
@@ -169,22 +200,26 @@ class Network(Dag):
 
     def with_cpds(self, cpds: Iterable[ArrayLike]) -> "Network":
         """The same graph and labels with other numbers."""
-        return Network(self.variables, self.states, self.parents, cpds, self.name, self.annotations)
+        return type(self)(
+            self.variables, self.states, self.parents, cpds, self.name, self.annotations
+        )
 
     def intervene(self, distributions: Mapping[int, ArrayLike]) -> "Network":
         """Pearl's do(): some variables lose their parents, and take the given `distributions`."""
-        parents, cpds = list(self.parents), list[ArrayLike](self.cpds)
+        parents, cpds = list(self.parents), list[ArrayLike | Gate](self.given)
         for v, distribution in distributions.items():
             parents[v], cpds[v] = (), distribution
         return Network(self.variables, self.states, parents, cpds, self.name, self.annotations)
 
     def _normalised(self, v: int) -> Floats:
-        cpd, shape = self.given_cpds[v], self.shape(self.family(v))
+        cpd, shape = self.given[v], self.shape(self.family(v))
         if cpd.shape != shape:
             raise PgmextError(
                 f"The CPD of {self.variables[v]!r} has shape {cpd.shape}; "
                 f"its parents and states need {shape}."
             )
+        if isinstance(cpd, Gate):  # its makers check it
+            return cpd.draws / cpd.draws.sum(axis=1, keepdims=True)
         sums = cpd.sum(axis=-1, keepdims=True)
         error = np.abs(sums - 1)
         worst = error.max()
@@ -194,6 +229,18 @@ class Network(Dag):
             name = self.describe_distribution(v, map(int, configuration))
             raise PgmextError(f"The distribution {name} {_fault(cpd[configuration])}.")
         return cpd if worst <= EXACT else cpd / np.where(error <= EXACT, 1, sums)
+
+
+def expand(gates: Mapping[Hashable, Gate]) -> dict[Hashable, Floats]:
+    """The full CPDs of `gates`, by the same names, unless they are too large."""
+    if 8 * sum(prod(gate.shape) for gate in gates.values()) > MAX_EXPANDED:
+        widest = max(gates, key=lambda name: prod(gates[name].shape))
+        raise TooLargeError(
+            f"This needs noisy CPDs written out in full, which would take over "
+            f"{format_bytes(MAX_EXPANDED)}: {widest!r} has {len(gates[widest].shape) - 1:,} "
+            "parents. ExactInference, explain, sensitivity and XDSL files keep them compact."
+        )
+    return {name: gate.expand() for name, gate in gates.items()}
 
 
 def _captioned(label: object, captions: Sequence[str]) -> int | None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -13,9 +15,11 @@ from pgmext.core import (
     MAX_MEMORY,
     MISSING,
     Dataset,
+    DynamicNetwork,
     Evidence,
     ImpossibleEvidenceError,
     Query,
+    TooLargeError,
     check_memory,
     encode_query,
     listing,
@@ -24,6 +28,7 @@ from pgmext.core import (
 )
 from pgmext.engine.batch import Batch
 from pgmext.engine.engine import Engine
+from pgmext.engine.leaves import marginals_by_parts
 from pgmext.engine.results import Completion, Marginals, PlanSummary
 
 if TYPE_CHECKING:
@@ -39,9 +44,10 @@ class LabelledInference:
     """Exact inference by label, without importing pgmpy. `ExactInference` builds on it."""
 
     def __init__(self, model: bridge.Model, max_memory: float | None = None) -> None:
-        self.coded_network = bridge.as_network(model)
-        self._engine = as_engine(self.coded_network, max_memory)
+        self.coded_network = bridge.encode_model(model)
+        self._engine = Engine(self.coded_network, MAX_MEMORY if max_memory is None else max_memory)
         self._batch = Batch(self._engine)
+        self._unrolled: dict[int, LabelledInference] = {}
 
     def marginals(
         self,
@@ -74,16 +80,19 @@ class LabelledInference:
         >>> round(engine.marginals({"C": "active"})["A"]["active"], 3)
         0.514
         """
-        network = self.coded_network
-        engine, query = prepare(self, None, evidence, do)
-        posteriors = engine.marginals(self._weighted(query, virtual_evidence))
+        engine, query, weighted = self._prepare(None, evidence, do, virtual_evidence)
+        network, posteriors = query.network, marginals_by_parts(engine, weighted, None)
         probabilities = {
             network.variables[v]: dict(
                 zip(network.states[v], posteriors.distributions[v], strict=True)
             )
             for v in query.unobserved
         }
-        return Marginals(probabilities, query.findings, posteriors.log_probability, query.settings)
+        try:
+            log_probability = posteriors.log_probability - self._log_z if weighted else 0.0
+        except TooLargeError:  # only the evidence made this Markov network tractable
+            log_probability = math.nan
+        return Marginals(probabilities, query.findings, log_probability, query.settings)
 
     def log_probability(
         self,
@@ -101,8 +110,27 @@ class LabelledInference:
         >>> round(math.exp(engine.log_probability({"C": "active"})), 3)
         0.403
         """
-        engine, query = prepare(self, None, evidence, do)
-        return engine.log_probability(self._weighted(query, virtual_evidence))
+        engine, _, weighted = self._prepare(None, evidence, do, virtual_evidence)
+        return engine.log_probability(weighted) - self._log_z
+
+    def log_partition(self, evidence: Findings = None) -> float:
+        """ln Z: of the product of the factors, summed over the states that the evidence allows.
+
+        A Bayesian network's factors are its CPDs, so there it is `log_probability`.
+
+        Examples
+        --------
+        >>> import math, pgmext as px
+        >>> from pgmpy.factors.discrete import DiscreteFactor
+        >>> from pgmpy.models import DiscreteMarkovNetwork
+        >>> model = DiscreteMarkovNetwork([("A", "B")])
+        >>> model.add_factors(DiscreteFactor(["A", "B"], [2, 2], [1, 2, 3, 4]))
+        >>> engine = px.ExactInference(model)
+        >>> [round(math.exp(engine.log_partition(given))) for given in ({}, {"A": 1})]
+        [10, 7]
+        """
+        engine, _, weighted = self._prepare(None, evidence)
+        return engine.log_probability(weighted)
 
     def most_probable(
         self,
@@ -130,8 +158,8 @@ class LabelledInference:
         {'A': 'active', 'B': 'inactive'} 0.313
         """
         whole_number(k, "k", least=1)
-        engine, query = prepare(self, None, evidence, do)
-        ranked = engine.most_probable(self._weighted(query, virtual_evidence), k, query.unobserved)
+        engine, query, weighted = self._prepare(None, evidence, do, virtual_evidence)
+        ranked = engine.most_probable(weighted, k, query.unobserved)
         return [
             Completion(query.network.decode(states), query.findings, log, query.settings)
             for states, log in ranked
@@ -160,7 +188,7 @@ class LabelledInference:
         >>> px.ExactInference(px.example_network("gene")).plan("A", {"C": "active"}).largest_factor
         4
         """
-        engine, query = prepare(self, self._names(variables), evidence, do)
+        engine, query, _ = self._prepare(self._names(variables), evidence, do)
         return engine.plan(query.targets or None, query.evidence)
 
     def predict_proba(
@@ -202,12 +230,12 @@ class LabelledInference:
         """
         import pandas as pd
 
-        network = self.coded_network
+        batch, coded = self._encode_rows(data, on_impossible, on_unknown, variables)
+        network = batch.engine.network
         chosen = range(len(network)) if variables is None else network.select(variables)
-        coded = self._encode_rows(data, on_impossible, on_unknown)
         size = 8 * coded.rows * sum(network.shape(chosen))
         check_memory(size, "A result for so many rows and variables", self._engine.max_memory)
-        posteriors = self._batch.predictions(coded.codes, chosen)
+        posteriors = batch.predictions(coded.codes, chosen)
         _check_rows(np.isnan(posteriors.sum(axis=0)), data, on_impossible)
         return pd.DataFrame(
             posteriors.T, data.index, bridge.state_index(network, chosen), copy=False
@@ -237,11 +265,11 @@ class LabelledInference:
         0    active  inactive    active
         1  inactive  inactive  inactive
         """
-        coded = self._encode_rows(data, on_impossible, on_unknown)
-        logs, completed = self._batch.most_probable(coded.codes)
+        batch, coded = self._encode_rows(data, on_impossible, on_unknown)
+        logs, completed = batch.most_probable(coded.codes)
         _check_rows(logs == -np.inf, data, on_impossible)
         order = dict.fromkeys(
-            [*map(self.coded_network.variable, data.columns), *range(len(completed))]
+            [*map(batch.engine.network.variable, data.columns), *range(len(completed))]
         )
         frame = bridge.decode_frame(Dataset(coded.variables, coded.states, completed), data.index)
         return frame.iloc[:, list(order)]
@@ -265,34 +293,57 @@ class LabelledInference:
         """
         import pandas as pd
 
-        codes = self._encode_rows(data, on_impossible, on_unknown).codes
-        logs = self._batch.log_probabilities(codes)
-        logs[(codes == MISSING).all(axis=0)] = 0  # whatever rounding made of it
+        batch, coded = self._encode_rows(data, on_impossible, on_unknown)
+        logs = batch.log_probabilities(coded.codes) - self._log_z
+        logs[(coded.codes == MISSING).all(axis=0)] = 0  # whatever rounding made of it
         _check_rows(logs == -np.inf, data, on_impossible)
         return pd.Series(np.where(logs > -np.inf, logs, np.nan), data.index, name="log_probability")
 
-    def _weighted(self, query: Query, virtual: VirtualEvidence) -> Evidence:
-        """The query's findings and pgmpy's virtual evidence as one mapping."""
+    @cached_property
+    def _log_z(self) -> float:
+        return 0.0 if self.coded_network.directed else self._engine.log_probability({})
+
+    def _reaching(self, *mentions: Any) -> LabelledInference:
+        """Itself or, for a dynamic network, its unrolling up to the last slice in `mentions`."""
+        if not isinstance(network := self.coded_network, DynamicNetwork):
+            return self
+        slices = network.reach(*mentions)
+        if (unrolled := self._unrolled.get(slices)) is None:
+            unrolled = LabelledInference(network.unroll(slices), self._engine.max_memory)
+            self._unrolled = {slices: unrolled}  # the latest only, or filtering would hoard them
+        return unrolled
+
+    def _prepare(
+        self, target: Any, evidence: Findings, do: Findings = None, virtual: VirtualEvidence = None
+    ) -> tuple[Engine, Query, Evidence]:
+        """`prepare`, and the query's findings and pgmpy's virtual evidence as one mapping."""
         if virtual is None:
-            return query.evidence
-        likelihoods = bridge.as_likelihoods(self.coded_network, virtual)
+            engine, query = prepare(self, target, evidence, do, markov=True)
+            return engine, query, query.evidence
+        factors = list(virtual) if isinstance(virtual, Iterable) else [virtual]
+        scopes = (getattr(factor, "variables", None) for factor in factors)
+        reaching = self._reaching(target, evidence, do, *scopes)
+        engine, query = prepare(reaching, target, evidence, do, markov=True)
+        likelihoods = bridge.as_likelihoods(query.network, factors)
         for v in likelihoods.keys() & query.evidence:
             finding, states = query.evidence[v], np.arange(len(likelihoods[v]))
             likelihoods[v] *= states == finding if isinstance(finding, int) else finding
-        return {**query.evidence, **likelihoods}
+        return engine, query, {**query.evidence, **likelihoods}
 
     @staticmethod
     def _names(variables: Any) -> Any:
         """Of a mapping, pgmpy takes the keys."""
         return list(variables) if isinstance(variables, Mapping) else variables
 
-    def _encode_rows(self, data: pd.DataFrame, on_impossible: str, on_unknown: str) -> Dataset:
+    def _encode_rows(
+        self, data: pd.DataFrame, on_impossible: str, on_unknown: str, variables: Any = None
+    ) -> tuple[Batch, Dataset]:
         if on_impossible not in ("raise", "nan"):
             raise unknown(on_impossible, ("raise", "nan"), "choice", " for on_impossible")
-        network = self.coded_network
-        return bridge.encode_frame(
-            data, network.variables, network.states_by_label, on_unknown=on_unknown
-        )
+        reaching = self._reaching(getattr(data, "columns", None), variables)
+        network = reaching.coded_network
+        coded = bridge.encode_frame(data, network.variables, network, on_unknown=on_unknown)
+        return reaching._batch, coded
 
 
 ModelOrEngine: TypeAlias = "bridge.Model | LabelledInference"
@@ -312,20 +363,33 @@ def prepare(
     evidence: Findings,
     do: Findings = None,
     max_memory: float | None = None,
+    *,
+    markov: bool = False,
 ) -> tuple[Engine, Query]:
-    """A coded query, and an engine for the network as its intervention leaves it."""
-    engine = as_engine(model, max_memory)
+    """A coded query, and an engine for the network as its intervention leaves it.
+
+    A dynamic network is unrolled to the last slice that is named. A Markov network is refused
+    unless `markov` is set; its engine's log probabilities still include ``log_probability({})``.
+    """
+    if not isinstance(model, LabelledInference):
+        model = LabelledInference(model, max_memory)
+    engine = as_engine(model._reaching(target, evidence, do), max_memory, markov=markov)
     query = encode_query(engine.network, target, evidence, do)
     return Engine(query.network, engine.max_memory) if query.do else engine, query
 
 
-def as_engine(model: ModelOrEngine, max_memory: float | None = None) -> Engine:
+def as_engine(
+    model: ModelOrEngine, max_memory: float | None = None, *, markov: bool = False
+) -> Engine:
     """A new engine for a model, or the already planned one inside an `ExactInference`.
 
     With no `max_memory`, the limit is that of the `ExactInference`, or else 4 GiB.
     """
     if not isinstance(model, LabelledInference):
-        return Engine(bridge.as_network(model), MAX_MEMORY if max_memory is None else max_memory)
-    if max_memory is None or max_memory == model._engine.max_memory:
-        return model._engine
-    return Engine(model._engine.network, max_memory)
+        model = LabelledInference(model, max_memory)
+    engine = model._engine
+    if engine.network.directed or not markov:
+        bridge.require_bayesian(engine.network)
+    if max_memory is None or max_memory == engine.max_memory:
+        return engine
+    return Engine(engine.network, max_memory)

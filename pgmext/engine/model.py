@@ -15,11 +15,13 @@ So nothing can overflow, and an underflow costs less than 1e-307: see `semirings
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pgmext.core import Floats, Network, PgmextError
+from pgmext.core import Floats, Network, PgmextError, UndirectedNetwork
 from pgmext.engine.layout import Scope
 from pgmext.engine.semirings import Semiring
 
@@ -88,13 +90,62 @@ class FactorModel:
             self._kernel.append(len(self.scopes))
             self.scopes.append((v,))
             self.values.append(np.ones(cards[v]))
+        self._chains: dict[int, tuple[int, range]] = {}
         self._rescale()
 
     @classmethod
     def from_network(cls, network: Network) -> Self:
-        """Factor ``v`` is the CPD of variable ``v``."""
-        factors = [CodedFactor(network.family(v), cpd, v) for v, cpd in enumerate(network.cpds)]
-        return cls(network.cards, factors, decode=network.decode)
+        """In a Bayesian network, factor ``v`` is the CPD of variable ``v``.
+
+        A gate becomes a chain: an auxiliary variable holds the leak's draw, one for each parent
+        holds the strongest draw so far, and the last of those is the child itself.
+        """
+        if isinstance(network, UndirectedNetwork):
+            factors = [CodedFactor(scope, values) for scope, values in network.factors]
+            return cls(network.cards, factors, decode=network.decode)
+        factors = [CodedFactor(network.family(v), p, v) for v, p in enumerate(network.parameters)]
+        cards, chains = list(network.cards), {}
+        for v, gate in network.gates.items():
+            # With the parents in one order in every chain, k chains have treewidth about k.
+            steps = sorted(zip(network.parents[v], gate.steps(), strict=True))
+            chain = range(len(cards), len(cards) + len(steps))
+            cards += [cards[v]] * len(steps)
+            first = chain[0] if steps else v
+            factors.append(CodedFactor((first,), gate.draws[-1], first))
+            for (before, after), (parent, step) in zip(pairwise([*chain, v]), steps, strict=True):
+                factors.append(CodedFactor((before, parent, after), step, after))
+            factors[v], chains[v] = factors.pop(), (gate.weakest, chain)
+        auxiliary = len(cards) - len(network)
+        model = cls(cards, factors, auxiliary=auxiliary, decode=partial(_decode, network))
+        model._chains = chains
+        return model
+
+    def entail(self, states: Mapping[int, int]) -> Mapping[int, int]:
+        """`states`, and those that they force on auxiliary variables.
+
+        If a gate's child is in its weakest state, so was every draw. Its chain then falls apart
+        into a factor for each parent: Heckerman (1989), "A tractable inference algorithm for
+        diagnosing multiple diseases".
+        """
+        if not self._chains:
+            return states
+        entailed = dict(states)
+        for v in self._chains.keys() & states:
+            weakest, chain = self._chains[v]
+            if states[v] == weakest:
+                entailed.update(dict.fromkeys(chain, weakest))
+        return entailed
+
+    def by_parameter(self, network: Network, gradient: list[Floats]) -> list[Floats]:
+        """A gradient by the factors of `from_network`, as one by ``network.parameters``."""
+        slopes = gradient[: len(network)]
+        for v, gate in network.gates.items():
+            leak, *steps = (gradient[f] for f in (*self._chains[v][1], v))
+            by_parent = dict(zip(sorted(network.parents[v]), steps, strict=True))
+            in_order = map(by_parent.__getitem__, network.parents[v])
+            links = [np.einsum("axc,abc->xb", step, gate.winners) for step in in_order]
+            slopes[v] = np.vstack([*links, leak])
+        return slopes
 
     def with_values(self, values: Sequence[Floats]) -> Self:
         """The same scopes and marks with other numbers."""
@@ -154,3 +205,7 @@ class FactorModel:
                 raise PgmextError(f"Factor {f} needs non-negative entries with a finite sum.")
             self.divisors[f] = divisor or 1.0
         self.log_scale = math.fsum(map(math.log, self.divisors.values()))
+
+
+def _decode(network: Network, states: Mapping[int, int]) -> Mapping[Any, Any]:
+    return network.decode({v: state for v, state in states.items() if v < len(network)})

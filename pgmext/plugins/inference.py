@@ -8,8 +8,9 @@ from typing import Any
 from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmext.bridge import Model, to_factor
-from pgmext.core import PgmextError, encode_query
-from pgmext.engine.labelled import Findings, LabelledInference, VirtualEvidence, prepare
+from pgmext.core import PgmextError
+from pgmext.engine.labelled import Findings, LabelledInference, VirtualEvidence
+from pgmext.engine.leaves import marginals_by_parts
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # pgmpy imports its own deprecated modules
@@ -17,15 +18,16 @@ with warnings.catch_warnings():
 
 
 class ExactInference(LabelledInference, Inference):
-    """Exact inference on a discrete Bayesian network, by variable elimination on a junction tree.
+    """Exact inference on a discrete graphical model, by variable elimination on a junction tree.
 
     It stands in for pgmpy's `VariableElimination`, also as ``model.predict(data, algo=...)``, and
     is safe to share between threads.
 
     Parameters
     ----------
-    model : DiscreteBayesianNetwork
-        Its CPDs are copied now; after changing the model, make a new engine.
+    model : DiscreteBayesianNetwork, DiscreteMarkovNetwork, FactorGraph or DynamicBayesianNetwork
+        Its numbers are copied now; after changing the model, make a new engine. A dynamic
+        network's variables are (name, slice), and a query runs to the last slice that it names.
     max_memory : int, default 4 GiB
         Work that needs more bytes raises `TooLargeError` before it allocates them.
 
@@ -90,13 +92,12 @@ class ExactInference(LabelledInference, Inference):
             raise PgmextError(
                 f"joint must be True or False, not {joint!r}. Pass elimination_order by its name."
             )
-        network = self.coded_network
         names = () if variables is None else self._names(variables)
-        engine, query = prepare(self, names, evidence, do)
-        chosen, weighted = query.targets, self._weighted(query, virtual_evidence)
+        engine, query, weighted = self._prepare(names, evidence, do, virtual_evidence)
+        network, chosen = query.network, query.targets
         if joint:
             return to_factor(network, chosen, engine.joint(chosen, weighted))
-        posteriors = engine.marginals(weighted, chosen)
+        posteriors = marginals_by_parts(engine, weighted, chosen)
         return {network.variables[v]: to_factor(network, [v], posteriors[v]) for v in chosen}
 
     def map_query(
@@ -126,10 +127,10 @@ class ExactInference(LabelledInference, Inference):
         >>> engine.map_query(["A"], {"C": "active"})
         {'A': 'active'}
         """
-        engine, query = prepare(self, self._names_or_none(variables), evidence, do)
-        weighted = self._weighted(query, virtual_evidence)
+        names = self._names_or_none(variables)
+        engine, query, weighted = self._prepare(names, evidence, do, virtual_evidence)
         _, states = next(engine.best_first(weighted, query.targets or query.unobserved))
-        return self.coded_network.decode(states)
+        return query.network.decode(states)
 
     def max_marginal(
         self,
@@ -154,12 +155,11 @@ class ExactInference(LabelledInference, Inference):
         >>> round(engine.max_marginal(["A"], {"C": "active"}), 3)
         0.538
         """
-        query = encode_query(self.coded_network, self._names_or_none(variables), evidence)
-        chosen, observed = query.targets, query.evidence
-        if not chosen:
-            return math.exp(next(self._engine.best_first(observed))[0])
-        ancestors = self.coded_network.ancestors([*chosen, *observed])
-        return float(self._engine.max_marginal(chosen, observed, ancestors).max())
+        engine, query, observed = self._prepare(self._names_or_none(variables), evidence)
+        if not (chosen := query.targets):
+            return math.exp(next(engine.best_first(observed))[0] - self._log_z)
+        ancestors = query.network.ancestors([*chosen, *observed])
+        return float(engine.max_marginal(chosen, observed, ancestors).max())
 
     def _names_or_none(self, variables: Any) -> Any:
         """To pgmpy, an empty list means all variables."""

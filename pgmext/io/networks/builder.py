@@ -6,14 +6,14 @@ with its position in the file. The builder checks it, keeps to the limits and wo
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pgmext.core import Floats, Network, ParseError, PgmextError, TooLargeError, suggestion
+from pgmext.core import Floats, Gate, Network, ParseError, PgmextError, TooLargeError, suggestion
 from pgmext.core.network import ROUNDED
 from pgmext.io.networks import identifiers
 from pgmext.io.source import FilePath
@@ -31,7 +31,7 @@ class _ParsedVariable(NamedTuple):
 
 class _ParsedCpd(NamedTuple):
     parents: Sequence[str]
-    values: Floats
+    values: Floats | Gate
     start: int
 
 
@@ -91,18 +91,26 @@ class NetworkBuilder:
     def declares(self, name: str) -> bool:
         return name in self._variables
 
+    def codes(self, names: Iterable[str]) -> list[int]:
+        """The codes that declared variables have in `network`."""
+        order = sorted(self._variables, key=lambda name: _place(self._variables[name]))
+        return list(map({name: code for code, name in enumerate(order)}.__getitem__, names))
+
     def states(self, name: str, start: int) -> Sequence[str]:
         if name not in self._variables:
             near = suggestion(name[:100], list(self._variables))
             raise self.error(f"expected a declared variable, found {name[:100]!r}.{near}", start)
         return self._variables[name].states
 
-    def shape(self, name: str, parents: Sequence[str], start: int) -> tuple[int, ...]:
-        """The shape of a variable's CPD, once it is known to be within the limits."""
+    def shape(
+        self, name: str, parents: Sequence[str], start: int, compact: bool = False
+    ) -> tuple[int, ...]:
+        """The shape of a variable's CPD, which must be within the limits unless it is `compact`."""
         shape = tuple(len(self.states(member, start)) for member in (*parents, name))
         if len(set(parents)) < len(parents):
             raise self.error(f"expected distinct parents of {name!r}, found one twice", start)
-        self.check_limits(name, shape, start)
+        # A step in a gate's chain has two axes for the child.
+        self.check_limits(name, (sum(shape), shape[-1], shape[-1]) if compact else shape, start)
         return shape
 
     def check_limits(self, name: str, shape: Sequence[int], start: int) -> None:
@@ -114,14 +122,16 @@ class NetworkBuilder:
             return
         raise TooLargeError(f"{self.error(excess, start)}.")
 
-    def add_cpd(self, name: str, parents: Sequence[str], values: Floats, start: int) -> None:
+    def add_cpd(self, name: str, parents: Sequence[str], values: Floats | Gate, start: int) -> None:
         """Take a CPD whose variable changes fastest, then its last parent, and so on."""
         if name in self._cpds:
             raise self.error(f"expected one CPD for {name!r}, found a second", start)
-        shape = self.shape(name, parents, start)
-        self.check_count(name, prod(shape), values.size, start)
-        self._entries += values.size
-        self._cpds[name] = _ParsedCpd(parents, values.reshape(shape), start)
+        if not isinstance(values, Gate):
+            shape = self.shape(name, parents, start)
+            self.check_count(name, prod(shape), values.size, start)
+            self._entries += values.size
+            values = values.reshape(shape)
+        self._cpds[name] = _ParsedCpd(parents, values, start)
 
     def check_count(self, name: str, needed: int, given: int, start: int) -> None:
         if given != needed:
@@ -161,7 +171,8 @@ class NetworkBuilder:
             TopologicalSorter({name: cpd.parents for name, cpd in self._cpds.items()}).prepare()
         except CycleError as cycle:
             return self._cpds[cycle.args[1][0]].start
-        return next((cpd.start for cpd in cpds if not are_distributions(cpd.values)), end)
+        full = ((cpd.start, cpd.values) for cpd in cpds if not isinstance(cpd.values, Gate))
+        return next((start for start, values in full if not are_distributions(values)), end)
 
 
 def are_distributions(values: Floats) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pgmext.bridge import to_model
-from pgmext.core import Network, PgmextError, listing, suggestion, unknown
+from pgmext.core import DynamicNetwork, Network, PgmextError, listing, suggestion, unknown
 from pgmext.io.networks.formats import load_network
 from pgmext.io.source import FilePath
 
@@ -43,12 +43,15 @@ def example_network(name: str) -> DiscreteBayesianNetwork:
 def find_network(source: FilePath) -> Network:
     """The network in the file `source` or, if there is no such file, the built-in of that name.
 
+    A dynamic network comes unrolled, to the number of slices in its file.
+
     >>> len(find_network("alarm"))
     37
     """
     path, name = Path(source), os.fspath(source)
     if path.suffix or path.name != name or (path.exists() and not path.is_dir()):
-        return load_network(source)
+        loaded = load_network(source)
+        return loaded.unroll(loaded.slices) if isinstance(loaded, DynamicNetwork) else loaded
     network = _built_in(name.lower())
     if network is None:
         names = example_names()

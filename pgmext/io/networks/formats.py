@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from pgmext.bridge import Model, as_network, to_model
-from pgmext.core import Network, ParseError, PgmextError
+from pgmext.bridge import Model, encode_model, require_bayesian, to_model
+from pgmext.core import Network, ParseError, PgmextError, UndirectedNetwork
 from pgmext.io.networks import bif, net, uai, xdsl, xml_tree, xmlbif
 from pgmext.io.networks.builder import MAX_ENTRIES
 from pgmext.io.source import FilePath, check_size, decode, read_bytes, suffix, write_bytes
@@ -44,6 +44,8 @@ def read_network(path: FilePath) -> DiscreteBayesianNetwork:
     -------
     DiscreteBayesianNetwork
         Variables, states and parents are in the file's order, and the numbers are as given.
+        A UAI ``MARKOV`` file gives a `DiscreteMarkovNetwork`, and a dynamic XDSL file a
+        `DynamicBayesianNetwork`.
 
     Raises
     ------
@@ -78,6 +80,7 @@ def write_network(model: Model, path: FilePath) -> None:
     Parameters
     ----------
     model : DiscreteBayesianNetwork
+        Or, for UAI, a `DiscreteMarkovNetwork` or `FactorGraph`.
     path : str or path
         Ends in ``.bif``, ``.xmlbif``, ``.net``, ``.xdsl`` or ``.uai``, and then ``.gz`` to
         compress.
@@ -96,7 +99,7 @@ def write_network(model: Model, path: FilePath) -> None:
     >>> read_network(path).get_cpds("A").values
     array([0.3, 0.7])
     """
-    save_network(as_network(model), path)
+    save_network(encode_model(model), path)
 
 
 def load_network(path: FilePath) -> Network:
@@ -120,7 +123,13 @@ def save_network(network: Network, path: FilePath) -> None:
     """`write_network`, without pgmpy."""
     format = network_format(path)
     write, _ = _FORMATS[format]
-    entries = sum(cpd.size for cpd in network.cpds)
+    if not isinstance(network, UndirectedNetwork):
+        require_bayesian(network)
+        entries = sum(x.size for x in (network.parameters if format == "xdsl" else network.cpds))
+    elif format == "uai":
+        entries = sum(values.size for _, values in network.factors)
+    else:
+        raise PgmextError("Of the formats, only .uai holds a Markov network or factor graph.")
     if not entries:
         raise PgmextError("The network has no variables, so there is nothing to write.")
     check_size(path, 8 * entries, 8 * MAX_ENTRIES)  # never write what could not be read back

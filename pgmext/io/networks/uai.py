@@ -6,7 +6,8 @@
     2  1 0  2 0 1          two CPDs and their variables, with the child last
     2 0.8 0.2  4 0.9 0.1 0.2 0.8
 
-The child changes fastest. The format has no names, so variables are called ``var_0``, ``var_1``
+The child changes fastest. A ``MARKOV`` file has any number of factors in place of the CPDs.
+The format has no names, so variables are called ``var_0``, ``var_1``
 and so on, as pgmpy calls them, and states are the numbers from zero.
 """
 
@@ -16,8 +17,11 @@ from collections.abc import Hashable, Iterator, Mapping
 from math import prod
 from typing import Any
 
-from pgmext.bridge import Model, as_network
-from pgmext.core import Network
+import numpy as np
+
+from pgmext.bridge import Model, encode_model
+from pgmext.core import Network, UndirectedNetwork
+from pgmext.core.undirected import are_weights
 from pgmext.io.networks.builder import NetworkBuilder, format_distributions
 from pgmext.io.networks.cursor import TextCursor, token
 from pgmext.io.source import FilePath, decode, read_bytes, write_bytes
@@ -39,45 +43,68 @@ def _integer(cursor: TextCursor, what: str, low: int = 0, high: int = 10**18) ->
 def read(path: FilePath, text: str) -> Network:
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line)
-    if cursor.match(token("MARKOV")):
-        raise builder.error("expected BAYES, found MARKOV; undirected models are not supported", 0)
-    cursor.expect(token(r"BAYES(?!\S)"), "BAYES")
+    markov = cursor.expect(token(r"(BAYES|MARKOV)(?!\S)"), "BAYES or MARKOV")[0] == "MARKOV"
     count = _integer(cursor, "the number of variables")
     cards = [_integer(cursor, "a variable's number of states", 1) for _ in range(count)]
-    scopes_start = cursor.position
-    _integer(cursor, f"{count:,} CPDs, one for each variable", count, count)
-    families, variable = [], f"a variable from 0 to {count - 1:,}"
-    for _ in range(count):
-        size = _integer(cursor, "the number of variables in a CPD", 1)
-        families.append([_integer(cursor, variable, 0, count - 1) for _ in range(size)])
-    cpds = []
-    for *parents, v in families:  # the numbers come first: they bound what the states may take
-        name, start, shape = f"var_{v}", cursor.position, [cards[u] for u in (*parents, v)]
-        builder.check_limits(name, shape, start)
+    scopes_start, kind = cursor.position, "factor" if markov else "CPD"
+    if markov:
+        factors = _integer(cursor, "the number of factors")
+    else:
+        factors = _integer(cursor, f"{count:,} CPDs, one for each variable", count, count)
+    scopes, variable = [], f"a variable from 0 to {count - 1:,}"
+    for _ in range(factors):
+        size = _integer(cursor, f"the number of variables in a {kind}", 0 if markov else 1)
+        scopes.append([_integer(cursor, variable, 0, count - 1) for _ in range(size)])
+    values, starts = [], []
+    for f, scope in enumerate(scopes):  # the numbers come first: they bound the states
+        name, shape = f"factor {f}" if markov else f"var_{scope[-1]}", [cards[v] for v in scope]
+        starts.append(cursor.position)
+        builder.check_limits(name, shape, cursor.position)
         size = prod(shape)
-        _integer(cursor, f"{size:,}, the size of the CPD of {name}", size, size)
+        what = name if markov else f"the CPD of {name}"
+        _integer(cursor, f"{size:,}, the size of {what}", size, size)
         words = cursor.expect(token(rf"(?:\S++\s*+){{0,{size}}}+"), "numbers")
         numbers = builder.numbers(words[0], words.start())
         if numbers.size < size:
             raise cursor.unexpected(f"{size:,} numbers for {name}")
-        cpds.append((name, [f"var_{u}" for u in parents], numbers, start))
+        values.append(numbers.reshape(shape))
     cursor.expect(_NOTHING, "the end of the file")
-    if orphans := set(range(count)) - {family[-1] for family in families}:
+    if markov:
+        return _undirected(builder, cards, list(zip(scopes, values, strict=True)), starts)
+    if orphans := set(range(count)) - {scope[-1] for scope in scopes}:
         raise builder.error(f"expected a CPD that ends in variable {min(orphans)}", scopes_start)
     for v, card in enumerate(cards):
         builder.add_variable(f"var_{v}", range(card), {}, 0)
-    for cpd in cpds:
-        builder.add_cpd(*cpd)
+    for (*parents, v), cpd, start in zip(scopes, values, starts, strict=True):
+        builder.add_cpd(f"var_{v}", [f"var_{u}" for u in parents], cpd, start)
     return builder.network(cursor.position)
 
 
+def _undirected(
+    builder: NetworkBuilder, cards: list[int], factors: list[Any], starts: list[int]
+) -> Network:
+    for (scope, values), start in zip(factors, starts, strict=True):
+        if len(set(scope)) < len(scope):
+            raise builder.error("expected distinct variables in a factor, found one twice", start)
+        if not are_weights(values):
+            raise builder.error("expected finite numbers, none negative and not all zero", start)
+    held = {v for scope, _ in factors for v in scope}
+    if not cards or sum(card for v, card in enumerate(cards) if v not in held) > 2**20:
+        raise builder.error("expected variables that the factors hold", 0)
+    return UndirectedNetwork([f"var_{v}" for v in range(len(cards))], map(range, cards), factors)
+
+
 def write(network: Network) -> Iterator[str]:
-    yield from ("BAYES", str(len(network)), " ".join(map(str, network.cards)), str(len(network)))
-    for v in range(len(network)):
-        yield " ".join(map(str, (len(network.family(v)), *network.family(v))))
-    for cpd in network.given_cpds:
-        yield f"\n{cpd.size}"
-        yield from format_distributions(cpd)
+    if isinstance(network, UndirectedNetwork):
+        kind, factors = "MARKOV", network.factors
+    else:
+        kind, factors = "BAYES", [(network.family(v), x) for v, x in enumerate(network.given_cpds)]
+    yield from (kind, str(len(network)), " ".join(map(str, network.cards)), str(len(factors)))
+    for scope, _ in factors:
+        yield " ".join(map(str, (len(scope), *scope)))
+    for _, values in factors:
+        yield f"\n{values.size}"
+        yield from format_distributions(np.atleast_1d(values))
 
 
 def warn_of_lost_labels(path: FilePath, network: Network) -> None:
@@ -119,7 +146,7 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Hashable]:
     >>> read_evidence(path, gene)
     {'C': 'active', 'B': 'inactive'}
     """
-    network = as_network(model)
+    network = encode_model(model)
     cursor = TextCursor(path, decode(read_bytes(path, MAX_EVIDENCE_SIZE)), _COMMENTS)
     if len(cursor.text.split()) % 2 == 0:
         cursor.match(token(r"1(?!\S)"))  # the older form's number of samples
@@ -156,5 +183,5 @@ def write_evidence(evidence: Mapping[Any, Any], path: FilePath, model: Model) ->
     >>> print(path.read_text())
     2 2 0 1 1
     """
-    pairs = [f" {v} {state}" for v, state in as_network(model).encode(evidence).items()]
+    pairs = [f" {v} {state}" for v, state in encode_model(model).encode(evidence).items()]
     write_bytes(path, f"{len(pairs)}{''.join(pairs)}\n".encode())

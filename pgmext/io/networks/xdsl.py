@@ -16,12 +16,11 @@ from math import prod
 
 import numpy as np
 
-from pgmext.core import Floats, Network, listing
-from pgmext.io.networks import identifiers
+from pgmext.core import Floats, Gate, Network, listing
+from pgmext.io.networks import identifiers, xdsl_dynamic, xdsl_noisy
 from pgmext.io.networks.builder import (
     PLACE,
     NetworkBuilder,
-    are_distributions,
     format_distributions,
 )
 from pgmext.io.networks.xml_tree import DECLARATION, XmlElement, branch, leaf
@@ -43,24 +42,26 @@ def read(path: FilePath, root: XmlElement) -> Network:
         name = _id(builder, node)
         if node.tag not in ("cpt", "deterministic", "noisymax"):
             raise builder.refusal(name, _KINDS.get(node.tag, f"a {node.tag} node"), node.line)
-        if "dynamic" in node.attributes:
-            raise builder.refusal(name, "a temporal node of a dynamic network", node.line)
         states = [_id(builder, state) for state in node.all("state")]
         builder.add_variable(name, states, _properties(node), node.line)
     for node in nodes:
         name, parents = _id(builder, node), " ".join(node.texts("parents")).split()
         if node.tag == "cpt":
             numbers = node.one("probabilities", path)
-            cpd = builder.numbers(numbers.text, numbers.line)
+            cpd: Floats | Gate = builder.numbers(numbers.text, numbers.line)
             if parents[1:] and _is_from_agrum(builder, root):
                 parents.reverse()
         elif node.tag == "deterministic":
             cpd = _deterministic(builder, name, parents, node.one("resultingstates", path))
         else:
             parts = node.all("strengths"), node.one("parameters", path)
-            cpd = _noisy_max(builder, name, parents, *parts)
+            cpd = xdsl_noisy.read(builder, name, parents, *parts)
         builder.add_cpd(name, parents, cpd, node.line)
-    return builder.network(root.line)
+    flipped = [_id(builder, node) for node in nodes if xdsl_noisy.REVERSED in _properties(node)]
+    network = builder.network(root.line)
+    return xdsl_dynamic.read(
+        builder, root, xdsl_noisy.reverse_states(network, builder.codes(flipped))
+    )
 
 
 def _id(builder: NetworkBuilder, element: XmlElement) -> str:
@@ -88,49 +89,6 @@ def _deterministic(
     return np.equal.outer([codes[state] for state in states], np.arange(card)).astype(np.float64)
 
 
-def _noisy_max(
-    builder: NetworkBuilder,
-    name: str,
-    parents: list[str],
-    strengths: list[XmlElement],
-    parameters: XmlElement,
-) -> Floats:
-    """The full CPD of a noisy-MAX node.
-
-    Each parent, and the leak, draws a state of the child on its own, and the strongest draw wins:
-    the one listed first. The parameters hold a distribution for each state of each parent, in the
-    order that the strengths give, and last the leak's.
-    """
-    line = parameters.line
-    *cards, card = builder.shape(name, parents, line)
-    values = builder.numbers(parameters.text, line)
-    builder.check_count(name, (sum(cards) + 1) * card, values.size, line)
-    distributions = values.reshape(-1, card)
-    if not are_distributions(distributions):
-        raise builder.error(
-            f"expected each distribution of {name!r}'s parameters to sum to one", line
-        )
-    distributions = distributions / distributions.sum(axis=1, keepdims=True)
-    order = builder.numbers(" ".join(element.text for element in strengths), line)
-    cpd, start = distributions[-1], 0
-    for count in cards:
-        ranks = order[start : start + count] if strengths else np.arange(count)
-        if sorted(ranks) != list(range(count)) or len(order) not in (0, sum(cards)):
-            problem = f"expected the strengths of {name!r} to list each parent's states once"
-            raise builder.error(problem, strengths[0].line)
-        draws, cpd = distributions[start + np.argsort(ranks)], cpd[..., np.newaxis, :]
-        cpd = cpd * (draws + _weaker(draws)) + _weaker(cpd) * draws
-        start += count
-    return cpd
-
-
-def _weaker(distributions: Floats) -> Floats:
-    """For each state, the probability of a later one. No subtraction, so small ones stay exact."""
-    later = np.zeros_like(distributions)
-    later[..., :-1] = distributions[..., :0:-1].cumsum(axis=-1)[..., ::-1]
-    return later
-
-
 def _is_from_agrum(builder: NetworkBuilder, root: XmlElement) -> bool:
     for tool in (tool for group in root.all("extensions") for tool in group.children):
         if (app := tool.attributes.get("app", "")).startswith("aGrUM"):
@@ -145,8 +103,12 @@ def _is_from_agrum(builder: NetworkBuilder, root: XmlElement) -> bool:
 
 
 def write(network: Network) -> Iterator[str]:
+    flipped = {v for v, gate in network.gates.items() if not gate.weakest}
+    network = xdsl_noisy.reverse_states(network, flipped)
     title, properties = identifiers.spell_title(network, identifiers.IDENTIFIER)
     variables = identifiers.spell(network, identifiers.IDENTIFIER, identifiers.IDENTIFIER)
+    for v in flipped:
+        variables[v].properties[xdsl_noisy.REVERSED] = "true"
     lines = [
         *(branch("properties", _property_lines(properties)) if properties else ()),
         *branch("nodes", _nodes(network, variables)),
@@ -163,9 +125,12 @@ def _nodes(network: Network, variables: list[identifiers.WrittenVariable]) -> It
         lines = [f'<state id="{state}" />' for state in states]
         if network.parents[v]:
             lines.append(leaf("parents", " ".join(variables[u].name for u in network.parents[v])))
-        lines.append(leaf("probabilities", " ".join(format_distributions(network.given_cpds[v]))))
+        if isinstance(cpd := network.given[v], Gate):
+            lines += xdsl_noisy.write(cpd)
+        else:
+            lines.append(leaf("probabilities", " ".join(format_distributions(cpd))))
         lines += _property_lines(properties if in_order else {**properties, PLACE: str(v)})
-        yield from branch("cpt", lines, f'id="{name}"')
+        yield from branch("noisymax" if v in network.gates else "cpt", lines, f'id="{name}"')
 
 
 def _property_lines(properties: dict[str, str]) -> list[str]:

@@ -1,0 +1,104 @@
+"""Dynamic Bayesian networks: two slices of time, of which the second repeats.
+
+Unrolled, such a network is an ordinary one whose treewidth does not grow with its length. So
+filtering, smoothing, prediction and the best path are ordinary queries, in linear time.
+
+K. Murphy (2002), "Dynamic Bayesian networks: representation, inference and learning".
+"""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from numbers import Integral
+from typing import Any, NamedTuple
+
+from pgmext.core.arguments import whole_number
+from pgmext.core.errors import PgmextError, TooLargeError
+from pgmext.core.labels import Labels
+from pgmext.core.network import Network
+
+MAX_UNROLLED = 10**6  # variables
+
+
+class Timed(NamedTuple):
+    """A variable in one slice. It equals the plain pair, and prints as ``Rain[3]``."""
+
+    name: Hashable
+    slice: int
+
+    def __str__(self) -> str:
+        return f"{self.name}[{self.slice}]"
+
+    __repr__ = tuple.__repr__  # type: ignore[assignment]
+
+
+def as_timed(label: Any) -> Timed | None:
+    """The variable that a pair, a pgmpy node or the text of either stands for, if any."""
+    if hasattr(label, "to_tuple"):
+        label = label.to_tuple()
+    elif isinstance(label, str) and (match := re.fullmatch(r"(.+)\[(\d{1,18})\]", label)):
+        label = match[1], int(match[2])
+    if isinstance(label, tuple) and len(label) == 2 and isinstance(label[1], Integral):
+        return Timed(label[0], int(label[1]))
+    return None
+
+
+class DynamicNetwork(Network):
+    """The variables of slice 0, and then the same in slice 1. Each is a `Timed`.
+
+    Examples
+    --------
+    >>> cpds = [[0.5, 0.5], [[0.7, 0.3], [0.3, 0.7]]]
+    >>> rain = DynamicNetwork([Timed("Rain", 0), Timed("Rain", 1)], ["yn"] * 2, [(), (0,)], cpds)
+    >>> rain.unroll(4).parents
+    ((), (0,), (1,), (2,))
+    """
+
+    slices = 2
+    """How many there are where nothing else says."""
+
+    def unroll(self, slices: int) -> Network:
+        """The Bayesian network of slices 0 to ``slices - 1``, one slice after another."""
+        whole_number(slices, "slices", least=1)
+        names, width = names_of(self.variables), len(self) // 2
+        if slices * width > MAX_UNROLLED:
+            raise TooLargeError(
+                f"{slices:,} slices have {slices * width:,} variables; "
+                f"the limit is {MAX_UNROLLED:,}."
+            )
+        sources = [*range(width), *list(range(width, len(self))) * (slices - 1)]
+        return Network(
+            [Timed(name, t) for t in range(slices) for name in names],
+            [self.states[v] for v in sources],
+            [[u + code - v for u in self.parents[v]] for code, v in enumerate(sources)],
+            [self.given[v] for v in sources],
+            self.name,
+        )
+
+    def reach(self, *mentions: Any) -> int:
+        """The slices that it takes to hold the variables, or collections of them, in `mentions`."""
+        named = slices_of(names_of(self.variables), _flattened(mentions))
+        return max((variable.slice + 1 for variable in named), default=self.slices)
+
+
+def names_of(variables: Iterable[Any]) -> Labels:
+    """The names among (name, slice) pairs, each once."""
+    return Labels(dict.fromkeys(variable[0] for variable in variables))
+
+
+def slices_of(names: Labels, labels: Iterable[Any]) -> Iterator[Timed]:
+    """Each label as one of `names` in a slice, or an error."""
+    for label in labels:
+        if (variable := as_timed(label)) is None or variable.slice < 0:
+            raise PgmextError(
+                "A dynamic network's variables are (name, slice), with slices counted from 0, "
+                f"such as {(names[names.find(label) or 0], 0)!r}; {label!r} is not one."
+            )
+        yield Timed(names[names.code(variable.name, "variable")], variable.slice)
+
+
+def _flattened(mentions: Iterable[Any]) -> Iterator[Any]:
+    for mention in mentions:
+        if isinstance(mention, Iterable) and not isinstance(mention, str) and not as_timed(mention):
+            yield from mention.keys() if hasattr(mention, "keys") else mention
+        elif mention is not None:
+            yield mention
