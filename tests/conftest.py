@@ -31,3 +31,9 @@ def cli(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def cold_process(monkeypatch):
+    """No test's last digits depend on how much inference the tests before it asked for."""
+    monkeypatch.setattr("pgmext.engine.compiled.Compiler.towards_numba", 0.0)
