@@ -1,7 +1,7 @@
 """An integer-coded influence diagram with its labels."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,10 +54,10 @@ class Diagram(Dag):
         super().__init__(variables, parents)
         self.kinds = tuple(kinds)
         states = [[""] if kind == "utility" else s for s, kind in zip(states, kinds, strict=True)]
-        causes, cpds = list(self.parents), []
+        causes, cpds = list(self.parents), list[Any]()
         for v, labels in enumerate(states):
             if kinds[v] == "chance":
-                cpds.append(np.asarray(arrays[v]))
+                cpds.append(arrays[v])
             else:
                 causes[v] = ()
                 cpds.append(np.ones(len(labels)) / len(labels))

@@ -17,18 +17,11 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import label_index
-from pgmext.core import Labels, PgmextError, listing, spell
+from pgmext.core import Labels, PgmextError, listing
 from pgmext.decisions.decision_problem import DecisionProblem, tied_for_least
-from pgmext.engine import ModelOrEngine, as_engine
-from pgmext.report import (
-    Heading,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
-    format_number,
-    format_probability,
-)
+from pgmext.decisions.situation import Situation
+from pgmext.engine import ModelOrEngine, prepare
+from pgmext.report import Report, Reportable, Sentence, Table, format_number, format_probability
 
 _SPELLED = 3  # the most outcomes for which a risk's sum is written out
 
@@ -47,7 +40,7 @@ class Decision(Reportable):
         The expected loss of each action, in the order of the loss matrix.
     losses, chances : DataFrame
         The loss and the probability of each outcome (column) under each action (row).
-    evidence : dict
+    evidence, do : dict
     sets : hashable or None
         The variable that the action sets.
     """
@@ -57,8 +50,10 @@ class Decision(Reportable):
     risks: pd.Series
     losses: pd.DataFrame
     chances: pd.DataFrame
-    evidence: dict[Hashable, Hashable]
+    evidence: dict[Hashable, Any]
     sets: Hashable | None
+    do: dict[Hashable, Hashable]
+    _situation: Situation
     _after: tuple[Hashable, ...]  # the findings that the action can change
     _margin: float | None = None  # if set, the report gives the price
 
@@ -74,18 +69,24 @@ class Decision(Reportable):
         return replace(self, _margin=margin)
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"price": self.price(self._margin or 0)}
+        price = self.price(self._margin or 0)
+        return super().to_dict() | {"price": price, "model": self._situation.network.name}
 
     def report(self) -> Report:
-        about = f"Setting {self.sets}" if self.sets is not None else "Decision"
-        heading = Heading(f"{about}{given_clause(self.evidence)}")
-        return Report([heading, self._table(), *map(Sentence, self._sentences())])
+        about = "Decision" if self.sets is None else f"Setting {self._situation.name(self.sets)}"
+        sentences = map(Sentence, self._sentences())
+        return Report([*self._situation.opening(about), self._table(), *sentences])
 
     def _table(self) -> Table:
         risks, spelled = self.risks.to_numpy(), self.losses.shape[1] <= _SPELLED
         header, rows = ["action", "risk"], []
         for row in np.argsort(risks, kind="stable"):
-            rows.append([str(self.risks.index[row]), format_number(risks[row], 4)])
+            rows.append(
+                [
+                    self._situation.state(self.sets, self.risks.index[row]),
+                    format_number(risks[row], 4),
+                ]
+            )
             if spelled:
                 terms = zip(self.losses.iloc[row], self.chances.iloc[row], strict=True)
                 rows[-1].append(" + ".join(f"{x:g} × {format_probability(p)}" for x, p in terms))
@@ -95,34 +96,34 @@ class Decision(Reportable):
 
     @property
     def _outcomes(self) -> str:
-        columns = self.losses.columns
+        situation, columns = self._situation, self.losses.columns
+        names = situation.names(columns.names)
         if columns.nlevels == 1:
-            return f"{columns.name} = {listing(columns)}"
-        return (
-            f"({listing(columns.names)}) = {listing(f'({listing(states)})' for states in columns)}"
-        )
+            return f"{names} = {listing(situation.state(columns.name, s) for s in columns)}"
+        outcomes = (listing(map(situation.state, columns.names, states)) for states in columns)
+        return f"({names}) = {listing(f'({outcome})' for outcome in outcomes)}"
 
     def _sentences(self) -> Iterator[str]:
+        situation = self._situation
+        best = listing(situation.state(self.sets, action) for action in self.tied)
         if len(self.tied) > 1:
-            yield f"These actions are tied for the least risk: {listing(self.tied)}."
+            yield f"These actions are tied for the least risk: {best}."
         elif len(self.risks) == 1:
-            yield f"The only action is {self.action}."
+            yield f"The only action is {best}."
         else:
             lead = format_number(np.sort(self.risks)[1] - self.risks.min())
-            yield f"The best action is {self.action}: its risk is {lead} below the next."
+            yield f"The best action is {best}: its risk is {lead} below the next."
+        about = situation.names(self.losses.columns.names)
+        yield f"An action's risk is its loss, averaged over the posterior of {about}."
         if self.sets is not None:
-            yield f"Setting {self.sets} acts on its effects, and says nothing of its causes."
+            name = situation.name(self.sets)
+            yield f"Setting {name} acts on its effects, and in itself says nothing of its causes."
         if self._after:
-            after = listing(self._after)
+            after = situation.names(self._after)
             yield f"The action can change {after}, so the findings there count as seen after it."
         if self._margin is not None:
             price = format_number(self.price(self._margin), 4)
             yield f"Its price, minus the risk plus {self._margin:g}, is {price}."
-
-
-def given_clause(evidence: Mapping[Hashable, Hashable]) -> str:
-    findings = spell(evidence, most=4)
-    return findings and f", given {findings}"
 
 
 def decide(
@@ -131,6 +132,7 @@ def decide(
     evidence: Mapping[Any, Any] | None = None,
     sets: Hashable | None = None,
     *,
+    do: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
 ) -> Decision:
     """Find each action's risk, which is its expected loss given the evidence, and the best action.
@@ -144,9 +146,12 @@ def decide(
         For several variables, the columns are a MultiIndex with a level named after each. A gain
         is a negative loss. With `sets`, a Series by state gives every action the same losses.
     evidence : mapping, optional
+        By variable: a state, a set of states, a `Not`, or a likelihood for every state.
     sets : hashable, optional
         A variable whose states are the actions. Setting it is an intervention: it cuts the
         variable off from its parents.
+    do : mapping, optional
+        States set by intervention, whatever the action.
     max_memory : float
         In bytes.
 
@@ -168,10 +173,9 @@ def decide(
     >>> decision.action, decision.risks.round(2).to_dict()
     ('treat', {'treat': 2.97, 'wait': 5.14})
     """
-    engine = as_engine(model, max_memory)
+    engine, query = prepare(model, None, evidence, do, max_memory)
     network = engine.network
-    observed = network.encode(evidence)
-    problem = DecisionProblem(engine, loss, observed, sets)
+    problem = DecisionProblem(engine, loss, query, sets)
     chances = problem.chances()
     terms = problem.losses * chances
     risks = terms.sum(axis=1)
@@ -186,7 +190,9 @@ def decide(
         pd.Series(risks, actions, name="risk"),
         pd.DataFrame(problem.losses, actions, outcomes),
         pd.DataFrame(chances, actions, outcomes),
-        network.decode(observed),
+        query.findings,
         None if problem.sets is None else network.variables[problem.sets],
-        tuple(network.variables[v] for v in observed if v in problem.affected),
+        query.settings,
+        Situation(query),
+        tuple(network.variables[v] for v in query.evidence if v in problem.affected),
     )

@@ -3,13 +3,22 @@
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 from math import prod
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from pgmext.bridge import label_index
-from pgmext.core import Evidence, Floats, ImpossibleEvidenceError, Labels, Network, PgmextError
+from pgmext.core import (
+    Evidence,
+    Floats,
+    ImpossibleEvidenceError,
+    Labels,
+    Network,
+    PgmextError,
+    Query,
+)
 from pgmext.engine import Engine
 
 ROUNDING = 1e-12
@@ -32,10 +41,10 @@ class DecisionProblem:
     """
 
     def __init__(
-        self, engine: Engine, loss: pd.DataFrame | pd.Series, evidence: Evidence, sets: Hashable
+        self, engine: Engine, loss: pd.DataFrame | pd.Series, query: Query, sets: Hashable
     ) -> None:
         network = engine.network
-        self.engine, self.evidence = engine, evidence
+        self.engine, self.evidence = engine, query.evidence
         self.sets = None if sets is None else network.variable(sets)
         self.affected = network.descendants([] if self.sets is None else [self.sets])
         if self.sets is not None and isinstance(loss, pd.Series):
@@ -51,8 +60,9 @@ class DecisionProblem:
         self.actions = Labels(loss.index)
         self.variables, self.losses = _coded(network, loss)
         if self.sets is not None:
-            if self.sets in evidence:
-                raise PgmextError(f"{sets!r} cannot be both set by the action and observed.")
+            if self.sets in query.evidence or self.sets in query.do:
+                role = "fixed by do" if self.sets in query.do else "observed"
+                raise PgmextError(f"{sets!r} cannot be both set by the action and {role}.")
             self._settings = [network.state(self.sets, action) for action in self.actions]
             self.actions = Labels(network.states[self.sets][state] for state in self._settings)
             # With no causes left, observing the variable is the same as setting it.
@@ -91,6 +101,41 @@ def tied_for_least(risks: Floats, sizes: Floats) -> NDArray[np.bool_]:
     return risks - margins <= (risks + margins).min(axis=0)
 
 
+def match_configurations(
+    network: Network, index: pd.Index, subject: str, item: str
+) -> tuple[list[int], list[int]]:
+    """The variables that `index` is named after, and where it holds each of their configurations.
+
+    Messages speak of an `item` of `subject`.
+    """
+    variables = [network.variable(name) for name in index.names]
+    Labels(network.variables[v] for v in variables).require_distinct(
+        "variable", f" in the {subject}"
+    )
+
+    def describe(states: Sequence[int]) -> str:
+        return network.describe(dict(zip(variables, states, strict=True)))
+
+    places: dict[tuple[int, ...], int] = {}
+    for place, label in enumerate(index):
+        labels = label if isinstance(index, pd.MultiIndex) else [label]
+        states = tuple(map(network.state, variables, labels))
+        if places.setdefault(states, place) != place:
+            raise PgmextError(f"The {subject} has two {item}s for {describe(states)}.")
+    shape = network.shape(variables)
+    if absent := prod(shape) - len(places):
+        first = next(states for states in product(*map(range, shape)) if states not in places)
+        others = f", nor for {absent - 1:,} more" if absent > 1 else ""
+        raise PgmextError(f"The {subject} has no {item} for {describe(first)}{others}.")
+    return variables, [places[states] for states in sorted(places)]
+
+
+def as_numbers(cells: NDArray[Any]) -> Floats:
+    """NaN for each cell that is no number."""
+    parsed = pd.to_numeric(pd.Series(cells.ravel()), errors="coerce")
+    return parsed.to_numpy(float, na_value=np.nan).reshape(cells.shape)
+
+
 def _coded(network: Network, loss: pd.DataFrame) -> tuple[list[int], Floats]:
     """The loss's variables, and its columns in the order of their configurations."""
     if any(name is None for name in loss.columns.names):
@@ -98,31 +143,15 @@ def _coded(network: Network, loss: pd.DataFrame) -> tuple[list[int], Floats]:
             "The loss does not say which variable its columns are the states of. "
             "Name it with loss.rename_axis(columns=VARIABLE)."
         )
-    variables = [network.variable(name) for name in loss.columns.names]
-    Labels(network.variables[v] for v in variables).require_distinct("variable", " in the loss")
-
-    def describe(states: Sequence[int]) -> str:
-        return network.describe(dict(zip(variables, states, strict=True)))
-
-    places: dict[tuple[int, ...], int] = {}
-    for place, column in enumerate(loss.columns):
-        labels = column if isinstance(loss.columns, pd.MultiIndex) else [column]
-        states = tuple(map(network.state, variables, labels))
-        if places.setdefault(states, place) != place:
-            raise PgmextError(f"The loss has two columns for {describe(states)}.")
-    shape = network.shape(variables)
-    if absent := prod(shape) - len(places):
-        first = next(states for states in product(*map(range, shape)) if states not in places)
-        others = f", nor for {absent - 1:,} more" if absent > 1 else ""
-        raise PgmextError(f"The loss has no column for {describe(first)}{others}.")
-
-    cells = loss.to_numpy()
-    parsed = pd.to_numeric(pd.Series(cells.ravel()), errors="coerce")
-    numbers = parsed.to_numpy(float, na_value=np.nan).reshape(cells.shape)
+    variables, places = match_configurations(network, loss.columns, "loss", "column")
+    cells = loss.to_numpy()[:, places]
+    numbers = as_numbers(cells)
     for action, place in np.argwhere(~np.isfinite(numbers))[:1]:
+        states = map(int, np.unravel_index(place, network.shape(variables)))
+        outcome = network.describe(dict(zip(variables, states, strict=True)))
         cell = cells[action, place]
         raise PgmextError(
-            f"The loss of the action {loss.index[action]!r} when {describe(list(places)[place])} "
+            f"The loss of the action {loss.index[action]!r} when {outcome} "
             + ("is missing." if pd.isna(cell) else f"is {cell}; it must be a finite number.")
         )
-    return variables, numbers[:, [places[states] for states in sorted(places)]]
+    return variables, numbers

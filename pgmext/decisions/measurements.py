@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import filterfalse, product
 from numbers import Real
 from typing import Any
 
@@ -10,16 +11,21 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import label_index
-from pgmext.core import Evidence, Floats, Network, PgmextError, encode_query, listing
-from pgmext.decisions.actions import given_clause
+from pgmext.core import Floats, Network, PgmextError, Query, encode_query, listing, observed_states
 from pgmext.decisions.decision_problem import DecisionProblem
+from pgmext.decisions.situation import Situation
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
-from pgmext.engine import ModelOrEngine, as_engine
-from pgmext.graph import d_connected
-from pgmext.report import Bar, Block, Heading, Report, Reportable, Sentence, Table, format_number
+from pgmext.engine import ModelOrEngine, prepare
+from pgmext.graph.walks import BayesBall
+from pgmext.report import Bar, Block, Report, Reportable, Sentence, Table, format_number
 from pgmext.report.jsonable import jsonable, public_fields
 
 _SHOWN = 10
+_LEGEND = {
+    "bits": "Bits are the uncertainty that a measurement alone would remove, on average.",
+    "fall in risk": "The fall in risk is the loss that a measurement alone would save, on average.",
+    "value": "Its value is that less its cost.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +35,8 @@ class Ranking(Reportable):
     Attributes
     ----------
     targets : tuple of hashable
-        The target, or the variables that the loss depends on.
-    evidence : dict
+        The targets, or the variables that the loss depends on.
+    evidence, do : dict
     criterion : {"information", "risk"}
     best : hashable or None
         The first candidate; None if no value is above zero.
@@ -43,19 +49,24 @@ class Ranking(Reportable):
         loss, the ``action`` that it would lead to and that action's ``risk``; otherwise the
         target's ``most_probable`` state and that state's ``posterior``.
     current : hashable
-        The best action, or the most probable state, with nothing more observed.
+        The best action, or the most probable state, with nothing more observed. For several
+        targets, a state is a tuple of theirs.
     ceiling : float
         The gain from observing the targets themselves; NaN if the action sets a variable.
     """
 
     targets: tuple[Hashable, ...]
-    evidence: dict[Hashable, Hashable]
+    evidence: dict[Hashable, Any]
     criterion: str
     best: Hashable | None
     values: pd.Series
     gains: pd.Series
     current: Hashable
     ceiling: float
+    do: dict[Hashable, Hashable]
+    _situation: Situation
+    _sets: Hashable | None
+    _unobservable: list[Hashable]  # left out because of how the model marks them
     _tabulate: Callable[[], pd.DataFrame]
 
     def __bool__(self) -> bool:
@@ -66,32 +77,36 @@ class Ranking(Reportable):
         return self._tabulate()
 
     def to_dict(self) -> dict[str, Any]:
-        return jsonable(public_fields(self) | {"outcomes": self.outcomes})
+        more = {"outcomes": self.outcomes, "model": self._situation.network.name}
+        return jsonable(public_fields(self) | more)
 
     def report(self) -> Report:
-        about = f"What to measure next about {listing(self.targets)}{given_clause(self.evidence)}"
+        situation = self._situation
+        about = situation.names(self.targets)
         (useful,) = np.nonzero(self.gains.to_numpy() > 0)
-        blocks: list[Block] = [Heading(about)]
-        if len(useful):
-            blocks.append(self._table(useful[:_SHOWN]))
+        blocks: list[Block] = [*situation.opening(f"What to measure next about {about}")]
         notes = [self._verdict]
+        if len(useful):
+            blocks.append(table := self._table(useful[:_SHOWN]))
+            notes.append(" ".join(_LEGEND[name] for name in table.header if name in _LEGEND))
         if len(useful) > _SHOWN:
-            notes.append(f"Not shown: {len(useful) - _SHOWN:,} more of less value.")
+            notes.append(f"Not shown: {len(useful) - _SHOWN:,} more, of no greater value.")
         if useless := list(self.gains.index[self.gains.to_numpy() == 0]):
             effect = (
-                "change the action"
-                if self.criterion == "risk"
-                else f"say anything about {self.targets[0]}"
+                "change the action" if self.criterion == "risk" else f"say anything about {about}"
             )
-            each = f"{'any one of ' * (len(useless) > 1)}{listing(useless, most=6)}"
+            each = f"{'any one of ' * (len(useless) > 1)}{situation.names(useless, most=6)}"
             notes.append(f"No result of measuring {each} alone could {effect}.")
+        if hidden := situation.names(self._unobservable, most=6):
+            notes.append(f"Not considered, being unobservable in this model: {hidden}.")
         return Report([*blocks, *map(Sentence, notes)])
 
     def _table(self, shown: Any) -> Table:
-        names, gains, values = self.values.index, self.gains.to_numpy(), self.values.to_numpy()
+        labels, gains, values = self.values.index, self.gains.to_numpy(), self.values.to_numpy()
+        name = self._situation.name
         if self.criterion == "information":
             rows: list[list[str | Bar]] = [
-                [str(names[i]), format_number(gains[i]), Bar(gains[i] / self.ceiling)]
+                [name(labels[i]), format_number(gains[i]), Bar(gains[i] / self.ceiling)]
                 for i in shown
             ]
             return Table(["measurement", "bits", ""], rows)
@@ -99,39 +114,45 @@ class Ranking(Reportable):
         rows = []
         for i in shown:
             numbers = [gains[i], gains[i] - values[i], values[i]] if costly else [gains[i]]
-            rows.append([str(names[i]), *map(format_number, numbers), self._policy(names[i])])
+            rows.append([name(labels[i]), *map(format_number, numbers), self._policy(labels[i])])
         return Table(["measurement", "fall in risk", *["cost", "value"] * costly, "then"], rows)
 
     def _policy(self, candidate: Hashable) -> str:
-        states: dict[Hashable, list[Hashable]] = {}
+        states: dict[str, list[str]] = {}
+        word = self._situation.state
         for name, state, action in self.outcomes[["candidate", "state", "action"]].to_numpy():
             if name == candidate:
-                states.setdefault(action, []).append(state)
+                states.setdefault(word(self._sets, action), []).append(word(name, state))
         return "; ".join(f"{action} if {listing(seen, most=3)}" for action, seen in states.items())
 
     @property
     def _verdict(self) -> str:
+        situation, ceiling = self._situation, format_number(self.ceiling)
+        about = situation.names(self.targets)
         advice = "No single measurement is worth making."
-        if self.best is not None:
-            advice = f"Measure {self.best} next."
-        ceiling = format_number(self.ceiling)
+        if self.values.empty:
+            advice = "No candidate is left to measure."
+        elif self.best is not None:
+            advice = f"Measure {situation.name(self.best)} next."
         if self.criterion == "information":
-            return f"{advice} The uncertainty left in {self.targets[0]} is {ceiling} bits."
-        advice += f" Without a measurement the best action is {self.current}."
+            return f"{advice} The uncertainty left in {about} is {ceiling} bits."
+        current = situation.state(self._sets, self.current)
+        advice += f" Without a measurement the best action is {current}."
         if np.isnan(self.ceiling):
             return advice
-        return f"{advice} Knowing {listing(self.targets)} for certain would be worth {ceiling}."
+        return f"{advice} Knowing {about} for certain would be worth {ceiling}."
 
 
 def next_measurement(
     model: ModelOrEngine,
-    target: Hashable | None = None,
+    target: Any = None,
     loss: pd.DataFrame | pd.Series | None = None,
     evidence: Mapping[Any, Any] | None = None,
     candidates: Any = None,
     costs: Mapping[Any, float] | float | None = None,
     sets: Hashable | None = None,
     *,
+    do: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
 ) -> Ranking:
     """Rank the variables that could be observed next by their value of information, each alone.
@@ -140,17 +161,22 @@ def next_measurement(
     ----------
     model : DiscreteBayesianNetwork or ExactInference
         An `ExactInference` saves planning the computation again on each call.
-    target : hashable, optional
-        Rank by mutual information with this variable, in bits.
+    target : hashable or list of hashable, optional
+        Rank by mutual information with this variable, or with these together, in bits.
     loss : DataFrame, optional
         Rank by the expected fall in risk instead. See `decide`.
     evidence : mapping, optional
+        Findings of any kind, as in `decide`.
     candidates : iterable of hashable, optional
-        By default, every unobserved variable but the target, or those of the loss.
+        By default, every variable whose state is still open, but for the targets or those of the
+        loss, and any that the model marks as latent. If the model marks some as observations, as
+        GeNIe's diagnostic files do, only those.
     costs : mapping or float, optional
         The cost of observing each variable, or of any, in the loss's units. The rest are free.
     sets : hashable, optional
         As in `decide`. What the action can change cannot be observed before it.
+    do : mapping, optional
+        States set by intervention.
     max_memory : float
         In bytes.
 
@@ -169,31 +195,32 @@ def next_measurement(
     >>> px.next_measurement(px.example_network("gene"), "A").values.round(3).to_dict()
     {'C': 0.106, 'B': 0.0}
     """
-    engine = as_engine(model, max_memory)
+    engine, query = prepare(model, None, evidence, do, max_memory)
     network = engine.network
-    observed = network.encode(evidence)
     if loss is None:
         if target is None:
             raise PgmextError("Give a target to learn about, or a loss.")
         if costs is not None or sets is not None:
             raise PgmextError("costs and sets need a loss: bits cannot be weighed against a cost.")
         # An observed target is no mistake here: it is where a sequence of measurements may end.
-        targets = [encode_query(network, target, None).target]
-        chosen = _candidates(network, candidates, targets, observed, set())
-        worth = mutual_information(engine, targets[0], observed, chosen)
-        connected = d_connected(network, targets, observed)
-        choices = network.states[targets[0]]
+        targets, known = encode_query(network, target, None).targets, query.evidence
+        chosen, unobservable = choose_candidates(query, candidates, targets, set())
+        worth = mutual_information(engine, targets, known, chosen)
+        states = [network.states[v] for v in targets]
+        choices: Sequence[Hashable] = list(product(*states)) if states[1:] else states[0]
     elif isinstance(loss, Mapping):
         raise PgmextError("The third argument is the loss. Give findings as evidence={...}.")
     else:
-        problem = DecisionProblem(engine, loss, observed, sets)
+        problem = DecisionProblem(engine, loss, query, sets)
         targets, choices = problem.variables, problem.actions
-        if target is not None and targets != network.select(target):
+        if target is not None and set(targets) != set(network.select(target)):
             raise PgmextError(f"The loss is not about {target!r} alone. Give a target or a loss.")
-        chosen = _candidates(network, candidates, targets, observed, problem.affected)
+        chosen, unobservable = choose_candidates(query, candidates, targets, problem.affected)
         worth = fall_in_risk(problem, chosen)
-        connected = d_connected(problem.engine.network, targets, next(problem.worlds())[0])
+        engine, known = problem.engine, next(problem.worlds())[0]
 
+    walk = BayesBall(engine.network, observed_states(known) | query.do, known).spread(targets)
+    connected = {position >> 1 for position, _ in walk}
     cards = np.array(network.shape(chosen), int)
     gains = np.add.reduceat(worth.gains, cards.cumsum() - cards).clip(min=0)
     gains[[v not in connected for v in chosen]] = 0
@@ -202,33 +229,45 @@ def next_measurement(
     names = label_index([network.variables[chosen[i]] for i in order], "candidate")
     return Ranking(
         tuple(network.variables[v] for v in targets),
-        network.decode(observed),
+        query.findings,
         "information" if loss is None else "risk",
         network.variables[chosen[order[0]]] if chosen and values[order[0]] > 0 else None,
         pd.Series(values[order], names, name="value"),
         pd.Series(gains[order], names, name="gain"),
         choices[worth.choice],
         worth.ceiling,
+        query.settings,
+        Situation(query),
+        sets,
+        [network.variables[v] for v in unobservable],
         partial(_outcomes, network, chosen, worth, choices, loss is not None),
     )
 
 
-def _candidates(
-    network: Network, labels: Any, targets: list[int], evidence: Evidence, later: set[int]
-) -> list[int]:
-    """The codes of the candidates. Those in `later` take their states only after the action."""
+def choose_candidates(
+    query: Query, labels: Any, targets: list[int], later: set[int]
+) -> tuple[list[int], list[int]]:
+    """The candidates, and the variables left out as unobservable.
+
+    Those in `later` take their states only after the action.
+    """
+    network, still_open, unobservable = query.network, dict.fromkeys(query.unobserved), []
     if labels is None:
-        barred = later.union(targets, evidence)
-        chosen = [v for v in range(len(network)) if v not in barred]
+        marked = any(note.role == "observation" for note in network.annotations.values())
+        chosen = []
+        for v in filterfalse(later.union(targets).__contains__, still_open):
+            note = network.annotation(v)
+            hidden = note.latent or (marked and note.role != "observation")
+            (unobservable if hidden else chosen).append(v)
     else:
         chosen = network.select(labels)
-    if seen := [network.variables[v] for v in chosen if v in evidence]:
+    if seen := [network.variables[v] for v in chosen if v not in still_open]:
         raise PgmextError(f"These candidates are already observed: {listing(seen)}.")
-    if early := [network.variables[v] for v in (*evidence, *chosen) if v in later]:
+    if early := [network.variables[v] for v in (*query.evidence, *chosen) if v in later]:
         raise PgmextError(
             f"The action can change {listing(early)}, which cannot be observed first."
         )
-    return chosen
+    return chosen, unobservable
 
 
 def _costs(network: Network, costs: Mapping[Any, float] | float) -> Floats:

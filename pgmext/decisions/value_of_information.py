@@ -1,7 +1,7 @@
 """The value of information: what observing each of many candidates would be worth.
 
 An observation is worth something only if some result of it would change the best action. Its value
-is the fall in risk, averaged over its results. With no loss row hand, mutual information with a
+is the fall in risk, averaged over its results. With no loss at hand, mutual information with a
 target stands in. Both are *myopic*: each candidate is valued as if it were the only one observed.
 
 Arrays have a column for every state of every candidate, end to end. Those columns are *outcomes*.
@@ -30,7 +30,7 @@ class OutcomeValues:
     ----------
     gains, probabilities : ndarray of shape (outcomes,)
     choices : ndarray of shape (outcomes,)
-        The best action, or the target's most probable state.
+        The best action, or the targets' most probable configuration.
     scores : ndarray of shape (outcomes,)
         That action's risk, or that state's probability, times the outcome's probability.
     choice : int
@@ -48,10 +48,10 @@ class OutcomeValues:
 
 
 def mutual_information(
-    engine: Engine, target: int, evidence: Evidence, candidates: Sequence[int]
+    engine: Engine, targets: Sequence[int], evidence: Evidence, candidates: Sequence[int]
 ) -> OutcomeValues:
-    """Mutual information with `target`, in bits."""
-    prior, joint = _joint_with_each(engine, [target], evidence, candidates)
+    """Mutual information with the `targets` together, in bits."""
+    prior, joint = _joint_with_each(engine, targets, evidence, candidates)
     probabilities = joint.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
         surprise = np.log2(joint / probabilities) - np.log2(prior[:, None])

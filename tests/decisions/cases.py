@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext import reference
+from pgmext.core import Not
 from tests.networks import awkward_network, random_evidence
 
 
@@ -52,3 +53,19 @@ class Case:
                 return np.zeros(len(self.losses)), 0
             risks.append((losses * reference.posterior(world, self.variables, evidence)).sum())
         return np.array(risks), chance
+
+
+def weigh_findings(rng, network, joint, variables):
+    """Possible findings of every kind on `variables`, and `joint` weighted by them."""
+    findings = {}
+    truth = np.unravel_index(rng.choice(joint.size, p=joint.ravel() / joint.sum()), joint.shape)
+    for v in variables:
+        states, kind = np.array(network.states[v], object), rng.integers(4)
+        weights = (np.arange(len(states)) == truth[v]) | (kind * rng.random(len(states)) > 0.7)
+        finding = [states[truth[v]], set(states[weights]), Not(*states[~weights]), None][kind]
+        if finding is None:
+            weights = weights * rng.uniform(0.1, 3, len(states))
+            finding = dict(zip(states, weights, strict=True))
+        findings[network.variables[v]] = finding
+        joint = np.einsum(joint, range(joint.ndim), weights, [v], range(joint.ndim))
+    return findings, joint

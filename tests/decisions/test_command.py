@@ -77,3 +77,16 @@ def test_a_bad_loss_file_gets_one_line(decide, text, options, message):
 
 def test_options_that_need_a_loss_are_not_ignored(cli):
     assert "loss table is needed" in cli("decide", "gene", "--on", "A", "--margin", "1").err
+
+
+def test_do_and_a_likelihood_reach_the_decision(decide):
+    options = "--on A --do B=active --given C=active:1,inactive:0.5 --format json"
+    # A is active with weight 0.3 * 0.95, and inactive with 0.7 * 0.85.
+    assert json.loads(decide(WIDE, *options.split()).out)["risks"]["wait"] == pytest.approx(
+        10 * 0.285 / 0.88
+    )
+
+
+def test_several_targets_are_ranked_together(cli):
+    outcome = cli("decide", "gene", "--on", "A", "B", "--format", "json")
+    assert json.loads(outcome.out)["current"] == ["inactive", "inactive"]

@@ -132,8 +132,3 @@ def test_bad_arguments_are_named(arguments, message):
 
 def test_the_target_may_be_a_list_of_one_as_in_explain():
     assert px.next_measurement(gene(), ["A"]).best == "C"
-
-
-def test_two_targets_are_refused():
-    with pytest.raises(px.PgmextError, match="must be one variable"):
-        px.next_measurement(gene(), ["A", "B"])

@@ -10,6 +10,7 @@ import typer
 from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
+    DoOption,
     FormatOption,
     GivenOption,
     MaxMemoryOption,
@@ -30,13 +31,14 @@ def decide(
     network: NetworkArgument,
     on: Annotated[
         list[str],
-        typer.Option(metavar="VARIABLE ...", help="What the loss depends on, or the target."),
+        typer.Option(metavar="VARIABLE ...", help="What the loss depends on, or the targets."),
     ],
     loss: Annotated[
         Path | None,
         typer.Argument(metavar="[LOSS]", help="A table: a row an action, a column a state."),
     ] = None,
     given: GivenOption = None,
+    do: DoOption = None,
     sets: Annotated[
         str | None, typer.Option(metavar="VARIABLE", help="The variable that the action sets.")
     ] = None,
@@ -59,29 +61,29 @@ def decide(
 ) -> None:
     """Choose the action of least expected loss, or the next measurement.
 
-    Without LOSS, the measurements are ranked by what they would say about the variable in --on.
+    Without LOSS, the measurements are ranked by what they would say about the variables in --on.
     """
     from pgmext import decisions
     from pgmext.decisions.sheets import loss_from_sheet
     from pgmext.report import join
 
     model = open_network(network)
-    rank = partial(decisions.next_measurement, model, max_memory=max_memory)
-    evidence = parse_assignment(model, given)
+    evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
+    rank = partial(decisions.next_measurement, model, do=settings, max_memory=max_memory)
     on, candidates = (
         parse_variables(model.variables, on) or on,
         parse_variables(model.variables, candidates),
     )
     if loss is None:
-        if len(on) > 1 or costs or sets or read or margin is not None:
+        if costs or sets or read or margin is not None:
             raise PgmextError(
-                "A loss table is needed for --costs, --sets, --margin, --read or several "
-                "variables in --on. Name its file straight after the network."
+                "A loss table is needed for --costs, --sets, --margin or --read. "
+                "Name its file straight after the network."
             )
-        show(rank(on[0], evidence=evidence, candidates=candidates), format, output)
+        show(rank(on, evidence=evidence, candidates=candidates), format, output)
         return
     losses = loss_from_sheet(open_table(loss, read), model, on, sets)
-    decision = decisions.decide(model, losses, evidence, sets, max_memory=max_memory)
+    decision = decisions.decide(model, losses, evidence, sets, do=settings, max_memory=max_memory)
     ranking = None
     if measure or candidates or costs:
         prices = _parse_costs(model, costs)
