@@ -1,4 +1,7 @@
-"""Time compiled-knowledge on a pickled job from standard input. It runs in its own environment."""
+"""Time compiled-knowledge on a pickled job from standard input. It runs in its own environment.
+
+Its answers stay in its own arrays, with no labels.
+"""
 
 import pickle
 import sys
@@ -9,21 +12,26 @@ from ck.pgm import PGM
 from ck.pgm_circuit.marginals_program import MarginalsProgram
 from ck.pgm_compiler import DEFAULT_PGM_COMPILER, NamedPGMCompiler
 
-families, tables, rows = pickle.load(sys.stdin.buffer)
+states, families, cpds, queries = pickle.load(sys.stdin.buffer)
 model = PGM()
-variables = [model.new_rv(str(v), np.shape(table)[-1]) for v, table in enumerate(tables)]
-for family, table in zip(families, tables, strict=True):
-    factor = model.new_factor(*(variables[v] for v in family[::-1]))  # the child comes first
-    factor.set_dense().set_flat(*np.transpose(table).ravel().tolist())
+variables = {name: model.new_rv(name, labels) for name, labels in states.items()}
+for family, cpd in zip(families, cpds, strict=True):
+    factor = model.new_factor(*(model.rvs[v] for v in family[::-1]))  # the child comes first
+    factor.set_dense().set_flat(*np.transpose(cpd).ravel().tolist())
+
+
+def seconds(program):
+    start = time.process_time()
+    for evidence in queries:
+        program.set_condition(*(variables[name](state) for name, state in evidence.items()))
+        program.compute()
+    return time.process_time() - start
 
 
 def run(compiler):
     program = MarginalsProgram(compiler(model))
-    start = time.process_time()
-    for row in rows:
-        program.set_condition(*(variables[v][state] for v, state in enumerate(row) if state >= 0))
-        program.compute()
-    return time.process_time() - start, np.concatenate(program.result_marginals).tolist()
+    best = min(seconds(program) for _ in range(3))
+    return best / len(queries), np.concatenate(program.result_marginals).tolist()
 
 
 # The default compiler's circuit is zero everywhere for some of the networks.

@@ -1,20 +1,26 @@
-"""Single queries against pyAgrum and pgmpy: ``python -m tests.benchmarks.inference [NETWORK ...]``.
+"""Single queries against pyAgrum: ``python -m tests.benchmarks.inference [--all] [NETWORK ...]``.
 
-Every query has fresh evidence on a fresh fifth of the variables, with labels in and out. Each
-engine is built, and has answered once, before it is timed; the last table times that start.
+Every query has fresh evidence on a fresh fifth of the variables, with labels in and out. Engines
+are warm. "Break-even" is the number of `marginals` queries whose savings equal the measured time to
+compile the circuit, and then that plus the time to load numba. With ``--all``, a second table has
+pgmpy, the best configuration, and the start of a new engine.
 """
 
+import argparse
+import math
+import subprocess
 import sys
 from collections import Counter
-from functools import partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pyagrum
 
 import pgmext as px
+from pgmext.io import find_network
 from pgmext.plugins.inference import ExactInference
-from tests.benchmarks.peers import STANDARD, as_evidence, partial_rows, to_pyagrum
-from tests.benchmarks.timing import geometric_mean, print_table, race
+from tests.benchmarks.peers import STANDARD, as_evidence, cold, partial_rows, to_pyagrum, warming
+from tests.benchmarks.timing import print_table, race, with_mean
 
 from pgmpy.inference import VariableElimination  # isort: skip
 
@@ -25,16 +31,23 @@ BEYOND_PGMPY = {"link", "munin1"}
 
 class Case:
     def __init__(self, name):
-        self.name, self.model = name, px.example_network(name)
-        self.network = network = px.as_network(self.model)
+        self.name = name
+        self.network = network = find_network(name)
         self.peer = to_pyagrum(network)
-        heavy = len(network) > 120 or sum(table.size for table in network.cpds) > 10**4
+        heavy = len(network) > 120 or sum(cpd.size for cpd in network.cpds) > 10**4
         count = 5 if name == "link" else 21 if heavy else 201  # pyAgrum takes seconds on link
         rng = np.random.default_rng(0)
         self.queries = [
             (evidence, str(rng.choice([v for v in network.variables if v not in evidence])))
             for evidence in as_evidence(network, partial_rows(network, count))
         ]
+        self.warm = ExactInference(network)
+        with warming():
+            self.compiling = race({"": partial(self.warm.marginals, self.queries[0][0])}, 1)[""]
+
+    @cached_property
+    def model(self):
+        return px.example_network(self.name)
 
     def milliseconds(self, rivals, queries=None):
         """Mean time a query. The rivals take turns on four slices of the queries."""
@@ -58,14 +71,33 @@ def all_marginals(case):
         engine.makeInference()
         return {v: engine.posterior(v) for v in case.network.variables if v not in evidence}
 
-    ours = ExactInference(case.model)
+    def ours(engine, evidence, _):
+        return engine.marginals(evidence)
+
     rivals = {kind: partial(peer, kind(case.peer)) for kind in JUNCTION_TREES}
     evidence, target = case.queries[0]
     theirs = rivals[JUNCTION_TREES[0]](evidence, target)[target].tolist()
-    np.testing.assert_allclose([*ours.marginals(evidence)[target].values()], theirs, atol=1e-6)
-    times = case.milliseconds(rivals | {"ours": lambda evidence, _: ours.marginals(evidence)})
-    own = times.pop("ours")
-    return own, min(times.values()) / own
+    np.testing.assert_allclose([*case.warm.marginals(evidence)[target].values()], theirs, atol=1e-6)
+    rivals["warm"] = partial(ours, case.warm)
+    rivals["dense"] = partial(ours, ExactInference(case.network))
+    with cold():
+        times = case.milliseconds(rivals)
+    warm, dense = times.pop("warm"), times.pop("dense")
+    prices = case.compiling, case.compiling + numba_seconds()
+    even = [math.ceil(1000 * x / (dense - warm)) if dense > 1.3 * warm else None for x in prices]
+    return warm, min(times.values()) / warm, dense / warm, *even
+
+
+@cache
+def numba_seconds():
+    """To load the kernel, from numba's cache if there is one."""
+    code = "import time, pgmext.engine.batch; start = time.process_time()\n"
+    code += "import pgmext.engine.kernel; print(time.process_time() - start)"
+    return float(subprocess.check_output([sys.executable, "-c", code]))
+
+
+def query(engine, evidence, target):
+    return engine.query([target], evidence, show_progress=False)
 
 
 def one_target(case):
@@ -75,17 +107,19 @@ def one_target(case):
         engine.makeInference()
         return engine.posterior(target)
 
-    def query(engine, evidence, target):
-        return engine.query([target], evidence, show_progress=False)
-
     kinds = (*JUNCTION_TREES, pyagrum.VariableElimination)
     rivals = {kind: partial(peer, kind(case.peer)) for kind in kinds}
-    rivals["ours"] = partial(query, ExactInference(case.model))
-    if case.name not in BEYOND_PGMPY:
-        rivals["pgmpy"] = partial(query, VariableElimination(case.model))
-    times = case.milliseconds(rivals)
-    own, pgmpy = times.pop("ours"), times.pop("pgmpy", None)
-    return own, min(times.values()) / own, pgmpy and pgmpy / own
+    times = case.milliseconds(rivals | {"ours": partial(query, case.warm)})
+    ours = times.pop("ours")
+    return ours, min(times.values()) / ours
+
+
+def against_pgmpy(case):
+    if case.name in BEYOND_PGMPY:
+        return [None]
+    engines = {"ours": case.warm, "pgmpy": VariableElimination(case.model)}
+    times = case.milliseconds({name: partial(query, engine) for name, engine in engines.items()})
+    return [times["pgmpy"] / times["ours"]]
 
 
 def best_configuration(case):
@@ -119,19 +153,26 @@ def first_answer(case):
     return 1000 * own / 3, pgmpy[0] / own if pgmpy else None
 
 
-def table(cases):
-    rows = []
-    for case in cases:
-        jobs = (all_marginals, one_target, best_configuration, first_answer)
-        rows.append([cell for job in jobs for cell in job(case)])
-        yield [case.name, len(case.network), *(cell or "–" for cell in rows[-1])]
-    columns = [[cell for cell in column if cell] for column in zip(*rows, strict=True)]
-    yield ["geometric mean", "", *(geometric_mean(cells) if cells else "–" for cells in columns)]
+def table(header, jobs, names):
+    rows = ([case.name, *(x for job in jobs for x in job(case))] for case in map(Case, names))
+    print_table(header.split(","), with_mean(rows))
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("networks", nargs="*", default=STANDARD)
+    parser.add_argument("--all", action="store_true")
+    options = parser.parse_args()
+    import pgmext.engine.kernel  # noqa: F401  # so that no network is charged for it
+
     header = (
-        "network,nodes,all marginals (ms),× pyAgrum,one target (ms),× pyAgrum,× pgmpy,"
-        "best configuration (ms),× pyAgrum,plan and first answer (ms),× pgmpy"
+        "network,all marginals (ms),× pyAgrum,× dense executor,break-even,with numba's load,"
+        "one target (ms),× pyAgrum"
     )
-    print_table(header.split(","), table(map(Case, sys.argv[1:] or STANDARD)))
+    table(header, (all_marginals, one_target), options.networks)
+    if options.all:
+        header = (
+            "network,one target × pgmpy,best configuration (ms),× pyAgrum,"
+            "plan and first answer (ms),× pgmpy"
+        )
+        table(header, (against_pgmpy, best_configuration, first_answer), options.networks)

@@ -1,9 +1,12 @@
 """The standard networks, and the same numbers as pyAgrum's."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pyagrum
 
 from pgmext.core import MISSING
+from pgmext.engine import costs
 from tests.networks import forward_sample
 
 STANDARD = [
@@ -13,6 +16,16 @@ STANDARD = [
 ]
 
 pyagrum.setNumberOfThreads(1)
+
+
+def warming():
+    """A context in which an engine compiles at once, as it does by itself after enough work."""
+    return patch.multiple(costs, NUMBA=0, COMPILE=0, COMPILE_FACTOR=0)
+
+
+def cold():
+    """A context in which no engine compiles, as in a short program."""
+    return patch.object(costs, "NUMBA", float("inf"))
 
 
 def to_pyagrum(network):

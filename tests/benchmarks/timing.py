@@ -1,12 +1,15 @@
 """What every benchmark shares: one thread, rivals timed in turn, a Markdown table."""
 
+import os
 import resource
 import time
 from statistics import geometric_mean
 
 from threadpoolctl import threadpool_limits
 
-__all__ = ["clock", "geometric_mean", "print_table", "race"]
+__all__ = ["clock", "geometric_mean", "print_table", "race", "with_mean"]
+
+os.environ.setdefault("NUMBA_NUM_THREADS", "1")
 
 
 def clock():
@@ -33,3 +36,13 @@ def print_table(header, rows):
     for row in rows:
         cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
         print("|", " | ".join(cells), "|", flush=True)
+
+
+def with_mean(rows):
+    """Named rows, and then the geometric mean of each column. A false cell was not measured."""
+    measured = []
+    for name, *cells in rows:
+        measured.append(cells)
+        yield [name, *(cell or "–" for cell in cells)]
+    columns = [list(filter(None, column)) for column in zip(*measured, strict=True)]
+    yield ["geometric mean", *(geometric_mean(cells) if cells else "–" for cells in columns)]
