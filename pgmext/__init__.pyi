@@ -14,8 +14,10 @@ from .crosscheck import audit as audit
 from .crosscheck import compare_networks as compare_networks
 from .crosscheck import cross_check as cross_check
 from .crosscheck import doctor as doctor
+from .decisions import InfluenceDiagram as InfluenceDiagram
 from .decisions import decide as decide
 from .decisions import next_measurement as next_measurement
+from .decisions import read_diagram as read_diagram
 from .imaging import Measurements as Measurements
 from .imaging import SimulatedScanner as SimulatedScanner
 from .imaging import design_scan as design_scan
