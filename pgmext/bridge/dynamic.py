@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from pgmext.bridge.factors import aligned_cpd, parents_of, states_of
-from pgmext.core import Dag, DynamicNetwork, Labels, PgmextError, Timed
-from pgmext.core.dynamic import names_of
+from pgmext.core import Dag, DynamicNetwork, Labels, PgmextError, Timed, listing
+from pgmext.core.dynamic import names_of, repeats
 
 
 def two_slices(model: Any) -> Dag:
@@ -27,12 +27,10 @@ def encode_dynamic(model: Any) -> DynamicNetwork:
                 "replaces none. Remove one, or assign the right ones to model.cpds."
             )
         states.setdefault(cpd.variable[0], Labels(states_of(cpd, cpd.variable)))
-    width, sources = len(names), []
-    for v, variable in enumerate(dag.variables):
-        temporal = any(u < width for u in dag.parents[v % width + width])
-        sources.append(v if v in cpds or temporal else (v + width) % len(dag))
-        if sources[-1] not in cpds:
-            raise PgmextError(f"The model has no CPD for {variable!r}. Add or fit its CPDs.")
+    twins = repeats(dag) | {first: v for v, first in repeats(dag).items()}
+    sources = [v if v in cpds else twins.get(v, v) for v in range(len(dag))]
+    if missing := [dag.variables[v] for v, source in enumerate(sources) if source not in cpds]:
+        raise PgmextError(f"The model has no CPD for {listing(missing)}. Add or fit its CPDs.")
     parents, values = [], []
     for v, source in enumerate(sources):
         cpd = cpds[source]

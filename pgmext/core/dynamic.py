@@ -12,6 +12,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from pgmext.core.arguments import whole_number
+from pgmext.core.dag import Dag
 from pgmext.core.errors import PgmextError, TooLargeError
 from pgmext.core.labels import Labels
 from pgmext.core.network import Network
@@ -65,7 +66,7 @@ class DynamicNetwork(Network):
                 f"{slices:,} slices have {slices * width:,} variables; "
                 f"the limit is {MAX_UNROLLED:,}."
             )
-        sources = [*range(width), *list(range(width, len(self))) * (slices - 1)]
+        sources = self.sources(slices)
         return Network(
             [Timed(name, t) for t in range(slices) for name in names],
             [self.states[v] for v in sources],
@@ -74,10 +75,22 @@ class DynamicNetwork(Network):
             self.name,
         )
 
+    def sources(self, slices: int) -> list[int]:
+        """For each variable of the unrolled network, the one here whose CPD it has."""
+        width = len(self) // 2
+        return [*range(width), *list(range(width, len(self))) * (slices - 1)]
+
     def reach(self, *mentions: Any) -> int:
         """The slices that it takes to hold the variables, or collections of them, in `mentions`."""
         named = slices_of(names_of(self.variables), _flattened(mentions))
         return max((variable.slice + 1 for variable in named), default=self.slices)
+
+
+def repeats(dag: Dag) -> dict[int, int]:
+    """Of two slices, each variable of the second that has no parent in the first, with its twin."""
+    width = len(dag) // 2
+    later = range(width, len(dag))
+    return {v: v - width for v in later if all(u >= width for u in dag.parents[v])}
 
 
 def names_of(variables: Iterable[Any]) -> Labels:

@@ -11,7 +11,7 @@ A. Dempster, N. Laird and D. Rubin (1977), Journal of the Royal Statistical Soci
 S. Lauritzen (1995), Computational Statistics and Data Analysis 19, 191-201.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -24,7 +24,7 @@ from scipy.special import xlogy
 from pgmext.core import Entries, Floats, PgmextError, as_generator, listing, progress, whole_number
 from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.fit import EmRun, Fit
-from pgmext.parameters.incomplete_data import IncompleteData
+from pgmext.parameters.incomplete_data import FilledCounts, IncompleteData, IncompleteSequences
 from pgmext.parameters.priors import Prior
 from pgmext.parameters.specification import Specification
 from pgmext.parameters.squarem import EmMap, Iterate, squarem
@@ -77,7 +77,9 @@ def fit_em(
     chunks, rng = ChunkedData(data, sample_weight, repeated=True), as_generator(seed)
     fit = Fit.from_counts(specification, specification.count(chunks), sample_weight, partial=False)
     network, entries, latents = fit.network, fit.entries, fit.observed.latents
-    if fit.rows and (seen := [x for x in latent_card or () if network.variable(x) not in latents]):
+    if fit.rows and (
+        seen := [x for x in specification.sized if network.variable(x) not in latents]
+    ):
         raise PgmextError(
             f"latent_card is for latent variables, but the data shows {listing(seen)}."
         )
@@ -86,16 +88,19 @@ def fit_em(
         objective = xlogy(entries.join(fit.counts) + pseudo_counts, entries.join(network.cpds))
         return replace(fit, runs=(EmRun((float(objective.sum()),)),))
     # A family that no row shows whole starts with no dependence in it, and that is a saddle.
-    hidden = init_cpds is None and not all(counts.any() for counts in fit.counts)
+    hidden = init_cpds is None and not all(fit.counts[v].any() for v in fit.distinct)
     starts = islice(_starts(fit, entries.join(given), rng), n_init or (_RUNS if hidden else 1))
-    em_map = partial(_em_map, IncompleteData(chunks, fit, max_memory), entries, pseudo_counts)
+    kind = IncompleteSequences if specification.dynamic else IncompleteData
+    em_map = partial(_em_map, kind(chunks, fit, max_memory).expect, entries, pseudo_counts)
     best, runs = _best_run(em_map, entries, starts, max_iter, tol)
-    learned = network.with_cpds(entries.split(best.following))
+    learned = specification.learned(network, entries.split(best.following))
     return replace(fit, network=learned, counts=entries.split(best.counts), runs=tuple(runs))
 
 
-def _em_map(data: IncompleteData, entries: Entries, pseudo_counts: Floats, cpds: Floats) -> Iterate:
-    filled = data.expect(cpds)
+def _em_map(
+    expect: Callable[[Floats], FilledCounts], entries: Entries, pseudo_counts: Floats, cpds: Floats
+) -> Iterate:
+    filled = expect(cpds)
     objective = filled.log_likelihood + float(xlogy(pseudo_counts, cpds).sum())
     return Iterate(cpds, objective, filled.counts, entries.normalise(filled.counts + pseudo_counts))
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from pgmext.bridge import label_index
 from pgmext.core import Entries, Floats, Network, PgmextError, conditional, count_of, listing
+from pgmext.core.dynamic import names_of
 from pgmext.parameters.observed_counts import ObservedCounts, check_discrete
 from pgmext.parameters.specification import Specification
 from pgmext.report import (
@@ -78,7 +79,7 @@ class Fit(Reportable):
         network, prior = specification.lay_out(observed)
         counts, entries = observed.over(network.states), Entries(cpd.shape for cpd in network.cpds)
         cpds = entries.split(entries.normalise(entries.join(counts) + entries.join(prior)))
-        network = network.with_cpds(cpds)
+        network = specification.learned(network, cpds)
         return cls(network, counts, prior, entries, specification, observed, copy(weights))
 
     @staticmethod
@@ -94,17 +95,29 @@ class Fit(Reportable):
 
     @property
     def rows(self) -> int:
+        """Of sequences, each slice is a row."""
         return self.observed.rows
+
+    @property
+    def distinct(self) -> list[int]:
+        """The variables, but for those of a dynamic network whose CPD repeats slice 0's."""
+        return [v for v in range(len(self.network)) if v not in self.specification.repeats]
+
+    @property
+    def _width(self) -> int:
+        """The cells in a row."""
+        return len(self.network) // (2 if self.specification.dynamic else 1)
 
     @property
     def missing_cells(self) -> int:
         """The number of missing values, those of latent variables included."""
-        return int(self.observed.missing.sum())
+        return int(self.observed.missing[: self._width].sum())
 
     @property
     def latents(self) -> list[Hashable]:
         """The variables that no row shows."""
-        return [self.network.variables[v] for v in self.observed.latents]
+        variables = [self.network.variables[v] for v in self.observed.latents]
+        return list(names_of(variables)) if self.specification.dynamic else variables
 
     @property
     def converged(self) -> bool:
@@ -131,7 +144,8 @@ class Fit(Reportable):
         """The distributions that no row shows, other than those of a latent variable's families."""
         entries, latents = self.entries, set(self.observed.latents)
         hidden = [not latents.isdisjoint(self.network.family(v)) for v in range(len(self.network))]
-        totals = entries.totals(self.direct_counts + np.repeat(hidden, entries.sizes))
+        exempt = [hide or v in self.specification.repeats for v, hide in enumerate(hidden)]
+        totals = entries.totals(self.direct_counts + np.repeat(exempt, entries.sizes))
         return np.flatnonzero(totals == 0).tolist()
 
     def describe(self, distribution: int) -> str:
@@ -143,12 +157,12 @@ class Fit(Reportable):
         """By variable, a row for each state and a column for each configuration of the parents."""
         network, frames = self.network, {}
         axes = list(map(label_index, network.states, network.variables))
-        for v, counts in enumerate(self.counts):
+        for v in self.distinct:
             parents = [axes[u] for u in network.parents[v]]
             columns = (
                 pd.MultiIndex.from_product(parents) if parents[1:] else (*parents, ["count"])[0]
             )
-            values = counts.reshape(-1, network.cards[v]).T
+            values = self.counts[v].reshape(-1, network.cards[v]).T
             frames[network.variables[v]] = pd.DataFrame(values, axes[v], columns, copy=True)
         return frames
 
@@ -183,8 +197,9 @@ class Fit(Reportable):
     def report(self, variables: Any = None) -> Report:
         """The summary and each CPD's steps. Long CPDs are cut unless named in `variables`."""
         blocks = list(self.summary().blocks)
-        for v in range(len(self.network)) if variables is None else self.network.select(variables):
-            blocks += self._steps(v, _MOST_ENTRIES if variables is None else None)
+        for v in self.distinct if variables is None else self.network.select(variables):
+            most = _MOST_ENTRIES if variables is None else None
+            blocks += self._steps(self.specification.repeats.get(v, v), most)
         return Report(blocks)
 
     def plot(self) -> matplotlib.figure.Figure:
@@ -215,7 +230,7 @@ class Fit(Reportable):
         network = self.network
         cpds = [
             {
-                "variable": name,
+                "variable": network.variables[v],
                 "states": network.states[v],
                 "parents": [network.variables[u] for u in network.parents[v]],
                 "missing_cells": self.observed.missing[v],
@@ -223,7 +238,7 @@ class Fit(Reportable):
                 "prior_counts": self.prior_counts[v],
                 "probabilities": network.cpds[v],
             }
-            for v, name in enumerate(network.variables)
+            for v in self.distinct
         ]
         facts = ("rows", "missing_cells", "latents", "converged", "history")
         return jsonable(
@@ -237,11 +252,12 @@ class Fit(Reportable):
         )
 
     def _method(self) -> str:
-        rows = count_of(self.rows, "row" if self.sample_weight is None else "weighted row")
+        row = "slice" if self.specification.dynamic else "row"
+        rows = count_of(self.rows, row if self.sample_weight is None else f"weighted {row}")
         if not self.missing_cells:
             return f"Learned by counting {rows}: no cell is missing."
         hidden = len(self.latents) * self.rows
-        missing, cells = self.missing_cells - hidden, self.rows * len(self.network) - hidden
+        missing, cells = self.missing_cells - hidden, self.rows * self._width - hidden
         facts = []
         if missing:
             share = f"{missing / cells:.1%}" if 1000 * missing >= cells else "under 0.1%"
@@ -253,7 +269,8 @@ class Fit(Reportable):
     def _steps(self, v: int, most: int | None) -> Iterator[Block]:
         network, family, cpd = self.network, self.network.family(v), self.network.cpds[v]
         *parents, name = (str(network.variables[u]) for u in family)
-        yield Heading(conditional(name, *parents), 2)
+        shared = ", and so in every slice" * (v in self.specification.repeats.values())
+        yield Heading(conditional(name, *parents) + shared, 2)
         counts, prior = self.counts[v], self.prior_counts[v]
         sums, rows = counts + prior, []
         totals = sums.sum(axis=-1)

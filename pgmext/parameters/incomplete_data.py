@@ -7,15 +7,19 @@ are counted directly. What is left is inference on the other CPDs, once for each
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import numpy as np
 from scipy.special import xlogy
 
 from pgmext.bridge import distinct_rows
-from pgmext.core import MISSING, Floats, PgmextError, check_memory
+from pgmext.core import MISSING, DynamicNetwork, Entries, Floats, PgmextError, check_memory
+from pgmext.core.dynamic import repeats
+from pgmext.engine import Batch, as_engine
 from pgmext.parameters.chunks import Chunk, ChunkedData
 from pgmext.parameters.counts import count_family
 from pgmext.parameters.fit import Fit
+from pgmext.parameters.sequences import encode_sequences
 from pgmext.parameters.subnetwork import Subnetwork
 
 
@@ -95,10 +99,53 @@ class IncompleteData:
         if self._whole:
             return job(self._whole)
         subnetwork = self._subnetwork  # Dask sends this to the workers, and must not send the data
-        total = self._data.total(lambda chunk: job(_CodedChunk(subnetwork, chunk)))
-        if total.rows != self._rows:
-            raise PgmextError(
-                f"The chunks gave {self._rows:,} rows at first, and {total.rows:,} when read "
-                "again. Every reading must give the same rows."
-            )
-        return total
+        return _same_rows(self._data.total(lambda x: job(_CodedChunk(subnetwork, x))), self._rows)
+
+
+class IncompleteSequences:
+    """`IncompleteData` for a dynamic network: the counts of all slices, added up by CPD."""
+
+    def __init__(self, data: ChunkedData, fit: Fit, max_memory: float | None = None) -> None:
+        self._data, self._rows = data, fit.observed.rows
+        self._code = partial(_CodedSequences, cast("DynamicNetwork", fit.network), max_memory)
+        self._whole = data.whole and self._code(data.whole)
+
+    def expect(self, cpds: Floats) -> FilledCounts:
+        if self._whole:
+            return self._whole.expect(cpds)
+        code = self._code
+        return _same_rows(self._data.total(lambda chunk: code(chunk).expect(cpds)), self._rows)
+
+
+class _CodedSequences:
+    def __init__(self, network: DynamicNetwork, max_memory: float | None, chunk: Chunk) -> None:
+        data, codes, _ = encode_sequences(
+            network, network.states_by_label, network.variables, chunk
+        )
+        _, slices, sequences = codes.shape
+        unrolled, shared = network.unroll(slices), repeats(network)
+        weights = np.ones(sequences) if (given := chunk.weights()) is None else given
+        codes = codes.swapaxes(0, 1).reshape(len(unrolled), sequences)[:, weights > 0]
+        self.codes, groups = distinct_rows(codes, unrolled.cards)
+        self.weights, self.rows = np.bincount(groups, weights[weights > 0]), data.rows
+        self.sources = [shared.get(v, v) for v in network.sources(slices)]
+        self.entries = Entries(cpd.shape for cpd in network.cpds)
+        self.batch = Batch(as_engine(unrolled, max_memory))
+
+    def expect(self, cpds: Floats) -> FilledCounts:
+        counts = np.zeros_like(cpds)
+        by_variable, totals = self.entries.split(cpds), self.entries.split(counts)
+        batch = self.batch.with_cpds([by_variable[v] for v in self.sources])
+        logs, expected = batch.expected_counts(self.codes, self.weights)
+        for v, family in zip(self.sources, expected, strict=True):
+            totals[v] += family
+        return FilledCounts(counts, float(self.weights @ logs), self.rows)
+
+
+def _same_rows(total: FilledCounts, rows: int) -> FilledCounts:
+    if total.rows != rows:
+        raise PgmextError(
+            f"The chunks gave {rows:,} rows at first, and {total.rows:,} when read again. "
+            "Every reading must give the same rows."
+        )
+    return total

@@ -7,11 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from pgmext.bridge import encode_model, to_cpds
 from pgmext.bridge.outlines import as_outline
-from pgmext.core import Floats, Labels, Network, PgmextError, check_memory, listing, whole_number
+from pgmext.core import (
+    DynamicNetwork,
+    Floats,
+    Labels,
+    Network,
+    PgmextError,
+    Timed,
+    check_memory,
+    listing,
+    whole_number,
+)
+from pgmext.core.dynamic import as_timed, repeats
 from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.observed_counts import ObservedCounts, check_size, count_chunk, union
 from pgmext.parameters.priors import Prior
+from pgmext.parameters.sequences import count_sequences, pooled
 
 _INIT_CPDS = "init_cpds, which is read like prior_counts"
 
@@ -20,6 +33,8 @@ class Specification:
     """A graph with every state that is declared anywhere, and a prior.
 
     States come from `state_names`, or else the model's CPDs, or else `init_cpds` or the prior.
+    In a dynamic network, `repeats` has the variables of slice 1 that share a CPD with slice 0.
+    All the counts and pseudo-counts of such a CPD are kept in slice 0.
     """
 
     def __init__(
@@ -33,6 +48,7 @@ class Specification:
     ) -> None:
         outline = as_outline(model)
         self.dag, self.prior, self.max_memory = outline.dag, prior or Prior(), max_memory
+        self.dynamic, self.repeats = outline.dynamic, repeats(self.dag) if outline.dynamic else {}
         if not len(self.dag):
             raise PgmextError("The model has no variables, so there is nothing to learn.")
         given = self._by_variable(state_names, "state_names")
@@ -40,9 +56,11 @@ class Specification:
         with _within(_INIT_CPDS):
             self._start = _as_prior(init_cpds)
             initial_states = self._start.states(self.dag)
-        self.states = self.prior.states(self.dag) | initial_states | outline.states | named
+        declared = self.prior.states(self.dag), initial_states, outline.states, named
+        self.states = {k: v for states in declared for k, v in self._both_slices(states).items()}
         cards = self._by_variable(latent_card, "latent_card")
-        self.latents = outline.latents.union(cards)
+        self.latents = frozenset([*self._both_slices(dict.fromkeys(outline.latents)), *cards])
+        self.sized = list(cards)
         for name, card in cards.items():
             whole_number(card, f"The latent_card of {name!r}", least=1)
             if name in named and len(named[name]) != card:
@@ -55,7 +73,8 @@ class Specification:
 
     def count(self, data: ChunkedData, remedy: str = "") -> ObservedCounts:
         """Read the data once. Where there is a `remedy` to offer, a missing value is an error."""
-        return data.total(partial(count_chunk, self.dag, self.states, self.latents, remedy))
+        count = count_sequences if self.dynamic else count_chunk
+        return data.total(partial(count, self.dag, self.states, self.latents, remedy))
 
     def lay_out(self, observed: ObservedCounts) -> tuple[Network, list[Floats]]:
         """The network to be learned, with uniform CPDs, and the pseudo-count of each entry."""
@@ -72,8 +91,9 @@ class Specification:
         labels = [known or Labels((0, 1)) for known in states.values()]
         shapes = check_size(dag, list(map(len, labels)))
         uniform = [np.full(shape, 1 / shape[-1]) for shape in shapes]
-        network = Network(dag.variables, labels, dag.parents, uniform, getattr(dag, "name", ""))
-        pseudo_counts = self.prior.pseudo_counts(network, self.max_memory)
+        kind = DynamicNetwork if self.dynamic else Network
+        network = kind(dag.variables, labels, dag.parents, uniform, getattr(dag, "name", ""))
+        pseudo_counts = self._pooled(self.prior, network)
         if pseudo_rows:
             pseudo_counts = list(map(np.add, pseudo_counts, pseudo_rows.over(network.states)))
         return network, pseudo_counts
@@ -81,12 +101,27 @@ class Specification:
     def initial_cpds(self, network: Network) -> list[Floats]:
         """`init_cpds` in the shapes of `network`: not normalised, and zero where none is given."""
         with _within(_INIT_CPDS):
-            return self._start.pseudo_counts(network, self.max_memory)
+            return self._pooled(self._start, network)
+
+    def learned(self, network: Network, cpds: list[Floats]) -> Network:
+        """`network` with `cpds`, of which the shared ones are read from slice 0."""
+        return network.with_cpds(cpds[self.repeats.get(v, v)] for v in range(len(cpds)))
+
+    def _pooled(self, prior: Prior, network: Network) -> list[Floats]:
+        counts = prior.pseudo_counts(network, self.max_memory)
+        return pooled(network, counts) if self.dynamic else counts
+
+    def _both_slices(self, given: Mapping[Any, Any]) -> Mapping[Any, Any]:
+        """In a dynamic network, what is said of a name or of one slice holds for both slices."""
+        if not self.dynamic:
+            return given
+        names = {(as_timed(key) or [key])[0]: value for key, value in given.items()}
+        return {Timed(name, t): value for name, value in names.items() for t in (0, 1)}
 
     def _by_variable(self, given: Any, argument: str) -> dict[Hashable, Any]:
         if not isinstance(given, Mapping | None):
             raise PgmextError(f"{argument} must be a dict by variable, not {given!r}.")
-        names, items = self.dag.variables, (given or {}).items()
+        names, items = self.dag.variables, self._both_slices(given or {}).items()
         return {names[names.code(name, "variable", f" in {argument}")]: x for name, x in items}
 
 
@@ -101,6 +136,8 @@ def _within(argument: str) -> Iterator[None]:
 def _as_prior(init_cpds: Any) -> Prior:
     """A prior whose pseudo-counts are in proportion to the given CPDs."""
     if hasattr(init_cpds, "cpds"):
+        if isinstance(network := encode_model(init_cpds), DynamicNetwork):
+            return Prior(to_cpds(network))
         return Prior(equivalent_sample_size=1, expert=init_cpds)
     if not isinstance(init_cpds, Mapping | list | tuple | None):
         kind = type(init_cpds).__name__

@@ -108,7 +108,8 @@ class PriorCountEstimator(_PriorEstimator):
 
         Parameters
         ----------
-        model : DiscreteBayesianNetwork or DAG
+        model : DiscreteBayesianNetwork, DAG or DynamicBayesianNetwork
+            A dynamic one takes a row for each sequence and a column for each (name, slice).
         data : DataFrame, iterable of DataFrame, or Dask DataFrame
         sample_weight : array_like or str, optional
             How many rows each row stands for, or the name of the column that says so.
@@ -220,7 +221,8 @@ class MissingDataEM(_PriorEstimator):
 
         Parameters
         ----------
-        model : DiscreteBayesianNetwork or DAG
+        model : DiscreteBayesianNetwork, DAG or DynamicBayesianNetwork
+            A dynamic one takes a row for each sequence and a column for each (name, slice).
         data : DataFrame, chunks, or Dask DataFrame
             Chunks are read once an iteration: give a list of DataFrames, another iterable that
             can be read again, or a function that returns an iterator.

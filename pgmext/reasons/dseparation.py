@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any
 
-from pgmext.bridge import as_dag
+from pgmext.bridge import as_graph
 from pgmext.core import PgmextError, listing, whole_number
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.pictures import draw_paths
@@ -71,7 +71,7 @@ class DSeparation(Reportable):
         return super().to_dict() | jsonable(listed)
 
     def report(self) -> Report:
-        verdict = "d-separated" if self.separated else "d-connected"
+        verdict = "d-" * self._graph.dag.directed + ("separated" if self.separated else "connected")
         given = f"given {listing(self.given, most=5)}" if self.given else "with nothing observed"
         return Report(
             [
@@ -102,9 +102,10 @@ class DSeparation(Reportable):
             tally = "Both paths are blocked" if count == 2 else f"All {count:,} paths are blocked"
         else:
             tally = f"{passable:,} of the {count:,} paths {'is' if passable == 1 else 'are'} open"
+        numbers = "CPDs" if self._graph.dag.directed else "factors"
         if self.separated:
-            return f"{tally}, so they are independent whatever the CPDs hold."
-        return f"{tally}, so they can be dependent. Whether they are depends on the CPDs."
+            return f"{tally}, so they are independent whatever the {numbers} hold."
+        return f"{tally}, so they can be dependent. Whether they are depends on the {numbers}."
 
     def _path_blocks(self) -> Iterator[Block]:
         paths = self._shown()
@@ -155,7 +156,8 @@ def trace_dseparation(
 
     Parameters
     ----------
-    graph : pgmpy model, pgmpy DAG or networkx DiGraph
+    graph : pgmpy model, pgmpy DAG or networkx graph
+        In a Markov network, factor graph or undirected graph, any observed node blocks a path.
     x, y : node or collection of nodes
         Between sets, the paths are those whose inner nodes belong to neither set.
     given : node or collection of nodes
@@ -185,7 +187,7 @@ def trace_dseparation(
     f  tail-to-tail  open  f is not observed
     """
     whole_number(max_paths, "max_paths")
-    dag = as_dag(graph)
+    dag = as_graph(graph)
     observed = [] if given is None else dag.select(given)
     sets = {"x": dag.select(x), "y": dag.select(y), "given": observed}
     for name in "xy":

@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 from pgmext.core import (
     Floats,
     Integers,
+    Network,
     PgmextError,
     check_memory,
     conditional,
@@ -95,7 +96,8 @@ class Sensitivity(Reportable):
     table : DataFrame
         A row for each entry, the most influential first, with the columns ``variable``,
         ``state``, ``given`` (the parents' states), ``value`` and ``derivative``. A variable with
-        one state has no entry that can move, and so no row.
+        one state has no entry that can move, and so no row. A noisy CPD's entries are its link
+        strengths, each ``given`` one parent's state, and its leak, ``given`` nothing.
     """
 
     query: dict[Hashable, Hashable]
@@ -141,9 +143,10 @@ class Sensitivity(Reportable):
             header = ["entry", "value", "derivative", f"{self._best} stays most probable for"]
             blocks.append(Table(header, rows))
         count = np.count_nonzero(derivatives)
+        kinds = "CPD entries" + ", link strengths and leaks" * bool(self._lines.network.gates)
         blocks.append(
             Sentence(
-                f"The answer moves with {count:,} of the {len(derivatives):,} CPD entries. "
+                f"The answer moves with {count:,} of the {len(derivatives):,} {kinds}. "
                 "As an entry moves, the rest of its distribution keeps its proportions."
             )
         )
@@ -186,10 +189,13 @@ class Sensitivity(Reportable):
 
     @cached_property
     def _distinct(self) -> Any:
-        """By row: false for the second of two entries, which mirrors the first."""
+        """By row: false for one of two entries, which mirrors the other."""
         entries = self._lines.entries
         distinct = np.ones(len(self._lines.values), bool)
         distinct[entries.starts[entries.lengths == 2] + 1] = False
+        for v, gate in self._lines.network.gates.items():
+            if gate.shape[-1] == 2:  # a strength is the probability of the stronger state
+                entries.split(distinct)[v][:] = np.arange(2) != gate.weakest
         return distinct[self._ranked]
 
     @property
@@ -203,6 +209,7 @@ class Sensitivity(Reportable):
     def _nearest_change(self) -> str:
         values, (low, high) = self._lines.values, self._lines.stable_ranges
         ends = np.stack([np.where(low > 0, low, np.inf), np.where(high < 1, high, np.inf)], axis=1)
+        ends[self._ranked[~self._distinct]] = np.inf
         distances = np.abs(ends - values[:, None]).round(12)
         entry, side = map(int, np.unravel_index(distances.argmin(), ends.shape))
         if np.isinf(distances[entry, side]):
@@ -220,17 +227,32 @@ class Sensitivity(Reportable):
         distribution = int(entries.starts.searchsorted(entry, "right")) - 1
         v, given = entries.locate(distribution)
         state = int(entry - entries.starts[distribution])
+        if v in network.gates:
+            cause, effect = _causes(network, v)[given[0]], network.describe({v: state})
+            return f"link {network.describe(cause)} → {effect}" if cause else f"leak → {effect}"
         return network.describe_entry(network.family(v), [*given, state])
 
     def _find(self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None) -> int:
         network = self._lines.network
         v, states = network.variable(variable), network.encode(given)
+        first = sum(self._lines.entries.sizes[:v])
+        if v in network.gates:
+            if len(states) > 1 or states not in (causes := _causes(network, v)):
+                raise PgmextError(
+                    f"{variable!r} has a noisy CPD: give one parent's state for a link strength, "
+                    "or none for the leak."
+                )
+            return first + causes.index(states) * network.cards[v] + network.state(v, state)
         if states.keys() != set(network.parents[v]):
             parents = listing(network.variables[u] for u in network.parents[v]) or "it has none"
             raise PgmextError(f"Give a state for exactly the parents of {variable!r}: {parents}.")
         place = [*(states[u] for u in network.parents[v]), network.state(v, state)]
-        first = sum(self._lines.entries.sizes[:v])
-        return first + int(np.ravel_multi_index(place, network.cpds[v].shape))
+        return first + int(np.ravel_multi_index(place, network.parameters[v].shape))
+
+
+def _causes(network: Network, v: int) -> list[dict[int, int]]:
+    """What makes each of a gate's draws: a parent in a state or, for the leak, nothing."""
+    return [*({u: state} for u in network.parents[v] for state in range(network.cards[u])), {}]
 
 
 def sensitivity(
@@ -280,7 +302,7 @@ def sensitivity(
     asked = encode_query(network, query, evidence)
     memory = sum(
         cpd.size * (_ENTRY_BYTES + (_DISTRIBUTION_BYTES + _PARENT_BYTES * cpd.ndim) / cpd.shape[-1])
-        for cpd in network.cpds
+        for cpd in network.parameters
     )
     check_memory(memory, "The derivative by every CPD entry", engine.max_memory)
 
@@ -308,8 +330,11 @@ def _labels(lines: SensitivityFunctions, ranked: Integers) -> dict[str, Any]:
     for v, parents in enumerate(network.parents):
         names = [network.variables[u] for u in parents]
         settings = product(*[network.states[u] for u in parents])
-        givens += [dict(zip(names, setting, strict=False)) for setting in settings]
-        states += network.states[v] * (network.cpds[v].size // network.cards[v])
+        if v in network.gates:
+            givens += map(network.decode, _causes(network, v))
+        else:
+            givens += [dict(zip(names, setting, strict=False)) for setting in settings]
+        states += network.states[v] * (network.parameters[v].size // network.cards[v])
     labels = {
         "variable": np.fromiter(network.variables, object).repeat(lines.entries.sizes),
         "state": np.fromiter(states, object),

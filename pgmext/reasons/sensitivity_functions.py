@@ -3,7 +3,7 @@
 The other entries of its distribution keep their proportions (*proportional covariation*), or share
 equally if they are all zero. Any joint probability is then a straight line in the entry, and one
 reverse pass of the engine gives the slopes for all entries at once. A posterior is one such line
-over another.
+over another. A noisy gate's entries are its link strengths and its leak, of which the same holds.
 
 References
 ----------
@@ -43,13 +43,15 @@ class SensitivityFunctions:
         self.engine, self.target, self.evidence = engine, query.target, query.evidence
         self.state = query.event[self.target]
         self.network = network = engine.network
-        self.entries = entries = Entries(cpd.shape for cpd in network.cpds)
+        self.entries = entries = Entries(cpd.shape for cpd in network.parameters)
         _, gradient = engine.gradient(self.evidence)
-        family = network.cpds[self.target] * gradient[self.target]
+        family = engine.model.values[self.target] * gradient[self.target]
         self.posterior = family.reshape(-1, network.cards[self.target]).sum(axis=0) / family.sum()
         self.best = int(self.posterior.argmax())
-        self.values = entries.join(network.cpds)
+        self.values = entries.join(network.parameters)
         self.movable = (entries.lengths > 1).repeat(entries.lengths)
+        for v, gate in network.gates.items():  # a state that produces nothing is no link
+            entries.split(self.movable)[v][:-1][gate.draws[:-1, gate.weakest] == 1] = False
         self._dominant = self.values > 0.75
         self._rest = self._others(self.values)
         self._total = self._covary(gradient)
@@ -84,7 +86,7 @@ class SensitivityFunctions:
 
     @cached_property
     def matters(self) -> NDArray[np.bool_]:
-        """Whether the graph lets each entry's CPD affect the posterior."""
+        """Whether the graph lets each entry's CPD affect the posterior, and the entry can move."""
         network, evidence = self.network, self.evidence
         ancestors = network.ancestors([self.target, *evidence])
         reached = d_connected(network, [self.target], evidence).difference(evidence)
@@ -92,7 +94,7 @@ class SensitivityFunctions:
             v in ancestors and not reached.isdisjoint(network.family(v))
             for v in range(len(network))
         ]
-        return np.repeat(requisite, self.entries.sizes)
+        return np.repeat(requisite, self.entries.sizes) & self.movable
 
     def _slopes(self, state: int) -> Floats:
         """Of P(state, evidence). Only the asked state's are kept: a target may have hundreds."""
@@ -112,9 +114,10 @@ class SensitivityFunctions:
         complement = difference(self._total, slopes)
         return (slopes, complement) if direct else (complement, slopes)
 
-    def _covary(self, by_cpd: list[Floats]) -> Floats:
+    def _covary(self, by_factor: list[Floats]) -> Floats:
         """Slopes, from the derivatives with all other entries held still."""
-        entries, gradient = self.entries, self.entries.join(by_cpd)
+        entries = self.entries
+        gradient = entries.join(self.engine.model.by_parameter(self.network, by_factor))
         mean = gradient.copy()  # of the other entries' derivatives, weighted by their shares
         np.divide(self._others(self.values * gradient), self._rest, out=mean, where=self._rest > 0)
         if (ones := self.movable & (self._rest == 0)).any():

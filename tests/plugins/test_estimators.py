@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pgmpy.base import DAG
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.models import DiscreteBayesianNetwork, DynamicBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 from sklearn.exceptions import ConvergenceWarning
 
@@ -148,14 +148,6 @@ def test_a_fitted_model_can_be_refitted_with_more_latent_states():
             INCOMPLETE[["A", "C"]], estimator=px.MissingDataEM(latent_card={"B": card}, n_init=1)
         )
     assert model.check_model() and model.get_cardinality("B") == 3
-
-
-@BOTH
-def test_a_dynamic_network_is_refused_by_name(kind):
-    model = DynamicBayesianNetwork([(("A", 0), ("A", 1))])
-    frame = pd.DataFrame({("A", day): [0, 1] for day in range(3)})
-    with pytest.raises(px.PgmextError, match="DynamicBayesianNetwork cannot be fitted"):
-        kind().fit(model, frame)
 
 
 @BOTH
