@@ -23,14 +23,14 @@ def encode_sequences(
     dag: Dag, states: Mapping[Hashable, Labels], latents: Iterable[Hashable], chunk: Chunk
 ) -> tuple[Dataset, Integers, Labels]:
     """The data with a row for each slice, its codes as (names, slices, sequences), and the rest."""
-    names, frame = names_of(dag.variables), chunk.frame
+    names, frame, weight = names_of(dag.variables), chunk.frame, chunk.sample_weight
     columns: dict[Hashable, dict[int, pd.Series]] = {}
     others = []
     for label, column in frame.set_axis(range(len(frame))).items():
         if (timed := as_timed(label)) and (code := names.find(timed.name)) is not None:
             if columns.setdefault(names[code], {}).setdefault(timed.slice, column) is not column:
                 raise PgmextError(f"The column {label!r} appears more than once.")
-        elif not (isinstance(chunk.sample_weight, str) and label == chunk.sample_weight):
+        elif not (isinstance(weight, str) and label in (weight, (weight, ""))):
             others.append(label)
     slices = {t for by_slice in columns.values() for t in by_slice}
     if min(slices, default=None) != 0 or max(slices) * len(names) > MAX_UNROLLED:

@@ -199,9 +199,11 @@ def test_a_shared_cpd_gets_its_prior_once_and_is_reported_once():
 
 
 def test_chunks_of_different_lengths_and_weights_add_up():
-    chunks = [sequences(Rain=[x], Umbrella=[x]).assign(n=n) for x, n in [("yy", 3), ("ynn", 1)]]
+    chunks = [sequences(Rain=[x], Umbrella=[x]) for x in ("yy", "ynn")]
+    chunks[0]["n", ""], chunks[1]["n", ""] = 3, 1
     estimator = px.PriorCountEstimator(0).fit(umbrella(), chunks, sample_weight="n")
     assert learned(estimator)["Rain", 1] == pytest.approx([3 / 4, 0])
+    assert "not used" not in str(estimator.report())
 
 
 def test_em_on_a_hidden_state_ends_at_a_fixed_point_of_baum_welch():

@@ -112,7 +112,7 @@ def test_separation_is_disconnection_once_the_observed_are_removed(seed):
     ],
 )
 def test_what_needs_directions_says_so(call):
-    with pytest.raises(px.PgmextError, match="needs a Bayesian network.*Markov network"):
+    with pytest.raises(px.PgmextError, match=r"needs a Bayesian network.*Markov network"):
         call(misconception())
 
 

@@ -24,6 +24,11 @@ def read(builder: NetworkBuilder, root: XmlElement, first: Network) -> Network:
     if not plate:
         return first
     width, codes = len(first), dict(zip(plate, builder.codes(plate), strict=True))
+    if lasting := {child for v in codes.values() for child in first.children[v]} - {
+        *codes.values()
+    }:
+        name = first.variables[min(lasting)]
+        raise builder.error(f"expected {name!r} on the plate, as a parent of it is", root.line)
     parents = [[v] for v in range(width)]
     cpds: list[Floats | Gate] = [np.eye(card) for card in first.cards]
     for v in codes.values():
