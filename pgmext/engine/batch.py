@@ -145,16 +145,19 @@ class Batch:
         self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int
     ) -> Compiled | None:
         """The compiled executor, if it is the better choice than a dense `_strategy`."""
-        model = self.engine.model
-        return self.engine.compiler.choose(
-            model,
-            passes,
-            rows.size,
-            asked is None,
-            costs.QUERY + costs.FACTOR * len(model.scopes),
-            lambda: (
-                rows.size and rows.size * self._strategy(rows, asked, passes).cost(asked, passes)
-            ),
+
+        def estimate() -> float:
+            strategy = self._strategy(rows, asked, passes)
+            planned = len(strategy.plan.scopes) if isinstance(strategy, Vectorized) else 0
+            return rows.size * strategy.cost(asked, passes) - costs.SEARCH * planned
+
+        model, compiler = self.engine.model, self.engine.compiler
+        least = costs.QUERY + costs.FACTOR * len(model.scopes)
+        general = asked is None
+        return (
+            compiler.choose(model, passes, rows.size, general, least, estimate)
+            if rows.size
+            else None
         )
 
     def _one_pass(self, rows: EvidenceRows, asked: Sequence[int]) -> Rowwise | Vectorized | None:

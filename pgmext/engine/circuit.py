@@ -8,7 +8,8 @@ variable elimination".
 """
 
 from dataclasses import replace
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,23 +25,68 @@ from pgmext.engine.semirings import SUM
 ZERO, ONE = 0, 1  # the slots that hold those numbers
 
 
-class Circuit(NamedTuple):
-    """The slots hold zero, one, the indicators, the entries, and then sums of products."""
+class Reading(NamedTuple):
+    """What the kernel needs in order to give the posteriors of some variables."""
 
-    products: NDArray[np.uint32]  # out, a and b, in the order to run
-    starts: Integers  # each variable's first indicator, and then the first entry
-    slots: int
-    root: int
+    asked: Integers
+    way_back: Integers  # the ranges of the products above their indicators, from the last
+    places: list[tuple[int, slice]]  # of each posterior in the results, after P(evidence)
+    size: int  # of the results
 
-    @property
-    def scratch(self) -> int:
-        """The bytes that a thread needs to run it."""
-        return 16 * costs.LANES * self.slots
+
+class Circuit:
+    """The slots hold zero, one, the indicators, the entries, and then sums of products.
+
+    The plan is over `circuit_scopes`. A `general` circuit has a slot for each entry, zero or not,
+    so it serves any numbers and gives the derivative by each.
+
+    Attributes
+    ----------
+    code : tuple
+        The products (out, a and b, in the order to run), `starts`, the number of slots, the root.
+    starts : ndarray
+        Each variable's first indicator, and then the first entry.
+    constants : ndarray or None
+        The distinct entries, unless it is general.
+    scratch : int
+        The bytes that a thread needs to run it.
+    """
+
+    def __init__(self, plan: Plan, model: FactorModel, general: bool) -> None:
+        self._model, self._steps = model, plan.steps
+        self.starts = starts = np.cumsum([2, *model.shape(model.variables)])
+        entries = entries_of(model)
+        self.constants = constants = None if general else np.unique(entries)
+        if constants is None:
+            slots = starts[-1] + np.arange(len(entries))
+        else:
+            slots = starts[-1] + np.searchsorted(constants, entries)
+            slots[entries == 0], slots[entries == 1] = ZERO, ONE
+        leaves = [*by_factor(slots, model), *map(np.arange, starts[:-1], starts[1:])]
+        recorder = _Recorder(starts[-1] + len(entries if constants is None else constants))
+        steps, size, root = recorder.record(plan, dict(enumerate(leaves)))
+        self._ends = np.cumsum([0, *map(len, steps)])
+        self.code = np.concatenate(steps), starts, size, root
+        self.scratch = 16 * costs.LANES * size
+        self._passes = [float(passes * self._ends[-1] + size) for passes in range(4)]
+        self.reading = lru_cache(maxsize=len(starts) + 8)(self._reading)
 
     def cost(self, passes: int, rows: int = 1) -> float:
         """Rough nanoseconds."""
         each = costs.PRODUCT if rows == 1 else max(rows, costs.LANES) * costs.LANE_PRODUCT
-        return each * (passes * len(self.products) + self.slots)
+        return each * self._passes[passes]
+
+    def _reading(self, variables: Scope | None, gradient: bool) -> Reading:
+        """For None, of all the variables. A `gradient` takes the reverse pass to every entry."""
+        model = self._model
+        asked = model.variables if variables is None else variables
+        keys = range(len(model.scopes)) if gradient else [len(model.scopes) + v for v in asked]
+        taken = np.any(dense.branches(self._steps, keys), axis=1)
+        edges = np.flatnonzero(np.diff(taken, prepend=False, append=False))
+        bounds = list(accumulate(model.shape(asked), initial=1))
+        places = list(zip(asked, starmap(slice, pairwise(bounds)), strict=True))
+        way_back = self._ends[edges].reshape(-1, 2)[::-1].copy()
+        return Reading(np.array(asked, np.int64), way_back, places, bounds[-1])
 
 
 def circuit_scopes(model: FactorModel) -> dict[int, Scope]:
@@ -62,43 +108,26 @@ def by_factor(entries: NDArray[Any], model: FactorModel) -> list[NDArray[Any]]:
     ]
 
 
-def compile_plan(plan: Plan, model: FactorModel, constants: Floats | None) -> Circuit:
-    """The circuit of a plan over `circuit_scopes`.
-
-    `constants` are the distinct entries, sorted. With None, each entry has a slot of its own, so
-    the circuit serves any numbers and gives the derivative by each.
-    """
-    starts = np.cumsum([2, *model.shape(model.variables)])
-    entries = entries_of(model)
-    if constants is None:
-        slots = starts[-1] + np.arange(len(entries))
-    else:
-        slots = starts[-1] + np.searchsorted(constants, entries)
-        slots[entries == 0], slots[entries == 1] = ZERO, ONE
-    leaves = [*by_factor(slots, model), *map(np.arange, starts[:-1], starts[1:])]
-    first_sum = starts[-1] + len(entries if constants is None else constants)
-    recorder = _Recorder(first_sum)
-    symbolic = replace(SUM, one=ONE, product=recorder.product, lane_product=recorder.lane_product)
-    root = int(dense.forward(plan, symbolic, dict(enumerate(leaves)), recorded=False).value)
-
-    # A sum that only ever meets zeros is not needed either.
-    needed = np.arange(recorder.slots) < first_sum
-    needed[root] = True
-    for step in reversed(range(len(recorder.steps))):
-        products = recorder.steps[step]
-        recorder.steps[step] = products = products[needed[products[:, 0]]]
-        needed[products[:, 1:]] = True
-    renumbered = needed.cumsum(dtype=np.uint32) - np.uint32(1)
-    products = np.concatenate([renumbered[products] for products in recorder.steps])
-    return Circuit(products, starts, int(needed.sum()), int(renumbered[root]))
-
-
 class _Recorder:
     """Multiplies stacks of matrices of slots, by writing down what there would be to do."""
 
     def __init__(self, slots: int) -> None:
         self.slots = slots
         self.steps: list[NDArray[np.uint32]] = []
+
+    def record(self, plan: Plan, leaves: dense.Factors) -> tuple[list[Any], int, int]:
+        """Each step's products, the number of slots, and the slot of the result."""
+        needed = np.ones(self.slots, bool)
+        symbolic = replace(SUM, one=ONE, product=self.product, lane_product=self.lane_product)
+        root = int(dense.forward(plan, symbolic, leaves, recorded=False).value)
+        # A sum that only ever meets zeros is not needed either.
+        needed = np.pad(needed, (0, self.slots - len(needed)))
+        needed[root], kept = True, []
+        for products in reversed(self.steps):
+            kept.append(products[needed[products[:, 0]]])
+            needed[kept[-1][:, 1:]] = True
+        renumbered = needed.cumsum(dtype=np.uint32) - np.uint32(1)
+        return [renumbered[step] for step in kept[::-1]], int(needed.sum()), int(renumbered[root])
 
     def product(self, left: Floats, right: Floats) -> Floats:
         a, b = left.astype(np.int64)[:, :, None], right.astype(np.int64).swapaxes(1, 2)[:, None]

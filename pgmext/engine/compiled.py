@@ -8,13 +8,11 @@ never takes more than twice the best choice in hindsight: Karlin, Manasse, Rudol
 so a program gives the same digits every time it runs.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
-from itertools import accumulate, pairwise
 from threading import Lock
 from typing import Any
 
@@ -22,7 +20,7 @@ import numpy as np
 
 from pgmext.core import MISSING, Floats, TooLargeError, progress
 from pgmext.engine import costs
-from pgmext.engine.circuit import Circuit, by_factor, circuit_scopes, compile_plan, entries_of
+from pgmext.engine.circuit import Circuit, by_factor, circuit_scopes, entries_of
 from pgmext.engine.evidence import EvidenceRows, Likelihoods, States, scaled
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Plan
@@ -38,11 +36,12 @@ class Compiled:
     It does not work in logarithms. What underflows, or is impossible, is for the dense executor.
     """
 
-    def __init__(
-        self, circuit: Circuit, model: FactorModel, entries: Floats, max_memory: float
-    ) -> None:
+    def __init__(self, circuit: Circuit, model: FactorModel, max_memory: float) -> None:
         self.circuit, self.model, self._max_memory = circuit, model, max_memory
+        self._run = partial(_kernel().run, *circuit.code)
+        entries = entries_of(model) if circuit.constants is None else circuit.constants
         self._leaves = np.concatenate([[0, 1], np.full(circuit.starts[-1] - 2, -1), entries])
+        self._unobserved = np.full((len(model.cards), 1), MISSING, np.int32)
 
     def query(
         self,
@@ -50,19 +49,20 @@ class Compiled:
         likelihoods: Likelihoods,
         variables: Sequence[int] | None,
         gradient: Floats = _NONE,
-    ) -> list[float]:
-        """The scaled P(evidence), and then the posteriors of `variables`, or of all, end to end."""
-        unobserved, asked, size = self._everything
-        codes, leaves = unobserved.copy(), self._leaves
+    ) -> tuple[float, dict[int, list[float]]]:
+        """The scaled P(evidence), and the posteriors of `variables` or of all."""
+        codes, leaves = self._unobserved.copy(), self._leaves
         for v, state in states.items():
             codes[v, 0] = state
         if likelihoods:
             codes[list(likelihoods)], leaves = 0, self._weighted(likelihoods)
-        if variables is not None:
-            asked, size = np.array(variables, np.int64), 1 + sum(self.model.shape(variables))
-        results, weights = np.empty((size, 1)), _NONE if gradient is _NONE else np.ones(1)
-        _kernel().run(*self.circuit, leaves, codes, asked, False, weights, results, gradient)
-        return results.ravel().tolist()
+        asked, way_back, places, size = self.circuit.reading(
+            None if variables is None else tuple(variables), gradient is not _NONE
+        )
+        results, seed = np.empty((size, 1)), _NONE if gradient is _NONE else np.ones(1)
+        self._run(leaves, codes, asked, way_back, False, seed, results, gradient)
+        answer = results.ravel().tolist()
+        return answer[0], {v: answer[place] for v, place in places}
 
     def rows(
         self,
@@ -77,8 +77,8 @@ class Compiled:
 
         The chunks and the order in which they are added up do not depend on the number of threads.
         """
-        leaves, asked = self._weighted(rows.likelihoods), np.array(variables, np.int64)
-        results = np.empty((1 + sum(self.model.shape(variables)), rows.size))
+        asked, way_back, _, size = self.circuit.reading(tuple(variables), gradient is not _NONE)
+        leaves, results = self._weighted(rows.likelihoods), np.empty((size, rows.size))
         row_bytes = 4 * len(rows.codes) + 8 * len(results)
         width = min(costs.CHUNK / self.circuit.cost(1), self._max_memory / 8 / row_bytes)
         width = costs.LANES * int(np.clip(width / costs.LANES, 4, 500))
@@ -88,7 +88,7 @@ class Compiled:
             codes = np.array(rows.codes[:, chunk], np.int32, order="C")
             part, slopes = np.empty((len(results), codes.shape[1])), np.zeros(len(gradient))
             seeds = np.array(weights[chunk], np.float64)
-            _kernel().run(*self.circuit, leaves, codes, asked, leave_out, seeds, part, slopes)
+            self._run(leaves, codes, asked, way_back, leave_out, seeds, part, slopes)
             results[:, chunk] = part
             return slopes
 
@@ -109,7 +109,7 @@ class Compiled:
     def gradient(self, states: States, likelihoods: Likelihoods) -> tuple[float, list[Floats]]:
         """The scaled P(evidence), and the derivative of its logarithm by each scaled entry."""
         gradient = np.zeros(len(self._entries))
-        (total,) = self.query(states, likelihoods, (), gradient)
+        total, _ = self.query(states, likelihoods, (), gradient)
         return total, by_factor(gradient, self.model)
 
     def expected_counts(self, rows: EvidenceRows, weights: Floats) -> tuple[Floats, list[Floats]]:
@@ -117,22 +117,6 @@ class Compiled:
         gradient = np.zeros(len(self._entries))
         logs, _ = self.rows(rows, (), weights=weights, gradient=gradient)
         return logs, by_factor(gradient * self._entries, self.model)
-
-    def places(self, variables: Sequence[int] | None) -> list[tuple[int, slice]]:
-        """Where each variable's posterior is in the answer to a `query`."""
-        if variables is None:
-            return self._places
-        ends = accumulate(self.model.shape(variables), initial=1)
-        return [(v, slice(*pair)) for v, pair in zip(variables, pairwise(ends), strict=True)]
-
-    @cached_property
-    def _places(self) -> list[tuple[int, slice]]:
-        return self.places(self.model.variables)
-
-    @cached_property
-    def _everything(self) -> tuple[Any, Any, int]:
-        count, size = len(self.model.variables), int(self.circuit.starts[-1] - 1)
-        return np.full((count, 1), MISSING, np.int32), np.arange(count), size
 
     @property
     def _entries(self) -> Floats:
@@ -148,8 +132,7 @@ class Compiled:
 class Compiler:
     """Keeps the account of a model's work, and compiles its circuits when they are paid for.
 
-    There are at most two. One has the model's numbers built in. The *general* one has a slot for
-    every entry, zero or not, so it serves other numbers and gives the derivative by each entry.
+    There are at most two: one with the model's numbers built in, and a general one.
     """
 
     towards_numba = 0.0
@@ -158,6 +141,7 @@ class Compiler:
     def __init__(self, model: FactorModel, max_memory: float) -> None:
         self._model, self._max_memory, self._lock = model, max_memory, Lock()
         self._work = [0.0, 0.0]
+        self._circuits: list[Circuit | None] = [None, None]
         self._ready: list[Compiled | None] = [None, None]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -177,18 +161,18 @@ class Compiler:
         That would take at `least` some nanoseconds, and its `estimate` takes planning to find.
         """
         general = general or model is not self._model
-        compiled = self._ready[general]
-        if compiled is None or compiled.circuit.cost(passes, rows) > least:
-            work = estimate()
-            compiled = compiled or self._pay(general, work, passes * rows)
-            if compiled is None or compiled.circuit.cost(passes, rows) > work:
+        circuit = self._circuits[general]
+        if circuit is None or circuit.cost(passes, rows) > least:
+            work = estimate() / costs.CAUTION
+            circuit = circuit or self._pay(general, work, passes * rows)
+            if circuit is None or circuit.cost(passes, rows) > work:
                 return None
-        if compiled.model is not model:
-            compiled = Compiled(compiled.circuit, model, entries_of(model), self._max_memory)
-            self._ready[general] = compiled
-        return compiled if _kernel() else None
+        compiled = self._ready[general]
+        if (compiled is None or compiled.model is not model) and _kernel():
+            self._ready[general] = compiled = Compiled(circuit, model, self._max_memory)
+        return compiled
 
-    def _pay(self, general: bool, work: float, passes: int) -> Compiled | None:
+    def _pay(self, general: bool, work: float, passes: int) -> Circuit | None:
         self._work[general] += work
         paid = self._work[general] - costs.COMPILE_FACTOR * len(self._model.scopes)
         if paid < 0:
@@ -200,16 +184,13 @@ class Compiler:
             plan, operations = self._plan
             # With no zeros left out, the size is known beforehand.
             slower = general and passes * operations * costs.LANE_PRODUCT > work
-            if plan and not (self._ready[general] or slower or paid < costs.COMPILE * operations):
-                entries = entries_of(self._model)
-                constants = None if general else np.unique(entries)
-                circuit = compile_plan(plan, self._model, constants)
-                if 2 * (circuit.scratch + circuit.products.nbytes) > self._max_memory:
-                    self._work[general] = -math.inf
-                    return None
-                entries = entries if constants is None else constants
-                self._ready[general] = Compiled(circuit, self._model, entries, self._max_memory)
-        return self._ready[general]
+            if (
+                plan
+                and not (self._circuits[general] or slower)
+                and paid >= costs.COMPILE * operations
+            ):
+                self._circuits[general] = Circuit(plan, self._model, general)
+        return self._circuits[general]
 
     @cached_property
     def _plan(self) -> tuple[Plan | None, int]:
@@ -217,7 +198,9 @@ class Compiler:
         with suppress(TooLargeError):
             plan = planner.follow(planner.search(scopes, (), costs.REUSE), scopes, ())
             operations = plan.operations
-            if operations <= min(costs.MOST_PRODUCTS, self._max_memory / costs.COMPILE_BYTES):
+            # Each entry and each product might need a slot in every lane.
+            size = costs.SLOT_BYTES * (operations + sum(x.size for x in self._model.values))
+            if operations <= costs.MOST_PRODUCTS and size <= self._max_memory:
                 return plan, operations
         return None, 0
 

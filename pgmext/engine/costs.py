@@ -41,12 +41,14 @@ DENSE = 1.7  # where the model's own tree costs this many single rows, no batch 
 FELT = 200  # planning is felt in a job that takes less time than this many searches
 
 # Circuits.
+CAUTION = 2.3  # by so much the figures above overstate the dense executor's time, as measured
 NUMBA = 1.5e9  # to import numba and compile the kernel; about half that from numba's cache
 COMPILE_FACTOR = 250_000.0  # for each factor, to plan a circuit and to write its steps down
-COMPILE, COMPILE_BYTES = 40.0, 64  # for each product of the plan, zero or not
+COMPILE = 40.0  # for each product of the plan, zero or not
+SLOT_BYTES = 160  # the most that one takes, to compile and to run
 MOST_PRODUCTS = 2**24  # a wider plan is better left to matmul
 REUSE = 10_000  # passes that a circuit's tree is searched for
-PRODUCT, LANE_PRODUCT = 0.7, 0.3  # in one pass of one row, alone and beside others
+PRODUCT, LANE_PRODUCT = 0.9, 0.4  # in one pass of one row, alone and beside others
 LANES = 8
 CHUNK = 2e6  # the work that a thread takes at a time
 

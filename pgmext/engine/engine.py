@@ -92,7 +92,7 @@ class Engine:
 
     def plan(self, variables: Sequence[int] | None, evidence: CodedEvidence) -> PlanSummary:
         """What `joint` would take or, with None for `variables`, `marginals`."""
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         keep = tuple([v for v in variables or () if v not in states])
         passes = costs.BOTH_WAYS if variables is None else costs.FORWARD
         query = self._plan(states, likelihoods, variables, passes, keep)
@@ -100,9 +100,9 @@ class Engine:
 
     def log_probability(self, evidence: CodedEvidence) -> float:
         """The natural logarithm of P(evidence)."""
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         if compiled := self._compiled(states, likelihoods, (), costs.FORWARD):
-            (total,) = compiled.query(states, likelihoods, ())
+            total, _ = compiled.query(states, likelihoods, ())
             if total > FLOOR:
                 return self._log(total, states, likelihoods)
         return self._sum(self._plan(states, likelihoods, (), costs.FORWARD), states, likelihoods)[1]
@@ -110,14 +110,14 @@ class Engine:
     def joint(self, variables: Sequence[int], evidence: CodedEvidence) -> Floats:
         """The posterior of `variables`, an axis for each."""
         check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         keep = tuple([v for v in variables if v not in states])
         if len(variables) == 1 and (
             compiled := self._compiled(states, likelihoods, keep, costs.FORWARD, keep)
         ):
-            total, *distribution = compiled.query(states, likelihoods, variables)
+            total, posteriors = compiled.query(states, likelihoods, variables)
             if total > FLOOR:
-                return np.array(distribution)
+                return np.array(posteriors[variables[0]])
         query = self._plan(states, likelihoods, keep, costs.FORWARD, keep)
         tape, _, seed = self._sum(query, states, likelihoods)
         posterior = tape.semiring.to_probability(tape.semiring.times(tape.value, seed))
@@ -127,12 +127,11 @@ class Engine:
         self, evidence: CodedEvidence, variables: Sequence[int] | None = None
     ) -> Posteriors:
         """The posterior of each of `variables`, or of all, from one pass forward and one back."""
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         if compiled := self._compiled(states, likelihoods, variables, costs.BOTH_WAYS):
-            answer = compiled.query(states, likelihoods, variables)
-            if answer[0] > FLOOR:
-                distributions = {v: answer[place] for v, place in compiled.places(variables)}
-                return Posteriors(self._log(answer[0], states, likelihoods), distributions)
+            total, distributions = compiled.query(states, likelihoods, variables)
+            if total > FLOOR:
+                return Posteriors(self._log(total, states, likelihoods), distributions)
         query = self._plan(states, likelihoods, variables, costs.BOTH_WAYS)
         tape, log_probability, seed = self._sum(query, states, likelihoods)
         cards, home, shown = self.model.cards, query.blocks.home, self.model.variables
@@ -150,8 +149,8 @@ class Engine:
         for v, state in states.items():
             distributions[v] = [0.0] * cards[v]
             distributions[v][state] = 1.0
-        for v in range(len(shown), len(cards)):
-            distributions.pop(v, None)
+        if len(shown) < len(cards):
+            distributions = {v: values for v, values in distributions.items() if v in shown}
         return Posteriors(log_probability, distributions)
 
     def predictions(self, observed: States, variables: Sequence[int]) -> list[Floats]:
@@ -160,7 +159,7 @@ class Engine:
         That is the derivative by the variable's own indicator, so one reverse pass gives them all.
         """
         labels = {v: observed[v] for v in variables if v in observed}
-        states = {v: state for v, state in observed.items() if v not in labels}
+        states = self.model.entail({v: state for v, state in observed.items() if v not in labels})
         indicators = {v: 1.0 * (np.arange(self.model.cards[v]) == s) for v, s in labels.items()}
         query = self._plan(states, {}, variables, costs.BOTH_WAYS)
         tape = self._forward(query, SUM, states, indicators)
@@ -183,7 +182,7 @@ class Engine:
 
     def gradient(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and its derivative by each entry of each factor, the rest held still."""
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         if compiled := self._compiled(states, likelihoods, None, costs.BOTH_WAYS, folded=False):
             total, slopes = compiled.gradient(states, likelihoods)
             if total > FLOOR:
@@ -202,7 +201,7 @@ class Engine:
 
     def families(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and the joint posterior of each factor's variables."""
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         tape, log_probability, derivatives = self._derivatives(states, likelihoods)
         terms = {f: tape.semiring.times(tape.factors[f], derivatives[f]) for f in tape.factors}
         return log_probability, self._by_factor(terms, tape.semiring, states)
@@ -211,7 +210,7 @@ class Engine:
         self, evidence: CodedEvidence, rng: np.random.Generator
     ) -> tuple[float, dict[int, int]]:
         """log P(evidence), and a draw from the posterior of the unobserved variables."""
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         query = self._plan(states, likelihoods, None, costs.SAMPLING)
         tape, log_probability, _ = self._sum(query, states, likelihoods)
         shown = len(self.model.variables)
@@ -237,7 +236,7 @@ class Engine:
 
         By default of all the unobserved variables (MPE). Any others are summed out (marginal MAP).
         """
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         if variables is None:
             variables = [v for v in self.model.variables if v not in states]
         if len({*variables, *states}) == len(self.model.cards):
@@ -256,7 +255,7 @@ class Engine:
     ) -> Floats:
         """Over unobserved `variables`, normalised, with `others` maximised and the rest summed."""
         check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
-        states, likelihoods = split(evidence)
+        states, likelihoods = self._split(evidence)
         logs = self._max_of_sums([*variables, *others], states, likelihoods, tuple(variables)).value
         if logs.max() == -math.inf:
             raise self._impossible(states, likelihoods)
@@ -288,6 +287,10 @@ class Engine:
         plan = planner.search(scopes, keep, costs.MAX_PRODUCT)
         return self._run(plan, LOG_MAX, logs, costs.FORWARD if keep else costs.MAX_PRODUCT)
 
+    def _split(self, evidence: CodedEvidence) -> tuple[States, Likelihoods]:
+        states, likelihoods = split(evidence)
+        return self.model.entail(states), likelihoods
+
     def _plan(
         self,
         states: States,
@@ -315,7 +318,7 @@ class Engine:
             factors = min(factors, 3 * (len(states) + len(variables)))
         return self.compiler.choose(
             self.model,
-            costs.BOTH_WAYS if keep else passes,
+            passes + len(keep),
             1,
             not folded,
             costs.QUERY + costs.FACTOR * factors,
@@ -410,6 +413,7 @@ class Engine:
         return sum(map(log_scale, likelihoods.values()), self.model.log_scale)
 
     def _impossible(self, states: States, likelihoods: Likelihoods) -> ImpossibleEvidenceError:
+        states = {v: state for v, state in states.items() if v in self.model.variables}
         findings = [spell(self.model.decode(states), most=12)] if states else []
         if likelihoods:
             names = self.model.decode(dict.fromkeys(likelihoods, 0))

@@ -40,7 +40,7 @@ def _multiply_add(_: Any, x: Any, i: Any, y: Any, j: Any, z: Any, k: Any) -> Any
 def _compiled(function: Callable[..., None]) -> Callable[..., None]:
     signature = (
         "void(u4[:, ::1], i8[::1], i8, i8, f8[::1],"
-        " i4[:, ::1], i8[::1], b1, f8[::1], f8[:, ::1], f8[::1])"
+        " i4[:, ::1], i8[::1], i8[:, ::1], b1, f8[::1], f8[:, ::1], f8[::1])"
     )
     try:
         return numba.njit(signature, nogil=True, error_model="numpy", cache=True)(function)
@@ -57,6 +57,7 @@ def run(
     leaves: Any,
     codes: Any,
     asked: Any,
+    way_back: Any,
     leave_out: bool,
     weights: Any,
     results: Any,
@@ -80,7 +81,7 @@ def run(
 
     for first in range(0, rows, lanes):
         used = min(lanes, rows - first)
-        for v in range(len(codes)):
+        for v in range(len(starts) - 1):
             for slot in range(starts[v], starts[v + 1]):
                 for lane in range(lanes):
                     code = codes[v, first + min(lane, used - 1)]
@@ -104,15 +105,16 @@ def run(
             total = results[0, first + lane]
             if total > FLOOR:
                 slope[root * lanes + lane] = weights[first + lane] / total if len(weights) else 1.0
-        for p in range(len(products) - 1, -1, -1):
-            out, a, b = products[p, 0], products[p, 1], products[p, 2]
-            if lanes == 1:
-                above = slope[out]
-                slope[a] += above * value[b]
-                slope[b] += above * value[a]
-            else:
-                _multiply_add(slope, a, slope, out, value, b)
-                _multiply_add(slope, b, slope, out, value, a)
+        for span in range(len(way_back)):
+            for p in range(way_back[span, 1] - 1, way_back[span, 0] - 1, -1):
+                out, a, b = products[p, 0], products[p, 1], products[p, 2]
+                if lanes == 1:
+                    above = slope[out]
+                    slope[a] += above * value[b]
+                    slope[b] += above * value[a]
+                else:
+                    _multiply_add(slope, a, slope, out, value, b)
+                    _multiply_add(slope, b, slope, out, value, a)
 
         place = 1
         for v in asked:

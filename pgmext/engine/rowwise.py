@@ -30,7 +30,7 @@ class Rowwise:
         for row in by_missing[max(0, len(by_missing) // 2 - 1) :][:3]:
             states, likelihoods = split(self.rows.evidence(int(row)))
             needed = None if asked is None else frozenset(asked).union(likelihoods)
-            observed = frozenset(states) - self.rows.unsliced
+            observed = frozenset(self.engine.model.entail(states)) - self.rows.unsliced
             estimates.append(self.engine.planner.plan(observed, needed, (), passes, True).cost())
         return median(estimates)
 
