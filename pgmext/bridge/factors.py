@@ -94,7 +94,19 @@ def as_likelihoods(network: Network, factors: Iterable[DiscreteFactor]) -> dict[
 
 def to_factor(network: Network, variables: Sequence[int], values: Floats) -> DiscreteFactor:
     """A factor over some of the network's variables."""
-    from pgmpy.factors.discrete import DiscreteFactor
+    import pgmpy.factors.discrete
 
-    states = {network.variables[v]: list(network.states[v]) for v in variables}
-    return DiscreteFactor(list(states), values.shape, values, states)
+    kind, states = pgmpy.factors.discrete.DiscreteFactor, {}
+    for v in variables:
+        states[network.variables[v]] = list(network.states[v])
+    if pgmpy.config.BACKEND != "numpy" or pgmpy.config.DTYPE != "float64":
+        return kind(list(states), values.shape, values, states)
+    # The constructor checks what is known already, and takes longer than a compiled query does.
+    factor = kind.__new__(kind)
+    factor.variables, factor.state_names = list(states), states
+    factor.cardinality, factor.values = np.array(values.shape, int), np.array(values, float)
+    factor.name_to_no, factor.no_to_name = {}, {}
+    for v, name in zip(variables, states, strict=True):
+        factor.name_to_no[name] = network.states[v].codes.copy()
+        factor.no_to_name[name] = dict(enumerate(network.states[v]))
+    return factor

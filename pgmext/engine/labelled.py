@@ -23,6 +23,7 @@ from pgmext.core import (
     check_memory,
     encode_query,
     listing,
+    observed_states,
     unknown,
     whole_number,
 )
@@ -80,19 +81,26 @@ class LabelledInference:
         >>> round(engine.marginals({"C": "active"})["A"]["active"], 3)
         0.514
         """
-        engine, query, weighted = self._prepare(None, evidence, do, virtual_evidence)
-        network, posteriors = query.network, marginals_by_parts(engine, weighted, None)
+        weighted: Evidence
+        if (states := self._plain(evidence, do, virtual_evidence)) is not None:
+            engine, network, weighted, fixed = self._engine, self.coded_network, states, states
+            findings, settings = network.decode(states), {}
+        else:
+            engine, query, weighted = self._prepare(None, evidence, do, virtual_evidence)
+            network, fixed = query.network, observed_states(query.evidence) | query.do
+            findings, settings = query.findings, query.settings
+        posteriors = marginals_by_parts(engine, weighted, None)
+        distributions, labels = posteriors.distributions, network.states
         probabilities = {
-            network.variables[v]: dict(
-                zip(network.states[v], posteriors.distributions[v], strict=True)
-            )
-            for v in query.unobserved
+            name: dict(zip(labels[v], distributions[v]))  # noqa: B905  # `strict` doubles the time
+            for v, name in enumerate(network.variables)
+            if v not in fixed
         }
         try:
             log_probability = posteriors.log_probability - self._log_z if weighted else 0.0
         except TooLargeError:  # only the evidence made this Markov network tractable
             log_probability = math.nan
-        return Marginals(probabilities, query.findings, log_probability, query.settings)
+        return Marginals(probabilities, findings, log_probability, settings)
 
     def log_probability(
         self,
@@ -312,6 +320,26 @@ class LabelledInference:
             unrolled = LabelledInference(network.unroll(slices), self._engine.max_memory)
             self._unrolled = {slices: unrolled}  # the latest only, or filtering would hoard them
         return unrolled
+
+    def _plain(
+        self, evidence: Findings, do: Findings, virtual: VirtualEvidence
+    ) -> dict[int, int] | None:
+        """The evidence in codes, if it is only states that are spelled as they were declared.
+
+        On a small network, `_prepare` would take longer than a compiled query does.
+        """
+        network = self.coded_network
+        if (
+            type(evidence) is not dict
+            or not (do is virtual is None)
+            or type(network) is DynamicNetwork
+        ):
+            return None
+        codes, labels = network.variables.codes, network.states
+        try:
+            return {(v := codes[name]): labels[v].codes[state] for name, state in evidence.items()}
+        except (KeyError, TypeError):
+            return None
 
     def _prepare(
         self, target: Any, evidence: Findings, do: Findings = None, virtual: VirtualEvidence = None

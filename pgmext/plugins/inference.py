@@ -8,7 +8,7 @@ from typing import Any
 from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmext.bridge import Model, to_factor
-from pgmext.core import PgmextError
+from pgmext.core import Evidence, PgmextError
 from pgmext.engine.labelled import Findings, LabelledInference, VirtualEvidence
 from pgmext.engine.leaves import marginals_by_parts
 
@@ -92,9 +92,13 @@ class ExactInference(LabelledInference, Inference):
             raise PgmextError(
                 f"joint must be True or False, not {joint!r}. Pass elimination_order by its name."
             )
-        names = () if variables is None else self._names(variables)
-        engine, query, weighted = self._prepare(names, evidence, do, virtual_evidence)
-        network, chosen = query.network, query.targets
+        engine, network = self._engine, self.coded_network
+        weighted: Evidence | None = self._plain(evidence, do, virtual_evidence)
+        chosen = network.select(variables) if weighted and type(variables) is list else []
+        if not (chosen and weighted and weighted.keys().isdisjoint(chosen)):
+            names = () if variables is None else self._names(variables)
+            engine, query, weighted = self._prepare(names, evidence, do, virtual_evidence)
+            network, chosen = query.network, query.targets
         if joint:
             return to_factor(network, chosen, engine.joint(chosen, weighted))
         posteriors = marginals_by_parts(engine, weighted, chosen)

@@ -282,3 +282,9 @@ def test_an_intervention_tells_nothing_of_its_causes_even_where_they_rule_it_out
     result = engine.marginals({"lung": "yes"}, do={"either": "no"})
     assert (result["xray"]["yes"], result["tub"]["yes"]) == pytest.approx((0.05, 0.0104))
     assert str(result).startswith("Marginals given do(either=no), lung=yes")
+
+
+def test_a_posterior_holds_all_that_pgmpys_constructor_would_give_it(engine):
+    posterior = engine.query(["B", "A"], {"C": "active"})
+    built = DiscreteFactor(["B", "A"], [2, 2], posterior.values, {"B": STATES, "A": STATES})
+    np.testing.assert_equal(vars(posterior), vars(built))
