@@ -29,7 +29,8 @@ class Timed(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name}[{self.slice}]"
 
-    __repr__ = tuple.__repr__  # type: ignore[assignment]
+    def __repr__(self) -> str:
+        return repr(tuple(self))
 
 
 def as_timed(label: Any) -> Timed | None:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from itertools import accumulate, pairwise, starmap
 from math import prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pgmext.core.network import Floats
 
@@ -41,7 +43,7 @@ class Entries:
         """One vector from a CPD for each variable."""
         return np.concatenate(list(cpds), axis=None, dtype=np.float64)
 
-    def split(self, values: Floats) -> list[Floats]:
+    def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         """A view of `values` for each CPD."""
         return [values[span].reshape(shape) for span, shape in self._spans]
 

@@ -127,7 +127,8 @@ class _CodedSequences:
         weights = np.ones(sequences) if (given := chunk.weights()) is None else given
         codes = codes.swapaxes(0, 1).reshape(len(unrolled), sequences)[:, weights > 0]
         self.codes, groups = distinct_rows(codes, unrolled.cards)
-        self.weights, self.rows = np.bincount(groups, weights[weights > 0]), data.rows
+        self.weights = np.bincount(groups, weights[weights > 0]).astype(np.float64)
+        self.rows = data.rows
         self.sources = [shared.get(v, v) for v in network.sources(slices)]
         self.entries = Entries(cpd.shape for cpd in network.cpds)
         self.batch = Batch(as_engine(unrolled, max_memory))

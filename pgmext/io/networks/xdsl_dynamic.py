@@ -27,7 +27,7 @@ def read(builder: NetworkBuilder, root: XmlElement, first: Network) -> Network:
     if lasting := {child for v in codes.values() for child in first.children[v]} - {
         *codes.values()
     }:
-        name = first.variables[min(lasting)]
+        name = str(first.variables[min(lasting)])
         raise builder.error(f"expected {name!r} on the plate, as a parent of it is", root.line)
     parents = [[v] for v in range(width)]
     cpds: list[Floats | Gate] = [np.eye(card) for card in first.cards]
