@@ -62,16 +62,19 @@ def as_dag(graph: Any) -> Dag:
         raise PgmextError(
             f"Expected a pgmpy model, pgmpy DAG or networkx DiGraph, not {type(graph).__name__}."
         )
-    for a, b in graph.edges():
-        if a != b and graph.has_edge(b, a):
-            raise PgmextError(
-                f"The edge between {a!r} and {b!r} has no direction, or has both. "
-                "Choose one for each such edge, as a PDAG's to_dag() does."
-            )
     variables = Labels(graph)
     code = variables.codes.__getitem__
-    # A list of so many live iterators would keep the garbage collector busy on a large graph.
-    return Dag(variables, (map(code, graph.predecessors(variable)) for variable in variables))
+    try:
+        # A list of so many live iterators would keep the garbage collector busy on a large graph.
+        return Dag(variables, (map(code, graph.predecessors(variable)) for variable in variables))
+    except PgmextError:  # a cycle
+        for a, b in graph.edges():
+            if a != b and graph.has_edge(b, a):
+                raise PgmextError(
+                    f"The edge between {a!r} and {b!r} has no direction, or has both. "
+                    "Choose one for each such edge, as a PDAG's to_dag() does."
+                ) from None
+        raise
 
 
 def as_graph(graph: Any) -> Dag:

@@ -137,7 +137,7 @@ def test_json_holds_the_paths():
         ((LECTURE, "a", "b", ["b"]), "'b' is in both y and given"),
         ((LECTURE, [], "b"), "x is empty"),
         ((LECTURE, "a", "b", (), -1), "max_paths"),
-        ((nx.Graph(LECTURE), "a", "b"), "DiGraph"),
+        ((list(LECTURE.edges), "a", "b"), "DiGraph"),
         ((nx.cycle_graph(3, nx.DiGraph), 0, 1), "cycle"),
     ],
 )
