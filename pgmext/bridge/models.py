@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from pgmext.bridge.annotations import annotate, annotations_of
 from pgmext.bridge.dynamic import encode_dynamic, to_dynamic_model
 from pgmext.bridge.factors import aligned_cpd, parents_of, states_of
 from pgmext.bridge.undirected import encode_undirected, is_a, to_markov_model, undirected_graph
@@ -125,7 +126,8 @@ def encode_model(model: Any) -> Network:
         given = parents_of(cpds[variable], model)
         parents.append([variables.codes[parent] for parent in given])
         values.append(aligned_cpd(cpds[variable], [states[name] for name in (variable, *given)]))
-    return Network(variables, states.values(), parents, values, str(model.name))
+    annotations = annotations_of(model, variables, states.values())
+    return Network(variables, states.values(), parents, values, str(model.name), annotations)
 
 
 def unroll(model: Any, slices: int) -> DiscreteBayesianNetwork:
@@ -184,16 +186,19 @@ def to_model(network: Network) -> DiscreteBayesianNetwork:
     from networkx import DiGraph
     from pgmpy.models import DiscreteBayesianNetwork
 
+    from pgmext.bridge.annotated_model import AnnotatedBayesianNetwork
+
     if isinstance(network, UndirectedNetwork):
         return to_markov_model(network)
     if isinstance(network, DynamicNetwork):
         return to_dynamic_model(network, to_cpds(network))
     # The network is already checked; pgmpy's methods take quadratic time to check it again.
-    model = DiscreteBayesianNetwork()
+    model = AnnotatedBayesianNetwork() if network.annotations else DiscreteBayesianNetwork()
     names = network.variables
     model.add_nodes_from(names)
     DiGraph.add_edges_from(model, [(names[parent], names[v]) for parent, v in network.edges])
     model.cpds = to_cpds(network)
+    annotate(model, network)
     if network.name:
         model.name = network.name
     return model

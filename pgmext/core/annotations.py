@@ -1,12 +1,17 @@
 """What a model says about a variable beside its probabilities."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import isfinite
 from typing import Literal
+
+from pgmext.core.errors import PgmextError
 
 
 @dataclass(frozen=True)
 class Annotation:
-    """A variable as its author presented it.
+    """A variable as its author presented it. A model keeps it in ``nodes[name]["annotation"]``.
 
     Attributes
     ----------
@@ -16,11 +21,24 @@ class Annotation:
     position : tuple of float, optional
         The centre of the node, in pixels to the right and down.
     bounds : tuple of float
-        For states that are intervals, whatever their names: state ``i`` holds the numbers from
-        ``bounds[i]`` to ``bounds[i + 1]``.
+        For states that are intervals, whatever their names: state ``i`` holds the numbers between
+        ``bounds[i]`` and ``bounds[i + 1]``.
     role : {"", "target", "observation", "auxiliary"}
         Its part in a diagnosis.
     latent : bool
+        On a pgmpy model, ``model.latents`` decides.
+
+    See Also
+    --------
+    read_network, write_network
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> model = px.example_network("gene")
+    >>> model.nodes["C"]["annotation"] = Annotation(caption="Reporter gene")
+    >>> px.as_network(model).encode({"Reporter gene": "active"})
+    {2: 0}
     """
 
     caption: str = ""
@@ -30,3 +48,40 @@ class Annotation:
     bounds: tuple[float, ...] = ()
     role: Literal["", "target", "observation", "auxiliary"] = ""
     latent: bool = False
+
+    def __post_init__(self) -> None:
+        if self.role not in ("", "target", "observation", "auxiliary"):
+            raise PgmextError(f"A role is target, observation or auxiliary, not {self.role!r}.")
+        if not all(
+            isinstance(x, str) for x in (self.caption, self.description, *self.state_captions)
+        ):
+            raise PgmextError("Captions and descriptions must be text.")
+        if self.position is not None and list(map(isfinite, self.position)) != [True, True]:
+            raise PgmextError(f"A position is two finite numbers, not {self.position!r}.")
+        if not are_bounds(self.bounds):
+            raise PgmextError(f"Bounds must be numbers in order, not {self.bounds!r}.")
+
+    def for_states(self, old: Sequence[Hashable], new: Sequence[Hashable]) -> "Annotation":
+        """The same for a variable whose states were `old`. Bounds survive only a reversal.
+
+        >>> Annotation(bounds=(0, 1, 5)).for_states(["low", "high"], ["high", "low"]).bounds
+        (5, 1, 0)
+        """
+        old, new = list(old), list(new)
+        captions = len(self.state_captions) or len(old)
+        if captions != len(old) or (self.bounds and len(self.bounds) != len(old) + 1):
+            raise PgmextError(
+                f"{len(old)} states take {len(old)} state captions and {len(old) + 1} bounds."
+            )
+        if old == new:
+            return self
+        by_state = dict(zip(old, self.state_captions, strict=False))
+        kept = tuple(by_state.get(state, "") for state in new)
+        bounds = self.bounds[::-1] if old == new[::-1] else ()
+        return replace(self, state_captions=kept if any(kept) else (), bounds=bounds)
+
+
+def are_bounds(numbers: Sequence[float]) -> bool:
+    """Whether they never fall, or never rise."""
+    steps = list(pairwise(numbers))
+    return all(a <= b for a, b in steps) or all(a >= b for a, b in steps)

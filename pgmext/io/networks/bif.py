@@ -18,9 +18,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmext.core import Floats, Network, listing
-from pgmext.io.networks import identifiers
-from pgmext.io.networks.builder import NetworkBuilder, format_distributions
-from pgmext.io.networks.cursor import TextCursor, token
+from pgmext.io.networks import annotations, identifiers
+from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.io.networks.cursor import CLOSE, END, OPEN, TextCursor, token
+from pgmext.io.networks.distributions import format_distributions
 from pgmext.io.source import FilePath
 
 _STRING = r'"[^"\n]*+"'
@@ -36,7 +37,6 @@ _BLOCK = re.compile(
 )
 _WORD = re.compile(r'"([^"\n]*)"|([^\s,|"]+)')
 _NAME = token(rf'{_STRING}|[^"{{}};\n]*+')
-_OPEN, _CLOSE, _END = token(r"\{"), token(r"\}"), token(";")
 _PROPERTY = token(rf"property\b((?:{_STRING}|[^;])*+);")
 _TYPE = token(r"type\s++(\w++)(?!\Z)")
 _COUNT = token(r"\[\s*(\d{1,18})\s*\]")
@@ -58,7 +58,7 @@ class _Conditional(NamedTuple):
     start: int
 
 
-def read(path: FilePath, text: str) -> Network:
+def read(path: FilePath, text: str) -> NetworkBuilder:
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line)
     blocks = []
@@ -68,10 +68,10 @@ def read(path: FilePath, text: str) -> Network:
             blocks.append(_probability(cursor, start))
             continue
         name = cursor.expect(_NAME, "a name")[0].strip().strip('"')
-        cursor.expect(_OPEN, "'{'")
+        cursor.expect(OPEN, "'{'")
         if keyword == "network":
             builder.set_name(name, identifiers.parse_properties(_properties(cursor)), start)
-            cursor.expect(_CLOSE, "a property or '}'")
+            cursor.expect(CLOSE, "a property or '}'")
         elif keyword == "variable":
             _variable(cursor, builder, name, start)
         else:
@@ -80,7 +80,7 @@ def read(path: FilePath, text: str) -> Network:
         name, *parents = _family(builder, family)
         cpd = _cpd(builder, _Conditional(name, parents, entries, start))
         builder.add_cpd(name, parents, cpd, start)
-    return builder.network(len(cursor.text))
+    return builder
 
 
 def _properties(cursor: TextCursor) -> list[str]:
@@ -98,15 +98,17 @@ def _variable(cursor: TextCursor, builder: NetworkBuilder, name: str, start: int
     if len(states) != count:
         problem = f"expected {count} states of {name!r}, found {len(states)}"
         raise builder.error(problem, listed.start())
-    cursor.match(_END)
+    cursor.match(END)
     properties += _properties(cursor)
-    cursor.expect(_CLOSE, "a property or '}'")
-    builder.add_variable(name, states, identifiers.parse_properties(properties), start)
+    cursor.expect(CLOSE, "a property or '}'")
+    parsed = identifiers.parse_properties(properties)
+    builder.add_variable(name, states, parsed, start)
+    builder.annotate(name, position=parsed.get("position"))
 
 
 def _probability(cursor: TextCursor, start: int) -> tuple[str, list[re.Match[str]], int]:
     family = cursor.expect(_FAMILY, "the variables, as in ( Wet | Rain )")[1]
-    cursor.expect(_OPEN, "'{'")
+    cursor.expect(OPEN, "'{'")
     entries = []
     while True:
         if entry := cursor.match(_ENTRY):
@@ -114,7 +116,7 @@ def _probability(cursor: TextCursor, start: int) -> tuple[str, list[re.Match[str
                 raise cursor.unexpected("';' after the numbers")
             entries.append(entry)
         elif not _properties(cursor):
-            cursor.expect(_CLOSE, "a row, 'table', 'default' or '}'")
+            cursor.expect(CLOSE, "a row, 'table', 'default' or '}'")
             return family, entries, start
 
 
@@ -135,9 +137,9 @@ def _names(text: str, count: int | None = None) -> list[str]:
 
 
 def _cpd(builder: NetworkBuilder, block: _Conditional) -> Floats:
-    """Rows come first, then a whole ``table``, and ``default`` fills what is left."""
+    """Rows come first, then a whole ``table``, and ``default`` fills what is left, or else NaN."""
     *cards, card = builder.shape(block.name, block.parents, block.start)
-    cpd = np.empty((prod(cards), card))
+    cpd = np.full((prod(cards), card), np.nan)
     offsets = [
         {state: code * prod(cards[n + 1 :]) for code, state in enumerate(builder.states(name, 0))}
         for n, name in enumerate(block.parents)
@@ -149,6 +151,8 @@ def _cpd(builder: NetworkBuilder, block: _Conditional) -> Floats:
             what = entry[2] or f"row ({entry[1].strip()})"
             problem = f"expected one {what} for {block.name!r}, found a second"
             raise builder.error(problem, entry.start())
+        if entry[1] is not None and not entry[3].strip():
+            continue
         given[key] = builder.numbers(entry[3].replace(",", " "), entry.start(3))
         needed = cpd.size if key == "table" else card
         builder.check_count(block.name, needed, given[key].size, entry.start())
@@ -157,11 +161,6 @@ def _cpd(builder: NetworkBuilder, block: _Conditional) -> Floats:
         cpd[:] = whole.reshape(card, -1).T
     elif default is not None:
         cpd[:] = default
-    elif len(given) < len(cpd):
-        rows = enumerate(product(*offsets))
-        states = next(states for row, states in rows if row not in given)
-        what = f"the row ({listing(states, len(states))})" if states else "a CPD"
-        raise builder.error(f"expected {what} for {block.name!r}, found none", block.start)
     if given:
         cpd[np.array(list(given))] = list(given.values())
     return cpd
@@ -191,9 +190,11 @@ def write(network: Network) -> Iterator[str]:
     title, properties = identifiers.spell_title(network, _PLAIN_NAME)
     yield from _block(f"network {title}", [], properties)
     variables = identifiers.spell(network, _PLAIN_NAME, _PLAIN_STATE)
-    for name, states, properties in variables:
-        kind = f"type discrete [ {len(states)} ] {{ {', '.join(states)} }}"
-        yield from _block(f"variable {name}", [kind], properties)
+    for v, (name, states, properties) in enumerate(variables):
+        entries = [f"type discrete [ {len(states)} ] {{ {', '.join(states)} }}"]
+        shown, rest = annotations.split(network.annotation(v), states, {"position"})
+        entries += [f"property {key} = {value}" for key, value in shown.items()]
+        yield from _block(f"variable {name}", entries, properties | rest)
     for v, cpd in enumerate(network.given_cpds):
         name, parents = variables[v].name, [variables[parent] for parent in network.parents[v]]
         distributions = format_distributions(cpd, ", ")

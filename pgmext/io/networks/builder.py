@@ -1,21 +1,38 @@
-"""The one path from a file's names and numbers to a checked network.
+"""The one path from a file's names and numbers to a checked network or influence diagram.
 
 A reader knows only its format's syntax. It hands what it finds to a `NetworkBuilder`, each piece
 with its position in the file. The builder checks it, keeps to the limits and words the errors.
 """
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pgmext.core import Floats, Gate, Network, ParseError, PgmextError, TooLargeError, suggestion
-from pgmext.core.network import ROUNDED
-from pgmext.io.networks import identifiers
+from pgmext.core import (
+    Annotation,
+    Diagram,
+    Floats,
+    Gate,
+    Network,
+    NodeKind,
+    ParseError,
+    PgmextError,
+    TooLargeError,
+    conditional,
+    listing,
+    suggestion,
+)
+from pgmext.core.network import expand
+from pgmext.io.networks import annotations, identifiers
+from pgmext.io.networks.distributions import are_distributions, first_possible, mend
+from pgmext.io.networks.distributions import format_distributions as format_distributions
 from pgmext.io.source import FilePath
 
 MAX_ENTRIES = 2**25  # in all CPDs together; the largest standard network has 547,158
@@ -27,12 +44,16 @@ class _ParsedVariable(NamedTuple):
     states: Sequence[Any]
     properties: Mapping[str, str]
     start: int
+    kind: NodeKind
 
 
 class _ParsedCpd(NamedTuple):
     parents: Sequence[str]
     values: Floats | Gate
     start: int
+
+
+_Built = TypeVar("_Built", Network, Diagram)
 
 
 class NetworkBuilder:
@@ -43,10 +64,13 @@ class NetworkBuilder:
     path : str or path
     line : callable
         Turns the ``start`` of a piece, such as an offset in the text, into its line number.
+    normalise : bool
+        Whether the format takes a distribution's numbers as weights, whatever their sum.
     """
 
-    def __init__(self, path: FilePath, line: Callable[[int], int]) -> None:
-        self._path, self._line = path, line
+    def __init__(self, path: FilePath, line: Callable[[int], int], normalise: bool = False) -> None:
+        self._path, self._line, self._normalise = path, line, normalise
+        self._shown: dict[str, dict[str, Any]] = {}
         self._name = ""
         self._variables: dict[str, _ParsedVariable] = {}
         self._cpds: dict[str, _ParsedCpd] = {}
@@ -75,10 +99,17 @@ class NetworkBuilder:
         self._name = "" if label == identifiers.UNNAMED else str(label)
 
     def add_variable(
-        self, name: str, states: Sequence[Any], properties: Mapping[str, str], start: int
+        self,
+        name: str,
+        states: Sequence[Any],
+        properties: Mapping[str, str],
+        start: int,
+        kind: NodeKind = "chance",
     ) -> None:
         if name in self._variables:
             raise self.error(f"expected one declaration of {name!r}, found a second", start)
+        if kind == "utility":
+            states = [""]
         if not states:
             raise self.error(f"expected the states of {name!r}, found none", start)
         if len(set(states)) < len(states):
@@ -86,15 +117,22 @@ class NetworkBuilder:
             raise self.error(
                 f"expected distinct states in {name!r}, found {repeated!r} twice", start
             )
-        self._variables[name] = _ParsedVariable(states, properties, start)
+        self._variables[name] = _ParsedVariable(states, properties, start, kind)
+
+    def annotate(self, name: str, **fields: Any) -> None:
+        """Take fields of a variable's `Annotation`, with numbers as the file's words."""
+        self._shown[name] = fields
+
+    def kind(self, name: str) -> NodeKind | None:
+        return self._variables[name].kind if name in self._variables else None
 
     def declares(self, name: str) -> bool:
         return name in self._variables
 
     def codes(self, names: Iterable[str]) -> list[int]:
         """The codes that declared variables have in `network`."""
-        order = sorted(self._variables, key=lambda name: _place(self._variables[name]))
-        return list(map({name: code for code, name in enumerate(order)}.__getitem__, names))
+        codes = {name: code for code, name in enumerate(self._in_order("chance"))}
+        return [codes[name] for name in names]
 
     def states(self, name: str, start: int) -> Sequence[str]:
         if name not in self._variables:
@@ -109,6 +147,8 @@ class NetworkBuilder:
         shape = tuple(len(self.states(member, start)) for member in (*parents, name))
         if len(set(parents)) < len(parents):
             raise self.error(f"expected distinct parents of {name!r}, found one twice", start)
+        if utilities := [parent for parent in parents if self.kind(parent) == "utility"]:
+            raise self.error(f"the utility {utilities[0]!r} cannot be a parent of {name!r}", start)
         # A step in a gate's chain has two axes for the child.
         self.check_limits(name, (sum(shape), shape[-1], shape[-1]) if compact else shape, start)
         return shape
@@ -123,10 +163,16 @@ class NetworkBuilder:
         raise TooLargeError(f"{self.error(excess, start)}.")
 
     def add_cpd(self, name: str, parents: Sequence[str], values: Floats | Gate, start: int) -> None:
-        """Take a CPD whose variable changes fastest, then its last parent, and so on."""
+        """Take a CPD whose variable changes fastest, then its last parent, and so on.
+
+        A utility has one number for each configuration, and a decision's numbers are ignored.
+        """
         if name in self._cpds:
             raise self.error(f"expected one CPD for {name!r}, found a second", start)
-        if not isinstance(values, Gate):
+        if self.kind(name) == "decision":
+            for parent in parents:
+                self.shape(name, [parent], start)
+        elif not isinstance(values, Gate):
             shape = self.shape(name, parents, start)
             self.check_count(name, prod(shape), values.size, start)
             self._entries += values.size
@@ -137,26 +183,96 @@ class NetworkBuilder:
         if given != needed:
             raise self.error(f"expected {needed:,} numbers for {name!r}, found {given:,}", start)
 
-    def network(self, end: int) -> Network:
-        """The checked network, once the file has been read to its `end`."""
-        if not self._variables:
+    def network(self, end: int = 0) -> Network:
+        """The checked network of the chance nodes, once the file has been read to its `end`."""
+        for name in self._in_order("decision"):
+            problem = (
+                f"{name!r} is a decision node, so this is an influence diagram. Open it with "
+                "read_diagram, or solve it with pgmext decide FILE"
+            )
+            raise self.error(problem, self._variables[name].start)
+        network = self._build(Network, self._in_order("chance"), end)
+        if utilities := self._in_order("utility"):
+            warnings.warn(
+                f"{self._path}: a Bayesian network has no utility nodes, so it leaves aside "
+                f"{listing(utilities)}. read_diagram keeps them.",
+                stacklevel=4,
+            )
+        return network
+
+    def diagram(self) -> Diagram:
+        """The checked influence diagram of all the nodes."""
+        return self._build(Diagram, self._in_order("chance", "decision", "utility"), 0)
+
+    def scale(self, utility: str, weight: float) -> None:
+        cpd = self._cpds[utility]
+        self._cpds[utility] = cpd._replace(values=weight * np.asarray(cpd.values))
+
+    def _in_order(self, *kinds: NodeKind) -> list[str]:
+        names = (name for name, variable in self._variables.items() if variable.kind in kinds)
+        return sorted(names, key=lambda name: _place(self._variables[name]))
+
+    def _build(self, make: type[_Built], names: list[str], end: int) -> _Built:
+        if not names:
             raise self.error("expected at least one variable, found none", end)
-        variables = dict(sorted(self._variables.items(), key=lambda pair: _place(pair[1])))
-        names: list[Hashable] = []
-        states = []
-        for name, (words, properties, start) in variables.items():
-            if name not in self._cpds:
-                raise self.error(f"expected a CPD for {name!r}, found none in the file", start)
-            names += self._restore([name], properties.get(identifiers.NAME), start)
-            states.append(self._restore(words, properties.get(identifiers.STATES), start))
-        codes = {name: code for code, name in enumerate(variables)}
-        cpds = [self._cpds[name] for name in variables]
+        variables, states, annotated = zip(*map(self._labelled, names), strict=True)
+        notes = {v: annotation for v, annotation in enumerate(annotated) if annotation}
+        codes = {name: code for code, name in enumerate(names)}
+        cpds = [self._cpds[name] for name in names]
         parents = [[codes[parent] for parent in cpd.parents] for cpd in cpds]
+        arrays: list[Any] = [cpd.values for cpd in cpds]
+        kinds = [self._variables[name].kind for name in names]
+        empties = {}
+        with np.errstate(all="ignore"):
+            if make is Network:
+                with suppress(PgmextError):  # most files need no mending
+                    return make(variables, states, parents, arrays, self._name, notes)
+            for v, array in enumerate(arrays):
+                if kinds[v] == "utility":
+                    empties[v] = np.isnan(array[..., 0])
+                    arrays[v] = np.where(empties[v], 0, array[..., 0])
+                elif kinds[v] == "chance" and not isinstance(array, Gate):
+                    arrays[v], empties[v] = mend(array, self._normalise)
+                elif isinstance(array, Gate) and make is Diagram:
+                    (arrays[v],) = expand({names[v]: array}).values()
+            try:
+                nodes = (variables, states, *([kinds] if make is Diagram else []), parents, arrays)
+                built = make(*nodes, self._name, notes)
+            except PgmextError as error:
+                chance = [(c.start, arrays[v]) for v, c in enumerate(cpds) if kinds[v] == "chance"]
+                raise self.error(str(error), self._blame(chance, end)) from None
+        network = built.network if isinstance(built, Diagram) else built
+        for v in (v for v in built.order if v in empties and empties[v].any()):
+            if (states_of_parents := first_possible(network, parents[v], empties[v])) is not None:
+                given = network.describe(dict(zip(parents[v], states_of_parents, strict=True)))
+                what = (
+                    f"the utility {names[v]!r} at {given}"
+                    if kinds[v] == "utility"
+                    else conditional(variables[v], given)
+                )
+                problem = f"expected {what}, found it empty or zero, though that case can occur"
+                raise self.error(problem, cpds[v].start)
+        return built
+
+    def _labelled(self, name: str) -> tuple[Hashable, Sequence[Hashable], Annotation | None]:
+        """A variable's label, its states' labels and its annotation."""
+        words, properties, start, kind = self._variables[name]
+        if kind == "decision":
+            self._cpds.setdefault(name, _ParsedCpd((), np.empty(0), start))
+        elif name not in self._cpds:
+            what = "utilities" if kind == "utility" else "a CPD"
+            raise self.error(f"expected {what} for {name!r}, found none in the file", start)
+        (label,) = self._restore([name], properties.get(identifiers.NAME), start)
+        states = self._restore(words, properties.get(identifiers.STATES), start)
         try:
-            with np.errstate(all="ignore"):
-                return Network(names, states, parents, [c.values for c in cpds], self._name)
-        except PgmextError as error:
-            raise self.error(str(error), self._blame(cpds, end)) from None
+            shown = self._shown.get(name, {})
+            return (
+                label,
+                states,
+                annotations.read(shown, properties, (name, str(label), str(label).strip()), words),
+            )
+        except ValueError:
+            raise self.error(f"expected an annotation in {annotations.PROPERTY}", start) from None
 
     def _restore(self, words: Sequence[str], value: str | None, start: int) -> Sequence[Hashable]:
         try:
@@ -165,25 +281,14 @@ class NetworkBuilder:
             problem = f"expected labels in the pgmext property, found {str(value)[:60]!r}"
             raise self.error(problem, start) from None
 
-    def _blame(self, cpds: Sequence[_ParsedCpd], end: int) -> int:
+    def _blame(self, cpds: Sequence[tuple[int, Floats | Gate]], end: int) -> int:
         """The position of a CPD on a cycle, or else of the first with a bad distribution."""
         try:
             TopologicalSorter({name: cpd.parents for name, cpd in self._cpds.items()}).prepare()
         except CycleError as cycle:
             return self._cpds[cycle.args[1][0]].start
-        full = ((cpd.start, cpd.values) for cpd in cpds if not isinstance(cpd.values, Gate))
+        full = ((start, values) for start, values in cpds if not isinstance(values, Gate))
         return next((start for start, values in full if not are_distributions(values)), end)
-
-
-def are_distributions(values: Floats) -> bool:
-    """Whether the numbers along the last axis are probabilities that sum to about one."""
-    with np.errstate(all="ignore"):
-        return bool(values.min() >= 0 and np.abs(values.sum(axis=-1) - 1).max() <= ROUNDED)
-
-
-def format_distributions(cpd: Floats, separator: str = " ") -> list[str]:
-    """Each distribution of a CPD as text, in the fewest digits that give the same bits back."""
-    return [separator.join(map(repr, row)) for row in cpd.reshape(-1, cpd.shape[-1]).tolist()]
 
 
 def _place(variable: _ParsedVariable) -> float:

@@ -1,4 +1,4 @@
-"""Stepping through the text of a BIF, NET or UAI file, with errors that point into it."""
+"""Stepping through the text of a BIF, NET, Netica or UAI file, with errors that point into it."""
 
 import re
 
@@ -9,6 +9,10 @@ from pgmext.io.source import FilePath
 def token(pattern: str) -> re.Pattern[str]:
     """A pattern for `TextCursor`: it may follow white space, and letter case does not matter."""
     return re.compile(rf"\s*+(?:{pattern})", re.IGNORECASE)
+
+
+STRING = r'"(?:[^"\\]++|\\(?s:.))*+"'
+OPEN, CLOSE, END, NOTHING = token(r"\{"), token(r"\}"), token(";"), token(r"\Z")
 
 
 class TextCursor:
@@ -48,7 +52,10 @@ class TextCursor:
         """The error for finding something other than `what` next."""
         words = self.text[self.position :].split(maxsplit=1)
         word = repr(words[0][:30]) if words else "the end of the file"
-        return ParseError(f"expected {what}, found {word}", self.path, self.line(self.position))
+        return self.error(f"expected {what}, found {word}", self.position)
+
+    def error(self, problem: str, position: int) -> ParseError:
+        return ParseError(problem, self.path, self.line(position))
 
     def line(self, position: int) -> int:
         """The line of the first word from offset `position` on, or else of the file's last word."""

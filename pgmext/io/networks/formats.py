@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
 
 from pgmext.bridge import Model, encode_model, require_bayesian, to_model
-from pgmext.core import Network, ParseError, PgmextError, UndirectedNetwork
-from pgmext.io.networks import bif, net, uai, xdsl, xml_tree, xmlbif
-from pgmext.io.networks.builder import MAX_ENTRIES
+from pgmext.core import Diagram, Network, ParseError, PgmextError, UndirectedNetwork
+from pgmext.io.networks import annotations, bif, net, netica, uai, xdsl, xml_tree, xmlbif
+from pgmext.io.networks.builder import MAX_ENTRIES, NetworkBuilder
 from pgmext.io.source import FilePath, check_size, decode, read_bytes, suffix, write_bytes
 
 if TYPE_CHECKING:
@@ -24,16 +25,38 @@ _FORMATS = {
     "uai": (uai.write, [".uai"]),
 }
 _SUFFIXES = {end: format for format, (_, ends) in _FORMATS.items() for end in ends}
-_TEXT_READERS = {"bif": bif.read, "net": net.read, "uai": uai.read}
+_TEXT_READERS = {"bif": bif.read, "net": net.read, "netica": netica.read}
 _XML_READERS = {"bif": xmlbif.read, "smile": xdsl.read}
+_NETICA = (".dne", ".dnet")
 _FIRST_KEYWORD = re.compile(
-    r"^[ \t]*+(?:(?P<bif>network|variable)|(?P<net>net|node|class)|(?P<uai>BAYES|MARKOV))\b",
+    r"^[ \t]*+(?:(?P<bif>network|variable)|(?P<net>net|node|class)|(?P<uai>BAYES|MARKOV)"
+    r"|(?P<netica>bnet))\b",
     re.MULTILINE,
 )
+# Formats that we do not read, by suffix and by how they open.
+_FOREIGN = {
+    "GeNIe's old DSL format. Save it from GeNIe as .xdsl": (
+        ".dsl",
+        r"net\s++\w++\s*+\{",
+    ),
+    "Microsoft's DSC format. R's bnlearn can save it as .bif": (".dsc", r"belief\s++network\b"),
+    "Netica's binary format. Save it from Netica as .dne": (".neta", None),
+    "Hugin's binary format. Save it from Hugin as .net": (".hkb", None),
+    "BayesiaLab's XBL format": (".xbl", None),
+    "Elvira's format": (".elv", r'(?:bnet|idiagram)\s++"'),
+    "a Pajek graph, which has no probabilities": (None, r"\*(?i:vertices|network)\b"),
+}
+_FOREIGN_XML = {
+    "xmlbif": "UnBBayes' XML. Save it from UnBBayes as .net",
+    "xbif": "UnBBayes' XML. Save it from UnBBayes as .net",
+    "analysisnotebook": "Microsoft's XBN format",
+    "probmodelxml": "OpenMarkov's ProbModelXML",
+}
+_EXPECTED = "expected BIF, XMLBIF, NET, XDSL, DNE or UAI"
 
 
 def read_network(path: FilePath) -> DiscreteBayesianNetwork:
-    """Read a BIF, XMLBIF, Hugin NET, GeNIe XDSL or UAI file, gzipped or not.
+    """Read a BIF, XMLBIF, Hugin NET, GeNIe XDSL, Netica or UAI file, gzipped or not.
 
     Parameters
     ----------
@@ -44,19 +67,21 @@ def read_network(path: FilePath) -> DiscreteBayesianNetwork:
     -------
     DiscreteBayesianNetwork
         Variables, states and parents are in the file's order, and the numbers are as given.
+        Captions, positions and the like are in each node's `Annotation`.
         A UAI ``MARKOV`` file gives a `DiscreteMarkovNetwork`, and a dynamic XDSL file a
         `DynamicBayesianNetwork`.
 
     Raises
     ------
     ParseError
-        If the file is malformed or holds something other than discrete chance nodes.
+        If the file is malformed or holds a decision or a continuous node. Utility nodes are
+        left aside with a warning.
     TooLargeError
-        Past 256 MiB uncompressed, 33,554,432 CPD entries, or 100 levels of XML.
+        Past 256 MiB uncompressed, 33,554,432 CPD entries, or 100 levels of nesting.
 
     See Also
     --------
-    write_network, example_network
+    write_network, read_diagram, read_evidence, example_network
 
     Examples
     --------
@@ -74,8 +99,8 @@ def read_network(path: FilePath) -> DiscreteBayesianNetwork:
 def write_network(model: Model, path: FilePath) -> None:
     """Write a network so that `read_network` gives it back to the last bit.
 
-    A label that the format cannot hold is written as a plain identifier and kept in a property.
-    Only UAI has no place for labels, and warns of that. A failure leaves the old file whole.
+    A label or annotation for which the format has no place of its own is kept in a property.
+    Only UAI has none of those, and warns of what it loses. A failure leaves the old file whole.
 
     Parameters
     ----------
@@ -102,20 +127,78 @@ def write_network(model: Model, path: FilePath) -> None:
     save_network(encode_model(model), path)
 
 
+def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Any]:
+    """Read a UAI evidence file, or the findings saved in a Netica file.
+
+    Parameters
+    ----------
+    path : str or path
+        A Netica file ends in ``.dne`` or ``.dnet``. A UAI file holds a count, then that many pairs
+        of variable and state, numbered from zero. Its older form, which starts with a number of
+        samples, is read if it holds one sample.
+    model : DiscreteBayesianNetwork
+        The network that the findings are about.
+
+    Returns
+    -------
+    dict
+        Findings by variable, with the model's labels. A negative finding is a list of the states
+        that remain, and a likelihood a dict by state.
+
+    See Also
+    --------
+    write_evidence, read_network
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> from pathlib import Path
+    >>> path, gene = Path("gene.uai.evid"), px.example_network("gene")
+    >>> _ = path.write_text("2  2 0  1 1")
+    >>> read_evidence(path, gene)
+    {'C': 'active', 'B': 'inactive'}
+    """
+    if suffix(path) in _NETICA:
+        return netica.read_findings(path, _text(path), encode_model(model))
+    return uai.read_evidence(path, model)
+
+
 def load_network(path: FilePath) -> Network:
     """`read_network`, without pgmpy."""
-    text = decode(read_bytes(path, MAX_SIZE)).replace("\r\n", "\n").replace("\r", "\n")
-    format = _SUFFIXES.get(suffix(path))
+    contents = _read(path)
+    return contents if isinstance(contents, Network) else contents.network()
+
+
+def load_diagram(path: FilePath) -> Diagram:
+    """The influence diagram in a file. A Bayesian network is one with only chance nodes."""
+    if isinstance(contents := _read(path), Network):
+        raise ParseError("expected an influence diagram, found a UAI file", path, 1)
+    return contents.diagram()
+
+
+def _text(path: FilePath) -> str:
+    return decode(read_bytes(path, MAX_SIZE)).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read(path: FilePath) -> NetworkBuilder | Network:
+    text = _text(path)
     if re.match(r"\s*<", text):  # Weka, for one, saves XML as .bif
         root = xml_tree.parse(path, text)
         if root.tag not in _XML_READERS:
-            raise ParseError(f"expected <BIF> or <smile>, found <{root.tag}>", path, root.line)
+            what = _FOREIGN_XML.get(root.tag, f"<{root.tag}>")
+            raise ParseError(f"{_EXPECTED}, found {what}", path, root.line)
         return _XML_READERS[root.tag](path, root)
-    if format not in _TEXT_READERS and (keyword := _FIRST_KEYWORD.search(text)):
+    for what, (ending, opening) in _FOREIGN.items():
+        if suffix(path) == ending or (opening and re.match(rf"(?:\s|//.*)*+{opening}", text)):
+            raise ParseError(f"{_EXPECTED}, found {what}", path, 1)
+    format = "netica" if suffix(path) in _NETICA else _SUFFIXES.get(suffix(path))
+    if format not in (*_TEXT_READERS, "uai") and (keyword := _FIRST_KEYWORD.search(text)):
         format = keyword.lastgroup
+    if format == "uai":
+        return uai.read(path, text)
     if format not in _TEXT_READERS:
         start = repr(text.lstrip()[:30]) if text.strip() else "an empty file"
-        raise ParseError(f"expected BIF, XMLBIF, NET, XDSL or UAI, found {start}", path, 1)
+        raise ParseError(f"{_EXPECTED}, found {start}", path, 1)
     return _TEXT_READERS[format](path, text)
 
 
@@ -138,6 +221,7 @@ def save_network(network: Network, path: FilePath) -> None:
     write_bytes(path, content)
     if format == "uai":
         uai.warn_of_lost_labels(path, network)
+        annotations.warn_of_loss(path, network)
 
 
 def network_format(path: FilePath) -> str:
@@ -147,8 +231,10 @@ def network_format(path: FilePath) -> str:
     'net'
     """
     if suffix(path) not in _SUFFIXES:
+        problem = f"Cannot tell a network format from the name {str(path)!r}"
+        if suffix(path) in _NETICA:
+            problem = f"Cannot write {str(path)!r}, as Netica's format is only read"
         raise PgmextError(
-            f"Cannot tell a network format from the name {str(path)!r}. "
-            "End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."
+            f"{problem}. End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."
         )
     return _SUFFIXES[suffix(path)]

@@ -18,7 +18,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -64,23 +64,34 @@ def restore(words: Sequence[str], value: str | None) -> Sequence[Hashable]:
     """The labels that a property's `value` gives `words`. Raises ValueError if it is damaged."""
     if value is None:
         return words
-    try:
-        with warnings.catch_warnings(action="error"):
-            labels = ast.literal_eval("{" + unquote(value) + "}")
-        restored = tuple(labels.get(word, word) for word in words)
-        hash(restored)
-    except (SyntaxError, TypeError, AttributeError, MemoryError, RecursionError) as error:
-        raise ValueError(value) from error
+    labels = decode(value)
+    restored = tuple(labels.get(word, word) for word in words)
+    if not all(_literal(label) == label for label in restored):
+        raise ValueError(value)
     return restored
 
 
-def parse_properties(texts: Sequence[str]) -> Mapping[str, str]:
-    """Our own among the free-text properties of BIF and XMLBIF.
+def encode(items: Mapping[str, Any]) -> str:
+    """A dictionary as the value of a property."""
+    return quote(repr(items)[1:-1], safe=" !#$&'()*+,-.:<>?@[]^|~")
 
-    >>> parse_properties(["position = (1, 2)", ''' pgmext_name = "'x1': 1" '''])
-    {'pgmext_name': "'x1': 1"}
+
+def decode(value: str) -> dict[Any, Any]:
+    """The reverse of `encode`. Raises ValueError if the value is damaged."""
+    try:
+        with warnings.catch_warnings(action="error"):
+            return {**ast.literal_eval("{" + unquote(value) + "}")}
+    except (SyntaxError, TypeError, MemoryError, RecursionError) as error:
+        raise ValueError(value) from error
+
+
+def parse_properties(texts: Sequence[str]) -> Mapping[str, str]:
+    """Those of the free-text properties of BIF and XMLBIF that give a key a value.
+
+    >>> parse_properties(['"position = (1, 2)"', ''' pgmext_name = "'x1': 1" '''])
+    {'position': '(1, 2)', 'pgmext_name': "'x1': 1"}
     """
-    pairs = (text.replace('"', "").partition("=") for text in texts if "pgmext_" in text)
+    pairs = (text.replace('"', "").partition("=") for text in texts if "=" in text)
     return {key.strip(): value.strip() for key, _, value in pairs}
 
 
@@ -117,7 +128,7 @@ def _identifier(text: str, holds: re.Pattern[str]) -> str:
 def _property(key: str, words: Sequence[str], labels: Sequence[Hashable]) -> dict[str, str]:
     pairs = zip(words, map(_literal, labels), strict=True)
     changed = {word: label for word, label in pairs if word != label}
-    return {key: quote(repr(changed)[1:-1], safe=" !#$&'()*+,-.:<>?@[]^|~")} if changed else {}
+    return {key: encode(changed)} if changed else {}
 
 
 def _literal(label: object) -> Hashable:

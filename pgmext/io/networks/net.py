@@ -6,26 +6,27 @@
     potential (Wet | Rain) { data = ((0.9 0.1) (0.2 0.8)); }
 
 The variable itself changes fastest, and the brackets inside ``data`` only help the eye.
+A distribution need not sum to one, and positions count upwards.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from pgmext.core import Floats, Network
-from pgmext.io.networks import identifiers
-from pgmext.io.networks.builder import NetworkBuilder, format_distributions
-from pgmext.io.networks.cursor import TextCursor, token
+from pgmext.core import Floats, Network, NodeKind
+from pgmext.io.networks import annotations, identifiers
+from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.io.networks.cursor import CLOSE, END, NOTHING, OPEN, STRING, TextCursor, token
+from pgmext.io.networks.distributions import format_distributions
 from pgmext.io.source import FilePath
 
-_STRING = r'"(?:[^"\\]++|\\(?s:.))*+"'
 _ID = r'[^\s"(){}|;=:,]++'
 
-_COMMENTS = re.compile(rf"{_STRING}?|(%[^\n]*+)")
-_WORD = re.compile(rf'{_STRING}|[^\s(),"]+')
+_COMMENTS = re.compile(rf"{STRING}?|(%[^\n]*+)")
+_WORD = re.compile(rf'{STRING}|[^\s(),"]+')
 _HEADER = token(rf"net\s*+\{{|class\s++({_ID})\s*+\{{")
 _NODE = token(
     rf"((?:(?:discrete|continuous)\s++)?(?:node|decision|utility|function)|instance|temporal)"
@@ -34,14 +35,15 @@ _NODE = token(
 _POTENTIAL = token(r"potential\b")
 _FAMILY = token(rf"\(\s*+({_ID})\s*+(?:\|([^(){{}}|;]*+))?\)")
 _ATTRIBUTE = token(rf"({_ID})\s*+=")
-_VALUE = token(rf'(?:[^"{{}};=]++|{_STRING})*+')
-_EXPRESSION = token(rf'(?:[^"{{}};]++|{_STRING})*+')
-_OPEN, _CLOSE, _END, _NOTHING = token(r"\{"), token(r"\}"), token(";"), token(r"\Z")
+_VALUE = token(rf'(?:[^"{{}};=]++|{STRING})*+')
+_EXPRESSION = token(rf'(?:[^"{{}};]++|{STRING})*+')
 
+_NODES: dict[str, NodeKind] = {"": "chance", "decision": "decision", "utility": "utility"}
 _KINDS = {"instance": "an instance of another class", "temporal": "a temporal clone"}
 _KEYWORDS = "net|class|node|potential|discrete|continuous|decision|utility|function|instance"
 _PLAIN_NAME = re.compile(rf"(?!(?:{_KEYWORDS}|temporal|data|states)$)[A-Za-z_][A-Za-z0-9_]*")
 _PLAIN_STATE = re.compile(r'[^"\\]+')
+_SHOWN = {"caption", "description", "position", "bounds", "role"}
 
 
 class _Attribute(NamedTuple):
@@ -56,16 +58,16 @@ class _Attribute(NamedTuple):
 _Attributes = dict[str, _Attribute]
 
 
-def read(path: FilePath, text: str) -> Network:
+def read(path: FilePath, text: str) -> NetworkBuilder:
     cursor = TextCursor(path, text, _COMMENTS)
-    builder = NetworkBuilder(path, cursor.line)
+    builder = NetworkBuilder(path, cursor.line, normalise=True)
     header = cursor.match(_HEADER)
     class_name = header[1] if header else None  # a class's braces enclose the whole network
     net_attributes = _attributes(cursor)
     if header and not class_name:
-        cursor.expect(_CLOSE, "an attribute or '}'")
-    potentials = []
-    while not cursor.match(_CLOSE if class_name else _NOTHING):
+        cursor.expect(CLOSE, "an attribute or '}'")
+    potentials, nodes = [], {}
+    while not cursor.match(CLOSE if class_name else NOTHING):
         start = cursor.position
         if cursor.match(_POTENTIAL):
             family = cursor.expect(_FAMILY, "the variables, as in (Wet | Rain)")
@@ -73,28 +75,50 @@ def read(path: FilePath, text: str) -> Network:
                 (family[1], (family[2] or "").replace(",", " "), _body(cursor), start)
             )
         elif node := cursor.match(_NODE):
-            kind = " ".join(node[1].lower().split()).removesuffix(" node")
-            if kind not in ("node", "discrete"):
+            kind = " ".join(w for w in node[1].lower().split() if w not in ("discrete", "node"))
+            if kind not in _NODES:
                 raise builder.refusal(node[2], _KINDS.get(kind, f"a {kind} node"), start)
-            attributes = _body(cursor)
-            builder.add_variable(node[2], _states(attributes), _properties(attributes), start)
+            nodes[node[2]] = attributes = _body(cursor)
+            states, properties = _states(attributes), _properties(attributes)
+            builder.add_variable(node[2], states, properties, start, _NODES[kind])
         elif more := _attributes(cursor):
             net_attributes |= more
         else:
             raise cursor.unexpected("'node' or 'potential'")
-    cursor.expect(_NOTHING, "the end of the file after its one class")
-    title = class_name or " ".join(_words(net_attributes, "name"))
+    cursor.expect(NOTHING, "the end of the file after its one class")
+    title = class_name or _text(net_attributes, "name")
     builder.set_name(title, _properties(net_attributes), 0)
     for name, listed, attributes, start in potentials:
         parents = listed.split()
         builder.add_cpd(name, parents, _cpd(builder, name, parents, attributes, start), start)
-    return builder.network(cursor.position)
+    _annotate(builder, nodes)
+    return builder
+
+
+def _annotate(builder: NetworkBuilder, nodes: dict[str, _Attributes]) -> None:
+    positions = {name: annotations.point(_text(nodes[name], "position")) for name in nodes}
+    for (name, node), position in zip(nodes.items(), _flipped(positions.values()), strict=True):
+        builder.annotate(
+            name,
+            caption=_text(node, "label"),
+            description=_text(node, "HR_Desc").replace("\\n", "\n"),
+            position=position,
+            bounds=_words(node, "state_values") if _text(node, "subtype") == "interval" else (),
+            role=_text(node, "diagnosistype"),  # SamIam's
+        )
+
+
+def _flipped(positions: Collection[annotations.Point | None]) -> list[annotations.Point | None]:
+    """The drawing upside down, in the same place."""
+    heights = [position[1] for position in positions if position] or [0]
+    total = min(heights) + max(heights)
+    return [position and (position[0], total - position[1]) for position in positions]
 
 
 def _body(cursor: TextCursor) -> _Attributes:
-    cursor.expect(_OPEN, "'{'")
+    cursor.expect(OPEN, "'{'")
     attributes = _attributes(cursor)
-    cursor.expect(_CLOSE, "an attribute or '}'")
+    cursor.expect(CLOSE, "an attribute or '}'")
     return attributes
 
 
@@ -102,7 +126,7 @@ def _attributes(cursor: TextCursor) -> _Attributes:
     attributes = {}
     while key := cursor.match(_ATTRIBUTE):
         value = cursor.expect(_EXPRESSION if key[1] == "model_data" else _VALUE, "a value")
-        cursor.expect(_END, f"';' after the value of {key[1]}")
+        cursor.expect(END, f"';' after the value of {key[1]}")
         attributes[key[1]] = _Attribute(value[0], value.start())
     return attributes
 
@@ -111,8 +135,12 @@ def _words(attributes: _Attributes, key: str) -> list[str]:
     return attributes[key].words() if key in attributes else []
 
 
+def _text(attributes: _Attributes, key: str) -> str:
+    return " ".join(attributes[key].words()) if key in attributes else ""
+
+
 def _properties(attributes: _Attributes) -> dict[str, str]:
-    return {key: " ".join(_words(attributes, key)) for key in attributes if "pgmext_" in key}
+    return {key: _text(attributes, key) for key in attributes if "pgmext_" in key}
 
 
 def _states(attributes: _Attributes) -> list[str]:
@@ -135,6 +163,8 @@ def _states(attributes: _Attributes) -> list[str]:
 def _cpd(
     builder: NetworkBuilder, name: str, parents: list[str], attributes: _Attributes, start: int
 ) -> Floats:
+    if builder.kind(name) == "decision":
+        return np.empty(0)
     if "data" in attributes:
         text, start = attributes["data"]
         if text.count("(") != text.count(")"):
@@ -147,22 +177,39 @@ def _cpd(
     if attributes:
         raise builder.error(f"expected data for {name!r}, found {next(iter(attributes))}", start)
     shape = builder.shape(name, parents, start)
-    return np.full(shape, 1 / shape[-1])  # Hugin takes an empty potential to be uniform
+    # Hugin takes an empty potential to be uniform, or of no utility.
+    return np.full(shape, 0.0 if builder.kind(name) == "utility" else 1 / shape[-1])
 
 
 def write(network: Network) -> Iterator[str]:
     title, properties = identifiers.spell_title(network, _PLAIN_STATE)
     yield from _block("net", {}, {"name": title, **properties})
     variables = identifiers.spell(network, _PLAIN_NAME, _PLAIN_STATE)
-    for label, (name, states, properties) in zip(network.variables, variables, strict=True):
-        shown = str(label) if _PLAIN_STATE.fullmatch(str(label)) else name
-        listed = " ".join(f'"{state}"' for state in states)
-        strings = {"label": shown if shown.isprintable() else name, **properties}
-        yield from _block(f"node {name}", {"states": f"({listed})"}, strings)
+    positions = _flipped([network.annotation(v).position for v in range(len(network))])
+    for v, (name, states, properties) in enumerate(variables):
+        shown, rest = annotations.split(network.annotation(v), states, _SHOWN, _PLAIN_STATE)
+        label = str(network.variables[v])
+        plain = label if _PLAIN_STATE.fullmatch(label) and label.isprintable() else name
+        values = {"states": _listed(f'"{state}"' for state in states)}
+        strings = {"label": shown.get("caption", plain), **properties, **rest}
+        if position := positions[v]:
+            values["position"] = _listed(str(round(x)) for x in position)
+        if "bounds" in shown:
+            bounds = (repr(x).replace("inf", "infinity") for x in shown["bounds"])
+            values |= {"subtype": "interval", "state_values": _listed(bounds)}
+        if "description" in shown:
+            strings["HR_Desc"] = shown["description"]
+        if "role" in shown:
+            strings["diagnosistype"] = shown["role"].upper()
+        yield from _block(f"node {name}", values, strings)
     for v, cpd in enumerate(network.given_cpds):
         given = "".join(f" {variables[parent].name}" for parent in network.parents[v])
         family = f"{variables[v].name} |{given}" if given else variables[v].name
         yield from _block(f"potential ({family})", {"data": _nested(cpd)}, {})
+
+
+def _listed(words: Iterable[str]) -> str:
+    return f"({' '.join(words)})"
 
 
 def _block(head: str, values: dict[str, str], strings: dict[str, str]) -> Iterator[str]:

@@ -13,55 +13,96 @@ pyAgrum 3.3 lays its numbers out with the parents reversed, and signs the file.
 
 from collections.abc import Iterator
 from math import prod
+from typing import Any
 
 import numpy as np
 
-from pgmext.core import Floats, Gate, Network, listing
-from pgmext.io.networks import identifiers, xdsl_dynamic, xdsl_noisy
-from pgmext.io.networks.builder import (
-    PLACE,
-    NetworkBuilder,
-    format_distributions,
-)
+from pgmext.core import Diagram, Floats, Gate, Network, NodeKind, listing
+from pgmext.io.networks import annotations, identifiers, xdsl_drawing, xdsl_dynamic, xdsl_noisy
+from pgmext.io.networks.builder import PLACE, NetworkBuilder
+from pgmext.io.networks.distributions import format_distributions
 from pgmext.io.networks.xml_tree import DECLARATION, XmlElement, branch, leaf
 from pgmext.io.source import FilePath
 
-_KINDS = {
-    "equation": "a continuous (equation) node",
-    "mau": "a multi-attribute utility node",
-    "noisyadder": "a noisy-adder node",
+_NODES: dict[str, NodeKind] = {
+    **dict.fromkeys(["cpt", "deterministic", "noisymax"], "chance"),
+    "decision": "decision",
+    "utility": "utility",
 }
+_KINDS = {"equation": "a continuous (equation) node", "noisyadder": "a noisy-adder node"}
+_SHOWN = {"caption", "description", "position", "role"}
 
 
-def read(path: FilePath, root: XmlElement) -> Network:
-    builder = NetworkBuilder(path, int)
+class _SmileBuilder(NetworkBuilder):
+    """Adds what only a network has (time, noisy nodes), or only a diagram (weighted utilities)."""
+
+    def __init__(self, path: FilePath, root: XmlElement) -> None:
+        super().__init__(path, int)
+        self._root, self._nodes = root, root.one("nodes", path)
+
+    def network(self, end: int = 0) -> Network:
+        network, nodes = super().network(self._root.line), self._nodes.all("noisymax", "cpt")
+        flipped = [_id(self, node) for node in nodes if xdsl_noisy.REVERSED in _properties(node)]
+        network = xdsl_noisy.reverse_states(network, self.codes(flipped))
+        return xdsl_dynamic.read(self, self._root, network)
+
+    def diagram(self) -> Diagram:
+        for node in self._nodes.children:
+            if "dynamic" in node.attributes:
+                raise self.error("expected an influence diagram without temporal nodes", node.line)
+        # A multi-attribute utility is a weighted sum, and is listed after its parents.
+        weights: dict[str, float] = {}
+        for node in reversed(self._nodes.all("mau")):
+            name, parents = _id(self, node), _parents(node)
+            if node.all("expression"):
+                problem = f"expected weights for the utility {name!r}, found an expression"
+                raise self.error(problem, node.line)
+            factors = self.numbers(" ".join(node.texts("weights")), node.line)
+            self.check_count(name, len(parents), factors.size, node.line)
+            share = weights.pop(name, 1)
+            for parent, factor in zip(parents, factors.tolist(), strict=True):
+                weights[parent] = weights.get(parent, 0) + share * factor
+        for name, weight in weights.items():
+            if self.kind(name) != "utility":
+                problem = f"expected an earlier utility as the parent of a mau, found {name!r}"
+                raise self.error(problem, self._nodes.all("mau")[0].line)
+            self.scale(name, weight)
+        return super().diagram()
+
+
+def read(path: FilePath, root: XmlElement) -> NetworkBuilder:
+    builder = _SmileBuilder(path, root)
     properties = {k: v for group in root.all("properties") for k, v in _properties(group).items()}
     builder.set_name(root.attributes.get("id", ""), properties, root.line)
-    nodes = root.one("nodes", path).children
+    nodes = [node for node in root.one("nodes", path).children if node.tag != "mau"]
+    drawn = xdsl_drawing.read(root)
     for node in nodes:
         name = _id(builder, node)
-        if node.tag not in ("cpt", "deterministic", "noisymax"):
+        if node.tag not in _NODES:
             raise builder.refusal(name, _KINDS.get(node.tag, f"a {node.tag} node"), node.line)
         states = [_id(builder, state) for state in node.all("state")]
-        builder.add_variable(name, states, _properties(node), node.line)
+        builder.add_variable(name, states, _properties(node), node.line, _NODES[node.tag])
+        builder.annotate(name, role=node.attributes.get("diagtype"), **drawn.get(name, {}))
     for node in nodes:
-        name, parents = _id(builder, node), " ".join(node.texts("parents")).split()
-        if node.tag == "cpt":
-            numbers = node.one("probabilities", path)
+        name, parents = _id(builder, node), _parents(node)
+        if node.tag in ("cpt", "utility"):
+            numbers = node.one("probabilities" if node.tag == "cpt" else "utilities", path)
             cpd: Floats | Gate = builder.numbers(numbers.text, numbers.line)
             if parents[1:] and _is_from_agrum(builder, root):
                 parents.reverse()
+        elif node.tag == "decision":
+            cpd = np.empty(0)
         elif node.tag == "deterministic":
             cpd = _deterministic(builder, name, parents, node.one("resultingstates", path))
         else:
             parts = node.all("strengths"), node.one("parameters", path)
             cpd = xdsl_noisy.read(builder, name, parents, *parts)
         builder.add_cpd(name, parents, cpd, node.line)
-    flipped = [_id(builder, node) for node in nodes if xdsl_noisy.REVERSED in _properties(node)]
-    network = builder.network(root.line)
-    return xdsl_dynamic.read(
-        builder, root, xdsl_noisy.reverse_states(network, builder.codes(flipped))
-    )
+    return builder
+
+
+def _parents(node: XmlElement) -> list[str]:
+    return " ".join(node.texts("parents")).split()
 
 
 def _id(builder: NetworkBuilder, element: XmlElement) -> str:
@@ -109,16 +150,24 @@ def write(network: Network) -> Iterator[str]:
     variables = identifiers.spell(network, identifiers.IDENTIFIER, identifiers.IDENTIFIER)
     for v in flipped:
         variables[v].properties[xdsl_noisy.REVERSED] = "true"
+    shown = []
+    for v, variable in enumerate(variables):
+        fields, rest = annotations.split(network.annotation(v), variable.states, _SHOWN)
+        shown.append(fields)
+        variable.properties.update(rest)
+    names = [variable.name for variable in variables]
     lines = [
         *(branch("properties", _property_lines(properties)) if properties else ()),
-        *branch("nodes", _nodes(network, variables)),
-        *branch("extensions", _drawing(network, variables, title)),
+        *branch("nodes", _nodes(network, variables, shown)),
+        *branch("extensions", xdsl_drawing.write(network, names, shown, title)),
     ]
     yield DECLARATION
     yield from branch("smile", lines, f'version="1.0" id="{title}" numsamples="10000"')
 
 
-def _nodes(network: Network, variables: list[identifiers.WrittenVariable]) -> Iterator[str]:
+def _nodes(
+    network: Network, variables: list[identifiers.WrittenVariable], shown: list[dict[str, Any]]
+) -> Iterator[str]:
     in_order = all(parent < child for parent, child in network.edges)  # SMILE needs parents first
     for v in range(len(network)) if in_order else network.order:
         name, states, properties = variables[v]
@@ -130,31 +179,9 @@ def _nodes(network: Network, variables: list[identifiers.WrittenVariable]) -> It
         else:
             lines.append(leaf("probabilities", " ".join(format_distributions(cpd))))
         lines += _property_lines(properties if in_order else {**properties, PLACE: str(v)})
-        yield from branch("noisymax" if v in network.gates else "cpt", lines, f'id="{name}"')
+        role = f' diagtype="{shown[v]["role"]}"' if "role" in shown[v] else ""
+        yield from branch("noisymax" if v in network.gates else "cpt", lines, f'id="{name}"{role}')
 
 
 def _property_lines(properties: dict[str, str]) -> list[str]:
     return [leaf("property", value, f'id="{key}"') for key, value in properties.items()]
-
-
-def _drawing(
-    network: Network, variables: list[identifiers.WrittenVariable], title: str
-) -> Iterator[str]:
-    """GeNIe's own part: each node's caption, and a place for it on a row below its parents."""
-    rows: dict[int, int] = {}
-    widths = [0] * len(network)
-    lines: list[str] = []
-    for v in network.order:
-        row = rows[v] = max((rows[parent] + 1 for parent in network.parents[v]), default=0)
-        left, top = 20 + 140 * widths[row], 20 + 100 * row
-        widths[row] += 1
-        name, caption = variables[v].name, str(network.variables[v])
-        node = [
-            leaf("name", caption if caption.isprintable() else name),
-            '<interior color="e5f6f7" />',
-            '<outline color="000080" />',
-            '<font color="000000" name="Arial" size="8" />',
-            leaf("position", f"{left} {top} {left + 120} {top + 50}"),
-        ]
-        lines += branch("node", node, f'id="{name}"')
-    return branch("genie", lines, f'version="1.0" app="pgmext" name="{title}"')

@@ -14,7 +14,11 @@ from pgmext.io.networks.xml_tree import XmlElement
 
 def read(builder: NetworkBuilder, root: XmlElement, first: Network) -> Network:
     """The network whose first slice is `first`, or that itself if no node is temporal."""
-    nodes = {node.attributes["id"]: node for node in root.all("nodes")[0].children}
+    nodes = {
+        node.attributes["id"]: node
+        for node in root.all("nodes")[0].children
+        if builder.kind(node.attributes.get("id", "")) == "chance"
+    }
     for name, node in nodes.items():
         if (kind := node.attributes.get("dynamic", "plate")) != "plate":
             raise builder.error(

@@ -10,7 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from pgmext.core import Floats, Gate, Network
-from pgmext.io.networks.builder import NetworkBuilder, are_distributions, format_distributions
+from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.io.networks.distributions import are_distributions, format_distributions
 from pgmext.io.networks.xml_tree import XmlElement, leaf
 
 REVERSED = "pgmext_reversed"  # the model lists this node's states from the weakest up
@@ -68,6 +69,5 @@ def reverse_states(network: Network, variables: Collection[int]) -> Network:
 
     states = [labels[step] for labels, step in zip(network.states, steps, strict=True)]
     cpds = map(reordered, range(len(network)), network.given)
-    return Network(
-        network.variables, states, network.parents, cpds, network.name, network.annotations
-    )
+    notes = {v: x.for_states(network.states[v], states[v]) for v, x in network.annotations.items()}
+    return Network(network.variables, states, network.parents, cpds, network.name, notes)

@@ -11,6 +11,7 @@ from pgmext.io.source import FilePath
 MAX_DEPTH = 100
 MAX_ELEMENTS = 5_000_000
 
+DOCTYPE = "!doctype"  # among the attributes of the root, if the file declares one
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _DECLARED = re.compile(r"\A(\s*)<\?xml\s[^>\n]*>")  # it has served once the text is decoded
 
@@ -48,6 +49,7 @@ def parse(path: FilePath, text: str) -> XmlElement:
     """The root element. An entity is refused where it is declared, and nothing is fetched."""
     parser = expat.ParserCreate("utf-8")
     stack = [XmlElement("", {}, 1)]
+    doctype: dict[str, str] = {}
     elements = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
@@ -70,6 +72,7 @@ def parse(path: FilePath, text: str) -> XmlElement:
 
     parser.buffer_text = parser.specified_attributes = True
     parser.StartElementHandler = start
+    parser.StartDoctypeDeclHandler = lambda name, *_: doctype.update({DOCTYPE: name})
     parser.EndElementHandler = lambda _: stack.pop()
     parser.CharacterDataHandler = lambda piece: stack[-1].pieces.append(piece)
     parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
@@ -79,7 +82,9 @@ def parse(path: FilePath, text: str) -> XmlElement:
         within = f" in <{stack[-1].tag}>" if len(stack) > 1 else ""
         problem = f"expected well-formed XML{within}: {expat.ErrorString(error.code)}"
         raise ParseError(problem, path, error.lineno) from None
-    return stack[0].children[0]
+    (root,) = stack[0].children
+    root.attributes |= doctype
+    return root
 
 
 def leaf(tag: str, text: str, attributes: str = "") -> str:

@@ -11,38 +11,69 @@ The variable itself changes fastest.
 import re
 from collections.abc import Iterator
 
-from pgmext.core import Network
-from pgmext.io.networks import identifiers
-from pgmext.io.networks.builder import NetworkBuilder, format_distributions
-from pgmext.io.networks.xml_tree import DECLARATION, XmlElement, branch, leaf
+import numpy as np
+
+from pgmext.core import Network, NodeKind
+from pgmext.io.networks import annotations, identifiers
+from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.io.networks.distributions import format_distributions
+from pgmext.io.networks.xml_tree import DECLARATION, DOCTYPE, XmlElement, branch, leaf
 from pgmext.io.source import FilePath
 
 _PLAIN = re.compile(r"(?! ).+(?<! )")
+_QUOTED = re.compile(r"'((?:[^'\\]|\\.)++)'")
+_KINDS: dict[str, NodeKind] = {
+    **dict.fromkeys(["nature", "chance", "discrete"], "chance"),
+    "decision": "decision",
+    "utility": "utility",
+}
 
 
-def read(path: FilePath, root: XmlElement) -> Network:
+def read(path: FilePath, root: XmlElement) -> NetworkBuilder:
     builder = NetworkBuilder(path, int)
     version = root.attributes.get("version", "0.3")
     if version in ("0.1", "0.2"):  # their CPDs run in another order
-        raise builder.error(f"expected XMLBIF 0.3, found version {version}", root.line)
+        raise builder.error(f"expected XMLBIF 0.3, found XMLBIF {version}", root.line)
+    if root.all("header"):
+        raise builder.error("expected XMLBIF 0.3, found UnBBayes' XML", root.line)
+    plain = _unquoted if DOCTYPE in root.attributes else str  # Weka declares one; we never do
     network = root.one("network", path)
     properties = identifiers.parse_properties(network.texts("property"))
     builder.set_name("".join(network.texts("name")), properties, network.line)
     for child in network.children:
         if child.tag == "variable":
-            name, kind = child.one("name", path).text, child.attributes.get("type", "nature")
-            if kind.lower() not in ("nature", "chance", "discrete"):
+            name, kind = plain(child.one("name", path).text), child.attributes.get("type", "nature")
+            if kind.lower() not in _KINDS:
                 raise builder.refusal(name, f"a {kind} node", child.line)
-            properties = identifiers.parse_properties(child.texts("property"))
-            builder.add_variable(name, child.texts("outcome", "value"), properties, child.line)
+            states, texts = child.texts("outcome", "value"), child.texts("property")
+            properties = identifiers.parse_properties(texts)
+            builder.add_variable(
+                name, list(map(plain, states)), properties, child.line, _KINDS[kind.lower()]
+            )
+            remarks = "\n".join(text for text in texts if "=" not in text)
+            description = properties.get("description", remarks)  # pyAgrum's two forms
+            builder.annotate(name, description=description, position=properties.get("position"))
         elif child.tag not in ("name", "property", "definition", "probability"):
             problem = f"expected <variable> or <definition>, found <{child.tag}>"
             raise builder.error(problem, child.line)
     for child in network.all("definition", "probability"):
-        numbers = child.one("table", path)
-        values = builder.numbers(numbers.text, numbers.line)
-        builder.add_cpd(child.one("for", path).text, child.texts("given"), values, child.line)
-    return builder.network(network.line)
+        name, values = plain(child.one("for", path).text), np.empty(0)
+        if builder.kind(name) != "decision":
+            numbers = child.one("table", path)
+            values = builder.numbers(numbers.text, numbers.line)
+        builder.add_cpd(name, list(map(plain, child.texts("given"))), values, child.line)
+    return builder
+
+
+def _unquoted(name: str) -> str:
+    r"""A name without the quotes that Weka puts around it, twice for an interval.
+
+    >>> _unquoted(r"'\'(-inf-5.55]\''"), _unquoted("'very low'"), _unquoted("5'")
+    ('(-inf-5.55]', 'very low', "5'")
+    """
+    while match := _QUOTED.fullmatch(name):
+        name = re.sub(r"\\(.)", r"\1", match[1])
+    return name
 
 
 def write(network: Network) -> Iterator[str]:
@@ -54,9 +85,10 @@ def _contents(network: Network) -> Iterator[str]:
     title, properties = identifiers.spell_title(network, _PLAIN)
     yield from (leaf("NAME", title), *_properties(properties))
     variables = identifiers.spell(network, _PLAIN, _PLAIN)
-    for name, states, properties in variables:
+    for v, (name, states, properties) in enumerate(variables):
+        shown, rest = annotations.split(network.annotation(v), states, {"position"})
         outcomes = [leaf("OUTCOME", state) for state in states]
-        lines = [leaf("NAME", name), *outcomes, *_properties(properties)]
+        lines = [leaf("NAME", name), *outcomes, *_properties(properties | shown | rest)]
         yield from branch("VARIABLE", lines, 'TYPE="nature"')
     for v, cpd in enumerate(network.given_cpds):
         given = [leaf("GIVEN", variables[parent].name) for parent in network.parents[v]]

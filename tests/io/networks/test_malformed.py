@@ -34,7 +34,7 @@ def edited(file, name, old, new):
         (BIF, "(no, on)", "(no, up)", 20, "expected a state of 'Sprinkler' (off, on), found 'up'"),
         (BIF, "(no, on)", "(no)", 20, "expected a state for each of [Rain, Sprinkler], found 1"),
         (BIF, "(no, on)", "(no, off)", 20, "expected one row (no, off) for 'Wet', found a second"),
-        (BIF, "(no, on) 0.8, 0.2;", "", 18, "expected the row (no, on) for 'Wet', found none"),
+        (BIF, "(no, on) 0.8, 0.2;", "", 18, "P(Wet | Rain=no, Sprinkler=on), found it empty"),
         (BIF, "| Rain", "| rain", 18, "found 'rain'. Did you mean 'Rain'?"),
         (BIF, "( Sprinkler )", "( Rain )", 15, "expected one CPD for 'Rain', found a second"),
         (BIF, "variable Wet", "variable Rain", 9, "expected one declaration of 'Rain'"),
@@ -50,13 +50,13 @@ def edited(file, name, old, new):
         (NET, "data = (0.4 0.6)", "model_data = (1)", 9, "only an expression (model_data)"),
         (NET, "data = (0.4", "date = (0.4", 9, "expected data for 'Sprinkler', found date"),
         (NET, "node Wet", "decision Wet", 7, "'Wet' is a decision node"),
-        (NET, "node Wet", "utility Wet", 7, "'Wet' is a utility node"),
+        (NET, "node Rain", "utility Rain", 8, "expected 1 numbers for 'Rain', found 2"),
         (NET, "node Wet", "continuous node Wet", 7, "'Wet' is a continuous node"),
         (NET, "node Wet", "instance Wet : Lawn ()", 7, "'Wet' is an instance of another class"),
         (XDSL, "now later", "now never", 14, "a state of 'Mow' (now, later), found 'never'"),
         (XDSL, "now later", "now", 14, "expected 2 resulting states for 'Mow', found 1"),
         (XDSL, "</nodes>", '<equation id="X"/></nodes>', 16, "'X' is a continuous (equation)"),
-        (XDSL, "</nodes>", '<utility id="U"/></nodes>', 16, "'U' is a utility node"),
+        (XDSL, "</nodes>", '<utility id="U"/></nodes>', 16, "expected one <utilities>"),
         (XDSL, 'id="Wet"', 'id="Wet" dynamic="anchor"', 6, "on the plate or off it"),
         (XDSL, "</parents>", "</parent>", 8, "expected well-formed XML in <parents>"),
         (XMLBIF, '"nature"', '"decision"', 5, "'Dose (mg)' is a decision node"),
@@ -163,5 +163,7 @@ def test_a_huge_declared_uai_variable_is_refused(file):
 
 
 def test_a_file_in_no_known_format_is_refused():
-    with pytest.raises(px.ParseError, match="expected BIF, XMLBIF, NET, XDSL or UAI, found 'A,B,C"):
+    with pytest.raises(
+        px.ParseError, match="expected BIF, XMLBIF, NET, XDSL, DNE or UAI, found 'A,B,C"
+    ):
         load_network(INPUTS / "genes.csv")

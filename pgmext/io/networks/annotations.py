@@ -1,0 +1,113 @@
+"""Annotations in files.
+
+A field goes where the format's own tools show it. Whatever has no such place goes in one property,
+in the form that `identifiers` describes::
+
+    property pgmext_annotation = "'caption': 'Body heat', 'bounds': ('35.0', '38.0', 'inf'), ...";
+
+Fields that go by state come with the states' identifiers, in case another tool moves them.
+"""
+
+import re
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from math import isfinite
+from typing import Any, TypeAlias
+
+from pgmext.core import Annotation, Network, PgmextError
+from pgmext.core.annotations import are_bounds
+from pgmext.core.intervals import as_number
+from pgmext.io.networks import identifiers
+from pgmext.io.source import FilePath
+
+Point: TypeAlias = tuple[float, float]
+
+PROPERTY = "pgmext_annotation"
+_ROLES = {"target": "target", "fault": "target", "observation": "observation"}
+_TEXT = re.compile(r"[^\\]+")
+_NOUNS = {"bounds": "interval bounds", "latent": "latent marks", "state_captions": "state captions"}
+
+
+def read(
+    shown: Mapping[str, Any],
+    properties: Mapping[str, str],
+    names: tuple[str, ...],
+    states: Sequence[str],
+) -> Annotation | None:
+    """What a file says of a variable that goes by `names`, if anything.
+
+    A tool's own field that makes no sense is passed over. A damaged property raises ValueError.
+    """
+    fields = {key: value for key, value in shown.items() if value and value not in names}
+    if isinstance(position := fields.get("position"), str):
+        fields["position"] = point(position)
+    if "role" in fields:
+        fields["role"] = _ROLES.get(fields["role"].lower())
+    if captions := tuple(fields.pop("state_captions", ())):
+        fits = len(captions) == len(states) and captions != tuple(states) and any(captions)
+        fields["state_captions"] = fits and captions
+    if words := fields.pop("bounds", ()):
+        bounds = tuple(x for x in map(as_number, words) if x is not None)
+        fields["bounds"] = len(bounds) == len(states) + 1 and are_bounds(bounds) and bounds
+    fields = {key: value for key, value in fields.items() if value}
+    if PROPERTY not in properties:
+        return Annotation(**fields) if fields else None
+    try:
+        kept = identifiers.decode(properties[PROPERTY])
+        old = kept.pop("states", states)
+        kept["bounds"] = tuple(map(float, kept.get("bounds", ())))
+        rest = vars(Annotation(**kept).for_states(old, states))
+    except (TypeError, OverflowError, PgmextError) as error:
+        raise ValueError(properties[PROPERTY]) from error
+    return Annotation(**rest | fields)  # an edit in another tool is the later word
+
+
+def point(text: str) -> Point | None:
+    """The position in ``(x, y)``, or the centre of the box ``left top right bottom``."""
+    try:
+        numbers = list(map(float, text.strip("() ").replace(",", " ").split()))
+    except ValueError:
+        return None
+    if len(numbers) not in (2, 4) or not isfinite(4 * sum(map(abs, numbers))):
+        return None
+    return (numbers[0] + numbers[-2]) / 2, (numbers[1] + numbers[-1]) / 2
+
+
+def split(
+    annotation: Annotation,
+    states: Sequence[str],
+    places: Collection[str],
+    holds: re.Pattern[str] = _TEXT,
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The fields for a format's own `places`, whose text must match `holds`, and the property."""
+    shown, rest = {}, {}
+    for key, value in vars(annotation).items():
+        if key in ("position", "bounds") and value:
+            value = tuple(map(float, value))
+        if not value:
+            continue
+        if key in places and _fits(key, value, holds):
+            shown[key] = value.replace("\n", "\\n") if key == "description" else value
+        else:
+            rest[key] = tuple(map(str, value)) if key in ("bounds", "state_captions") else value
+    if rest.keys() & {"bounds", "state_captions"}:
+        rest["states"] = tuple(states)
+    return shown, {PROPERTY: identifiers.encode(rest)} if rest else {}
+
+
+def _fits(key: str, value: Any, holds: re.Pattern[str]) -> bool:
+    if key == "role":
+        return value in _ROLES
+    if key == "bounds":
+        return bool(value[0] < value[-1])
+    if key == "position":
+        return True
+    line = value.replace("\n", " ") if key == "description" else value
+    return bool(holds.fullmatch(line)) and line.isprintable() and line == line.strip()
+
+
+def warn_of_loss(path: FilePath, network: Network) -> None:
+    """Name the annotations that a UAI file does not keep."""
+    keys = {key for x in network.annotations.values() for key, value in vars(x).items() if value}
+    if lost := ", ".join(sorted(_NOUNS.get(key, f"{key}s") for key in keys)):
+        warnings.warn(f"UAI has no place for {lost}, so {path} is without them.", stacklevel=4)
