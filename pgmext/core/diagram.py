@@ -69,6 +69,15 @@ class Diagram(Dag):
             v: self._utility(v, arrays[v]) for v, kind in enumerate(kinds) if kind == "utility"
         }
 
+    def require(self, nodes: Iterable[int], *kinds: NodeKind) -> None:
+        """Refuse any of `nodes` that is of another kind."""
+        for v in nodes:
+            if self.kinds[v] not in kinds:
+                name, wanted = self.variables[v], " or ".join(kinds)
+                raise PgmextError(
+                    f"{name!r} is a {self.kinds[v]} node; this takes a {wanted} node."
+                )
+
     def _utility(self, v: int, array: ArrayLike | None) -> Floats:
         numbers, shape = np.array(array, np.float64), self.network.shape(self.parents[v])
         if numbers.shape != shape or not np.isfinite(numbers).all():

@@ -11,7 +11,16 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import label_index
-from pgmext.core import Floats, Network, PgmextError, Query, encode_query, listing, observed_states
+from pgmext.core import (
+    Evidence,
+    Floats,
+    Network,
+    PgmextError,
+    Query,
+    encode_query,
+    listing,
+    observed_states,
+)
 from pgmext.decisions.decision_problem import DecisionProblem
 from pgmext.decisions.situation import Situation
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
@@ -197,13 +206,14 @@ def next_measurement(
     """
     engine, query = prepare(model, None, evidence, do, max_memory)
     network = engine.network
+    known: Evidence = query.evidence
     if loss is None:
         if target is None:
             raise PgmextError("Give a target to learn about, or a loss.")
         if costs is not None or sets is not None:
             raise PgmextError("costs and sets need a loss: bits cannot be weighed against a cost.")
         # An observed target is no mistake here: it is where a sequence of measurements may end.
-        targets, known = encode_query(network, target, None).targets, query.evidence
+        targets = encode_query(network, target, None).targets
         chosen, unobservable = choose_candidates(query, candidates, targets, set())
         worth = mutual_information(engine, targets, known, chosen)
         states = [network.states[v] for v in targets]
@@ -251,10 +261,10 @@ def choose_candidates(
 
     Those in `later` take their states only after the action.
     """
-    network, still_open, unobservable = query.network, dict.fromkeys(query.unobserved), []
+    network, still_open = query.network, dict.fromkeys(query.unobserved)
+    chosen, unobservable = list[int](), list[int]()
     if labels is None:
         marked = any(note.role == "observation" for note in network.annotations.values())
-        chosen = []
         for v in filterfalse(later.union(targets).__contains__, still_open):
             note = network.annotation(v)
             hidden = note.latent or (marked and note.role != "observation")

@@ -14,7 +14,7 @@ from scipy.stats import entropy
 import pgmext as px
 from pgmext.core import Annotation, Network
 from pgmext.report import Heading, Sentence, Table
-from tests.decisions.cases import treatment, weigh_findings
+from tests.decisions.cases import Case, treatment, weigh_findings
 from tests.networks import awkward_network, gene, naive_bayes
 
 
@@ -111,6 +111,31 @@ def test_tied_actions_are_all_those_of_least_risk():
 def test_the_only_action_has_no_rival():
     for world, _, action in claims(World.decision, r"The only action is (\w)"):
         assert list(world.loss.index) == [action]
+
+
+def test_setting_a_variable_leaves_all_but_its_effects_alone():
+    untouched = 0
+    for case in (Case(seed, intervene=True) for seed in range(100)):
+        if case.later.isdisjoint(case.variables):
+            decision = px.decide(case.network, case.loss, case.findings, case.sets)
+            assert "says nothing of its causes" in text_of(decision)
+            untouched += 1
+            plain = px.reference.posterior(case.network, case.variables, case.evidence).ravel()
+            assert np.allclose(decision.chances, plain)
+    assert untouched > 5
+
+
+def test_the_findings_said_to_follow_the_action_are_those_downstream_of_it():
+    said = 0
+    for case in (Case(seed, intervene=True) for seed in range(60)):
+        network = case.network
+        others = [v for v in range(len(network)) if v != case.set]
+        findings = {network.variables[v]: dict.fromkeys(network.states[v], 0.5) for v in others}
+        text = text_of(px.decide(network, case.loss, findings, case.sets))
+        names = re.findall(r"v\d", "".join(re.findall("can change (.*), so", text)))
+        assert set(network.select(names)) == case.later - {case.set}
+        said += bool(names)
+    assert said > 5
 
 
 def test_bits_are_the_uncertainty_removed_from_all_the_targets():

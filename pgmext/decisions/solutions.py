@@ -1,0 +1,215 @@
+"""A solved influence diagram: its policies, its report, and what more knowledge would be worth."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from pgmext.bridge import label_index
+from pgmext.core import Dag, Diagram, PgmextError, spell
+from pgmext.decisions.decision_problem import ROUNDING
+from pgmext.decisions.induction import Stage, backward_induction
+from pgmext.decisions.measurements import choose_candidates
+from pgmext.decisions.policies import Policy, Rule, policies_of
+from pgmext.decisions.situation import Situation
+from pgmext.report import (
+    Block,
+    Edge,
+    Figure,
+    Node,
+    Report,
+    Reportable,
+    Sentence,
+    Table,
+    draw_graph,
+    format_number,
+    format_probability,
+)
+from pgmext.report.jsonable import jsonable, public_fields
+from pgmext.report.pictures import BLUE, GREEN, GREY
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_SHOWN = 12  # rules of one decision
+_LOOKS = {
+    "chance": Node(""),
+    "decision": Node("", outline=BLUE, width=1.5),
+    "utility": Node("", outline=GREEN, width=1.5),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class DiagramSolution(Reportable):
+    """The best policies for an influence diagram.
+
+    Attributes
+    ----------
+    expected_utility : float
+        Of following them, given the evidence.
+    policies : dict of Policy
+        For each decision that the evidence leaves open, in the order in which they are made.
+    evidence, do : dict
+    """
+
+    expected_utility: float
+    evidence: dict[Hashable, Any]
+    do: dict[Hashable, Hashable]
+    _situation: Situation
+    _diagram: Diagram
+    _dag: Dag
+    _stages: list[Stage]
+    _max_memory: float
+
+    @cached_property
+    def policies(self) -> dict[Hashable, Policy]:
+        return policies_of(self._situation.query, self._dag, self._stages, self._max_memory)
+
+    def value_of_information(self, variables: Any, before: Hashable | None = None) -> float:
+        """The expected utility gained by learning one variable, or several, before a decision.
+
+        By default, that is the first open decision. Later ones remember what was learnt.
+        """
+        dag, decision, network = self._dag, self._open_decision(before), self._diagram.network
+        learnt = network.select(variables)
+        self._diagram.require(learnt, "chance")
+        if late := sorted(dag.descendants([decision]).intersection(learnt)):
+            raise PgmextError(
+                f"{network.variables[late[0]]!r} comes after {network.variables[decision]!r}, "
+                "so it cannot be known before it."
+            )
+        parents = list(dag.parents)
+        parents[decision] = tuple({*parents[decision], *learnt})
+        query, informed = self._situation.query, Dag(dag.variables, parents)
+        (gain, loss), _ = backward_induction(self._diagram, informed, query, self._max_memory)
+        value = float(gain - loss - self.expected_utility)
+        return value if value > ROUNDING * (gain + loss) else 0.0
+
+    def rank_information(
+        self, before: Hashable | None = None, candidates: Any = None
+    ) -> InformationValues:
+        """The `value_of_information` of each candidate alone.
+
+        By default the candidates are the observable variables that could be learnt before the
+        decision, and are not known by then.
+        """
+        dag, decision, query = self._dag, self._open_decision(before), self._situation.query
+        earlier = dag.ancestors([decision]).intersection(self._diagram.decisions)
+        barred = dag.descendants([decision]).union(earlier, *(dag.parents[d] for d in earlier))
+        chosen, _ = choose_candidates(query, candidates, [*barred, *self._diagram.utilities], set())
+        names, before = [dag.variables[v] for v in chosen], dag.variables[decision]
+        values = [self.value_of_information([name], before) for name in names]
+        ranked = pd.Series(values, label_index(names, "candidate"), float, "value")
+        ranked = ranked.sort_values(ascending=False, kind="stable")
+        return InformationValues(before, ranked, self._situation)
+
+    def _open_decision(self, label: Hashable | None) -> int:
+        decisions = [stage.decision for stage in self._stages]
+        if label is not None:
+            decisions = [v for v in self._diagram.network.select([label]) if v in decisions]
+        if not decisions:
+            which = "There is no" if label is None else f"{label!r} is no"
+            raise PgmextError(f"{which} decision that is still to be made.")
+        return decisions[0]
+
+    def to_dict(self) -> dict[str, Any]:
+        policies = {
+            name: public_fields(policy) | {"rules": policy.rules}
+            for name, policy in self.policies.items()
+        }
+        more = {"policies": policies, "model": self._diagram.network.name}
+        return jsonable(public_fields(self) | more)
+
+    def report(self) -> Report:
+        caption = (
+            "Rectangles are decisions, hexagons utilities, and the rest chance. "
+            "A dashed arrow is an observation, in blue where the policy uses it."
+        )
+        opening = self._situation.opening("Decisions")
+        return Report([*opening, *self._blocks(), Figure(caption, self.plot)])
+
+    def _blocks(self) -> Iterator[Block]:
+        situation, utility = self._situation, format_number(self.expected_utility, 4)
+        if not self.policies:
+            yield Sentence(f"No decision is open. The expected utility is {utility}.")
+            return
+        yield Sentence(f"The best policies have an expected utility of {utility}.")
+        rules = {d: list(islice(p._rules(), _SHOWN + 1)) for d, p in self.policies.items()}
+        rows = [row for d in rules for row in self._rows(d, rules[d][:_SHOWN])]
+        yield Table(["decision", "choose", "when", "probability"], rows)
+        yield Sentence(
+            "At each decision, follow the first rule that applies; its probability is the chance "
+            "of that. The rules hold if the earlier decisions followed theirs."
+        )
+        if long := situation.names(d for d in rules if rules[d][_SHOWN:]):
+            yield Sentence(
+                f"Only the first {_SHOWN} rules are shown for {long}. JSON has them all."
+            )
+        if idle := situation.names(d for d, policy in self.policies.items() if policy.indifferent):
+            yield Sentence(f"No action is better than another at {idle}.")
+        first, policy = next(iter(self.policies.items()))
+        if len(policy.regrets) == 1 and not policy.indifferent:
+            totals = self.expected_utility - policy.regrets.iloc[0].sort_values(kind="stable")
+            rows = [[situation.state(first, a), format_number(x, 4)] for a, x in totals.items()]
+            yield Table([situation.name(first), "expected utility, at best"], rows)
+
+    def _rows(self, decision: Hashable, rules: list[Rule]) -> Iterator[list[str]]:
+        situation = self._situation
+        for index, rule in enumerate(rules):
+            when = " and ".join(
+                f"{situation.name(name)} is {' or '.join(situation.state(name, s) for s in states)}"
+                for name, states in rule.conditions.items()
+            )
+            yield [
+                "" if index else situation.name(decision),
+                situation.state(decision, rule.action),
+                when or ("otherwise" if index else "always"),
+                format_probability(rule.probability),
+            ]
+
+    def plot(self) -> matplotlib.figure.Figure:
+        """Draw the diagram, with the evidence and the observations that the policies use."""
+        diagram, situation = self._diagram, self._situation
+        nodes, findings = [], situation.captioned(self.evidence | self.do)
+        for v, label in enumerate(diagram.variables):
+            kind = diagram.kinds[v]
+            name, policy = situation.name(label), self.policies.get(label)
+            note = spell({"": findings[name]}) if name in findings else ""
+            if policy and not policy.observations:
+                note = f"choose {situation.state(label, policy.actions.iloc[0])}"
+            nodes.append(replace(_LOOKS[kind], label=name, note=note))
+        used = {
+            (diagram.variable(observation), diagram.variable(decision))
+            for decision, policy in self.policies.items()
+            for observation in policy.observations
+        }
+        edges = [
+            Edge(u, v, BLUE if (u, v) in used else GREY, dashed=diagram.kinds[v] == "decision")
+            for u, v in sorted(used.union(self._dag.edges))
+        ]
+        return draw_graph(
+            nodes, edges, f"Expected utility {format_number(self.expected_utility, 4)}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class InformationValues(Reportable):
+    """What knowing each candidate `before` a decision would be worth: `values`, best first."""
+
+    before: Hashable
+    values: pd.Series
+    _situation: Situation
+
+    def report(self) -> Report:
+        name = self._situation.name
+        opening = self._situation.opening(f"What is worth knowing before {name(self.before)}")
+        if self.values.empty:
+            return Report([*opening, Sentence("No candidate is left to observe before it.")])
+        rows = [[name(candidate), format_number(x, 4)] for candidate, x in self.values.items()]
+        legend = "The value is the expected utility gained by learning that variable alone."
+        return Report([*opening, Table(["variable", "value"], rows), Sentence(legend)])
