@@ -2,7 +2,8 @@
 
 A column whose states nobody declared gets a state for each different value. For ages or ids that
 leaves a row or two behind each distribution, and whatever is learned from them is only the prior.
-Every learner refuses such a column by the one test here. Declared states are never put to it.
+The searches and estimators refuse such a column by the one test here, and `pgmext.prediction` bins
+it or leaves it out. Declared states are never put to the test.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
@@ -11,7 +12,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from pgmext.core import PgmextError
+from pgmext.core import Floats, PgmextError
 
 _FEWEST = 10  # so few different values are always states
 _MOST_FRACTIONAL, _MOST_WHOLE, _MOST_TEXTS = 25, 50, 200
@@ -26,10 +27,22 @@ class UnusableColumnError(PgmextError):
 def is_measurement(values: Sequence[Hashable]) -> bool:
     """Whether a column's different values are so many numbers that bins serve better than states.
 
+    Digits that are all text are codes, but a few words among them are stray cells in a measurement.
+
     >>> is_measurement(range(1, 13)), is_measurement(range(20, 70))
     (False, True)
+    >>> is_measurement([str(code) for code in range(20)]), is_measurement([*range(20), "unknown"])
+    (False, True)
     """
-    return len(values) > _MOST_UNBINNED and all(isinstance(value, Real) for value in values)
+    if len(values) <= _MOST_UNBINNED:
+        return False
+    return (
+        all(isinstance(x, Real) for x in values) or 0.9 < np.isfinite(_numbers(values)).mean() < 1
+    )
+
+
+def _numbers(values: Sequence[Hashable]) -> Floats:
+    return pd.to_numeric([str(value).replace(",", ".") for value in values], errors="coerce")
 
 
 def require_discrete(
@@ -72,7 +85,7 @@ def why_not_discrete(
         return ""
     scattered = len(values) > cells / 2 and not partial
     unique = len(values) == cells
-    numbers = pd.to_numeric([str(value).replace(",", ".") for value in values], errors="coerce")
+    numbers = _numbers(values)
     numeric = np.isfinite(numbers).mean() > 0.9
     whole = numeric and not np.any(numbers[np.isfinite(numbers)] % 1)
     most = _MOST_WHOLE if whole else _MOST_FRACTIONAL if numeric else _MOST_TEXTS
@@ -82,7 +95,7 @@ def why_not_discrete(
     if numeric and not (whole and unique):
         return (
             f"Column {name!r} looks continuous, with {spread}: "
-            "cut it into a few ranges, as pandas.qcut does, or leave it out."
+            "cut it into a few ranges, as pandas.qcut and learn_network do, or leave it out."
         )
     merge = "" if unique else ", or merge its values into fewer states"
     return f"Column {name!r} looks like an identifier, with {spread}: leave it out{merge}."

@@ -1,0 +1,56 @@
+"""``--bins`` and ``--cuts``, for the commands that learn from columns of numbers."""
+
+from typing import Annotated, Any
+
+import typer
+
+from pgmext.core import Labels, PgmextError
+
+BinsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--bins",
+        metavar="[COLUMN=]N ...",
+        help="How many bins to cut numbers into: 4, or 10 for a classifier. "
+        "COLUMN=none keeps a column's values as its states.",
+    ),
+]
+CutsOption = Annotated[
+    list[str] | None,
+    typer.Option("--cuts", metavar="COLUMN=X,Y ...", help="Cut points of your own."),
+]
+DropOption = Annotated[
+    list[str] | None, typer.Option("--drop", metavar="COLUMN ...", help="Columns to leave out.")
+]
+WeightsOption = Annotated[
+    str | None,
+    typer.Option("--weights", metavar="COLUMN", help="The column of how many rows each counts as."),
+]
+
+
+def parse_bins(columns: Any, bins: list[str] | None, cuts: list[str] | None) -> dict[str, Any]:
+    """The two options as keyword arguments of `bin_columns`.
+
+    >>> parse_bins(["age", "hour"], ["3", "hour=none"], ["Age=40,62.5"])
+    {'default': 3, 'bins': {'hour': None, 'age': [40.0, 62.5]}}
+    """
+    chosen: dict[Any, Any] = {}
+    for word, is_cut in [*((x, False) for x in bins or ()), *((x, True) for x in cuts or ())]:
+        name, _, text = word.rpartition("=")
+        if (column := column_named(columns, name) if name else None) in chosen:
+            raise PgmextError(f"The bins of {name or 'the other columns'} are given twice.")
+        try:
+            if is_cut and name:
+                chosen[column] = list(map(float, text.split(",")))
+            else:
+                chosen[column] = None if name and text == "none" else int("" if is_cut else text)
+        except ValueError:
+            form = "COLUMN=X,Y after --cuts" if is_cut else "N, COLUMN=N or COLUMN=none after --bins"
+            raise PgmextError(f"Expected {form}, not {word!r}.") from None
+    return ({"default": chosen.pop(None)} if None in chosen else {}) | {"bins": chosen}
+
+
+def column_named(columns: Any, word: str) -> Any:
+    """The column that `word` names, in any letter case that leaves no doubt."""
+    names = Labels(columns)
+    return names[names.code(names.respell([word])[0], "column")]

@@ -1,0 +1,81 @@
+"""``pgmext evaluate``."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pgmext.cli.bins import BinsOption, CutsOption, DropOption, WeightsOption, column_named, parse_bins
+from pgmext.cli.options import (
+    DEFAULT_MEMORY,
+    FormatOption,
+    MaxMemoryOption,
+    OutputOption,
+    open_network,
+    show,
+)
+from pgmext.cli.tables import OnUnknown, OnUnknownOption, ReadOption, open_data
+from pgmext.core import PgmextError
+
+
+class Learner(StrEnum):
+    classifier = "classifier"
+    score = "score"
+
+
+def evaluate(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[NETWORK] DATA",
+            help="A network to score on held-out rows, or a data file alone to cross-validate.",
+        ),
+    ],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
+    method: Annotated[
+        Learner | None,
+        typer.Option(help="What each fold learns: as pgmext learn with --target (default), or without."),
+    ] = None,
+    folds: Annotated[int | None, typer.Option(min=2, help="Default: 5.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="For the shuffle into folds.")] = 0,
+    bins: BinsOption = None,
+    cuts: CutsOption = None,
+    drop: DropOption = None,
+    weights: WeightsOption = None,
+    on_unknown: OnUnknownOption = OnUnknown.error,
+    read: ReadOption = None,
+    max_memory: MaxMemoryOption = DEFAULT_MEMORY,
+    format: FormatOption = None,
+    output: OutputOption = None,
+) -> None:
+    """Say how well a column is predicted: log loss, AUC, accuracy, ROC and calibration."""
+    from pgmext import prediction
+
+    if len(sources) > 2:
+        raise PgmextError(f"Expected DATA, or NETWORK DATA, not {' '.join(sources)!r}.")
+    network = open_network(sources[0]) if len(sources) == 2 else None
+    if network and (method or folds or bins or cuts):
+        raise PgmextError(
+            "--method, --folds, --bins and --cuts are for learning. To cross-validate, give DATA alone."
+        )
+    used = [weights] if network else None
+    data = open_data(Path(sources[-1]), network, read, used=used, drop=drop or (), on_unknown=on_unknown)
+    target, weights = column_named(data, target), weights and column_named(data, weights)
+    settings = parse_bins(data, bins, cuts)
+    if target in settings["bins"]:  # every fold must have the same classes
+        classes = {target: settings["bins"].pop(target)}
+        data[target] = prediction.bin_columns(data[[target]], classes)[0][target]
+
+    def learn(rows: Any, sample_weight: Any = None) -> Any:
+        if method is not Learner.score:
+            return prediction.learn_classifier(rows, target, sample_weight=sample_weight, **settings).network
+        from pgmext.structure import ScoreSearch
+
+        binned, _ = prediction.bin_columns(rows, sample_weight=sample_weight, **settings)
+        return ScoreSearch(max_memory=max_memory).fit(binned, sample_weight=sample_weight).to_model()
+
+    result = prediction.evaluate(
+        network or learn, data, target, cv=folds, seed=seed, sample_weight=weights, max_memory=max_memory
+    )
+    show(result, format, output)

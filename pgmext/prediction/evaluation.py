@@ -1,0 +1,248 @@
+"""How well a model predicts one column of rows that it did not learn from."""
+
+import warnings
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.utils.validation import check_is_fitted
+
+from pgmext.bridge import as_network, encode_frame, label_index
+from pgmext.core import (
+    MISSING,
+    ImpossibleEvidenceError,
+    Integers,
+    Labels,
+    PgmextError,
+    count_of,
+    listing,
+    progress,
+    whole_number,
+)
+from pgmext.engine import as_engine
+from pgmext.engine.batch import Batch
+from pgmext.parameters.chunks import Chunk
+from pgmext.prediction.learning import LeftOutWarning, as_classes, learn_network
+from pgmext.prediction.metrics import Evaluation
+
+_FOLDS = 5
+
+
+def evaluate(
+    model: Any,
+    data: pd.DataFrame,
+    target: Hashable,
+    *,
+    cv: Any = None,
+    seed: int | None = 0,
+    sample_weight: Any = None,
+    on_unknown: str = "error",
+    max_memory: float | None = None,
+) -> Evaluation:
+    """Score the predictions of `target` from each row's other cells, beside the base rate.
+
+    Parameters
+    ----------
+    model : DiscreteBayesianNetwork, classifier, search or callable
+        A network or a fitted scikit-learn classifier is scored as it is, so `data` should be rows
+        that it has not seen. An unfitted classifier, a search such as ``ScoreSearch()``, or a
+        function from data to a network such as `learn_network`, is cross-validated: everything,
+        bins included, is learned afresh in each fold.
+    data : DataFrame
+        A row whose target is missing is not scored.
+    target : hashable
+    cv : int, splitter or iterable of (train, test) positions, optional
+        Five shuffled, stratified folds by default. If it is given, a fitted classifier is
+        cross-validated too.
+    seed : int
+        For the shuffle.
+    sample_weight : array_like or str, optional
+        How many rows each row counts as, in learning and in scoring; or the column that says so.
+    on_unknown : {"error", "missing"}
+        What a cell is that holds no state of a given network. In a fold it is always missing.
+    max_memory : float, optional
+        The bytes that inference may take; 4 GiB by default.
+
+    Returns
+    -------
+    Evaluation
+        With ``log_loss``, ``auc``, ``accuracy``, ``confusion``, ``probabilities`` and ``plot()``.
+
+    See Also
+    --------
+    NetworkClassifier, learn_network
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> from sklearn.datasets import load_iris
+    >>> result = evaluate(px.NetworkClassifier(), load_iris(as_frame=True).frame, "target")
+    >>> round(result.base_log_loss, 2), result.log_loss < 0.2
+    (1.1, True)
+    """
+    if not isinstance(data, pd.DataFrame):
+        raise PgmextError(f"Expected a pandas DataFrame, not {type(data).__name__}.")
+    names, weights = Labels(data.columns), Chunk(data, sample_weight).weights()
+    names.require_distinct("column")
+    target = names[names.code(target, "column", " for the target")]
+    data = data.drop(columns=[sample_weight] * isinstance(sample_weight, str))
+    if hasattr(model, "to_model"):
+        model = partial(learn_network, search=model)
+    is_network = not (callable(model) or isinstance(model, BaseEstimator))
+    if is_network and cv is not None:
+        raise PgmextError("A network is already fitted. To cross-validate, pass what learns it.")
+    is_fixed = is_network or (cv is None and _is_fitted(model))
+    if is_network:
+        network = as_network(model)
+        v = network.variable(target)
+        classes, truth = network.states[v], encode_frame(data[[target]], None, network).codes[0]
+    else:
+        column = as_classes(data[target])
+        classes = Labels(column.cat.categories.tolist())
+        truth, data = column.cat.codes.to_numpy(), data.copy()
+        data[target] = column
+        if is_fixed:  # these rows need not show every class that it knows
+            known = model.classes_.tolist()
+            classes = Labels([*classes, *(x for x in known if classes.find(x) is None)])
+    scored = (truth != MISSING) & (True if weights is None else weights > 0)
+    if not scored.any():
+        raise PgmextError(f"No row has a value of {target!r} to score.")
+
+    predictor = _Predictor(target, classes, on_unknown if is_fixed else "missing", max_memory)
+    if is_fixed:
+        rows = np.flatnonzero(scored)
+        parts = [(rows, predictor(model, data.iloc[rows]))]
+    else:
+        parts = []
+        for train, test in progress(list(_splits(cv, seed, data, truth, scored)), "Folds"):
+            options = {} if weights is None else {"sample_weight": weights[train]}
+            fitted = _learn(model, data.iloc[train], target, options)
+            parts.append((test, predictor(fitted, data.iloc[test])))
+    rows, probabilities = map(np.concatenate, zip(*parts, strict=True))
+    notes = predictor.notes(is_fixed)
+    if unlabelled := int((truth == MISSING).sum()):
+        notes.append(f"Not scored, for having no {target}: {count_of(unlabelled, 'row')}.")
+    order = np.argsort(rows, kind="stable")
+    rows = rows[order]
+    return Evaluation.of(
+        pd.DataFrame(probabilities[order], data.index[rows], label_index(classes, target)),
+        truth[rows],
+        np.ones(len(rows)) if weights is None else weights[rows],
+        None if is_fixed else len(parts),
+        notes,
+    )
+
+
+def _is_fitted(model: Any) -> bool:
+    with suppress(NotFittedError, TypeError):
+        check_is_fitted(model)
+        return True
+    return False
+
+
+def _splits(
+    cv: Any, seed: int | None, data: pd.DataFrame, truth: Integers, scored: Any
+) -> Iterator[tuple[Integers, Integers]]:
+    """Each fold's rows to learn from and to score. A row with no target is in neither."""
+    rows = np.flatnonzero(scored)
+    if cv is None or isinstance(cv, Integral):
+        folds = _FOLDS if cv is None else int(cv)
+        whole_number(folds, "The number of folds", least=2)
+        if folds > (most := np.bincount(truth[rows]).max()):
+            raise PgmextError(
+                f"No class has over {count_of(most, 'row')}: too few for {folds} folds."
+            )
+        cv = StratifiedKFold(folds, shuffle=True, random_state=seed)
+    if hasattr(cv, "split"):
+        with warnings.catch_warnings(action="ignore"):  # of rare classes, which the report names
+            cv = [(rows[a], rows[b]) for a, b in cv.split(data.iloc[rows], truth[rows])]
+    for split in check_cv(cv).split():
+        train, test = (np.intersect1d(np.arange(len(data))[part], rows) for part in split)
+        if np.isin(test, train).any():
+            raise PgmextError("A fold of cv learns from rows that it also scores.")
+        if len(test):
+            yield train, test
+
+
+def _learn(model: Any, rows: pd.DataFrame, target: Hashable, options: dict[str, Any]) -> Any:
+    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+        if isinstance(model, BaseEstimator):
+            return clone(model).fit(rows.drop(columns=[target]), rows[target], **options)
+        return model(rows, **options)
+
+
+class _Predictor:
+    """Gets the posteriors of the classes out of any fitted model, and keeps what it did not use."""
+
+    def __init__(
+        self, target: Hashable, classes: Labels, on_unknown: str, max_memory: float | None
+    ):
+        self.target, self.classes = target, classes
+        self.on_unknown, self.max_memory = on_unknown, max_memory
+        self.unused: dict[Hashable, None] = {}
+        self.unobserved: list[Hashable] = []
+        self.unknown_cells = 0
+
+    def __call__(self, model: Any, rows: pd.DataFrame) -> Any:
+        """An array of shape (rows, classes). The target is taken out before the model sees a row."""
+        evidence = rows.drop(columns=[self.target])
+        predict = self._classify if isinstance(model, BaseEstimator) else self._infer
+        known, posteriors = predict(model, evidence)
+        probabilities = np.zeros((len(rows), len(self.classes)))
+        probabilities[:, [self.classes.code(label, "class") for label in known]] = posteriors
+        return probabilities
+
+    def notes(self, is_fixed: bool) -> list[str]:
+        cells = count_of(self.unknown_cells, "cell")
+        notes = {
+            f"Not used{'' if is_fixed else ' in some or all folds'}: {listing(map(repr, self.unused))}.": self.unused,
+            f"With no column, and so unobserved: {listing(map(repr, self.unobserved))}.": self.unobserved,
+            f"Taken as missing, for a state that the model lacks: {cells}.": self.unknown_cells,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def _classify(self, classifier: Any, evidence: pd.DataFrame) -> tuple[Any, Any]:
+        if not hasattr(classifier, "predict_proba"):
+            raise PgmextError(f"{type(classifier).__name__} gives no probabilities to score.")
+        if hasattr(classifier, "feature_names_in_"):
+            if absent := [name for name in classifier.feature_names_in_ if name not in evidence]:
+                raise PgmextError(f"The classifier needs {listing(map(repr, absent))} as evidence.")
+            self.unused |= dict.fromkeys(evidence.columns.drop(classifier.feature_names_in_))
+            evidence = evidence[classifier.feature_names_in_]
+        if not hasattr(classifier, "unknown_cells"):
+            return classifier.classes_.tolist(), classifier.predict_proba(evidence)
+        self.unknown_cells += int(classifier.unknown_cells(evidence).sum())
+        self.unused |= dict.fromkeys(classifier.report_.columns.left_out)
+        with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+            return classifier.classes_.tolist(), classifier.predict_proba(evidence)
+
+    def _infer(self, model: Any, evidence: pd.DataFrame) -> tuple[Any, Any]:
+        engine = as_engine(model, self.max_memory)
+        network, v = engine.network, engine.network.variable(self.target)
+        codes = {name: network.variables.find(name) for name in evidence}
+        unused = [name for name, code in codes.items() if code in (None, v)]
+        if len(unused) == len(codes):
+            raise PgmextError(
+                f"No column but the target is a variable of the model: {listing(network.variables)}."
+            )
+        self.unused |= dict.fromkeys(unused)
+        self.unobserved = [
+            x for u, x in enumerate(network.variables) if u not in (v, *codes.values())
+        ]
+        coded = encode_frame(
+            evidence.drop(columns=unused), network.variables, network, on_unknown=self.on_unknown
+        )
+        self.unknown_cells += coded.unknown_cells
+        posteriors = Batch(engine).predictions(coded.codes, [v]).T
+        if len(impossible := evidence.index[np.isnan(posteriors[:, 0])]):
+            raise ImpossibleEvidenceError(
+                f"The model gives probability zero to the evidence in rows {listing(impossible)}."
+            )
+        return network.states[v], posteriors

@@ -1,0 +1,186 @@
+"""The scores of a set of predictions, and their report."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+from sklearn import metrics
+
+from pgmext.core import Floats, Integers, PgmextError, count_of, listing, printable, shortened
+from pgmext.report import Figure, Heading, Report, Reportable, Sentence, Table, new_figure
+from pgmext.report.pictures import BLUE, GREY, PALETTE
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_GROUPS = 10  # of a calibration plot
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(Reportable):
+    """How well a target was predicted.
+
+    Attributes
+    ----------
+    log_loss : float
+        The mean of minus the natural logarithm of the true class's probability.
+    auc : float
+        The area under the ROC curve: with over two classes, the mean for each against the rest.
+        NaN if the rows show only one.
+    accuracy : float
+    base_log_loss, base_accuracy : float
+        Of giving every row the classes' frequencies among the scored rows.
+    confusion : DataFrame
+        Rows counted by true class (down) and most probable class (across).
+    folds : int or None
+        None where the model was not learned here.
+    probabilities : DataFrame
+        Each scored row's prediction.
+    """
+
+    target: Hashable
+    rows: float
+    folds: int | None
+    log_loss: float
+    auc: float
+    accuracy: float
+    base_log_loss: float
+    base_accuracy: float
+    confusion: pd.DataFrame
+    notes: list[str]
+    probabilities: pd.DataFrame = field(repr=False)
+    _truth: Integers
+    _weights: Floats
+
+    @classmethod
+    def of(
+        cls,
+        probabilities: pd.DataFrame,
+        truth: Integers,
+        weights: Floats,
+        folds: int | None,
+        notes: list[str],
+    ) -> Self:
+        """`probabilities` has a column for each class, and `truth` holds their positions."""
+        p, classes = probabilities.to_numpy().clip(0, 1), probabilities.columns
+        if len(classes) < 2:
+            raise PgmextError(f"The target {classes.name!r} has only one class, {classes[0]!r}.")
+        labels = np.arange(len(classes))
+        counts = metrics.confusion_matrix(
+            truth, p.argmax(axis=1), labels=labels, sample_weight=weights
+        )
+        rates = counts.sum(axis=1) / counts.sum()
+        shown = np.flatnonzero(rates) if np.count_nonzero(rates) > 1 else []
+        areas = [metrics.roc_auc_score(truth == c, p[:, c], sample_weight=weights) for c in shown]
+        if (ruled_out := p[np.arange(len(p)), truth] == 0).any():
+            notes = [
+                *notes,
+                f"The true class ({listing(classes[np.unique(truth[ruled_out])])}) had probability zero in "
+                f"{count_of(int(ruled_out.sum()), 'row')}. The log loss is then infinite, but each is counted as 36.",
+            ]
+        return cls(
+            target=classes.name,
+            rows=float(weights.sum()),
+            folds=folds,
+            log_loss=float(metrics.log_loss(truth, p, labels=labels, sample_weight=weights)),
+            auc=float(np.mean(areas)) if areas else np.nan,
+            accuracy=float(counts.trace() / counts.sum()),
+            base_log_loss=float(entr(rates).sum()),
+            base_accuracy=float(rates.max()),
+            confusion=pd.DataFrame(counts, classes.rename("true"), classes.rename("predicted")),
+            notes=notes,
+            probabilities=probabilities,
+            _truth=truth,
+            _weights=weights,
+        )
+
+    def report(self) -> Report:
+        """How the rows were scored, the scores beside the base rate, the confusion matrix and plots."""
+        rows = count_of(round(self.rows), "row")
+        how = (
+            f"Scored {rows} in {count_of(self.folds, 'fold')}, each by a model learned without them."
+            if self.folds
+            else f"Scored {rows} with the model as given. If it learned from any of them, these "
+            "figures flatter it."
+        )
+        areas = ["–", "–"] if np.isnan(self.auc) else [f"{self.auc:.3f}", "0.500"]
+        scores = [
+            ["log loss", f"{self.log_loss:.3f}", f"{self.base_log_loss:.3f}", "lower"],
+            ["AUC", *areas, "higher"],
+            ["accuracy", f"{self.accuracy:.3f}", f"{self.base_accuracy:.3f}", "higher"],
+        ]
+        verdict = ["By log loss the model is no better than the base rate."]
+        counts = [
+            [str(name), *(f"{count:,.1f}".removesuffix(".0") for count in row)]
+            for name, *row in self.confusion.itertuples()
+        ]
+        return Report(
+            [
+                Heading(f"Predictions of {self.target}"),
+                Sentence(how),
+                Table(["", "model", "base rate", "better is"], scores),
+                *map(Sentence, verdict * (self.log_loss >= self.base_log_loss) + self.notes),
+                Table(["true \\ predicted", *map(str, self.confusion)], counts),
+                Figure(
+                    "ROC and calibration. The dashed lines are chance, and perfect calibration.",
+                    self.plot,
+                ),
+            ]
+        )
+
+    def plot(self) -> matplotlib.figure.Figure:
+        """ROC curves of the six commonest classes, and how often predictions came true."""
+        figure = new_figure(8, 4)
+        roc, calibration = figure.subplots(1, 2)
+        p, classes, weights = (
+            self.probabilities.to_numpy(),
+            self.probabilities.columns,
+            self._weights,
+        )
+        hits = self._truth[:, None] == np.arange(len(classes))
+        chosen = [1] if len(classes) == 2 else np.argsort(-(weights @ hits), kind="stable").tolist()
+        names = [shortened(printable(f"{self.target}={name}"), 30) for name in classes]
+        for c, colour in zip(chosen, PALETTE, strict=False):
+            if 0 < hits[:, c].sum() < len(hits):
+                x, y, _ = metrics.roc_curve(hits[:, c], p[:, c], sample_weight=weights)
+                roc.plot(x, y, color=colour, label=f" {names[c]} (AUC {metrics.auc(x, y):.2f})")
+        if roc.lines:
+            roc.legend(loc="lower right", frameon=False, fontsize=9)
+        roc.set(title="ROC", xlabel="false positive rate", ylabel="true positive rate")
+        said, happened, margins = _calibration(p[:, chosen], hits[:, chosen], weights)
+        calibration.errorbar(said, happened, margins, fmt="o", ms=4, lw=1, color=BLUE)
+        calibration.set(
+            title="Calibration, with 95% intervals",
+            xlabel=f"predicted probability of {names[1] if len(classes) == 2 else 'each class'}",
+            ylabel="observed frequency",
+        )
+        for axes in (roc, calibration):
+            axes.plot([0, 1], [0, 1], "--", color=GREY, lw=1, zorder=0)
+            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+            axes.spines[["top", "right"]].set_visible(False)
+        return figure
+
+
+def _calibration(p: Floats, hits: Any, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each tenth of the scale: the mean prediction, the frequency, and Wilson's margins of it.
+
+    scikit-learn's `calibration_curve` takes no weights, and gives no counts.
+    """
+    groups = np.minimum(p * _GROUPS, _GROUPS - 1).astype(int).ravel()
+    sums = np.array(
+        [np.bincount(groups, (weights[:, None] * x).ravel()) for x in (np.ones_like(p), p, hits)]
+    )
+    rows, predicted, observed = sums[:, sums[0] > 0]
+    frequency, z = observed / rows, 1.96
+    centre = (observed + z**2 / 2) / (rows + z**2)
+    half = z * np.sqrt(observed * (1 - frequency) + z**2 / 4) / (rows + z**2)
+    return (
+        predicted / rows,
+        frequency,
+        np.abs([centre - half - frequency, centre + half - frequency]),
+    )
