@@ -37,7 +37,8 @@ def is_measurement(values: Sequence[Hashable]) -> bool:
     if len(values) <= _MOST_UNBINNED:
         return False
     return (
-        all(isinstance(x, Real) for x in values) or 0.9 < np.isfinite(_numbers(values)).mean() < 1
+        all(isinstance(x, Real) for x in values)
+        or 0.9 < float(np.isfinite(_numbers(values)).mean()) < 1
     )
 
 

@@ -45,7 +45,9 @@ def parse_bins(columns: Any, bins: list[str] | None, cuts: list[str] | None) -> 
             else:
                 chosen[column] = None if name and text == "none" else int("" if is_cut else text)
         except ValueError:
-            form = "COLUMN=X,Y after --cuts" if is_cut else "N, COLUMN=N or COLUMN=none after --bins"
+            form = (
+                "COLUMN=X,Y after --cuts" if is_cut else "N, COLUMN=N or COLUMN=none after --bins"
+            )
             raise PgmextError(f"Expected {form}, not {word!r}.") from None
     return ({"default": chosen.pop(None)} if None in chosen else {}) | {"bins": chosen}
 

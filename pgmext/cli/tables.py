@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,6 +35,16 @@ ReadOption = Annotated[
 ]
 
 
+class OnUnknown(StrEnum):
+    error = "error"
+    missing = "missing"
+
+
+OnUnknownOption = Annotated[
+    OnUnknown, typer.Option(help="For a cell that is no state: stop, or take it as missing.")
+]
+
+
 def open_data(
     path: Path,
     network: "Network | None" = None,
@@ -41,6 +52,7 @@ def open_data(
     *,
     used: Collection[Hashable] | None = None,
     drop: Sequence[str] = (),
+    on_unknown: str | None = None,
 ) -> "pd.DataFrame":
     """`read_data` for a command, indexed by the file's row numbers.
 
@@ -56,13 +68,15 @@ def open_data(
         dropped = {names.code(word, "column") for word in words}
         columns = {}
         for column, name in enumerate(names):
-            if name in declared:
-                columns[name] = match_states(sheet, column, name, declared[name])
+            if column in dropped:
+                continue
+            if network and name in declared:
+                columns[name] = match_states(sheet, column, name, network, on_unknown)
             elif name == "" and len(names) > 1:
                 sheet.notes.append("left out the unnamed first column")
             elif (network or used is not None) and name not in (used or ()):
                 columns[name] = sheet.as_it_came(column)
-            elif column not in dropped:
+            else:
                 columns[name] = find_states(sheet, column, name, is_extra=bool(network))
         if network or used is not None:
             unused = [name for name in columns if name not in (*declared, *(used or ()))]

@@ -34,6 +34,9 @@ class Binning(Reportable):
     cut_points: dict[Hashable, list[float]]
     left_out: dict[Hashable, str]
 
+    def __bool__(self) -> bool:
+        return bool(self.cut_points or self.left_out)
+
     def report(self) -> Report:
         """Empty if every column was taken as it is."""
         blocks: list[Block] = []

@@ -109,7 +109,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         codes, unknown = self._encode(X)
         if len(unknown := unknown[unknown > 0]):
             warnings.warn(
-                f"Took as missing {count_of(unknown.sum(), 'cell')} with a state that training "
+                f"Took as missing {count_of(int(unknown.sum()), 'cell')} with a state that training "
                 f"never showed, in {listing(map(repr, unknown.index))}.",
                 LeftOutWarning,
                 stacklevel=2,

@@ -29,6 +29,7 @@ from pgmext.core import (
 from pgmext.engine import as_engine
 from pgmext.engine.batch import Batch
 from pgmext.parameters.chunks import Chunk
+from pgmext.prediction.classifier import NetworkClassifier
 from pgmext.prediction.learning import LeftOutWarning, as_classes, learn_network
 from pgmext.prediction.metrics import Evaluation
 
@@ -99,18 +100,18 @@ def evaluate(
     if is_network and cv is not None:
         raise PgmextError("A network is already fitted. To cross-validate, pass what learns it.")
     is_fixed = is_network or (cv is None and _is_fitted(model))
+    data = data.copy(deep=False)
+    states: Any = None
     if is_network:
-        network = as_network(model)
-        v = network.variable(target)
-        classes, truth = network.states[v], encode_frame(data[[target]], None, network).codes[0]
+        states = as_network(model)
+        name = states.variables[states.variable(target)]
+        data, target = data.rename(columns={target: name}), name
+    elif is_fixed:
+        states = {target: _classes_of(model)}
     else:
-        column = as_classes(data[target])
-        classes = Labels(column.cat.categories.tolist())
-        truth, data = column.cat.codes.to_numpy(), data.copy()
-        data[target] = column
-        if is_fixed:  # these rows need not show every class that it knows
-            known = model.classes_.tolist()
-            classes = Labels([*classes, *(x for x in known if classes.find(x) is None)])
+        data[target] = as_classes(data[target])
+    labels = encode_frame(data[[target]], None, states)
+    classes, truth = labels.states[0], labels.codes[0]
     scored = (truth != MISSING) & (True if weights is None else weights > 0)
     if not scored.any():
         raise PgmextError(f"No row has a value of {target!r} to score.")
@@ -126,7 +127,7 @@ def evaluate(
             fitted = _learn(model, data.iloc[train], target, options)
             parts.append((test, predictor(fitted, data.iloc[test])))
     rows, probabilities = map(np.concatenate, zip(*parts, strict=True))
-    notes = predictor.notes(is_fixed)
+    notes = list(predictor.notes(is_fixed))
     if unlabelled := int((truth == MISSING).sum()):
         notes.append(f"Not scored, for having no {target}: {count_of(unlabelled, 'row')}.")
     order = np.argsort(rows, kind="stable")
@@ -147,6 +148,12 @@ def _is_fitted(model: Any) -> bool:
     return False
 
 
+def _classes_of(classifier: Any) -> list[Hashable]:
+    if not hasattr(classifier, "predict_proba"):
+        raise PgmextError(f"{type(classifier).__name__} gives no probabilities to score.")
+    return classifier.classes_.tolist()
+
+
 def _splits(
     cv: Any, seed: int | None, data: pd.DataFrame, truth: Integers, scored: Any
 ) -> Iterator[tuple[Integers, Integers]]:
@@ -155,7 +162,7 @@ def _splits(
     if cv is None or isinstance(cv, Integral):
         folds = _FOLDS if cv is None else int(cv)
         whole_number(folds, "The number of folds", least=2)
-        if folds > (most := np.bincount(truth[rows]).max()):
+        if folds > (most := int(np.bincount(truth[rows]).max())):
             raise PgmextError(
                 f"No class has over {count_of(most, 'row')}: too few for {folds} folds."
             )
@@ -191,7 +198,7 @@ class _Predictor:
         self.unknown_cells = 0
 
     def __call__(self, model: Any, rows: pd.DataFrame) -> Any:
-        """An array of shape (rows, classes). The target is taken out before the model sees a row."""
+        """Shape (rows, classes). The target is taken out before the model sees a row."""
         evidence = rows.drop(columns=[self.target])
         predict = self._classify if isinstance(model, BaseEstimator) else self._infer
         known, posteriors = predict(model, evidence)
@@ -199,29 +206,26 @@ class _Predictor:
         probabilities[:, [self.classes.code(label, "class") for label in known]] = posteriors
         return probabilities
 
-    def notes(self, is_fixed: bool) -> list[str]:
-        cells = count_of(self.unknown_cells, "cell")
-        notes = {
-            f"Not used{'' if is_fixed else ' in some or all folds'}: {listing(map(repr, self.unused))}.": self.unused,
-            f"With no column, and so unobserved: {listing(map(repr, self.unobserved))}.": self.unobserved,
-            f"Taken as missing, for a state that the model lacks: {cells}.": self.unknown_cells,
-        }
-        return [note for note, applies in notes.items() if applies]
+    def notes(self, is_fixed: bool) -> Iterator[str]:
+        if self.unused:
+            where = "" if is_fixed else " in some or all folds"
+            yield f"Not used{where}: {listing(map(repr, self.unused))}."
+        if self.unobserved:
+            yield f"With no column, and so unobserved: {listing(map(repr, self.unobserved))}."
+        if cells := self.unknown_cells:
+            yield f"Taken as missing, for a state that the model lacks: {count_of(cells, 'cell')}."
 
     def _classify(self, classifier: Any, evidence: pd.DataFrame) -> tuple[Any, Any]:
-        if not hasattr(classifier, "predict_proba"):
-            raise PgmextError(f"{type(classifier).__name__} gives no probabilities to score.")
         if hasattr(classifier, "feature_names_in_"):
             if absent := [name for name in classifier.feature_names_in_ if name not in evidence]:
                 raise PgmextError(f"The classifier needs {listing(map(repr, absent))} as evidence.")
             self.unused |= dict.fromkeys(evidence.columns.drop(classifier.feature_names_in_))
             evidence = evidence[classifier.feature_names_in_]
-        if not hasattr(classifier, "unknown_cells"):
-            return classifier.classes_.tolist(), classifier.predict_proba(evidence)
-        self.unknown_cells += int(classifier.unknown_cells(evidence).sum())
-        self.unused |= dict.fromkeys(classifier.report_.columns.left_out)
+        if isinstance(classifier, NetworkClassifier):
+            self.unknown_cells += int(classifier.unknown_cells(evidence).sum())
+            self.unused |= dict.fromkeys(classifier.report_.columns.left_out)
         with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-            return classifier.classes_.tolist(), classifier.predict_proba(evidence)
+            return _classes_of(classifier), classifier.predict_proba(evidence)
 
     def _infer(self, model: Any, evidence: pd.DataFrame) -> tuple[Any, Any]:
         engine = as_engine(model, self.max_memory)
@@ -230,7 +234,7 @@ class _Predictor:
         unused = [name for name, code in codes.items() if code in (None, v)]
         if len(unused) == len(codes):
             raise PgmextError(
-                f"No column but the target is a variable of the model: {listing(network.variables)}."
+                f"No other column is among the model's variables: {listing(network.variables)}."
             )
         self.unused |= dict.fromkeys(unused)
         self.unobserved = [

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import decode_frame, encode_frame, why_not_discrete
-from pgmext.core import Network, PgmextError, count_of
+from pgmext.core import Network, PgmextError, count_of, listing
 from pgmext.parameters.chunks import Chunk
 from pgmext.prediction.augmentation import Attribute, second_parents
 from pgmext.prediction.binning import Binning, Bins, bin_columns
 from pgmext.prediction.conditional_likelihood import fit_cpds
 from pgmext.report import (
+    Block,
     Edge,
     Figure,
     Heading,
@@ -26,6 +27,7 @@ from pgmext.report import (
     Reportable,
     Sentence,
     draw_graph,
+    format_probability,
     join,
 )
 from pgmext.report.pictures import BLUE
@@ -48,7 +50,7 @@ def learn_network(
     ----------
     data : DataFrame
         Numbers and text, with any missing values. A column with over 12 different numbers is
-        binned, unless it is categorical. Identifiers and empty columns are left out, with a warning.
+        binned unless it is categorical. Identifiers and empty columns are left out, with a warning.
     bins : int or mapping, optional
         How many bins of about equal counts to make; 4 by default. Or, by column: a number of bins,
         a list of cut points, or None to keep its values as states.
@@ -112,13 +114,18 @@ class ClassifierFit(Reportable):
         unlabelled = (
             f" Left out for having no {self.target}: {count_of(self.unlabelled_rows, 'row')}."
         )
-        blocks = [
+        c = self.network.variable(self.target)
+        classes = zip(self.network.states[c], self.network.cpds[c], strict=True)
+        rates = [f"{format_probability(rate)} for {name}" for name, rate in classes]
+        blocks: list[Block] = [
             Heading(f"Classifier for {self.target}"),
             Sentence(self._data + unlabelled * bool(self.unlabelled_rows)),
+            Sentence(f"The base rates are {listing(rates)}."),
             Sentence(f"{self.target} is a parent of every attribute. Other edges: {edges}."),
             Sentence(
                 f"The CPDs are fitted to predict {self.target}, so attributes that repeat each "
-                "other share their weight. They are not the data's frequencies, nor are the edges causes."
+                "other share their weight. They are not the data's frequencies, "
+                "and the edges are not causes."
             ),
             Figure("The classifier's graph.", self.plot),
         ]
@@ -155,6 +162,8 @@ def learn_classifier(
         None if sample_weight is None else np.asarray(Chunk(data, sample_weight).weights())[shown]
     )
     data = data.loc[shown].drop(columns=[sample_weight] * isinstance(sample_weight, str))
+    if weights is not None and not weights.any():
+        raise PgmextError("Every weight is zero, so there is nothing to learn from.")
     if not (isinstance(bins, Mapping) and target in bins):
         data[target] = as_classes(data[target])
     binned, binning = bin_columns(data, bins, weights, default=default, needed=needed)

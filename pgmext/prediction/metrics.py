@@ -78,11 +78,13 @@ class Evaluation(Reportable):
         shown = np.flatnonzero(rates) if np.count_nonzero(rates) > 1 else []
         areas = [metrics.roc_auc_score(truth == c, p[:, c], sample_weight=weights) for c in shown]
         if (ruled_out := p[np.arange(len(p)), truth] == 0).any():
-            notes = [
-                *notes,
-                f"The true class ({listing(classes[np.unique(truth[ruled_out])])}) had probability zero in "
-                f"{count_of(int(ruled_out.sum()), 'row')}. The log loss is then infinite, but each is counted as 36.",
-            ]
+            names = listing(classes[np.unique(truth[ruled_out])])
+            note = (
+                f"The true class ({names}) had probability zero in "
+                f"{count_of(int(ruled_out.sum()), 'row')}. The log loss of such a row is infinite, "
+                "and is counted as 36."
+            )
+            notes = [*notes, note]
         return cls(
             target=classes.name,
             rows=float(weights.sum()),
@@ -100,10 +102,10 @@ class Evaluation(Reportable):
         )
 
     def report(self) -> Report:
-        """How the rows were scored, the scores beside the base rate, the confusion matrix and plots."""
+        """The scores beside the base rate, the confusion matrix and the plots."""
         rows = count_of(round(self.rows), "row")
         how = (
-            f"Scored {rows} in {count_of(self.folds, 'fold')}, each by a model learned without them."
+            f"Scored {rows} in {count_of(self.folds, 'fold')}, by models that never saw them."
             if self.folds
             else f"Scored {rows} with the model as given. If it learned from any of them, these "
             "figures flatter it."
@@ -161,7 +163,7 @@ class Evaluation(Reportable):
         )
         for axes in (roc, calibration):
             axes.plot([0, 1], [0, 1], "--", color=GREY, lw=1, zorder=0)
-            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
             axes.spines[["top", "right"]].set_visible(False)
         return figure
 

@@ -38,11 +38,12 @@ def test_an_untidy_file_gives_the_same_report_as_a_clean_one(cli, name):
     assert "12 rows of 3 variables" in clean.out
 
 
-def test_an_identifier_is_named_and_can_be_dropped(cli, table):
+def test_an_identifier_is_named_and_left_out(cli, table):
     sample("gene", 500).to_csv(table, index_label="id")
-    refused = cli("learn", table)
-    assert (refused.status, "'id' looks like an identifier" in refused.err) == (2, True)
-    assert "500 rows of 3 variables" in cli("learn", table, "--drop", "id").out
+    report = cli("learn", table).out
+    assert "Left out as an identifier: 'id'." in report
+    assert "500 rows of 3 variables" in report
+    assert "'id'" not in cli("learn", table, "--drop", "id").out
 
 
 def test_required_and_forbidden_edges_are_kept(cli, table, tmp_path):

@@ -6,7 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from pgmext.cli.bins import BinsOption, CutsOption, DropOption, WeightsOption, column_named, parse_bins
+from pgmext.cli.bins import (
+    BinsOption,
+    CutsOption,
+    DropOption,
+    WeightsOption,
+    column_named,
+    parse_bins,
+)
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     FormatOption,
@@ -35,7 +42,7 @@ def evaluate(
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
     method: Annotated[
         Learner | None,
-        typer.Option(help="What each fold learns: as pgmext learn with --target (default), or without."),
+        typer.Option(help="As pgmext learn with --target (the default), or without."),
     ] = None,
     folds: Annotated[int | None, typer.Option(min=2, help="Default: 5.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="For the shuffle into folds.")] = 0,
@@ -57,10 +64,12 @@ def evaluate(
     network = open_network(sources[0]) if len(sources) == 2 else None
     if network and (method or folds or bins or cuts):
         raise PgmextError(
-            "--method, --folds, --bins and --cuts are for learning. To cross-validate, give DATA alone."
+            "--method, --folds, --bins and --cuts are for cross-validation, which takes DATA alone."
         )
     used = [weights] if network else None
-    data = open_data(Path(sources[-1]), network, read, used=used, drop=drop or (), on_unknown=on_unknown)
+    data = open_data(
+        Path(sources[-1]), network, read, used=used, drop=drop or (), on_unknown=on_unknown
+    )
     target, weights = column_named(data, target), weights and column_named(data, weights)
     settings = parse_bins(data, bins, cuts)
     if target in settings["bins"]:  # every fold must have the same classes
@@ -69,13 +78,22 @@ def evaluate(
 
     def learn(rows: Any, sample_weight: Any = None) -> Any:
         if method is not Learner.score:
-            return prediction.learn_classifier(rows, target, sample_weight=sample_weight, **settings).network
+            return prediction.learn_classifier(
+                rows, target, sample_weight=sample_weight, **settings
+            ).network
         from pgmext.structure import ScoreSearch
 
         binned, _ = prediction.bin_columns(rows, sample_weight=sample_weight, **settings)
-        return ScoreSearch(max_memory=max_memory).fit(binned, sample_weight=sample_weight).to_model()
+        graph = ScoreSearch(max_memory=max_memory).fit(binned, sample_weight=sample_weight).result_
+        return graph.data.fit_cpds(graph.dag, max_memory).network
 
     result = prediction.evaluate(
-        network or learn, data, target, cv=folds, seed=seed, sample_weight=weights, max_memory=max_memory
+        network or learn,
+        data,
+        target,
+        cv=folds,
+        seed=seed,
+        sample_weight=weights,
+        max_memory=max_memory,
     )
     show(result, format, output)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pgmext.cli.bins import BinsOption, CutsOption, WeightsOption, parse_bins
 from pgmext.cli.edges import EdgesOption, parse_edges
 from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
@@ -38,9 +39,9 @@ def fit(
     equivalent_sample_size: Annotated[
         float | None, typer.Option(help="Pseudo-counts spread evenly over each CPD (BDeu).")
     ] = None,
-    weights: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column of row weights.")
-    ] = None,
+    bins: BinsOption = None,
+    cuts: CutsOption = None,
+    weights: WeightsOption = None,
     latent: Annotated[
         list[str] | None,
         typer.Option(
@@ -71,6 +72,7 @@ def fit(
     """Learn a network's CPDs from data: by counting, or by EM where values are missing."""
     from pgmext.io import network_format, save_network
     from pgmext.parameters import Prior, credible_interval, fit_em
+    from pgmext.prediction import bin_columns
     from pgmext.report import join
     from pgmext.report.reportable import report_format
 
@@ -81,6 +83,8 @@ def fit(
         )
     if not ask and (given or level is not None):
         raise PgmextError("--given and --level belong to a question. Add --ask VARIABLE=STATE.")
+    if not edges and (bins or cuts):
+        raise PgmextError("--bins and --cuts belong to --edges. A network's states are its bins.")
     if output:
         network_format(output)  # refuses a wrong suffix before the work
     if report and not format:
@@ -97,6 +101,12 @@ def fit(
             cards[word] = network.cards[network.variable(word)] if network else 2
     observed = [name for name in graph.variables if name not in cards]
     data = open_data(Path(sources[-1]), network, read, used=[*observed, weights])
+    columns = None
+    if edges:
+        used = data.loc[:, data.columns.isin([*observed, weights])]
+        binned, columns = bin_columns(used, sample_weight=weights, **parse_bins(used, bins, cuts))
+        data[binned.columns] = binned
+        columns.left_out.clear()  # the graph needs them: an empty one is latent, and an id an error
     result = fit_em(
         graph,
         data,
@@ -115,4 +125,5 @@ def fit(
     if output:
         save_network(result.network, output)
     in_full = steps or not (output or ask) or format is Format.json
-    show(join(result if in_full else result.summary(), interval=interval), format, report)
+    shown = result if in_full else result.summary()
+    show(join(shown, columns=columns or None, interval=interval), format, report)

@@ -6,6 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pgmext.cli.bins import (
+    BinsOption,
+    CutsOption,
+    DropOption,
+    WeightsOption,
+    column_named,
+    parse_bins,
+)
 from pgmext.cli.edges import parse_edges
 from pgmext.cli.options import DEFAULT_MEMORY, Format, MaxMemoryOption, parse_variables, show
 from pgmext.cli.tables import DataArgument, ReadOption, open_data
@@ -38,7 +46,12 @@ def learn(
     output: Annotated[
         Path | None, typer.Option(help="Write the fitted network here, such as model.bif.")
     ] = None,
-    drop: Annotated[list[str] | None, _option("COLUMN ...", "Columns to leave out.")] = None,
+    target: Annotated[
+        str | None, _option("COLUMN", "Build a calibrated classifier of this column instead.")
+    ] = None,
+    drop: DropOption = None,
+    bins: BinsOption = None,
+    cuts: CutsOption = None,
     score: Annotated[str | None, _option("bic|bdeu|k2|aic|ll", "Default: bic.")] = None,
     search: Annotated[str | None, _option("auto|hill-climb|order|exact", "Default: auto.")] = None,
     max_parents: Annotated[
@@ -47,9 +60,7 @@ def learn(
     equivalent_sample_size: Annotated[
         float | None, _option("SIZE", "BDeu's pseudo-counts for each CPD. Default: 1.")
     ] = None,
-    weights: Annotated[
-        str | None, _option("COLUMN", "The column that says how many rows each row counts as.")
-    ] = None,
+    weights: WeightsOption = None,
     tiers: Annotated[
         list[str] | None, _option("A,B ...", "Earliest first. No edge leads to an earlier tier.")
     ] = None,
@@ -76,15 +87,18 @@ def learn(
         Format | None, typer.Option(help="The report's format. Default: by its suffix, or text.")
     ] = None,
 ) -> None:
-    """Learn a network from data: its graph, then its CPDs. Values may be missing."""
+    """Learn a network from data: bins, a graph, then CPDs. Values may be missing."""
     given = {name: value for name, value in locals().items() if value is not None}
     for flag in " ".join(_OPTIONS.values()).split():
         if flag.replace("-", "_") in given and flag not in _OPTIONS[method].split():
             raise PgmextError(f"--{flag} does not apply to --method {method}.")
+    searching = [*" ".join(_OPTIONS.values()).split(), "tiers", "require", "forbid"]
+    flags = [flag for flag in searching if flag.replace("-", "_") in given]
+    if target is not None and (flags or method is not Method.score):
+        raise PgmextError(f"--{[*flags, 'method'][0]} does not apply to --target.")
 
-    from pgmext import structure
-    from pgmext.bridge import UnusableColumnError
-    from pgmext.io import network_format
+    from pgmext import prediction, structure
+    from pgmext.io import network_format, save_network
     from pgmext.report import join
     from pgmext.report.reportable import report_format
     from pgmext.structure.inputs import discrete_data
@@ -99,10 +113,16 @@ def learn(
     if report and not format:
         format = Format(report_format(report))
     frame = open_data(data, None, read, drop=drop or ())
-    try:
-        coded = discrete_data(frame, sample_weight=weights)
-    except UnusableColumnError as error:
-        raise PgmextError(f"{error} --drop leaves columns out.") from None
+    binning = parse_bins(frame, bins, cuts) | {"sample_weight": weights}
+    if target is not None:
+        classifier = prediction.learn_classifier(frame, column_named(frame, target), **binning)
+        if output:
+            save_network(classifier.network, output)
+        return show(classifier, format, report)
+    frame, columns = prediction.bin_columns(frame, **binning)
+    if frame.columns.difference([weights]).empty:
+        raise PgmextError(" ".join(["No column is left to learn from.", *columns.reasons()]))
+    coded = discrete_data(frame, sample_weight=weights)
     limit = given.get("max_parents", 3 if method is Method.average else None)
     order = [parse_variables(coded.variables, [tier]) for tier in tiers or ()]
     space = SearchSpace.of(coded.variables, limit, _edges(require), _edges(forbid), order)
@@ -120,10 +140,10 @@ def learn(
         options = settings("equivalent_sample_size", "n_samples", "seed", "max_memory")
         result = structure.average_graphs(coded, space, **options)
 
-    shown = result.why(*why) if why else result
+    shown = join(result.why(*why) if why else result, columns=columns or None)
     if output:
         shown = join(shown, network=_write_network(result, method, output, max_memory))
-    show(shown, format, report)
+    return show(shown, format, report)
 
 
 def _edges(words: list[str] | None) -> list[tuple[Any, Any]]:

@@ -15,7 +15,7 @@ from pgmext.cli.options import (
     open_network,
     parse_variables,
 )
-from pgmext.cli.tables import DataArgument, ReadOption, open_sheet
+from pgmext.cli.tables import DataArgument, OnUnknown, OnUnknownOption, ReadOption, open_sheet
 from pgmext.core import Labels, PgmextError, count_of, listing, suggestion
 
 if TYPE_CHECKING:
@@ -31,11 +31,6 @@ _REPORTED_ROWS = 50
 class OnImpossible(StrEnum):
     refuse = "raise"
     nan = "nan"
-
-
-class OnUnknown(StrEnum):
-    error = "error"
-    missing = "missing"
 
 
 def predict(
@@ -54,9 +49,7 @@ def predict(
     on_impossible: Annotated[
         OnImpossible, typer.Option(help="For rows of probability zero: stop, or leave them empty.")
     ] = OnImpossible.refuse,
-    on_unknown: Annotated[
-        OnUnknown, typer.Option(help="For a cell that is no state: stop, or take it as missing.")
-    ] = OnUnknown.error,
+    on_unknown: OnUnknownOption = OnUnknown.error,
     read: ReadOption = None,
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     output: Annotated[Path | None, typer.Option(help="Write the CSV to this file.")] = None,
@@ -91,6 +84,12 @@ def predict(
         if impute:
             for name, column in inference.impute(evidence, policy).items():
                 rows[name] = column
+        for column, name in enumerate(rows.columns[: len(sheet.names)]):
+            if name not in copied and network.intervals(network.variable(name)):
+                # A number is not replaced by its bin, but an imputed cell can only name one.
+                filled = rows[name].astype(object).where(evidence[name].isna())
+                rows[name] = filled.where(filled.notna(), sheet.as_it_came(column))
+                copied.append(name)
         result = pd.concat([rows, *answers], axis=1)
         if len(taken := result.columns[result.columns.duplicated()]):
             raise PgmextError(
@@ -114,7 +113,7 @@ def _read_rows(
     columns, copied = [], []
     for column, name in enumerate(names):
         if name in states:
-            columns.append(match_states(sheet, column, name, states[name], on_unknown))
+            columns.append(match_states(sheet, column, name, network, on_unknown))
             continue
         values = [cell for cell in sheet.columns[column].values if not sheet.is_missing(cell)]
         _refuse_misspelt(name, values, absent)

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import Model, as_network, why_not_discrete
-from pgmext.core import MISSING, Labels, ParseError, count_of, listing, unknown
+from pgmext.bridge import Model, as_network, is_measurement, why_not_discrete
+from pgmext.core import MISSING, Labels, Network, ParseError, count_of, listing, unknown
+from pgmext.core.intervals import locate
 from pgmext.core.labels import fold, plain
 from pgmext.io.settings import AmbiguousTableError, Settings
 from pgmext.io.source import FilePath
@@ -50,7 +51,8 @@ def read_data(
         A file, or a folder of Parquet files.
     model : DiscreteBayesianNetwork, optional
         Columns take its variables' labels and all their states, in its order, and any other value
-        is an error. A column that names no variable is kept, and keeps its letter case.
+        is an error, but for a number where the states are intervals. A column that names no
+        variable is kept, and keeps its letter case.
     case : {"keep", "merge"} or mapping from column to one of them, optional
         Whether spellings that differ only in letter case, or spell one number, are several states
         or one. By default ``Yes`` and ``YES`` are one, ``AA`` and ``Aa`` are two, and ``M`` beside
@@ -93,12 +95,13 @@ def read_data(
     3   NaN    2
     """
     settings = Settings(case, sheet, header, skip, separator, decimal, encoding, missing)
-    declared = {} if model is None else as_network(model).states_by_label
+    network = None if model is None else as_network(model)
+    declared = network.states_by_label if network else {}
     data = read_sheet(path, settings, declared)
     names = name_columns(data, declared)
     columns = [
-        match_states(data, column, name, declared[name])
-        if name in declared
+        match_states(data, column, name, network)
+        if network and name in declared
         else find_states(data, column, name, is_extra=bool(declared) or name == "")
         for column, name in enumerate(names)
     ]
@@ -123,14 +126,21 @@ def name_columns(
 
 
 def match_states(
-    sheet: Sheet, column: int, name: Hashable, states: Labels, on_unknown: str = "error"
+    sheet: Sheet, column: int, name: Hashable, network: Network, on_unknown: str | None = None
 ) -> pd.Categorical:
-    """A column as a model's `states`."""
+    """A column as the states of a variable. `on_unknown` is that of `encode_frame`."""
+    v = network.variable(name)
+    states, intervals = network.states[v], network.intervals(v)
     cells, case = sheet.columns[column], sheet.settings.case_of(name, sheet.names[column])
     numbers: list[Any] = [None] * len(cells.values)
     by_number = states.codes_by(lambda state: readings(str(state)).get("."))
     by_number.pop(None, None)
-    if by_number and not all(x == "" or states.find(x) is not None for x in cells.values):
+    if intervals:
+        numeric = [x if readings(x) and not sheet.is_missing(x) else None for x in cells.values]
+        numbers = read_numbers(sheet, column, numeric) or numbers
+        holders = locate(intervals, np.array(numbers, float)).tolist()
+        by_number = {x: code for x, code in zip(numbers, holders, strict=True) if code != MISSING}
+    elif by_number and not all(x == "" or states.find(x) is not None for x in cells.values):
         numeric = [_narrowed(cell, by_number, sheet.settings.decimal) for cell in cells.values]
         numbers = _number_states(sheet, column, numeric, case) or numbers
     codes = []
@@ -146,9 +156,10 @@ def match_states(
         if code is None and is_mark:
             sheet.note_missing([cell])
         elif code is None and (code := by_number.get(number)) is None and cells.counts[index]:
-            if on_unknown == "error":
+            if on_unknown != "missing":
                 error = unknown(cell, states, "state", f" in {sheet.place(column, index)}")
-                raise ParseError(str(error), sheet.path)
+                remedy = " --on-unknown missing takes it as a missing value." if on_unknown else ""
+                raise ParseError(f"{error}{remedy}", sheet.path)
             count = count_of(int(cells.counts[index]), "cell")
             sheet.notes.append(f"read the unknown state {cell!r} of {name!r} as missing ({count})")
         codes.append(MISSING if code is None else code)
@@ -182,7 +193,8 @@ def find_states(sheet: Sheet, column: int, name: Hashable, *, is_extra: bool = F
     states = Labels(distinct if cells.declared else sorted(distinct))
     codes = [states.codes.get(value, MISSING) for value in values]
     data = _categorical(cells.codes, codes, states, cells.ordered)
-    if cells.declared or not why_not_discrete(name, states, data.notna().sum()):
+    is_plain = is_measurement(states) or why_not_discrete(name, states, data.notna().sum())
+    if cells.declared or not is_plain:
         return data
     return plain_column(values, cells.codes)  # learners take a categorical's states as meant
 

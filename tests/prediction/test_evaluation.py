@@ -1,0 +1,119 @@
+import json
+from math import log
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_predict
+
+import pgmext as px
+from pgmext.core import Network
+from tests.prediction.samples import patients, split
+
+TEST = Network(
+    ["ill", "test"], [["no", "yes"], ["-", "+"]], [[], [0]], [[0.5, 0.5], [[0.8, 0.2], [0.2, 0.8]]]
+)
+ROWS = pd.DataFrame({"test": list("++-+--"), "ill": ["yes", "yes", "yes", "no", "no", None]})
+
+
+def test_the_scores_are_those_worked_by_hand():
+    result = px.evaluate(TEST, ROWS, "ill")
+    assert result.log_loss == pytest.approx(-(3 * log(0.8) + 2 * log(0.2)) / 5)
+    assert result.base_log_loss == pytest.approx(-0.6 * log(0.6) - 0.4 * log(0.4))
+    assert (result.auc, result.accuracy) == pytest.approx((3.5 / 6, 0.6))
+    assert result.confusion.to_numpy().tolist() == [[1, 1], [1, 2]]
+
+
+def test_the_report_says_what_was_not_scored_or_used():
+    report = " ".join(str(px.evaluate(TEST, ROWS.assign(note="x"), "ill")).split())
+    assert "If it learned from any of them, these figures flatter it." in report
+    assert "no better than the base rate" in report
+    assert "Not used: 'note'." in report
+    assert "for having no ill: 1 row" in report
+
+
+def test_a_weight_is_a_repeated_row():
+    weights = [3, 0, 1, 2, 1, 1]
+    weighted = px.evaluate(TEST, ROWS.assign(n=weights), "ill", sample_weight="n")
+    repeated = px.evaluate(TEST, ROWS.loc[ROWS.index.repeat(weights)], "ill")
+    for score in ("rows", "log_loss", "auc", "accuracy", "base_log_loss"):
+        assert getattr(weighted, score) == pytest.approx(getattr(repeated, score))
+
+
+def test_folds_give_what_scikit_learns_do():
+    data, folds = patients(missing=0.1), StratifiedKFold(5, shuffle=True, random_state=0)
+    expected = cross_val_predict(
+        px.NetworkClassifier(), *split(data), cv=folds, method="predict_proba"
+    )
+    result = px.evaluate(px.NetworkClassifier(), data, "ill")
+    assert result.probabilities.to_numpy() == pytest.approx(expected)
+
+
+def test_a_learner_gets_raw_rows_and_never_those_it_is_scored_on():
+    data, seen = patients(), []
+    groups = data.index // 100
+
+    def learn(rows):
+        seen.append(rows)
+        return px.learn_network(rows)
+
+    px.evaluate(learn, data, "ill", cv=GroupKFold(4).split(data, groups=groups))
+    assert sorted(len(set(rows.index // 100)) for rows in seen) == [3] * 4
+    assert all(rows["pressure"].dtype == float for rows in seen)
+
+
+def test_a_search_is_cross_validated():
+    result = px.evaluate(px.ScoreSearch(), patients(), "ill", cv=2)
+    assert (result.folds, 0.5 < result.log_loss < result.base_log_loss) == (2, True)
+
+
+def test_any_fitted_classifier_is_scored_as_it_is_unless_cv_is_given():
+    data = patients()
+    fitted = LogisticRegression().fit(data[["age"]], data["ill"])
+    result = px.evaluate(fitted, data, "ill")
+    assert (result.folds, result.accuracy) == (None, fitted.score(data[["age"]], data["ill"]))
+    assert px.evaluate(fitted, data[["age", "ill"]], "ill", cv=3).folds == 3
+
+
+def test_an_unknown_state_is_refused_or_counted():
+    rows = ROWS.replace("-", "void")
+    with pytest.raises(px.PgmextError, match="on_unknown='missing'"):
+        px.evaluate(TEST, rows, "ill")
+    assert "lacks: 2 cells" in str(px.evaluate(TEST, rows, "ill", on_unknown="missing"))
+
+
+def test_a_class_that_a_fold_never_saw_is_named():
+    data = patients()
+    data.loc[0, "ill"] = "gravely"
+    assert "(gravely) had probability zero in 1 row" in str(
+        px.evaluate(px.NetworkClassifier(), data, "ill")
+    )
+
+
+def test_rows_of_one_class_have_no_auc():
+    result = px.evaluate(TEST, ROWS[:3], "ill")
+    assert json.loads(result.render("json"))["auc"] is None
+    assert "<img" in result.to_html()
+
+
+def test_the_calibration_plot_shows_the_frequencies():
+    points = px.evaluate(TEST, ROWS, "ill").plot().axes[1].lines[0].get_xydata()
+    assert points.astype(float) == pytest.approx(np.array([[0.2, 1 / 2], [0.8, 2 / 3]]))
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "target", "options", "message"),
+    [
+        (TEST, ROWS, "Ill", {}, "Did you mean 'ill'"),
+        (TEST, ROWS, "ill", {"cv": 3}, "already fitted"),
+        (TEST, ROWS[["ill"]], "ill", {}, "No other column"),
+        (TEST, ROWS[5:], "ill", {}, "No row has a value"),
+        (px.learn_network, ROWS, "ill", {}, "too few for 5 folds"),
+        (px.learn_network, ROWS, "ill", {"cv": [([0, 1], [1, 2])]}, "also scores"),
+        (px.learn_network, patients(), "pressure", {}, "holds no classes"),
+    ],
+)
+def test_a_mistake_is_named(model, data, target, options, message):
+    with pytest.raises(px.PgmextError, match=message):
+        px.evaluate(model, data, target, **options)
