@@ -49,8 +49,9 @@ def _of_leaves(engine: Engine, evidence: Evidence, leaves: list[int]) -> dict[in
     findings = {code[v]: finding for v, finding in evidence.items()}
     states = {v: finding for v, finding in evidence.items() if isinstance(finding, int)}
     findings |= {code[v]: state for v, state in model.entail(states).items()}
-    selecting = Engine(FactorModel([*model.shape(kept), starts[-1]], factors), engine.max_memory)
-    means = selecting.joint([selector], findings)
+    selecting = FactorModel([*model.shape(kept), starts[-1]], factors)
+    selecting.sweep[:selector] = [model.sweep[v] for v in kept]
+    means = Engine(selecting, engine.max_memory).joint([selector], findings)
 
     distributions = {}
     for v, start, end in zip(leaves, starts, starts[1:], strict=False):

@@ -56,6 +56,9 @@ class FactorModel:
         Those that are not auxiliary.
     scopes, values : list
         Of the `given` factors, and then of a factor of ones for each variable that needs a home.
+    sweep : list of float
+        Each variable's turn in an elimination order to try where greedy ones do badly. Along
+        chains that run side by side, as slices and gates do, its width is about their number.
     divisors : dict
         By kernel factor. `log_scale` is the logarithm of their product.
 
@@ -90,6 +93,7 @@ class FactorModel:
             self._kernel.append(len(self.scopes))
             self.scopes.append((v,))
             self.values.append(np.ones(cards[v]))
+        self.sweep: list[float] = list(range(len(cards)))
         self._chains: dict[int, tuple[int, range]] = {}
         self._rescale()
 
@@ -118,6 +122,8 @@ class FactorModel:
         auxiliary = len(cards) - len(network)
         model = cls(cards, factors, auxiliary=auxiliary, decode=partial(_decode, network))
         model._chains = chains
+        for v, (_, chain) in chains.items():  # each goes just before the parent that it meets
+            model.sweep[chain.start : chain.stop] = [u - 0.5 for u in sorted(network.parents[v])]
         return model
 
     def entail(self, states: Mapping[int, int]) -> Mapping[int, int]:
