@@ -90,3 +90,39 @@ def test_do_and_a_likelihood_reach_the_decision(decide):
 def test_several_targets_are_ranked_together(cli):
     outcome = cli("decide", "gene", "--on", "A", "B", "--format", "json")
     assert json.loads(outcome.out)["current"] == ["inactive", "inactive"]
+
+
+UMBRELLA = """<smile><nodes>
+<cpt id="Rain"><state id="yes"/><state id="no"/><probabilities>0.3 0.7</probabilities></cpt>
+<decision id="Take"><state id="yes"/><state id="no"/></decision>
+<decision id="Walk"><state id="yes"/><state id="no"/></decision>
+<utility id="Joy"><parents>Take Rain</parents><utilities>7 8 0 10</utilities></utility>
+</nodes></smile>"""
+
+
+@pytest.fixture
+def umbrella(cli, tmp_path):
+    (path := tmp_path / "umbrella.xdsl").write_text(UMBRELLA)
+    return lambda *options: cli("decide", path, *options)
+
+
+def test_a_diagram_is_solved_valued_and_drawn(umbrella, tmp_path):
+    options = ["--order", "Take", "Walk", "--next", "--format", "json"]
+    result = json.loads(umbrella(*options, "--plot", tmp_path / "it.png").out)
+    assert result["expected_utility"] == pytest.approx(7.7)
+    assert result["next"]["values"] == pytest.approx({"Rain": 9.1 - 7.7})
+    assert (tmp_path / "it.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "--order"),
+        (["--margin", "1"], "--on"),
+        (["--on", "Rain", "--before", "Take"], "no --on"),
+    ],
+)
+def test_a_diagram_with_the_wrong_options_gets_one_line(umbrella, options, message):
+    outcome = umbrella(*options)
+    assert (outcome.status, outcome.err.count("\n")) == (2, 1)
+    assert message in outcome.err

@@ -29,13 +29,13 @@ if TYPE_CHECKING:
 
 def decide(
     network: NetworkArgument,
-    on: Annotated[
-        list[str],
-        typer.Option(metavar="VARIABLE ...", help="What the loss depends on, or the targets."),
-    ],
     loss: Annotated[
         Path | None,
         typer.Argument(metavar="[LOSS]", help="A table: a row an action, a column a state."),
+    ] = None,
+    on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VARIABLE ...", help="What the loss depends on, or the targets."),
     ] = None,
     given: GivenOption = None,
     do: DoOption = None,
@@ -54,19 +54,52 @@ def decide(
     costs: Annotated[
         list[str] | None, typer.Option(metavar="VARIABLE=COST ...", help="What observing costs.")
     ] = None,
+    order: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DECISION ...", help="A diagram's decisions, first to last."),
+    ] = None,
+    before: Annotated[
+        str | None, typer.Option(metavar="DECISION", help="Rank what to learn before this one.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the diagram to this PNG, SVG or PDF file.")
+    ] = None,
     read: ReadOption = None,
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
-    """Choose the action of least expected loss, or the next measurement.
+    """Choose the action of least expected loss, or the next measurement, or solve a diagram.
 
+    Without --on, NETWORK is an influence diagram, with its own decisions and utilities.
     Without LOSS, the measurements are ranked by what they would say about the variables in --on.
     """
     from pgmext import decisions
     from pgmext.decisions.sheets import loss_from_sheet
-    from pgmext.report import join
+    from pgmext.io import load_diagram
+    from pgmext.report import join, save_figure
 
+    if not on:
+        if loss or costs or sets or read or margin is not None or not Path(network).suffix:
+            raise PgmextError("Say with --on what the loss depends on, or what to learn about.")
+        diagram = load_diagram(network)
+        solution = decisions.InfluenceDiagram.from_coded(diagram).solve(
+            parse_assignment(diagram.network, given),
+            do=parse_assignment(diagram.network, do),
+            order=parse_variables(diagram.variables, order),
+            max_memory=max_memory,
+        )
+        values = None
+        if measure or candidates or before:
+            values = solution.rank_information(
+                before, parse_variables(diagram.variables, candidates)
+            )
+        if plot:
+            save_figure(solution.plot(), plot)
+        show(join(solution, next=values), format, output)
+        return
+    if order or before or plot:
+        raise PgmextError("--order, --before and --plot are for a diagram, which takes no --on.")
     model = open_network(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     rank = partial(decisions.next_measurement, model, do=settings, max_memory=max_memory)
