@@ -11,7 +11,7 @@ import pandas as pd
 from pgmext import io
 from pgmext.bridge import Model, as_network
 from pgmext.core import MAX_MEMORY, Diagram, Network, PgmextError, encode_query, unknown
-from pgmext.decisions.decision_problem import as_numbers, match_configurations
+from pgmext.decisions.decision_problem import ROUNDING, as_numbers, match_configurations
 from pgmext.decisions.induction import backward_induction, time_order
 from pgmext.decisions.situation import Situation
 from pgmext.decisions.solutions import DiagramSolution
@@ -91,6 +91,8 @@ class InfluenceDiagram:
         diagram, limit = self._diagram, MAX_MEMORY if max_memory is None else max_memory
         if not diagram.utilities:
             raise PgmextError("The diagram has no utility, so no decision is better than another.")
+        if not (isinstance(limit, int | float | np.number) and limit > 0):
+            raise PgmextError(f"max_memory must be a number of bytes, not {limit!r}.")
         if isinstance(order, set | frozenset):
             raise PgmextError("A set has no order. Give the decisions as a list.")
         for given in (evidence, do):
@@ -101,8 +103,9 @@ class InfluenceDiagram:
         dag = time_order(diagram, turns)
         parts, stages = backward_induction(diagram, dag, query, limit)
         gain, loss = parts.tolist()
+        net = gain - loss if abs(gain - loss) > ROUNDING * (gain + loss) else 0.0
         return DiagramSolution(
-            gain - loss,
+            net,
             query.findings,
             query.settings,
             Situation(query),

@@ -29,6 +29,7 @@ from pgmext.core import (
     PgmextError,
     Query,
     check_memory,
+    count_of,
     listing,
     observed_states,
 )
@@ -38,11 +39,11 @@ from pgmext.engine import Engine
 from pgmext.graph.walks import BayesBall
 
 _SIGNS = np.array([1.0, -1.0])
-_ENTRY_BYTES = 96  # for one action in one situation, from the query to the rules
+_ENTRY_BYTES = 112  # for one action in one situation, from the query to the rules
 
 
 class Stage(NamedTuple):
-    """A solved decision. The arrays have an axis for each requisite observation, then its own."""
+    """A solved decision. `regrets` has an axis for each requisite observation, then its own."""
 
     decision: int
     requisite: list[int]
@@ -117,8 +118,8 @@ def backward_induction(
         reached, needed = _requisite(ball, utilities, latest, turn)
         scope = [*sorted((reached & known) - {decision} - states.keys()), decision]
         memory += _ENTRY_BYTES * prod(network.shape(scope))
-        job = f"The policy of {network.variables[decision]!r}, on {len(scope) - 1} observations,"
-        check_memory(memory, job, max_memory)
+        name, seen = network.variables[decision], count_of(len(scope) - 1, "observation")
+        check_memory(memory, f"The policy of {name!r}, on {seen},", max_memory)
         parts = expect(utilities, scope, needed)
 
         gains, losses = parts.T

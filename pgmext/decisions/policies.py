@@ -7,7 +7,7 @@ long as it stays right, as in the minimisation of logic circuits.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
@@ -55,7 +55,7 @@ class Policy:
     actions: pd.Series
     regrets: pd.DataFrame
     indifferent: bool
-    _rules: Callable[[], Iterator[Rule]]
+    _rules: Callable[[], Iterator[Rule]] = field(repr=False)
 
     @cached_property
     def rules(self) -> list[Rule]:

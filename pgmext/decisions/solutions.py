@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 _SHOWN = 12  # rules of one decision
+_DIGITS = 5
 _LOOKS = {
     "chance": Node(""),
     "decision": Node("", outline=BLUE, width=1.5),
@@ -134,7 +135,7 @@ class DiagramSolution(Reportable):
         return Report([*opening, *self._blocks(), Figure(caption, self.plot)])
 
     def _blocks(self) -> Iterator[Block]:
-        situation, utility = self._situation, format_number(self.expected_utility, 4)
+        situation, utility = self._situation, format_number(self.expected_utility, _DIGITS)
         if not self.policies:
             yield Sentence(f"No decision is open. The expected utility is {utility}.")
             return
@@ -148,20 +149,24 @@ class DiagramSolution(Reportable):
         )
         if long := situation.names(d for d in rules if rules[d][_SHOWN:]):
             yield Sentence(
-                f"Only the first {_SHOWN} rules are shown for {long}. JSON has them all."
+                f"Only the first {_SHOWN} rules are shown for {long}. The JSON report has all."
             )
         if idle := situation.names(d for d, policy in self.policies.items() if policy.indifferent):
             yield Sentence(f"No action is better than another at {idle}.")
         first, policy = next(iter(self.policies.items()))
         if len(policy.regrets) == 1 and not policy.indifferent:
-            totals = self.expected_utility - policy.regrets.iloc[0].sort_values(kind="stable")
-            rows = [[situation.state(first, a), format_number(x, 4)] for a, x in totals.items()]
+            regrets = policy.regrets.iloc[0].sort_values(kind="stable")
+            totals = self.expected_utility - regrets
+            totals[totals.abs() <= ROUNDING * regrets] = 0
+            rows = [
+                [situation.state(first, a), format_number(x, _DIGITS)] for a, x in totals.items()
+            ]
             yield Table([situation.name(first), "expected utility, at best"], rows)
 
     def _rows(self, decision: Hashable, rules: list[Rule]) -> Iterator[list[str]]:
         situation = self._situation
         for index, rule in enumerate(rules):
-            when = " and ".join(
+            when = ", and ".join(
                 f"{situation.name(name)} is {' or '.join(situation.state(name, s) for s in states)}"
                 for name, states in rule.conditions.items()
             )
@@ -193,7 +198,7 @@ class DiagramSolution(Reportable):
             for u, v in sorted(used.union(self._dag.edges))
         ]
         return draw_graph(
-            nodes, edges, f"Expected utility {format_number(self.expected_utility, 4)}"
+            nodes, edges, f"Expected utility {format_number(self.expected_utility, _DIGITS)}"
         )
 
 
@@ -210,6 +215,8 @@ class InformationValues(Reportable):
         opening = self._situation.opening(f"What is worth knowing before {name(self.before)}")
         if self.values.empty:
             return Report([*opening, Sentence("No candidate is left to observe before it.")])
-        rows = [[name(candidate), format_number(x, 4)] for candidate, x in self.values.items()]
+        rows = [
+            [name(candidate), format_number(x, _DIGITS)] for candidate, x in self.values.items()
+        ]
         legend = "The value is the expected utility gained by learning that variable alone."
         return Report([*opening, Table(["variable", "value"], rows), Sentence(legend)])

@@ -295,6 +295,7 @@ def test_a_report_cuts_a_long_policy_short_and_says_so():
         (lambda d: d.solve(order=["Drill", "Test"]), "cannot be made in that order"),
         (lambda d: d.solve(order=["Oil", "Test"]), "'Oil' is a chance node"),
         (lambda d: d.solve(order={"Drill", "Test"}), "A set has no order"),
+        (lambda d: d.solve(max_memory="1GB"), "must be a number of bytes"),
         (lambda d: d.solve(max_memory=100), "limit is 100 bytes"),
         (lambda d: d.solve().value_of_information("Result"), "'Result' comes after 'Test'"),
         (lambda d: d.solve().value_of_information("Test", "Drill"), "'Test' is a decision node"),
