@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from inspect import signature
 from operator import attrgetter
 from pathlib import Path
@@ -78,11 +78,13 @@ class Call:
             raise NotCovered("Its model is of another kind, or was given before the audit began.")
         return model
 
-    @property
+    @cached_property
     def data(self) -> Any:
-        if (data := self.find(pd.DataFrame)) is None:
+        if (data := self.find(pd.DataFrame)) is not None:
+            return data
+        if np.ndim(self["X"]) != 2:
             raise NotCovered("Its data is not a DataFrame.")
-        return data
+        return pd.DataFrame(np.asarray(self["X"])).add_prefix("x")  # as pgmpy names the columns
 
     def find(self, kind: type) -> Any:
         """The receiver, argument or setting of a kind, or None."""

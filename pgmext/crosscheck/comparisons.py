@@ -46,6 +46,8 @@ def tolerance_of(network: Network) -> float:
     each configuration by a product of sums, one from each CPD.
     """
     spread = 0.0
+    if not network.directed:
+        return TOLERANCE
     for given, cpd in zip(network.given_cpds, network.cpds, strict=True):
         if given is not cpd:
             sums = given.sum(axis=-1)

@@ -1,7 +1,8 @@
 """The distribution that a call asks about: its model, given its evidence and interventions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from math import expm1
 from numbers import Integral
 from typing import Any, Self
@@ -10,6 +11,7 @@ import numpy as np
 
 from pgmext import reference
 from pgmext.core import (
+    MAX_MEMORY,
     Floats,
     ImpossibleEvidenceError,
     Labels,
@@ -19,7 +21,7 @@ from pgmext.core import (
     listing,
 )
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import Comparison, tolerance_of, worst_entry
+from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, tolerance_of, worst_entry
 from pgmext.reference.dynamic import unroll
 
 IMPOSSIBLE = "an error, as the evidence is impossible"
@@ -34,53 +36,64 @@ def state_code(states: Labels, state: Any) -> int:
 
 @dataclass(frozen=True)
 class Conditions:
-    """All in codes. An intervention is evidence on a cut network; a dynamic one is unrolled.
-
-    `network` has the labels. `distribution` is the same, or else a Markov network.
-    """
+    """All in codes. An intervention is evidence on a cut network; a dynamic one is unrolled."""
 
     network: Network
-    distribution: Network | reference.MarkovNetwork
-    evidence: Mapping[int, int]
-    likelihoods: Mapping[int, Floats]
-    forced: frozenset[int]
-    tolerance: float
-    max_memory: float
+    evidence: Mapping[int, int] = field(default_factory=dict)
+    likelihoods: Mapping[int, Floats] = field(default_factory=dict)
+    forced: frozenset[int] = frozenset()
+    tolerance: float = TOLERANCE
+    max_memory: float = MAX_MEMORY
+
+    @classmethod
+    def coded(
+        cls, network: Network, findings: Any, do: Mapping[int, int], max_memory: float | None
+    ) -> Self:
+        """From findings that are each a state or a likelihood."""
+        likelihoods = {
+            v: np.asarray(weights) for v, weights in findings.items() if np.ndim(weights)
+        }
+        evidence = {v: findings[v] for v in findings if v not in likelihoods} | dict(do)
+        certain = {v: np.eye(network.cards[v])[state] for v, state in do.items()}
+        cut, limit = (
+            network.intervene(certain) if do else network,
+            MAX_MEMORY if max_memory is None else max_memory,
+        )
+        return cls(cut, evidence, likelihoods, frozenset(do), tolerance_of(network), limit)
 
     @classmethod
     def of(cls, call: Call) -> Self:
-        model, network = call.model, call.model.network
-        do, virtual = call["do"] or {}, call["virtual_evidence"] or []
-        findings = {**dict(call["evidence"] or {}), **do}
-        if model.is_a("models.DynamicBayesianNetwork"):
-            named = [*(call["variables"] or ()), *findings, *(phi.variables[0] for phi in virtual)]
-            network = unroll(network, max([call["n_time_slices"] or 1, *(t + 1 for _, t in named)]))
-        tolerance, states = tolerance_of(network), network.states_by_label
-
-        def weights(factors: Any) -> list[tuple[int, Floats]]:
-            return [
-                (network.variable(phi.variables[0]), phi.labelled(states).over(states).ravel())
-                for phi in factors
-            ]
-
-        codes = zip(network.select(list(findings)), findings.values(), strict=True)
-        evidence = {v: state_code(network.states[v], state) for v, state in codes}
-        likelihoods: dict[int, Floats] = {}
-        for v, likelihood in weights(virtual):
-            likelihoods[v] = likelihoods.get(v, 1) * likelihood
-        forced = {v: np.eye(network.cards[v])[evidence[v]] for v in network.select(list(do))}
-        if cuts := forced | dict(weights(call["virtual_intervention"] or ())):
-            network = network.intervene({v: p / p.sum() for v, p in cuts.items()})
-        distribution = network if model.is_directed else model.markov_network(states)
-        return cls(
-            network,
-            distribution,
-            evidence,
-            likelihoods,
-            frozenset(forced),
-            tolerance,
-            call.max_memory,
+        network, soft = (
+            call.model.network,
+            [call[f"virtual_{x}"] or [] for x in ("evidence", "intervention")],
         )
+        hard = [dict(call[name] or {}) for name in ("evidence", "do")]
+        if call.model.is_a("models.DynamicBayesianNetwork"):
+            named = [
+                *(call["variables"] or ()),
+                *chain(*hard),
+                *(x.variables[0] for x in chain(*soft)),
+            ]
+            network = unroll(network, max([call["n_time_slices"] or 1, *(t + 1 for _, t in named)]))
+        states, code = network.states_by_label, network.variable
+        evidence, do = (
+            {code(x): state_code(network.states[code(x)], s) for x, s in findings.items()}
+            for findings in hard
+        )
+        likelihoods: dict[int, Floats] = {}
+        interventions: dict[int, Floats] = {}
+        for weights, factors in zip((likelihoods, interventions), soft, strict=True):
+            for factor in factors:
+                v = code(factor.variables[0])
+                values = factor.labelled(states).over({x: states[x] for x in factor.states})
+                weights[v] = weights.get(v, 1) * values
+        conditions = cls.coded(network, evidence, do, call.max_memory)
+        if interventions:
+            network = conditions.network.intervene(
+                {v: p / p.sum() for v, p in interventions.items()}
+            )
+            conditions = replace(conditions, network=network)
+        return replace(conditions, likelihoods=likelihoods)
 
     @property
     def given(self) -> str:
@@ -105,11 +118,16 @@ class Conditions:
         if any(self.evidence.get(v, state) != state for v, state in states.items()):
             return -np.inf
         both = {**self.evidence, **states}
-        return reference.log_partition(self.distribution, both, self.likelihoods, self.max_memory)
+        return reference.log_partition(self.network, both, self.likelihoods, self.max_memory)
 
     def posterior(self, variables: Sequence[int]) -> Floats:
         return reference.posterior(
-            self.distribution, variables, self.evidence, self.likelihoods, False, self.max_memory
+            self.network, variables, self.evidence, self.likelihoods, False, self.max_memory
+        )
+
+    def most_probable(self, variables: Sequence[int]) -> dict[int, int]:
+        return reference.most_probable(
+            self.network, self.evidence, self.likelihoods, variables, False, self.max_memory
         )
 
     def compare(self, variables: Sequence[int], values: Floats) -> Comparison:
@@ -129,14 +147,7 @@ class Conditions:
         network, subject = self.network, self.subject("most probable ", variables)
         answer = {name: answer[name] for name in network.variables if name in answer} | dict(answer)
         try:
-            best = reference.most_probable(
-                self.distribution,
-                self.evidence,
-                self.likelihoods,
-                variables,
-                False,
-                self.max_memory,
-            )
+            best = self.most_probable(variables)
         except ImpossibleEvidenceError:
             return Comparison(subject, answer, IMPOSSIBLE)
         wrong = Comparison(subject, answer, network.decode(best), tolerance=self.tolerance)

@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 
 from pgmext.core import Dag, Floats, Labels, Network, PgmextError, conditional, listing
+from pgmext.core.undirected import UndirectedNetwork, are_weights
 from pgmext.crosscheck.comparisons import NotCovered
 from pgmext.crosscheck.patching import load
-from pgmext.reference import MarkovNetwork
 
 States = Mapping[Hashable, Labels]
 
@@ -142,11 +142,10 @@ class ModelCopy:
 
     @cached_property
     def network(self) -> Network:
-        """The Bayesian network. An undirected model gives one that only holds its labels."""
+        """The Bayesian network or, for an undirected model, the product of its factors."""
         states = self.states
         if not self.is_directed:
-            uniform = [np.full(len(labels), 1 / len(labels)) for labels in states.values()]
-            return Network(states, states.values(), [()] * len(states), uniform)
+            return markov_network(self.factors, states)
         if absent := [name for name in self.nodes if name not in states]:
             raise PgmextError(f"The model has no CPD for {listing(absent)}.")
         cpds, codes = {cpd.variables[0]: cpd for cpd in self.factors[::-1]}, Labels(states).codes
@@ -157,20 +156,6 @@ class ModelCopy:
         return Network(
             states, states.values(), [map(codes.__getitem__, parents[x]) for x in states], values
         )
-
-    def markov_network(self, states: States) -> MarkovNetwork:
-        """The product of the factors, coded in the order of `states`."""
-        codes = Labels(states).codes
-        factors = [
-            (
-                [codes[name] for name in phi.states],
-                phi.labelled(states).over({x: states[x] for x in phi.states}),
-            )
-            for phi in self.factors
-        ]
-        if not all((values >= 0).all() for _, values in factors):
-            raise NotCovered("A factor has a negative entry.")
-        return MarkovNetwork(list(map(len, states.values())), factors)
 
     @property
     def recipe(self) -> Recipe:
@@ -236,6 +221,15 @@ def leading(args: Sequence[Any], settings: Mapping[str, Any]) -> tuple[list[Any]
     return [*args, *([rest.pop("model")] if list(rest)[:1] == ["model"] else [])], rest
 
 
+def markov_network(factors: Sequence[FactorCopy], states: States) -> UndirectedNetwork:
+    """The product of some factors, coded in the order of `states`."""
+    if not all(are_weights(factor.values) for factor in factors):
+        raise NotCovered("A factor is all zero, or has a negative or infinite entry.")
+    scopes = [list(map(Labels(states).index, factor.states)) for factor in factors]
+    values = [phi.labelled(states).over({x: states[x] for x in phi.states}) for phi in factors]
+    return UndirectedNetwork(list(states), states.values(), zip(scopes, values, strict=True))
+
+
 def states_of(factors: Sequence[FactorCopy]) -> dict[Hashable, Labels]:
     """Each variable's states, from the first factor that names them, or else that numbers them."""
     states: dict[Hashable, Labels] = {}
@@ -277,7 +271,11 @@ def _object(value: Any) -> Any:
             return recipe
     kind: Any = type(value)
     names = [name for name in _settings(kind) if hasattr(value, name)]
-    return Recipe(kind, (), {name: copy_of(getattr(value, name)) for name in names})
+    settings = {name: getattr(value, name) for name in names}
+    if isinstance(settings.get("model"), load("models.JunctionTree")):
+        # BeliefPropagation works on its own copy, which pgmpy's estimators edit.
+        settings["model"] = getattr(value, "junction_tree", value.model)
+    return Recipe(kind, (), copy_of(settings))
 
 
 @cache

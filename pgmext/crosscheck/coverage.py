@@ -21,7 +21,7 @@ from pgmext.crosscheck.comparisons import Comparisons
 from pgmext.crosscheck.patching import load
 
 NO_ANSWER = tomllib.loads(files(__package__).joinpath("no_answer.toml").read_text("utf-8"))
-OPERATORS = ("__call__", "__eq__", "__add__", "__radd__", "__mul__", "__rmul__", "__truediv__")
+PUBLIC = re.compile(r"[^_].*|__(call|eq|r?(add|sub|mul|truediv))__")
 
 
 class Judge(NamedTuple):
@@ -111,11 +111,7 @@ def _public_calls(module: Any) -> Iterator[tuple[Any, str]]:
     for owner in (module, *classes):
         for name, value in vars(owner).items():
             is_call = isfunction(getattr(value, "__func__", value))
-            if (
-                is_call
-                and (name[0] != "_" or name in OPERATORS)
-                and (isclass(owner) or is_own(value))
-            ):
+            if is_call and PUBLIC.fullmatch(name) and (isclass(owner) or is_own(value)):
                 yield owner, name
 
 

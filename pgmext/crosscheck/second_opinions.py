@@ -6,16 +6,25 @@ An intervention is a finding on the network without the edges into its variable.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from math import ceil, expm1, log10, prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pgmext import reference
-from pgmext.bridge import to_factor, to_model
-from pgmext.core import MAX_MEMORY, Floats, ImpossibleEvidenceError, Network, PgmextError
+from pgmext.bridge import to_model
+from pgmext.core import (
+    Floats,
+    ImpossibleEvidenceError,
+    Network,
+    PgmextError,
+    UndirectedNetwork,
+    progress,
+)
 from pgmext.crosscheck.comparisons import TOLERANCE, tolerance_of
+from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.guard import Budget, guarded
 from pgmext.crosscheck.patching import load
 from pgmext.reference.inference import Findings
@@ -85,19 +94,27 @@ def check_query(
     >>> print(check_query(find_network("gene"), [0], {2: 0}, np.array([207, 196]) / 403))
     Checked: pgmpy ... and the reference engine agree ...
     """
-    network, evidence = _intervened(network, evidence, do or {})
-    limit = MAX_MEMORY if max_memory is None else max_memory
+    return _check_posteriors(network, evidence, {tuple(variables): posterior}, max_memory, do)
 
-    def by_pgmpy() -> float:
-        factor = _ask(network, "query", variables, evidence, limit)
-        axes = [factor.variables.index(str(v)) for v in variables]
-        return np.abs(factor.values.transpose(axes) - posterior).max()
 
-    def by_reference() -> float:
-        right = reference.posterior(network, variables, evidence, max_memory=limit)
-        return np.abs(right - posterior).max()
+def check_marginals(
+    network: Network,
+    evidence: Findings,
+    posteriors: Mapping[int, ArrayLike],
+    max_memory: float | None = None,
+    *,
+    do: Mapping[int, int] | None = None,
+) -> SecondOpinions:
+    """Check the posterior of each of some variables, by a query apiece.
 
-    return _consult(network, by_pgmpy, by_reference)
+    Examples
+    --------
+    >>> from pgmext.io import find_network
+    >>> check_marginals(find_network("gene"), {}, {0: [0.3, 0.7], 1: [0.5, 0.5]}).ok
+    False
+    """
+    by_scope: Any = {(v,): posterior for v, posterior in posteriors.items()}
+    return _check_posteriors(network, evidence, by_scope, max_memory, do)
 
 
 def check_most_probable(
@@ -116,73 +133,94 @@ def check_most_probable(
     >>> check_most_probable(find_network("gene"), {2: 0}, {0: 1, 1: 0}).ok
     True
     """
-    network, evidence = _intervened(network, evidence, do or {})
-    limit = MAX_MEMORY if max_memory is None else max_memory
-    likelihoods = {v: finding for v, finding in evidence.items() if np.ndim(finding)}
-    observed = {v: finding for v, finding in evidence.items() if v not in likelihoods}
-    variables = [v for v in configuration if v not in observed]
+    conditions = Conditions.coded(network, evidence, do or {}, max_memory)
+    variables = [v for v in configuration if v not in conditions.evidence]
 
-    def distance(other: Mapping[int, int]) -> float:
-        if any(observed.get(v, state) != state for v, state in configuration.items()):
-            return 1.0
-        if other.items() <= configuration.items():
+    def by_pgmpy(variables: Sequence[int]) -> Mapping[int, int]:
+        best = _pgmpy(conditions, "map_query")(variables) if variables else {}
+        return {int(name): state for name, state in best.items()}
+
+    def distance(engine: Callable[[Sequence[int]], Mapping[int, int]]) -> float:
+        other = engine(variables)
+        if configuration.items() <= {**other, **conditions.evidence}.items():
             return 0.0
-        ours, theirs = (
-            reference.log_probability(network, {**states, **observed}, likelihoods, limit)
-            for states in (configuration, other)
+        return -expm1(-abs(conditions.log_weight(configuration) - conditions.log_weight(other)))
+
+    return _consult(network, distance, by_pgmpy, conditions.most_probable)
+
+
+def _check_posteriors(
+    network: Network,
+    evidence: Findings,
+    posteriors: Mapping[tuple[int, ...], ArrayLike],
+    max_memory: float | None,
+    do: Mapping[int, int] | None,
+) -> SecondOpinions:
+    conditions = Conditions.coded(network, evidence, do or {}, max_memory)
+    ask = _pgmpy(conditions, "query")
+
+    def by_pgmpy(variables: Sequence[int]) -> Floats:
+        factor = ask(variables)
+        axes = [factor.variables.index(str(v)) for v in variables]
+        return factor.values.transpose(axes) / factor.values.sum()
+
+    def distance(engine: Callable[[Sequence[int]], Floats]) -> float:
+        scopes = progress(list(posteriors), "Checking")
+        return np.max([np.abs(engine(scope) - posteriors[scope]).max() for scope in scopes])
+
+    return _consult(network, distance, by_pgmpy, conditions.posterior)
+
+
+def _pgmpy(conditions: Conditions, method: str) -> Callable[[Sequence[int]], Any]:
+    """A method of pgmpy's engine. Its labels are our codes, with the variables' as text."""
+    network, budget = conditions.network, Budget(conditions.max_memory, WORK)
+    observed = {str(v): state for v, state in conditions.evidence.items()}
+    likelihoods = [((v,), weights / weights.max()) for v, weights in conditions.likelihoods.items()]
+
+    def factors(parts: Any) -> list[Any]:
+        factor = load("factors.discrete.DiscreteFactor")
+        return [factor(list(map(str, scope)), values.shape, values) for scope, values in parts]
+
+    @cache
+    def model() -> Any:
+        names, states = list(map(str, range(len(network)))), map(range, network.cards)
+        if not isinstance(network, UndirectedNetwork):
+            return to_model(Network(names, states, network.parents, network.given_cpds))
+        graph = load("models.DiscreteMarkovNetwork")(
+            [(names[a], names[b]) for a, b in network.edges]
         )
-        return -expm1(-abs(ours - theirs))
+        graph.add_nodes_from(names)
+        ones = [((v,), np.ones(card)) for v, card in enumerate(network.cards)]
+        graph.add_factors(*factors([*network.factors, *likelihoods, *ones]))
+        return graph
 
-    def by_pgmpy() -> float:
-        best = _ask(network, "map_query", variables, evidence, limit) if variables else {}
-        return distance({int(name): state for name, state in best.items()})
+    def ask(variables: Sequence[int]) -> Any:
+        entries = prod(network.shape(variables))
+        budget.spend(entries, 10 * entries)  # pgmpy builds their joint even to find its best entry
+        virtual = factors(likelihoods) if likelihoods and network.directed else None
+        try:
+            with guarded(budget):
+                engine = load("inference.VariableElimination")(model())
+                return getattr(engine, method)(
+                    list(map(str, variables)), observed, virtual, show_progress=False
+                )
+        except PgmextError:
+            raise
+        except Exception as error:
+            raise PgmextError(f"It raised {type(error).__name__}: {error}") from error
 
-    def by_reference() -> float:
-        return distance(reference.most_probable(network, evidence, {}, variables, False, limit))
-
-    return _consult(network, by_pgmpy, by_reference)
-
-
-def _intervened(
-    network: Network, evidence: Findings, do: Mapping[int, int]
-) -> tuple[Network, Findings]:
-    certain = {v: np.eye(network.cards[v])[state] for v, state in do.items()}
-    return network.intervene(certain) if do else network, {**evidence, **do}
-
-
-def _ask(
-    network: Network, method: str, variables: Sequence[int], evidence: Findings, max_memory: float
-) -> Any:
-    """pgmpy's answer. Its labels are our codes; a variable's as text, for virtual evidence."""
-    budget, entries = Budget(max_memory, WORK), prod(network.shape(variables))
-    budget.spend(entries, 10 * entries)  # pgmpy builds their joint even to find its largest entry
-    names, states = map(str, range(len(network))), map(range, network.cards)
-    coded = Network(names, states, network.parents, network.given_cpds)
-    observed = {str(v): finding for v, finding in evidence.items() if not np.ndim(finding)}
-    virtual = [
-        to_factor(coded, [v], np.divide(finding, np.max(finding)))
-        for v, finding in evidence.items()
-        if np.ndim(finding)
-    ]
-    try:
-        with guarded(budget):
-            ask = getattr(load("inference.VariableElimination")(to_model(coded)), method)
-            return ask(list(map(str, variables)), observed, virtual or None, show_progress=False)
-    except PgmextError:
-        raise
-    except Exception as error:
-        raise PgmextError(f"It raised {type(error).__name__}: {error}") from error
+    return ask
 
 
 def _consult(
-    network: Network, by_pgmpy: Callable[[], float], by_reference: Callable[[], float]
+    network: Network, distance: Callable[[Any], float], by_pgmpy: Any, by_reference: Any
 ) -> SecondOpinions:
     pgmpy = f"pgmpy {version('pgmpy')}"
     tolerances = {pgmpy: tolerance_of(network), REFERENCE: TOLERANCE}
     errors, skipped = {}, {}
-    for name, error in ((pgmpy, by_pgmpy), (REFERENCE, by_reference)):
+    for name, engine in ((pgmpy, by_pgmpy), (REFERENCE, by_reference)):
         try:
-            errors[name] = float(error())
+            errors[name] = float(distance(engine))
         except ImpossibleEvidenceError:  # so there is no posterior to be right about
             errors[name] = np.nan
         except PgmextError as refusal:

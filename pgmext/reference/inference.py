@@ -191,12 +191,13 @@ def _factors(
     exact: bool,
 ) -> list[Factor]:
     """The factors that matter, with the evidence entered."""
-    if isinstance(network, Network):  # a variable that is no ancestor of those named sums to one
+    if isinstance(network, Network) and network.directed:
+        # A variable that is no ancestor of those named sums out to one.
         needed = sorted(network.ancestors([*variables, *evidence, *likelihoods]))
         factors = [table_factor(network, v, exact) for v in needed]
     else:
         factors = [Factor.of([v], np.ones(card), exact) for v, card in enumerate(network.cards)]
-        factors += [Factor.of(scope, values, exact) for scope, values in network.factors]
+        factors += [Factor.of(scope, values, exact) for scope, values in network.factors]  # type: ignore[union-attr]
     observed = _observed(evidence)
     weights = [*likelihoods.items(), *(item for item in evidence.items() if np.ndim(item[1]))]
     factors += [Factor.of([v], likelihood, exact) for v, likelihood in weights]

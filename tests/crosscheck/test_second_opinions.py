@@ -1,8 +1,8 @@
 import numpy as np
 from pgmpy.inference import VariableElimination
 
-from pgmext.core import Network
-from pgmext.crosscheck import check_most_probable, check_query
+from pgmext.core import Network, UndirectedNetwork
+from pgmext.crosscheck import check_marginals, check_most_probable, check_query
 from tests.crosscheck.cases import nudged, plant
 from tests.networks import gene
 
@@ -71,3 +71,17 @@ def test_a_variable_with_a_likelihood_is_part_of_the_best_configuration():
 
 def test_a_configuration_that_contradicts_the_evidence_is_wrong():
     assert not check_most_probable(gene(), {2: 0}, {0: 1, 1: 0, 2: 1})
+
+
+def test_each_marginal_is_checked():
+    right = {0: A_GIVEN_C, 2: [1, 0]}
+    assert check_marginals(gene(), {2: np.array([1.0, 0.0])}, right)
+    assert not check_marginals(gene(), {2: np.array([1.0, 0.0])}, right | {1: [0.5, 0.5]})
+
+
+def test_a_markov_network_is_checked_by_both():
+    pair = UndirectedNetwork("ABC", ["xy"] * 3, [((0, 1), [[1, 2], [3, 4]])])
+    evidence = {1: np.array([3.0, 1.0])}
+    posterior = check_query(pair, [0], evidence, np.array([5, 13]) / 18)
+    best = check_most_probable(pair, evidence, {0: 1, 1: 0})
+    assert posterior and best and len(posterior.errors) == len(best.errors) == 2

@@ -1,16 +1,16 @@
-"""Undirected models: partition functions, and conversions that must keep the distribution."""
+"""Partition functions, and conversions that must keep the distribution."""
 
-from dataclasses import replace
 from math import exp
 from typing import Any
 
 import networkx as nx
 
-from pgmext import reference
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, close, equal, holds
 from pgmext.crosscheck.conditions import Conditions
+from pgmext.crosscheck.copies import markov_network
 from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.judges.factors import same_factor
 from pgmext.reference.equivalence import skeleton, v_structures
 
 INSTEAD = "Ask pgmext.ExactInference about the model as it was."
@@ -35,20 +35,14 @@ def conversion(call: Call, answer: Any) -> Comparisons:
     yield equal("the variables", set(answer.states), set(states))
     if not states:  # a bare graph
         return
-    before, after = (model.markov_network(states) for model in (call.model, answer))
-    total, right = [
-        reference.log_partition(model, {}, {}, call.max_memory) for model in (after, before)
-    ]
-    yield close("the log of the partition function", total, right)
-    network = replace(call.model, kind=nx.Graph).network
-    conditions = Conditions(network, before, {}, {}, frozenset(), TOLERANCE, call.max_memory)
+    before, after = (markov_network(model.factors, states) for model in (call.model, answer))
+    right, result = (Conditions(network, max_memory=call.max_memory) for network in (before, after))
+    yield close("the log of the partition function", result.log_weight({}), right.log_weight({}))
     scopes = {frozenset(scope) for scope, _ in (*before.factors, *after.factors)}
     for scope in map(
         list, filter(lambda scope: not any(scope < other for other in scopes), scopes)
     ):
-        yield conditions.compare(
-            scope, reference.posterior(after, scope, {}, {}, False, call.max_memory)
-        )
+        yield right.compare(scope, result.posterior(scope))
     if call.method == "to_junction_tree":
         for name in states:
             cliques = [clique for clique in answer.nodes if name in clique]
@@ -56,6 +50,20 @@ def conversion(call: Call, answer: Any) -> Comparisons:
             yield holds(
                 f"the cliques with {name}", cliques, "a subtree", len(links) == len(cliques) - 1
             )
+
+
+@judges("models", "DynamicBayesianNetwork", "initialize_initial_state", stored="cpds")
+def copied_cpds(call: Call, answer: Any) -> Comparisons:
+    """the same CPD in the other slice, where a variable has the same parents in both"""
+    before, after = (
+        {cpd.variables[0]: cpd for cpd in cpds[::-1]} for cpds in (call.model.factors, answer)
+    )
+    for (name, time), cpd in before.items():
+        yield from same_factor(after[name, time], cpd.states, cpd.values)
+        states = {(x, 1 - t): labels for (x, t), labels in cpd.states.items()}
+        parents = {a for a, b in call.model.edges if b == (name, 1 - time)}
+        if (name, 1 - time) not in before and parents == set(list(states)[1:]):
+            yield from same_factor(after[name, 1 - time], states, cpd.values)
 
 
 @judges("models", "DiscreteMarkovNetwork", "triangulate to_bayesian_model")

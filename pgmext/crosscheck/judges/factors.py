@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from pgmext import reference
+from pgmext.bridge import encode_frame
 from pgmext.core import Floats, check_memory, listing
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import (
@@ -18,8 +20,8 @@ from pgmext.crosscheck.comparisons import (
     holds,
     worst_entry,
 )
-from pgmext.crosscheck.conditions import state_code
-from pgmext.crosscheck.copies import FactorCopy, States, states_of
+from pgmext.crosscheck.conditions import Conditions, state_code
+from pgmext.crosscheck.copies import FactorCopy, States, markov_network, states_of
 from pgmext.crosscheck.coverage import judges
 
 INSTEAD = "Give every factor the same states in the same order, or use pgmext.reference.Factor."
@@ -45,10 +47,10 @@ def same_factor(answer: FactorCopy, states: States, values: Floats) -> Compariso
     "product __mul__ __rmul__ sum __add__ __radd__ divide __truediv__",
     inner=False,
 )
-@judges("factors", "base", "factor_product factor_divide factor_sum_product", inner=False)
+@judges("factors", "base", "factor_product factor_divide", inner=False)
 def combine(call: Call, answer: Any) -> Comparisons:
     """the product, sum or quotient of the entries that match by label; 0/0 is 0"""
-    operands = call["*"] or call["factors"] or [call.receiver, *call.arguments.values()]
+    operands = call["*"] or [call.receiver, *call.arguments.values()]
     operands = [x for x in operands if isinstance(x, FactorCopy | Real) and not isinstance(x, bool)]
     if not isinstance(answer, FactorCopy):
         raise NotCovered("Only discrete factors are covered.")
@@ -61,8 +63,26 @@ def combine(call: Call, answer: Any) -> Comparisons:
         values = np.asarray(
             reduce(np.add if call.method in ("sum", "__add__", "__radd__") else np.multiply, arrays)
         )
-    kept = states if call["output_vars"] is None else call["output_vars"]
-    yield from same_factor(answer, *_without(states, values, set(states) - set(kept), np.sum))
+    yield from same_factor(answer, states, values)
+
+
+@judges("factors", "base", "factor_sum_product", inner=False)
+def sum_product(call: Call, answer: Any) -> Comparisons:
+    """variable elimination"""
+    states, kept = states_of(call["factors"]), call["output_vars"]
+    network = markov_network(call["factors"], states)
+    product = Conditions(network, max_memory=call.max_memory)
+    values = product.posterior(network.select(kept)) * np.exp(product.log_weight({}))
+    yield from same_factor(answer, {name: states[name] for name in kept}, values)
+
+
+@judges("factors", "FactorDict", "from_dataframe")
+def contingency_tables(call: Call, answer: Any) -> Comparisons:
+    """counts"""
+    for names in call["marginals"]:
+        data = encode_frame(call.data[list(names)].astype(object))
+        states = dict(zip(data.variables, data.states, strict=True))
+        yield from same_factor(answer[names], states, reference.counts(data, range(len(names))))
 
 
 @judges(_FACTORS, "DiscreteFactor TabularCPD", "marginalize maximize reduce normalize", inner=False)

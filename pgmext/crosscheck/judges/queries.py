@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pgmext import reference
-from pgmext.core import ImpossibleEvidenceError, Network, conditional
+from pgmext.core import ImpossibleEvidenceError, conditional
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import (
     Comparison,
@@ -140,7 +140,7 @@ def _factor(conditions: Conditions, variables: Sequence[int], factor: Any) -> Co
     if not labels.agrees:
         return labels
     values = factor.over(states)
-    if not isinstance(conditions.distribution, Network):  # pgmpy gives weights, by convention
+    if not network.directed:  # pgmpy gives weights, by convention
         if not values.any() and conditions.log_weight({}) == -np.inf:
             return labels
         values = values / values.sum()
@@ -151,7 +151,7 @@ def _peaks(conditions: Conditions, variables: Sequence[int], among: Any) -> Any:
     evidence = conditions.evidence
     others = sorted(set(among) - evidence.keys() - set(variables))
     return reference.max_marginal(
-        conditions.distribution, variables, evidence, others, conditions.max_memory
+        conditions.network, variables, evidence, others, conditions.max_memory
     )
 
 

@@ -26,7 +26,7 @@ from pgmext.crosscheck.comparisons import (
     worst_entry,
 )
 from pgmext.crosscheck.conditions import Conditions
-from pgmext.crosscheck.copies import FactorCopy
+from pgmext.crosscheck.copies import FactorCopy, markov_network
 from pgmext.crosscheck.coverage import judges
 from pgmext.reference.sampling import log_bayes_factor
 
@@ -57,9 +57,7 @@ def weighted_sample(call: Call, answer: Any) -> Comparisons:
     network, evidence = conditions.network, conditions.evidence
     cut = network.intervene({v: np.eye(network.cards[v])[s] for v, s in evidence.items()})
     yield from _shape(call, answer)
-    yield from draws_from(
-        replace(conditions, network=cut, distribution=cut, forced=frozenset(evidence)), answer
-    )
+    yield from draws_from(replace(conditions, network=cut, forced=frozenset(evidence)), answer)
     codes = _coded(network, answer).codes
     entries = [network.cpds[v][*codes[list(network.family(v))]] for v in evidence]
     known = (codes[[u for v in evidence for u in network.family(v)]] >= 0).all(axis=0)
@@ -79,7 +77,7 @@ def gibbs_sample(call: Call, answer: Any) -> Comparisons:
         raise NotCovered("The chain's latent variables are not shown.")
     order = network.select(names)
     chain = answer.to_numpy(int)[:, np.argsort(order)].T  # pgmpy gives the states' positions
-    factors = model.markov_network(network.states_by_label).factors
+    factors = markov_network(model.factors, model.states).factors
     for turn, v in enumerate(order):
         touching = [reference.Factor.of(*factor) for factor in factors if v in factor[0]]
         family = [*{u for factor in touching for u in factor.scope} - {v}, v]
