@@ -5,6 +5,7 @@ from .bridge import noisy_and as noisy_and
 from .bridge import noisy_max as noisy_max
 from .bridge import noisy_or as noisy_or
 from .bridge import unroll as unroll
+from .core import Annotation as Annotation
 from .core import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .core import Not as Not
 from .core import ParseError as ParseError
