@@ -1,6 +1,7 @@
 """A directed acyclic graph over integer-coded variables."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from itertools import accumulate, chain, pairwise
 
 from pgmext.core.errors import PgmextError
 from pgmext.core.labels import Labels
@@ -17,7 +18,7 @@ class Dag:
 
     Attributes
     ----------
-    children : tuple of list of int
+    children : tuple of tuple of int
     order : tuple of int
         A topological order: parents come before their children.
 
@@ -34,12 +35,10 @@ class Dag:
         self.variables = Labels(variables)
         self.variables.require_distinct("variable")
         self.parents = tuple(map(tuple, parents))
-        self.children: tuple[list[int], ...] = tuple([] for _ in self.variables)
         for child, family in enumerate(self.parents):
             if len(family) > 1 and len(set(family)) < len(family):
                 raise PgmextError(f"Variable {self.variables[child]!r} lists a parent twice.")
-            for parent in family:
-                self.children[parent].append(child)
+        self.children = _inverted(self.parents)
         self.order = self._topological_order()
 
     def __len__(self) -> int:
@@ -71,6 +70,11 @@ class Dag:
         """`variables` and all their descendants."""
         return _reachable(variables, self.children)
 
+    def without_parents(self, variables: Collection[int]) -> "Dag":
+        """The graph as an intervention on `variables` leaves it."""
+        cut = set(variables)
+        return Dag(self.variables, (() if v in cut else us for v, us in enumerate(self.parents)))
+
     def _topological_order(self) -> tuple[int, ...]:
         waiting = list(map(len, self.parents))
         order = [v for v, count in enumerate(waiting) if not count]
@@ -92,6 +96,20 @@ class Dag:
             v = next(parent for parent in self.parents[v] if waiting[parent])
         cycle = [*list(steps)[steps[v] :], v]
         return " → ".join(str(self.variables[v]) for v in reversed(cycle))
+
+
+def _inverted(parents: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], ...]:
+    """The children, by a counting sort. A list for each would keep the garbage collector busy."""
+    counts = [0] * len(parents)
+    for parent in chain.from_iterable(parents):
+        counts[parent] += 1
+    starts = [0, *accumulate(counts)]
+    places, heads = starts.copy(), [0] * starts[-1]
+    for child, family in enumerate(parents):
+        for parent in family:
+            heads[places[parent]] = child
+            places[parent] += 1
+    return tuple([tuple(heads[start:end]) for start, end in pairwise(starts)])
 
 
 def _reachable(start: Iterable[int], neighbours: tuple[Iterable[int], ...]) -> set[int]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pgmext.core import Floats, PgmextError, as_generator, check_level, conditional, encode_query
-from pgmext.engine import as_engine
+from pgmext.core import Floats, PgmextError, as_generator, check_level, conditional, spell
+from pgmext.engine import prepare
 from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.fit import Fit, format_count
 from pgmext.parameters.incomplete_data import IncompleteData
@@ -18,6 +18,10 @@ from pgmext.report import format_probability as shown
 _MOST_SHOWN = 8
 _MOST_SPELLED = 3  # findings, in the question
 _NEGLIGIBLE = 1e-12  # share of the variance
+_OBSERVATIONAL = (
+    "The rows count as observations, not as trials of the intervention. The interval holds if the "
+    "edges are causal and no common cause is left out, which it does not test."
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class CredibleInterval(Reportable):
         How often the missing values were imputed; 0 for complete data.
     converged : bool
         False if the imputations had not settled when they were stopped.
+    do : dict
+        The intervention.
     """
 
     question: str
@@ -60,6 +66,7 @@ class CredibleInterval(Reportable):
     needs: tuple[VarianceShare, ...]
     imputations: int
     converged: bool
+    do: dict[Hashable, Hashable]
 
     def report(self) -> Report:
         blocks: list[Block] = [
@@ -73,6 +80,8 @@ class CredibleInterval(Reportable):
             caveat = " They had not settled, so the interval is rough." * (not self.converged)
             method = f"It allows for the missing values by {self.imputations:,} imputations."
             blocks += [Sentence(method + caveat)]
+        if self.do:
+            blocks += [Sentence(_OBSERVATIONAL)]
         rows: list[list[str | Bar]] = [
             [need.distribution, format_count(need.rows), f"{need.share:.1%}", Bar(need.share)]
             for need in self.needs[:_MOST_SHOWN]
@@ -93,6 +102,7 @@ def credible_interval(
     data: Any = None,
     seed: int | None = 0,
     *,
+    do: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
 ) -> CredibleInterval:
     """How sure the learned P(target | evidence) is, given how much data there was.
@@ -101,14 +111,18 @@ def credible_interval(
     ----------
     estimator : PriorCountEstimator or MissingDataEM
         Fitted.
-    target, evidence : dict
+    target : dict
         States by variable.
+    evidence : dict, optional
+        Findings of any kind. A likelihood is taken as exact.
     level : float
         The posterior probability that the interval holds.
     data : DataFrame, chunks, or Dask DataFrame, optional
         The data that was fitted. It is needed if values were missing. Its weights are remembered.
     seed : int
         For imputing the missing values.
+    do : dict, optional
+        States set by intervention. The data is still taken to be observational.
     max_memory : float, optional
         The most bytes that inference may need. By default the estimator's limit, or 4 GiB.
 
@@ -127,22 +141,22 @@ def credible_interval(
     [0.39, 0.667, 0.891]
     """
     fit = Fit.of(estimator)
-    network, query = fit.network, encode_query(fit.network, target, evidence)
     check_level(level)
     max_memory = fit.specification.max_memory if max_memory is None else max_memory
-    function, chunks = QueryFunction(query, max_memory), _fitted_data(fit, data)
+    engine, query = prepare(fit.network, target, evidence, do, max_memory)
+    function, chunks = QueryFunction(fit.network, query, max_memory), _fitted_data(fit, data)
     prior, counts = fit.entries.join(fit.prior_counts), fit.entries.join(fit.counts)
     _require_proper(fit, function, prior)
-    as_engine(network, max_memory).log_probability(query.evidence)  # refuses impossible evidence
+    engine.log_probability(query.evidence)  # refuses impossible evidence
     if chunks and fit.missing_cells:
         incomplete, rng = IncompleteData(chunks, fit, max_memory), as_generator(seed)
         posterior = by_augmentation(function, incomplete, counts + prior, prior, rng)
     else:
         posterior = by_delta_method(function, counts + prior)
     many = len(query.evidence) > _MOST_SPELLED
-    findings = f"{len(query.evidence):,} findings" if many else network.describe(query.evidence)
+    findings = f"{len(query.evidence):,} findings" if many else spell(query.findings)
     return CredibleInterval(
-        conditional(network.describe(query.event), findings),
+        conditional(fit.network.describe(query.event), spell({}, do=query.settings), findings),
         level,
         posterior.mean,
         posterior.std,
@@ -151,6 +165,7 @@ def credible_interval(
         tuple(_shares(fit, posterior.by_distribution, posterior.mean)),
         len(posterior.means) if fit.missing_cells else 0,
         posterior.settled,
+        query.settings,
     )
 
 

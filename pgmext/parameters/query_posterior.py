@@ -19,7 +19,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betainc, betaincinv
 
-from pgmext.core import MISSING, Floats, Query, progress
+from pgmext.core import Floats, ImpossibleEvidenceError, Network, Query, progress
 from pgmext.parameters.incomplete_data import IncompleteData
 from pgmext.parameters.subnetwork import Subnetwork
 
@@ -30,23 +30,29 @@ _MEMORIES = 15  # so many times its memory must a chain run before its error can
 
 
 class QueryFunction:
-    """P(target | evidence), as a function of the CPDs."""
+    """P(target | evidence), as a function of the CPDs of the `fitted` network.
 
-    def __init__(self, query: Query, max_memory: float | None) -> None:
-        both = query.event | query.evidence
-        self._subnetwork = Subnetwork(query.network, query.network.ancestors(both), max_memory)
+    An intervention only drops the CPDs of the variables that it sets. The others keep the posterior
+    that the data gave them.
+    """
+
+    def __init__(self, fitted: Network, query: Query, max_memory: float | None) -> None:
+        chosen = query.network.ancestors([*query.event, *query.evidence]).difference(query.do)
+        self._subnetwork = Subnetwork(fitted, chosen, max_memory)
         self.entries = self._subnetwork.entries
-        self._rows = [
-            np.array([[findings.get(v, MISSING)] for v in self._subnetwork.variables])
-            for findings in (both, query.evidence)
-        ]
+        self._given = query.evidence | query.do
+        self._both = self._given | query.event
+        for v in query.event.keys() & query.evidence:  # the state keeps its likelihood
+            self._both[v] = query.evidence[v] * (np.arange(fitted.cards[v]) == query.event[v])
 
     def linearise(self, cpds: Floats) -> tuple[float, Floats]:
         """The answer, and its derivative as probability moves to each entry from the others."""
-        (both, with_target), (given, without) = (
-            self._subnetwork.expected_counts(cpds, row) for row in self._rows
-        )
-        answer = min(1.0, float(np.exp(both[0] - given[0])))
+        try:
+            both, with_target = self._subnetwork.families(cpds, self._both)
+        except ImpossibleEvidenceError:
+            return 0.0, np.zeros_like(cpds)
+        given, without = self._subnetwork.families(cpds, self._given)
+        answer = min(1.0, float(np.exp(both - given)))
         # An entry's expected count in a row is the entry times the derivative of log P(row).
         scaled = answer * (with_target - without)
         slopes = np.divide(scaled, cpds, out=np.zeros_like(cpds), where=cpds > 0)

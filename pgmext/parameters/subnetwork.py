@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from pgmext.core import Entries, Floats, Integers, Network
+from pgmext.core import Entries, Evidence, Floats, Integers, Network
 from pgmext.engine import Batch, as_engine
 from pgmext.parameters.counts import count_family
 
@@ -37,6 +37,13 @@ class Subnetwork:
         batch = self.batch.with_cpds(self._narrow(self.entries.split(cpds)))
         logs, counts = batch.expected_counts(codes, weights)
         return logs + self._log_scale, self._widen(counts)
+
+    def families(self, cpds: Floats, evidence: Evidence) -> tuple[float, Floats]:
+        """`expected_counts` for one case, whose `evidence` may hold likelihoods."""
+        engine = self.batch.engine.with_cpds(self._narrow(self.entries.split(cpds)))
+        findings = {place: evidence[v] for place, v in enumerate(self.variables) if v in evidence}
+        log_probability, counts = engine.families(findings)
+        return log_probability + self._log_scale, self._widen(counts)
 
     def drawn_counts(
         self, cpds: Floats, codes: Integers, weights: Floats, rng: np.random.Generator
