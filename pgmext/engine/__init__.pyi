@@ -6,6 +6,7 @@ from .labelled import LabelledInference as LabelledInference
 from .labelled import ModelOrEngine as ModelOrEngine
 from .labelled import as_engine as as_engine
 from .labelled import prepare as prepare
+from .leaves import marginals_by_parts as marginals_by_parts
 from .model import CodedFactor as CodedFactor
 from .model import FactorModel as FactorModel
 from .results import Completion as Completion

@@ -141,6 +141,8 @@ def credible_interval(
     [0.39, 0.667, 0.891]
     """
     fit = Fit.of(estimator)
+    if fit.specification.dynamic:
+        raise PgmextError("A dynamic network has no credible intervals: its slices share CPDs.")
     check_level(level)
     max_memory = fit.specification.max_memory if max_memory is None else max_memory
     engine, query = prepare(fit.network, target, evidence, do, max_memory)
