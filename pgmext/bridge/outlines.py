@@ -26,7 +26,8 @@ def as_outline(model: Any) -> Outline:
     """The outline of a model or graph, with whatever order its CPDs give states and parents."""
     require_discrete_model(model)
     if isinstance(model, Network):
-        return Outline(as_dag(model), model.states_by_label)
+        hidden = frozenset(model.variables[v] for v, x in model.annotations.items() if x.latent)
+        return Outline(as_dag(model), model.states_by_label, hidden)
     dynamic = is_a(model, "DynamicBayesianNetwork")
     dag = two_slices(model) if dynamic else as_dag(model)
     parents, states = list(dag.parents), {}

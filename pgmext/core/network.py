@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise, starmap
+from itertools import pairwise
 from math import prod
 from typing import Any, TypeAlias
 
@@ -138,7 +138,7 @@ class Network(Dag):
     def intervals(self, v: int) -> list[Interval] | None:
         """The numbers that each state of `v` stands for, if the states are intervals."""
         if bounds := self.annotation(v).bounds:
-            return list(starmap(Interval, pairwise(bounds)))
+            return [Interval(*sorted(ends)) for ends in pairwise(bounds)]
         return intervals_of(self.states[v])
 
     def find_state(self, v: int, label: object) -> int | None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pgmext.bridge import encode_model, to_cpds
+from pgmext.bridge.annotations import annotations_of
 from pgmext.bridge.outlines import as_outline
 from pgmext.core import (
     DynamicNetwork,
@@ -46,7 +47,7 @@ class Specification:
         latent_card: Mapping[Any, int] | None = None,
         init_cpds: Any = None,
     ) -> None:
-        outline = as_outline(model)
+        outline, self._model = as_outline(model), model
         self.dag, self.prior, self.max_memory = outline.dag, prior or Prior(), max_memory
         self.dynamic, self.repeats = outline.dynamic, repeats(self.dag) if outline.dynamic else {}
         if not len(self.dag):
@@ -92,7 +93,9 @@ class Specification:
         shapes = check_size(dag, list(map(len, labels)))
         uniform = [np.full(shape, 1 / shape[-1]) for shape in shapes]
         kind = DynamicNetwork if self.dynamic else Network
-        network = kind(dag.variables, labels, dag.parents, uniform, getattr(dag, "name", ""))
+        annotations = annotations_of(self._model, dag.variables, labels)
+        name = getattr(dag, "name", "")
+        network = kind(dag.variables, labels, dag.parents, uniform, name, annotations)
         pseudo_counts = self._pooled(self.prior, network)
         if pseudo_rows:
             pseudo_counts = list(map(np.add, pseudo_counts, pseudo_rows.over(network.states)))

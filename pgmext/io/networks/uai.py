@@ -22,14 +22,15 @@ import numpy as np
 from pgmext.bridge import Model, encode_model
 from pgmext.core import Network, UndirectedNetwork
 from pgmext.core.undirected import are_weights
-from pgmext.io.networks.builder import NetworkBuilder, format_distributions
-from pgmext.io.networks.cursor import TextCursor, token
+from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.io.networks.cursor import NOTHING, TextCursor, token
+from pgmext.io.networks.distributions import format_distributions
 from pgmext.io.source import FilePath, decode, read_bytes, write_bytes
 
 MAX_EVIDENCE_SIZE = 2**24
 
 _COMMENTS = re.compile(r"(#[^\n]*|^c\b[^\n]*)", re.MULTILINE)
-_INTEGER, _NOTHING = token(r"\d{1,18}(?!\S)"), token(r"\Z")
+_INTEGER = token(r"\d{1,18}(?!\S)")
 
 
 def _integer(cursor: TextCursor, what: str, low: int = 0, high: int = 10**18) -> int:
@@ -68,7 +69,7 @@ def read(path: FilePath, text: str) -> Network:
         if numbers.size < size:
             raise cursor.unexpected(f"{size:,} numbers for {name}")
         values.append(numbers.reshape(shape))
-    cursor.expect(_NOTHING, "the end of the file")
+    cursor.expect(NOTHING, "the end of the file")
     if markov:
         return _undirected(builder, cards, list(zip(scopes, values, strict=True)), starts)
     if orphans := set(range(count)) - {scope[-1] for scope in scopes}:
@@ -118,34 +119,7 @@ def warn_of_lost_labels(path: FilePath, network: Network) -> None:
 
 
 def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Hashable]:
-    """Read a UAI evidence file.
-
-    Parameters
-    ----------
-    path : str or path
-        Holds a count, then that many pairs of variable and state, numbered from zero. The older
-        form, which starts with a number of samples, is read if it holds one sample.
-    model : DiscreteBayesianNetwork
-        The network whose variables and states the numbers count.
-
-    Returns
-    -------
-    dict
-        States by variable, with the model's labels.
-
-    See Also
-    --------
-    write_evidence, read_network
-
-    Examples
-    --------
-    >>> import pgmext as px
-    >>> from pathlib import Path
-    >>> path, gene = Path("gene.uai.evid"), px.example_network("gene")
-    >>> _ = path.write_text("2  2 0  1 1")
-    >>> read_evidence(path, gene)
-    {'C': 'active', 'B': 'inactive'}
-    """
+    """A count, then that many pairs of variable and state, numbered from zero."""
     network = encode_model(model)
     cursor = TextCursor(path, decode(read_bytes(path, MAX_EVIDENCE_SIZE)), _COMMENTS)
     if len(cursor.text.split()) % 2 == 0:
@@ -155,7 +129,7 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Hashable]:
         v = _integer(cursor, f"a variable from 0 to {len(network) - 1:,}", 0, len(network) - 1)
         low, high = (evidence[v], evidence[v]) if v in evidence else (0, network.cards[v] - 1)
         evidence[v] = _integer(cursor, f"a state of variable {v} from {low} to {high}", low, high)
-    cursor.expect(_NOTHING, "the end of the file after one set of evidence")
+    cursor.expect(NOTHING, "the end of the file after one set of evidence")
     return network.decode(evidence)
 
 
