@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -145,20 +145,20 @@ class Batch:
         self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int
     ) -> Compiled | None:
         """The compiled executor, if it is the better choice than a dense `_strategy`."""
-
-        def estimate() -> float:
-            strategy = self._strategy(rows, asked, passes)
-            planned = len(strategy.plan.scopes) if isinstance(strategy, Vectorized) else 0
-            return rows.size * strategy.cost(asked, passes) - costs.SEARCH * planned
-
-        model, compiler = self.engine.model, self.engine.compiler
+        if not rows.size:
+            return None
+        model, general = self.engine.model, asked is None
         least = costs.QUERY + costs.FACTOR * len(model.scopes)
-        general = asked is None
-        return (
-            compiler.choose(model, passes, rows.size, general, least, estimate)
-            if rows.size
-            else None
-        )
+        work = partial(self._work, rows, asked, passes)
+        return self.engine.compiler.choose(model, passes, rows.size, general, least, work)
+
+    def _work(self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int) -> float:
+        """Rough nanoseconds for the dense executor, once it has its plan."""
+        if rows.unsliced and asked is not None and not self._one_pass(rows, asked):
+            return len(asked) * self._work(EvidenceRows(rows.codes), asked, passes)
+        strategy = self._strategy(rows, asked, passes)
+        planned = len(strategy.plan.scopes) if isinstance(strategy, Vectorized) else 0
+        return rows.size * strategy.cost(asked, passes) - costs.SEARCH * planned
 
     def _one_pass(self, rows: EvidenceRows, asked: Sequence[int]) -> Rowwise | Vectorized | None:
         """One pass for all the labels, unless a pass for each, the rest sliced out, is cheaper."""

@@ -72,6 +72,7 @@ def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
     passed = dict(span)  # those that a node hands on to the rest of the tree
     holders = Counter(chain(*model.scopes))
     children: dict[int, tuple[int, int]] = {}
+    most = min(costs.BLOCK_ENTRIES, costs.ALL_BLOCK_ENTRIES // len(members))
 
     def fits(variables: set[int], entries: int) -> bool:
         return len(variables) <= _MOST_AXES and prod(model.shape(variables)) <= entries
@@ -87,14 +88,14 @@ def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
         if left in members:
             left, right = right, left
         children[node] = left, right
-        if left in members and fits(span[left] | span[right], costs.BLOCK_ENTRIES):
+        if left in members and fits(span[left] | span[right], most):
             merge(*children.pop(node), node)
         elif right in members and left in children:
             # (rest × block) × right becomes rest × (block × right).
             for rest, block in (children[left], children[left][::-1]):
                 if (
                     block in members
-                    and fits(span[block] | span[right], costs.BLOCK_ENTRIES)
+                    and fits(span[block] | span[right], most)
                     and fits(passed[rest] | passed[node], costs.STEP_ENTRIES)
                 ):
                     merge(block, right, left)

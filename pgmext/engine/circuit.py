@@ -53,7 +53,8 @@ class Circuit:
     """
 
     def __init__(self, plan: Plan, model: FactorModel, general: bool) -> None:
-        self._model, self._steps = model, plan.steps
+        self._model = model
+        self._first, self._next = _route(plan)
         self.starts = starts = np.cumsum([2, *model.shape(model.variables)])
         entries = entries_of(model)
         self.constants = constants = None if general else np.unique(entries)
@@ -81,8 +82,11 @@ class Circuit:
         model = self._model
         asked = model.variables if variables is None else variables
         keys = range(len(model.scopes)) if gradient else [len(model.scopes) + v for v in asked]
-        taken = np.any(dense.branches(self._steps, keys), axis=1)
-        edges = np.flatnonzero(np.diff(taken, prepend=False, append=False))
+        taken = np.zeros(len(self._next) + 2, bool)  # with a false one at either end
+        for step in map(self._first.__getitem__, keys):
+            while step is not None and not taken[step + 1]:
+                taken[step + 1], step = True, self._next[step]
+        edges = np.flatnonzero(taken[1:] != taken[:-1])
         bounds = list(accumulate(model.shape(asked), initial=1))
         places = list(zip(asked, starmap(slice, pairwise(bounds)), strict=True))
         way_back = self._ends[edges].reshape(-1, 2)[::-1].copy()
@@ -106,6 +110,16 @@ def by_factor(entries: NDArray[Any], model: FactorModel) -> list[NDArray[Any]]:
         entries[end - x.size : end].reshape(x.shape)
         for x, end in zip(model.values, ends, strict=True)
     ]
+
+
+def _route(plan: Plan) -> tuple[dict[int, Any], list[int | None]]:
+    """The step that takes each factor, and the step that takes each step's product."""
+    taker: dict[int, Any] = {}
+    following = []
+    for step, (left, right, _) in reversed(list(enumerate(plan.steps))):
+        following.append(taker.get(left))
+        taker[left] = taker[right] = step
+    return taker, following[::-1]
 
 
 class _Recorder:

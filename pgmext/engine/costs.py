@@ -23,12 +23,15 @@ MOST_GAIN = 16  # more effort seldom makes a tree cheaper by more than this
 HOPELESS = 2**44  # entries; a search that needs such a factor is given up
 HUB = 64  # neighbours; such a variable is eliminated late, whatever else is true of it
 SCREENED = 1000  # factors; more are first screened for a hopeless treewidth
+QUICK = 20_000  # entries for each factor; under that, one query cannot repay a better order
+NARROW = 200  # the same for a tree that is kept
 
 # What a job amounts to, in forward passes.
 FORWARD, SAMPLING, BOTH_WAYS, MAX_PRODUCT, BATCH_MAX_PRODUCT, IN_LOGS = 1, 2, 3, 4, 8, 20
 
 # Blocks of factors multiplied in advance.
 BLOCK_ENTRIES = 2**13
+ALL_BLOCK_ENTRIES = 2**24  # so the blocks of a very large model are smaller
 STEP_ENTRIES = 2**15  # the most that a step may span once its neighbour is folded into it
 
 # Batches.
@@ -54,6 +57,7 @@ CHUNK = 2e6  # the work that a thread takes at a time
 
 # Slices.
 LONGEST = 600e9  # a query that would take longer is refused
+MAX, LOG_ADD = 1.0, 12.0  # more for each product in logarithms, to maximise and to add
 
 
 def products(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:

@@ -35,7 +35,9 @@ class Tape(NamedTuple):
         """
         semiring, steps = self.semiring, self.plan.steps
         derivatives = {self.plan.root: seed}
-        way_back = zip(steps[::-1], self.operands[::-1], branches(steps, wanted)[::-1], strict=True)
+        way_back = zip(
+            steps[::-1], self.operands[::-1], _branches(steps, wanted)[::-1], strict=True
+        )
         for (left, right, layout), (a, b, shapes), (to_left, to_right) in way_back:
             if not (to_left or to_right):
                 continue
@@ -77,7 +79,7 @@ def _unit(shape: Scope, one: float) -> Floats:
     return unit
 
 
-def branches(
+def _branches(
     steps: list[tuple[int, int, Layout]], wanted: Iterable[int]
 ) -> list[tuple[bool, bool]]:
     """For each step, whether a wanted factor lies under its left and under its right operand."""

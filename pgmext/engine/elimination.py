@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import count
-from math import prod
+from math import inf, prod
 from typing import TypeAlias
 
 from pgmext.core import TooLargeError, format_bytes
@@ -46,19 +46,17 @@ HEURISTICS = (lightest_fill_edges, fewest_fill_edges, smallest_factor)
 
 
 def elimination_tree(
-    scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int], heuristic: Heuristic
+    scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int], order: list[int]
 ) -> Tree:
-    """Multiply each variable's factors, smallest first, in the order that `heuristic` likes."""
-    order = list(_elimination_order(scopes, keep, cards, heuristic))
+    """Multiply each variable's factors in turn, smallest first."""
     last = len(order)
     rank = dict.fromkeys(keep, last) | {v: position for position, v in enumerate(order)}
     buckets: list[list[tuple[int, int, set[int]]]] = [[] for _ in range(last + 1)]
-
-    def entry(node: int, scope: set[int]) -> tuple[int, int, set[int]]:
-        return prod(map(cards.__getitem__, scope)), node, scope
+    card, ranked = cards.__getitem__, rank.__getitem__
 
     def deposit(node: int, scope: set[int]) -> None:
-        buckets[min(map(rank.__getitem__, scope), default=last)].append(entry(node, scope))
+        first = min(map(ranked, scope)) if scope else last
+        buckets[first].append((prod(map(card, scope)), node, scope))
 
     for key, scope in scopes.items():
         deposit(key, set(scope))
@@ -68,29 +66,47 @@ def elimination_tree(
         while len(bucket) > 1:
             (_, left, a), (_, right, b) = heappop(bucket), heappop(bucket)
             tree.append((left, right, result := next(nodes)))
-            heappush(bucket, entry(result, a | b))
+            a |= b
+            heappush(bucket, (prod(map(card, a)), result, a))
         if position < last:
-            deposit(bucket[0][1], bucket[0][2] - {order[position]})
+            _, node, remaining = bucket.pop()
+            remaining.remove(order[position])
+            deposit(node, remaining)
     return tree
 
 
-def screen(scopes: Mapping[int, Scope]) -> None:
-    """Refuse factors for which the quick minimum-degree order is far too wide.
+def quick_order(
+    scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int]
+) -> tuple[list[int], float]:
+    """The order that always makes the smallest factor next, and the entries that it sums over.
 
-    It takes a tenth of the time of the other heuristics, which do not halve its width in practice.
+    It takes a fraction of the time of the heuristics that count fill edges. They do not halve its
+    width in practice, so where it is far too wide the factors are refused.
     """
-    graph = _interaction_graph(scopes)
-    queue = sorted((len(around), v) for v, around in graph.items())
-    while queue:
-        degree, v = heappop(queue)
-        if v in graph and degree == len(graph[v]):
-            if degree > HUB:
-                raise TooLargeError(_REFUSAL)
-            around = graph.pop(v)
-            for u in around:
-                graph[u] |= around
-                graph[u] -= {u, v}
-                heappush(queue, (len(graph[u]), u))
+    graph, card = _interaction_graph(scopes), cards.__getitem__
+    sizes = {
+        v: prod(map(card, around)) if len(around) <= HUB else inf
+        for v, around in graph.items()
+        if v not in keep
+    }
+    order, entries, queue = [], 0.0, sorted(zip(sizes.values(), sizes, strict=True))
+    while sizes:
+        size, v = heappop(queue)
+        if sizes.get(v) != size:
+            continue
+        if size == inf:
+            raise TooLargeError(_REFUSAL)
+        order.append(v)
+        entries += sizes.pop(v) * cards[v]
+        around = graph.pop(v)
+        for u in around:
+            if u in sizes:
+                others = graph[u]
+                others |= around
+                others -= {u, v}
+                sizes[u] = size = prod(map(card, others)) if len(others) <= HUB else inf
+                heappush(queue, (size, u))
+    return order, entries
 
 
 def _interaction_graph(scopes: Mapping[int, Scope]) -> Graph:
@@ -105,14 +121,15 @@ def _interaction_graph(scopes: Mapping[int, Scope]) -> Graph:
     return graph
 
 
-def _elimination_order(
+def elimination_order(
     scopes: Mapping[int, Scope], keep: Scope, cards: Sequence[int], heuristic: Heuristic
 ) -> Iterator[int]:
+    """The variables that are not to be kept, in the order that `heuristic` likes."""
     graph = _interaction_graph(scopes)
 
     def score(v: int) -> tuple[float, int, int]:
         if len(graph[v]) > HUB:
-            return float("inf"), HOPELESS + len(graph[v]), v
+            return inf, HOPELESS + len(graph[v]), v
         return heuristic(graph, cards, v), prod(map(cards.__getitem__, graph[v])), v
 
     scores = {v: score(v) for v in graph.keys() - keep}

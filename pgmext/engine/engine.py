@@ -316,14 +316,13 @@ class Engine:
         factors = len(self.model.scopes)
         if variables is not None:  # each variable brings a few ancestors
             factors = min(factors, 3 * (len(states) + len(variables)))
-        return self.compiler.choose(
-            self.model,
-            passes + len(keep),
-            1,
-            not folded,
-            costs.QUERY + costs.FACTOR * factors,
-            lambda: self._plan(states, likelihoods, variables, passes, keep, folded).cost(),
-        )
+
+        def work() -> float:
+            query = self._plan(states, likelihoods, variables, passes, keep, folded)
+            return query.cost() if query.plan.fits(passes, self.max_memory) else 0
+
+        least = costs.QUERY + costs.FACTOR * factors
+        return self.compiler.choose(self.model, passes + len(keep), 1, not folded, least, work)
 
     def _derivatives(
         self, states: States, likelihoods: Likelihoods
@@ -366,10 +365,10 @@ class Engine:
 
     def _run(self, plan: Plan, semiring: Semiring, factors: Factors, passes: int) -> AnyTape:
         """The one place where a single query meets its memory limit."""
-        if plan.memory(passes, self.max_memory) <= self.max_memory:
+        if plan.fits(passes, self.max_memory):
             return dense.forward(plan, semiring, factors, recorded=passes > costs.FORWARD)
         slicing = self.planner.slicing(plan, passes)
-        slicing.check(passes, costs.IN_LOGS if semiring is LOG_SUM else 1, self.max_memory)
+        slicing.check(passes, semiring, self.max_memory)
         return SlicedTape(slicing, semiring, factors)
 
     def _slices(

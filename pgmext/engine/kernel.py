@@ -1,7 +1,8 @@
 """The loop that runs a circuit. Importing this module imports numba and compiles the loop.
 
 It holds no lock and shares no scratch space, so any threads may call it at once. Several rows go
-through side by side, as the lanes of one vector instruction.
+through side by side, as the lanes of one vector instruction. numba's cache notices changes to
+this file only: touch it after changing a constant that it imports.
 """
 
 from collections.abc import Callable

@@ -36,13 +36,16 @@ class Plan(NamedTuple):
         spans = (sum(layout.groups, ()) for _, _, layout in self.steps)
         return sum(prod(map(self.cards.__getitem__, span)) for span in spans)
 
-    def memory(self, passes: int, enough: float = 0) -> int:
-        """The most bytes in use at once, or any bound on that which is at most `enough`.
+    def fits(self, passes: int, max_memory: float) -> bool:
+        return self.recorded_bytes <= max_memory or self.memory(passes) <= max_memory
+
+    def memory(self, passes: int) -> int:
+        """The most bytes in use at once.
 
         A lone forward pass frees each product once it is used. During a step it also holds the
         operands' rearranged copies, the result, and as much again for scratch.
         """
-        if passes > FORWARD or self.recorded_bytes <= enough:
+        if passes > FORWARD:
             return self.recorded_bytes
         sizes: dict[int, int] = {}
         live = peak = 0

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 
 from pgmext.engine import costs
 from pgmext.engine.annealing import PricedTree
-from pgmext.engine.elimination import HEURISTICS, elimination_tree, screen
+from pgmext.engine.elimination import HEURISTICS, elimination_order, elimination_tree, quick_order
 from pgmext.engine.layout import Scope, lay_out
 from pgmext.engine.plan import Plan, Tree, make_plan
 
@@ -27,17 +27,27 @@ class Planner:
         return make_plan(tree, scopes, keep, self.cards, self._lay_out)
 
     def search(
-        self, scopes: Mapping[int, Scope], keep: Scope, passes: float, ceiling: float = math.inf
+        self,
+        scopes: Mapping[int, Scope],
+        keep: Scope,
+        passes: float,
+        ceiling: float = math.inf,
+        *,
+        once: bool = False,
     ) -> Tree:
         """A good tree for work that amounts to `passes` forward passes.
 
-        `ceiling` is the nanoseconds in which the caller could do that work another way.
+        `ceiling` is the nanoseconds in which the caller could do that work another way. A tree that
+        serves only `once`, or is very large, may come from the quickest of the heuristics.
         """
-        if len(scopes) > costs.SCREENED:
-            screen(scopes)
+        if once or len(scopes) > costs.SCREENED:
+            order, entries = quick_order(scopes, keep, self.cards)
+            if passes * entries < (costs.QUICK if once else costs.NARROW) * len(scopes):
+                return elimination_tree(scopes, keep, self.cards, order)
         trees: list[PricedTree] = []
         for heuristic in HEURISTICS:
-            tree = elimination_tree(scopes, keep, self.cards, heuristic)
+            order = list(elimination_order(scopes, keep, self.cards, heuristic))
+            tree = elimination_tree(scopes, keep, self.cards, order)
             trees.append(PricedTree(tree, scopes, keep, self.cards, self._price))
             best = min(trees, key=lambda priced: priced.cost)
             if passes * best.cost > costs.MOST_GAIN * ceiling:

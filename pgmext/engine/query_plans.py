@@ -78,7 +78,7 @@ class QueryPlanner:
         It may be past the memory limit, which is for the caller to check.
         """
         relevant = self._model.relevant(None if needed is None else observed | needed)
-        if self._tree is not None:
+        if self._worth_following(len(relevant)) and self._tree is not None:
             blocks, tree = self._folded if folded else (self.unfolded, self._tree)
             keys = dict.fromkeys(map(blocks.key_of.__getitem__, relevant))
             idle: set[int] = set()
@@ -88,12 +88,24 @@ class QueryPlanner:
                 idle = {v for v in spanned if blocks.home[v] not in keys}
             plan = self._planner.follow(tree, sliced(blocks, keys, observed | idle), keep)
             cheap = passes * plan.cost < 1.5 * costs.SEARCH * len(relevant)
-            if cheap and plan.memory(passes, self._max_memory) <= self._max_memory:
+            if cheap and plan.fits(passes, self._max_memory):
                 return QueryPlan(blocks, idle, plan, costs.STEP * len(plan.steps), passes)
         plan = self.search(sliced(self.unfolded, relevant, observed), keep, passes)
         return QueryPlan(
             self.unfolded, (), plan, (costs.STEP + costs.SEARCH) * len(relevant), passes
         )
+
+    def _worth_following(self, factors: int) -> bool:
+        """Whether the model's tree is likely to serve a query on so many of its factors."""
+        count = len(self._model.scopes)
+        if count > 2 * costs.SCREENED and count > 8 * factors:
+            return False
+        return factors == count or self._whole_cost < 4 * costs.SEARCH * count
+
+    @cached_property
+    def _whole_cost(self) -> float:
+        small = len(self._model.scopes) <= costs.SCREENED  # or else finding out takes too long
+        return self.cost(range(len(self._model.scopes)), frozenset()) if small else 0
 
     def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
         """The arithmetic in one pass over `factors`, along the model's own tree."""
@@ -103,7 +115,9 @@ class QueryPlanner:
 
     def search(self, scopes: dict[int, Scope], keep: Scope, passes: int) -> Plan:
         """A plan of their own for these factors."""
-        return self._planner.follow(self._planner.search(scopes, keep, passes), scopes, keep)
+        return self._planner.follow(
+            self._planner.search(scopes, keep, passes, once=True), scopes, keep
+        )
 
     def slicing(self, plan: Plan, passes: int) -> Slicing:
         """How to run `plan` within the memory limit."""

@@ -137,7 +137,7 @@ class PlanSummary(Reportable):
         plan, slices = slicing.plan, math.prod(slicing.shape)
         scopes = [*plan.scopes.values(), *(layout.scope for _, _, layout in plan.steps)]
         largest = max(math.prod(plan.cards[v] for v in scope) for scope in scopes)
-        operations, memory = slicing.runs(passes) * plan.operations, plan.memory(passes)
+        operations, memory = slicing.runs(passes) * plan.operations, slicing.memory(passes)
         seconds = slicing.cost(passes) / 1e9
         return cls(operations, largest, max(memory, 8 * largest), max_memory, slices, seconds)
 

@@ -21,7 +21,7 @@ from pgmext.engine.elimination import ADVICE
 from pgmext.engine.layout import Scope
 from pgmext.engine.plan import Plan
 from pgmext.engine.planner import Planner
-from pgmext.engine.semirings import Semiring
+from pgmext.engine.semirings import LOG_MAX, SUM, Semiring
 
 _UNITS = {"days": 86_400e9, "hours": 3600e9, "minutes": 60e9, "seconds": 1e9}
 _YEAR = 365 * _UNITS["days"]
@@ -42,16 +42,24 @@ class Slicing(NamedTuple):
         """Passes in all. To go back through a slice, its forward pass has to be repeated."""
         return math.prod(self.shape) * (passes + bool(self.fixed and passes == costs.BOTH_WAYS))
 
-    def cost(self, passes: int) -> float:
-        """Rough nanoseconds."""
-        return self.runs(passes) * (self.plan.cost + costs.PASS * len(self.plan.steps))
+    def memory(self, passes: int) -> int:
+        """The bytes for one slice, and for the sum of the slices."""
+        result = math.prod(self.plan.cards[v] for v in self.plan.keep)
+        return self.plan.memory(passes) + 8 * result * bool(self.fixed)
 
-    def check(self, passes: int, slowdown: int, max_memory: float) -> None:
+    def cost(self, passes: int, semiring: Semiring = SUM) -> float:
+        """Rough nanoseconds. Only plain sums have matmul's speed."""
+        once = self.plan.cost + costs.PASS * len(self.plan.steps)
+        if semiring is not SUM:
+            once += self.plan.operations * (costs.MAX if semiring is LOG_MAX else costs.LOG_ADD)
+        return once * self.runs(passes if passes == costs.BOTH_WAYS else costs.FORWARD)
+
+    def check(self, passes: int, semiring: Semiring, max_memory: float) -> None:
         """Refuse slices that are still too large, or that would take too long."""
-        cost = slowdown * self.cost(passes)
+        cost = self.cost(passes, semiring)
         if cost > costs.LONGEST:
             cause = f"In slices that fit, it would take {duration(cost)}. {ADVICE}"
-        elif self.plan.memory(passes) > max_memory:
+        elif self.memory(passes) > max_memory:
             cause = "Not even a slice of it fits."
         else:
             return
@@ -76,7 +84,7 @@ def duration(nanoseconds: float) -> str:
 def slice_plan(planner: Planner, whole: Plan, passes: int, max_memory: float) -> Slicing:
     """Fix variables until a slice fits, or none is left, or it would take over a year."""
     slicing = Slicing(whole, (), whole)
-    while slicing.plan.memory(passes) > max_memory and slicing.cost(passes) <= _YEAR:
+    while slicing.memory(passes) > max_memory and slicing.cost(passes) <= _YEAR:
         plan = slicing.plan
         if (v := _best_to_fix(plan)) is None:
             break

@@ -200,8 +200,8 @@ def test_factors_that_allow_nothing_say_so():
         Engine(FactorModel([2], [CodedFactor((0,), np.zeros(2))])).marginals({})
 
 
-@pytest.mark.parametrize("name", ["Alchemy_11", "CSP_12", "Grids_12", "Segmentation_11"])
-def test_published_partition_functions(name, reference_data):
+def read_markov(reference_data, name):
+    """A UAI competition instance, and its published log10 Z."""
     words = iter((reference_data / f"markov/{name}.uai").read_text().split()[1:])
 
     def numbers(kind):
@@ -211,5 +211,11 @@ def test_published_partition_functions(name, reference_data):
     scopes = [tuple(numbers(int)) for _ in range(int(next(words)))]
     factors = [CodedFactor(s, np.reshape(numbers(float), [cards[v] for v in s])) for s in scopes]
     published = float((reference_data / f"markov/{name}.uai.PR").read_text().split()[-1])
-    log_z = Engine(FactorModel(cards, factors)).log_probability({})
+    return FactorModel(cards, factors), published
+
+
+@pytest.mark.parametrize("name", ["Alchemy_11", "CSP_12", "Grids_12", "Segmentation_11"])
+def test_published_partition_functions(name, reference_data):
+    model, published = read_markov(reference_data, name)
+    log_z = Engine(model).log_probability({})
     assert log_z / math.log(10) == pytest.approx(published, rel=1e-5)
