@@ -4,15 +4,15 @@ from collections.abc import Hashable
 from typing import Any
 
 from pgmext.bridge.factors import aligned_cpd, parents_of, states_of
-from pgmext.core import Dag, DynamicNetwork, Labels, PgmextError, Timed, listing
+from pgmext.core import DynamicGraph, DynamicNetwork, Labels, PgmextError, Timed, listing
 from pgmext.core.dynamic import names_of, repeats
 
 
-def two_slices(model: Any) -> Dag:
+def two_slices(model: Any) -> DynamicGraph:
     """The graph with every variable in both slices, as pgmpy's may not have."""
     variables = Labels(Timed(name, t) for t in (0, 1) for name in names_of(model))
     parents = ([variables.codes[u] for u in model.pred.get(v, ())] for v in variables)
-    return Dag(variables, parents)
+    return DynamicGraph(variables, parents)
 
 
 def encode_dynamic(model: Any) -> DynamicNetwork:

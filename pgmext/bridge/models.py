@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pgmext.bridge.annotations import annotate, annotations_of
-from pgmext.bridge.dynamic import encode_dynamic, to_dynamic_model
+from pgmext.bridge.dynamic import encode_dynamic, to_dynamic_model, two_slices
 from pgmext.bridge.factors import aligned_cpd, parents_of, states_of
 from pgmext.bridge.undirected import encode_undirected, is_a, to_markov_model, undirected_graph
 from pgmext.core import (
     Dag,
+    DynamicGraph,
     DynamicNetwork,
     Gate,
     Labels,
@@ -78,9 +79,13 @@ def as_dag(graph: Any) -> Dag:
         raise
 
 
-def as_graph(graph: Any) -> Dag:
-    """`as_dag`, which also takes a Markov network, factor graph or undirected networkx graph."""
+def as_graph(graph: Any, *mentions: Any) -> Dag:
+    """`as_dag`, which also takes undirected graphs, and unrolls a dynamic one to its `mentions`."""
     graph = getattr(graph, "coded_network", graph)
+    if is_a(graph, "DynamicBayesianNetwork"):
+        graph = two_slices(graph)
+    if isinstance(graph, DynamicGraph):
+        return graph.unroll(graph.reach(*mentions))
     if isinstance(graph, Dag):
         return graph
     undirected = hasattr(graph, "adj") and not hasattr(graph, "pred")

@@ -8,7 +8,7 @@ from pgmext.bridge.dynamic import two_slices
 from pgmext.bridge.factors import states_of
 from pgmext.bridge.models import as_dag, require_discrete_model
 from pgmext.bridge.undirected import is_a
-from pgmext.core import Dag, Labels, Network
+from pgmext.core import Dag, DynamicNetwork, Labels, Network
 from pgmext.core.dynamic import repeats
 
 
@@ -27,7 +27,9 @@ def as_outline(model: Any) -> Outline:
     require_discrete_model(model)
     if isinstance(model, Network):
         hidden = frozenset(model.variables[v] for v, x in model.annotations.items() if x.latent)
-        return Outline(as_dag(model), model.states_by_label, hidden)
+        return Outline(
+            as_dag(model), model.states_by_label, hidden, isinstance(model, DynamicNetwork)
+        )
     dynamic = is_a(model, "DynamicBayesianNetwork")
     dag = two_slices(model) if dynamic else as_dag(model)
     parents, states = list(dag.parents), {}

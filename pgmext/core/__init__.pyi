@@ -7,6 +7,7 @@ from .dataset import MISSING as MISSING
 from .dataset import Dataset as Dataset
 from .diagram import Diagram as Diagram
 from .diagram import NodeKind as NodeKind
+from .dynamic import DynamicGraph as DynamicGraph
 from .dynamic import DynamicNetwork as DynamicNetwork
 from .dynamic import Timed as Timed
 from .entries import Entries as Entries

@@ -7,7 +7,7 @@ K. Murphy (2002), "Dynamic Bayesian networks: representation, inference and lear
 """
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -44,8 +44,48 @@ def as_timed(label: Any) -> Timed | None:
     return None
 
 
-class DynamicNetwork(Network):
-    """The variables of slice 0, and then the same in slice 1. Each is a `Timed`.
+class DynamicGraph(Dag):
+    """The variables of slice 0, and then the same in slice 1. Each is a `Timed`."""
+
+    slices = 2
+    """How many there are where nothing else says."""
+
+    def unroll(self, slices: int) -> Dag:
+        """Slices 0 to ``slices - 1``, one after another."""
+        return Dag(*self._unrolled(slices))
+
+    def sources(self, slices: int) -> list[int]:
+        """For each variable of the unrolled graph, the one here that it is a copy of."""
+        width = len(self) // 2
+        return [*range(width), *list(range(width, len(self))) * (slices - 1)]
+
+    def reach(self, *mentions: Any) -> int:
+        """The slices that it takes to hold the variables, or collections of them, in `mentions`."""
+        names, last = names_of(self.variables), -1
+        for label in _flattened(mentions):
+            if (variable := as_timed(label)) is None or variable.slice < 0:
+                raise PgmextError(
+                    "A dynamic network's variables are (name, slice), with slices counted from 0, "
+                    f"such as {(names[names.find(label) or 0], 0)!r}; {label!r} is not one."
+                )
+            names.code(variable.name, "variable")
+            last = max(last, variable.slice)
+        return last + 1 or self.slices
+
+    def _unrolled(self, slices: int) -> tuple[list[Timed], list[list[int]]]:
+        whole_number(slices, "slices", least=1)
+        names = names_of(self.variables)
+        if (size := slices * len(names)) > MAX_UNROLLED:
+            raise TooLargeError(
+                f"{slices:,} slices have {size:,} variables; the limit is {MAX_UNROLLED:,}."
+            )
+        copies = enumerate(self.sources(slices))
+        parents = [[u + copy - v for u in self.parents[v]] for copy, v in copies]
+        return [Timed(name, t) for t in range(slices) for name in names], parents
+
+
+class DynamicNetwork(DynamicGraph, Network):
+    """Two slices with their CPDs.
 
     Examples
     --------
@@ -55,36 +95,10 @@ class DynamicNetwork(Network):
     ((), (0,), (1,), (2,))
     """
 
-    slices = 2
-    """How many there are where nothing else says."""
-
     def unroll(self, slices: int) -> Network:
-        """The Bayesian network of slices 0 to ``slices - 1``, one slice after another."""
-        whole_number(slices, "slices", least=1)
-        names, width = names_of(self.variables), len(self) // 2
-        if slices * width > MAX_UNROLLED:
-            raise TooLargeError(
-                f"{slices:,} slices have {slices * width:,} variables; "
-                f"the limit is {MAX_UNROLLED:,}."
-            )
-        sources = self.sources(slices)
-        return Network(
-            [Timed(name, t) for t in range(slices) for name in names],
-            [self.states[v] for v in sources],
-            [[u + code - v for u in self.parents[v]] for code, v in enumerate(sources)],
-            [self.given[v] for v in sources],
-            self.name,
-        )
-
-    def sources(self, slices: int) -> list[int]:
-        """For each variable of the unrolled network, the one here whose CPD it has."""
-        width = len(self) // 2
-        return [*range(width), *list(range(width, len(self))) * (slices - 1)]
-
-    def reach(self, *mentions: Any) -> int:
-        """The slices that it takes to hold the variables, or collections of them, in `mentions`."""
-        named = slices_of(names_of(self.variables), _flattened(mentions))
-        return max((variable.slice + 1 for variable in named), default=self.slices)
+        (variables, parents), sources = self._unrolled(slices), self.sources(slices)
+        states, cpds = [self.states[v] for v in sources], [self.given[v] for v in sources]
+        return Network(variables, states, parents, cpds, self.name)
 
 
 def repeats(dag: Dag) -> dict[int, int]:
@@ -99,20 +113,13 @@ def names_of(variables: Iterable[Any]) -> Labels:
     return Labels(dict.fromkeys(variable[0] for variable in variables))
 
 
-def slices_of(names: Labels, labels: Iterable[Any]) -> Iterator[Timed]:
-    """Each label as one of `names` in a slice, or an error."""
-    for label in labels:
-        if (variable := as_timed(label)) is None or variable.slice < 0:
-            raise PgmextError(
-                "A dynamic network's variables are (name, slice), with slices counted from 0, "
-                f"such as {(names[names.find(label) or 0], 0)!r}; {label!r} is not one."
-            )
-        yield Timed(names[names.code(variable.name, "variable")], variable.slice)
-
-
 def _flattened(mentions: Iterable[Any]) -> Iterator[Any]:
     for mention in mentions:
-        if isinstance(mention, Iterable) and not isinstance(mention, str) and not as_timed(mention):
+        if (
+            isinstance(mention, Collection)
+            and not isinstance(mention, str)
+            and not as_timed(mention)
+        ):
             yield from mention.keys() if hasattr(mention, "keys") else mention
         elif mention is not None:
             yield mention

@@ -105,6 +105,20 @@ def test_a_bad_variable_is_explained(engine, target, problem):
         engine.query([target])
 
 
+def test_a_generator_of_variables_is_not_used_up_in_silence(engine):
+    with pytest.raises(px.PgmextError, match="is not one"):
+        engine.query(("Rain", t) for t in range(3))
+
+
+def test_the_columns_that_pgmpy_simulates_are_learned_from():
+    model = umbrella()
+    model.cpds = [x.get_random(x.variable, x.variables[1:], seed=1) for x in model.cpds]
+    model.initialize_initial_state()
+    data = model.simulate(20, 3, seed=0, show_progress=False)
+    counts = px.PriorCountEstimator().fit(model, data).counts_
+    assert [frame.to_numpy().sum() for frame in counts.values()] == [20, 60, 40]
+
+
 def test_two_different_cpds_for_a_variable_are_refused():
     model = umbrella()
     model.add_cpds(cpd(("Rain", 0), [[0.1], [0.9]]))
