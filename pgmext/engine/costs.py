@@ -57,7 +57,7 @@ CHUNK = 2e6  # the work that a thread takes at a time
 
 # Slices.
 LONGEST = 600e9  # a query that would take longer is refused
-MAX, LOG_ADD = 1.0, 12.0  # more for each product in logarithms, to maximise and to add
+MAX, LOG_ADD = 1.0, 10.0  # more for each product in logarithms, to maximise and to add
 
 
 def products(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:

@@ -67,7 +67,9 @@ def elimination_tree(
             (_, left, a), (_, right, b) = heappop(bucket), heappop(bucket)
             tree.append((left, right, result := next(nodes)))
             a |= b
-            heappush(bucket, (prod(map(card, a)), result, a))
+            heappush(bucket, (entries := prod(map(card, a)), result, a))
+            if position < last and entries > HOPELESS * cards[order[position]]:
+                raise TooLargeError(_REFUSAL)
         if position < last:
             _, node, remaining = bucket.pop()
             remaining.remove(order[position])

@@ -169,7 +169,9 @@ class Engine:
         semiring, home = tape.semiring, query.blocks.home
         keys = {home[v] for v in variables}
         derivatives = tape.backward(np.array(semiring.one), keys)
-        bare = self._slices(query.blocks, keys, semiring, dict.fromkeys(query.idle, 0) | states, {})
+        bare = self._slices(
+            query.blocks, keys, semiring, dict.fromkeys(query.idle, 0) | dict(states), {}
+        )
         terms = {key: semiring.times(bare[key], derivatives[key]) for key in keys}
         posteriors = []
         for v in variables:

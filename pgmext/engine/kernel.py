@@ -23,8 +23,7 @@ if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
 THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _multiply_add(_: Any, x: Any, i: Any, y: Any, j: Any, z: Any, k: Any) -> Any:
+def _in_lanes(_: Any, x: Any, i: Any, y: Any, j: Any, z: Any, k: Any) -> Any:
     """``x[i] += y[j] * z[k]`` in every lane. LLVM will not vectorise rows that might overlap."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -36,6 +35,9 @@ def _multiply_add(_: Any, x: Any, i: Any, y: Any, j: Any, z: Any, k: Any) -> Any
         builder.store(builder.fadd(total, builder.fmul(a, b)), pointers[0], align=8)
 
     return numba.void(x, numba.intp, y, numba.intp, z, numba.intp), generate
+
+
+_multiply_add: Any = intrinsic(_in_lanes)
 
 
 def _compiled(function: Callable[..., None]) -> Callable[..., None]:

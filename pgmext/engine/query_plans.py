@@ -43,7 +43,7 @@ class QueryPlanner:
 
     def __init__(self, model: FactorModel, max_memory: float) -> None:
         self._model, self._max_memory = model, max_memory
-        self._planner = Planner(model.cards)
+        self._planner = Planner(model.cards, sweep=model.sweep)
         self.plan = lru_cache(maxsize=max(4, 2**12 // (len(model.scopes) + 1)))(self._plan)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -172,6 +172,12 @@ def test_a_diagnosis_network_of_high_treewidth_is_answered_in_full():
     assert result[disease]["True"] == pytest.approx(expected / total)
 
 
+def test_ten_positive_findings_that_share_many_causes_need_only_small_factors():
+    model, _, gates = diagnosis(500, 10, 150)
+    plan = px.ExactInference(model).plan("D0", dict.fromkeys(gates, "True"))
+    assert plan.largest_factor <= 2 ** (10 + 3)  # the chains, a step, its cause and the target
+
+
 def test_many_graded_findings_have_the_posteriors_of_their_full_cpds():
     model = mixed()
     strengths = {"G": {"mild": {"mild": 0.4}, "high": {"high": 0.5}}, "A": {"True": {"high": 0.3}}}
