@@ -44,3 +44,13 @@ def test_the_report_goes_to_its_own_file(cli, tmp_path):
     target, report = tmp_path / "gene.net", tmp_path / "report.txt"
     assert cli("convert", "gene", target, "--report", report) == (0, "", "")
     assert report.read_text() == f"Wrote {target} (variables: 3, edges: 2).\n"
+
+
+def test_converting_from_netica_names_the_findings_that_stay_behind(cli, tmp_path):
+    status, out, _ = cli("convert", INPUTS / "garden.dne", tmp_path / "garden.xdsl")
+    assert status == 0 and "no place for the findings saved on Wet" in " ".join(out.split())
+
+
+def test_netica_files_are_not_written(cli, tmp_path):
+    status, _, err = cli("convert", "gene", tmp_path / "gene.dne")
+    assert status == 2 and "Netica's format is only read" in err

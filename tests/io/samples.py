@@ -11,6 +11,12 @@ LABELLED = ["bif", "net", "xmlbif", "xdsl"]
 FORMATS = [*LABELLED, "uai"]
 
 
+def edited(file, name, old, new):
+    text = (INPUTS / name).read_text("utf-8")
+    assert old in text
+    return file(name.removeprefix("written/"), text.replace(old, new, 1))
+
+
 def hard_labels():
     """The network in ``inputs/written``: a child before its parents, and awkward labels."""
     states = [["<5", "(0.5, 1.0]", "very low"], [-1, None, ("a", 2.5)], ["é", 'say "%;"'], "tT"]

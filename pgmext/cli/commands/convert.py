@@ -21,13 +21,21 @@ def convert(
     report: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
 ) -> None:
     """Write a network in another file format."""
-    from pgmext.io import save_network
+    from pgmext.core import listing
+    from pgmext.io import read_evidence, save_network
+    from pgmext.io.networks.formats import is_netica
     from pgmext.report import Report, Sentence
     from pgmext.report.reportable import report_format
 
     if report and not format:
         report_format(report)  # refuse before anything is written
     model = open_network(network)
+    findings = read_evidence(network, model) if is_netica(network) else {}
     save_network(model, output)
     written = f"Wrote {output} (variables: {len(model):,}, edges: {len(model.edges):,})."
+    if findings:
+        written += (
+            f" It has no place for the findings saved on {listing(findings)}: "
+            f"give them to a command with --given {network}."
+        )
     show(Report([Sentence(written)]), format, report)

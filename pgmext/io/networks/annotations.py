@@ -31,14 +31,20 @@ _NOUNS = {"bounds": "interval bounds", "latent": "latent marks", "state_captions
 def read(
     shown: Mapping[str, Any],
     properties: Mapping[str, str],
-    names: tuple[str, ...],
+    name: str,
+    label: object,
     states: Sequence[str],
 ) -> Annotation | None:
-    """What a file says of a variable that goes by `names`, if anything.
+    """What a file says of a variable that it calls `name` and the model `label`, if anything.
 
     A tool's own field that makes no sense is passed over. A damaged property raises ValueError.
     """
-    fields = {key: value for key, value in shown.items() if value and value not in names}
+    fields = {key: value for key, value in shown.items() if value}
+    for key in "caption", "description":
+        if fields.get(key) in (name, str(label).strip()):  # as tools fill them in by default
+            del fields[key]
+    if not fields and PROPERTY not in properties:
+        return None
     if isinstance(position := fields.get("position"), str):
         fields["position"] = point(position)
     if "role" in fields:

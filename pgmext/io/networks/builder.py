@@ -8,7 +8,6 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from math import prod
 from typing import Any, NamedTuple, TypeVar
@@ -191,7 +190,13 @@ class NetworkBuilder:
                 "read_diagram, or solve it with pgmext decide FILE"
             )
             raise self.error(problem, self._variables[name].start)
-        network = self._build(Network, self._in_order("chance"), end)
+        names = self._in_order("chance")
+        graph = self._graph(names, end)
+        with np.errstate(all="ignore"):
+            try:
+                network = Network(cpds=[self._cpds[name].values for name in names], **graph)
+            except PgmextError:  # few files need mending, so the others are spared it
+                network = self._mended(names, lambda cpds: Network(cpds=cpds, **graph), end)
         if utilities := self._in_order("utility"):
             warnings.warn(
                 f"{self._path}: a Bayesian network has no utility nodes, so it leaves aside "
@@ -202,9 +207,18 @@ class NetworkBuilder:
 
     def diagram(self) -> Diagram:
         """The checked influence diagram of all the nodes."""
-        return self._build(Diagram, self._in_order("chance", "decision", "utility"), 0)
+        names = self._in_order("chance", "decision", "utility")
+        graph, kinds = self._graph(names, 0), [self._variables[name].kind for name in names]
+        gates: dict[Hashable, Gate] = {
+            name: x.values for name, x in self._cpds.items() if isinstance(x.values, Gate)
+        }
+        for name, cpd in expand(gates).items():
+            self._cpds[str(name)] = self._cpds[str(name)]._replace(values=cpd)
+        with np.errstate(all="ignore"):
+            return self._mended(names, lambda x: Diagram(kinds=kinds, arrays=x, **graph), 0)
 
     def scale(self, utility: str, weight: float) -> None:
+        """Multiply a utility's numbers."""
         cpd = self._cpds[utility]
         self._cpds[utility] = cpd._replace(values=weight * np.asarray(cpd.values))
 
@@ -212,46 +226,48 @@ class NetworkBuilder:
         names = (name for name, variable in self._variables.items() if variable.kind in kinds)
         return sorted(names, key=lambda name: _place(self._variables[name]))
 
-    def _build(self, make: type[_Built], names: list[str], end: int) -> _Built:
+    def _graph(self, names: list[str], end: int) -> dict[str, Any]:
+        """What a `Network` or `Diagram` takes beside its numbers."""
         if not names:
             raise self.error("expected at least one variable, found none", end)
         variables, states, annotated = zip(*map(self._labelled, names), strict=True)
-        notes = {v: annotation for v, annotation in enumerate(annotated) if annotation}
         codes = {name: code for code, name in enumerate(names)}
-        cpds = [self._cpds[name] for name in names]
-        parents = [[codes[parent] for parent in cpd.parents] for cpd in cpds]
-        arrays: list[Any] = [cpd.values for cpd in cpds]
-        kinds = [self._variables[name].kind for name in names]
-        empties = {}
-        with np.errstate(all="ignore"):
-            if make is Network:
-                with suppress(PgmextError):  # most files need no mending
-                    return make(variables, states, parents, arrays, self._name, notes)
-            for v, array in enumerate(arrays):
-                if kinds[v] == "utility":
-                    empties[v] = np.isnan(array[..., 0])
-                    arrays[v] = np.where(empties[v], 0, array[..., 0])
-                elif kinds[v] == "chance" and not isinstance(array, Gate):
-                    arrays[v], empties[v] = mend(array, self._normalise)
-                elif isinstance(array, Gate) and make is Diagram:
-                    (arrays[v],) = expand({names[v]: array}).values()
-            try:
-                nodes = (variables, states, *([kinds] if make is Diagram else []), parents, arrays)
-                built = make(*nodes, self._name, notes)
-            except PgmextError as error:
-                chance = [(c.start, arrays[v]) for v, c in enumerate(cpds) if kinds[v] == "chance"]
-                raise self.error(str(error), self._blame(chance, end)) from None
+        return {
+            "variables": variables,
+            "states": states,
+            "parents": [[codes[parent] for parent in self._cpds[name].parents] for name in names],
+            "name": self._name,
+            "annotations": {v: annotation for v, annotation in enumerate(annotated) if annotation},
+        }
+
+    def _mended(self, names: list[str], make: Callable[[list[Any]], _Built], end: int) -> _Built:
+        """`make` from the numbers as `mend` leaves them, if no empty ones would matter."""
+        arrays, empties = {}, {}
+        for name in names:
+            arrays[name] = values = self._cpds[name].values
+            if isinstance(values, Gate) or self.kind(name) == "decision":
+                continue
+            if self.kind(name) == "chance":
+                arrays[name], empties[name] = mend(values, self._normalise)
+            else:
+                empties[name] = np.isnan(values[..., 0])
+                arrays[name] = np.where(empties[name], 0, values[..., 0])
+        try:
+            built = make(list(arrays.values()))
+        except PgmextError as error:
+            raise self.error(str(error), self._blame(arrays, end)) from None
         network = built.network if isinstance(built, Diagram) else built
-        for v in (v for v in built.order if v in empties and empties[v].any()):
-            if (states_of_parents := first_possible(network, parents[v], empties[v])) is not None:
-                given = network.describe(dict(zip(parents[v], states_of_parents, strict=True)))
+        for v in built.order:
+            name, parents = names[v], built.parents[v]
+            if (case := first_possible(network, parents, empties.get(name))) is not None:
+                what, given = f"the utility {name!r}", network.describe(case)
                 what = (
-                    f"the utility {names[v]!r} at {given}"
-                    if kinds[v] == "utility"
-                    else conditional(variables[v], given)
+                    f"{what} at {given}"
+                    if self.kind(name) == "utility"
+                    else conditional(name, given)
                 )
                 problem = f"expected {what}, found it empty or zero, though that case can occur"
-                raise self.error(problem, cpds[v].start)
+                raise self.error(problem, self._cpds[name].start)
         return built
 
     def _labelled(self, name: str) -> tuple[Hashable, Sequence[Hashable], Annotation | None]:
@@ -265,14 +281,10 @@ class NetworkBuilder:
         (label,) = self._restore([name], properties.get(identifiers.NAME), start)
         states = self._restore(words, properties.get(identifiers.STATES), start)
         try:
-            shown = self._shown.get(name, {})
-            return (
-                label,
-                states,
-                annotations.read(shown, properties, (name, str(label), str(label).strip()), words),
-            )
+            annotation = annotations.read(self._shown.get(name, {}), properties, name, label, words)
         except ValueError:
             raise self.error(f"expected an annotation in {annotations.PROPERTY}", start) from None
+        return label, states, annotation
 
     def _restore(self, words: Sequence[str], value: str | None, start: int) -> Sequence[Hashable]:
         try:
@@ -281,14 +293,18 @@ class NetworkBuilder:
             problem = f"expected labels in the pgmext property, found {str(value)[:60]!r}"
             raise self.error(problem, start) from None
 
-    def _blame(self, cpds: Sequence[tuple[int, Floats | Gate]], end: int) -> int:
+    def _blame(self, arrays: Mapping[str, Floats | Gate], end: int) -> int:
         """The position of a CPD on a cycle, or else of the first with a bad distribution."""
         try:
             TopologicalSorter({name: cpd.parents for name, cpd in self._cpds.items()}).prepare()
         except CycleError as cycle:
             return self._cpds[cycle.args[1][0]].start
-        full = ((start, values) for start, values in cpds if not isinstance(values, Gate))
-        return next((start for start, values in full if not are_distributions(values)), end)
+        for name, cpd in arrays.items():
+            if self.kind(name) == "chance" and not (
+                isinstance(cpd, Gate) or are_distributions(cpd)
+            ):
+                return self._cpds[name].start
+        return end
 
 
 def _place(variable: _ParsedVariable) -> float:

@@ -5,6 +5,8 @@ together. Any numbers would then give the same answers, so it is made uniform, o
 shown that the author was right.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,13 +38,16 @@ def mend(cpd: Floats, normalise: bool) -> tuple[Floats, NDArray[np.bool_]]:
 
 
 def first_possible(
-    network: Network, variables: list[int], among: NDArray[np.bool_]
-) -> list[int] | None:
+    network: Network, variables: Sequence[int], among: NDArray[np.bool_] | None
+) -> dict[int, int] | None:
     """The first configuration of `variables` that is marked in `among` and can occur."""
+    if among is None or not among.any():
+        return None
     from pgmext.engine import Engine
 
     possible = among & (Engine(network).joint(variables, {}) > 0) if variables else among
-    return np.argwhere(possible)[0].tolist() if possible.any() else None
+    cases = np.argwhere(possible)[:1].tolist()
+    return dict(zip(variables, cases[0], strict=True)) if cases else None
 
 
 def format_distributions(cpd: Floats, separator: str = " ") -> list[str]:

@@ -27,7 +27,6 @@ _FORMATS = {
 _SUFFIXES = {end: format for format, (_, ends) in _FORMATS.items() for end in ends}
 _TEXT_READERS = {"bif": bif.read, "net": net.read, "netica": netica.read}
 _XML_READERS = {"bif": xmlbif.read, "smile": xdsl.read}
-_NETICA = (".dne", ".dnet")
 _FIRST_KEYWORD = re.compile(
     r"^[ \t]*+(?:(?P<bif>network|variable)|(?P<net>net|node|class)|(?P<uai>BAYES|MARKOV)"
     r"|(?P<netica>bnet))\b",
@@ -158,7 +157,7 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Any]:
     >>> read_evidence(path, gene)
     {'C': 'active', 'B': 'inactive'}
     """
-    if suffix(path) in _NETICA:
+    if is_netica(path):
         return netica.read_findings(path, _text(path), encode_model(model))
     return uai.read_evidence(path, model)
 
@@ -176,6 +175,10 @@ def load_diagram(path: FilePath) -> Diagram:
     return contents.diagram()
 
 
+def is_netica(path: FilePath) -> bool:
+    return suffix(path) in (".dne", ".dnet")
+
+
 def _text(path: FilePath) -> str:
     return decode(read_bytes(path, MAX_SIZE)).replace("\r\n", "\n").replace("\r", "\n")
 
@@ -191,7 +194,7 @@ def _read(path: FilePath) -> NetworkBuilder | Network:
     for what, (ending, opening) in _FOREIGN.items():
         if suffix(path) == ending or (opening and re.match(rf"(?:\s|//.*)*+{opening}", text)):
             raise ParseError(f"{_EXPECTED}, found {what}", path, 1)
-    format = "netica" if suffix(path) in _NETICA else _SUFFIXES.get(suffix(path))
+    format = "netica" if is_netica(path) else _SUFFIXES.get(suffix(path))
     if format not in (*_TEXT_READERS, "uai") and (keyword := _FIRST_KEYWORD.search(text)):
         format = keyword.lastgroup
     if format == "uai":
@@ -232,7 +235,7 @@ def network_format(path: FilePath) -> str:
     """
     if suffix(path) not in _SUFFIXES:
         problem = f"Cannot tell a network format from the name {str(path)!r}"
-        if suffix(path) in _NETICA:
+        if is_netica(path):
             problem = f"Cannot write {str(path)!r}, as Netica's format is only read"
         raise PgmextError(
             f"{problem}. End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."

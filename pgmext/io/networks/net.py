@@ -100,7 +100,7 @@ def _annotate(builder: NetworkBuilder, nodes: dict[str, _Attributes]) -> None:
     for (name, node), position in zip(nodes.items(), _flipped(positions.values()), strict=True):
         builder.annotate(
             name,
-            caption=_text(node, "label"),
+            caption=_text(node, "label").strip(),
             description=_text(node, "HR_Desc").replace("\\n", "\n"),
             position=position,
             bounds=_words(node, "state_values") if _text(node, "subtype") == "interval" else (),

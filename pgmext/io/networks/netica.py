@@ -29,7 +29,9 @@ from pgmext.io.networks.cursor import CLOSE, END, NOTHING, OPEN, STRING, TextCur
 from pgmext.io.networks.xml_tree import MAX_DEPTH
 from pgmext.io.source import FilePath
 
-MAX_STATES = 2**16  # where only their number is given
+# A few bytes can ask for any amount of either.
+MAX_STATES = 2**20  # given only by their number
+MAX_INHERITED = 2**24  # characters that nodes take from their classes
 
 _COMMENTS = re.compile(rf"{STRING}?|(//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))")
 _HEADER = token(r"bnet\s++(\w++)\s*+\{")
@@ -54,6 +56,8 @@ class _Block:
     def items(self, key: str) -> list[str]:
         """A list's items, of which any may be blank."""
         text = self.text(key).removeprefix("(").removesuffix(")").strip()
+        if key == "states":
+            text = text.removesuffix(",")
         return list(map(_unquoted, _ITEM.findall(" " + text))) if text else []
 
     def words(self, key: str) -> list[str]:
@@ -125,14 +129,27 @@ def _parse(path: FilePath, text: str) -> tuple[NetworkBuilder, list[_Block]]:
     net = _body(cursor, _Block(cursor.expect(_HEADER, "'bnet NAME {'")[1], 0), 1)
     cursor.expect(NOTHING, "the end of the file after its one bnet")
     builder.set_name(net.name, {}, 0)
-    nodes = (block for kind, block in net.blocks if kind in ("node", "param"))
-    return builder, [node for node in nodes if node.kind not in ("CONSTANT", "ASSUME")]
+    blocks = [block for kind, block in net.blocks if kind in ("node", "param")]
+    constants = {node.name for node in blocks if node.kind in ("CONSTANT", "ASSUME")}
+    nodes, states = [node for node in blocks if node.name not in constants], 0.0
+    for node in nodes:
+        if fixed := constants.intersection(node.words("parents")):
+            raise builder.refusal(
+                min(fixed), f"a constant, and a parent of {node.name!r}", node.start
+            )
+        states += max(0, as_number(node.text("numstates")) or 0)
+        _check_limit(cursor, node, states, MAX_STATES, "states")
+    return builder, nodes
+
+
+def _check_limit(cursor: TextCursor, block: _Block, count: float, limit: int, what: str) -> None:
+    if count > limit:
+        raise TooLargeError(f"{cursor.error(f'the limit is {limit:,} {what}', block.start)}.")
 
 
 def _body(cursor: TextCursor, block: _Block, depth: int) -> _Block:
-    if depth > MAX_DEPTH:
-        where = f"{cursor.path}, line {cursor.line(block.start)}"
-        raise TooLargeError(f"{where}: the limit is {MAX_DEPTH} levels of nesting.")
+    _check_limit(cursor, block, depth, MAX_DEPTH, "levels of nesting")
+    inherited = 0
     classes: dict[str, _Block] = {}
     while not cursor.match(CLOSE):
         if match := cursor.match(_FIELD):
@@ -148,6 +165,8 @@ def _body(cursor: TextCursor, block: _Block, depth: int) -> _Block:
             if name not in classes:
                 raise cursor.error(f"expected a defined class, found {name!r}", inner.start)
             inner.fields |= classes[name].fields
+            inherited += sum(len(match[0]) for match in classes[name].fields.values())
+            _check_limit(cursor, inner, inherited, MAX_INHERITED, "inherited characters")
         _body(cursor, inner, depth + 1)
         if match[1]:
             classes[inner.name] = inner
@@ -162,7 +181,9 @@ def _unquoted(text: str) -> str:
     if not (text := text.strip()).startswith('"'):
         return text
     escapes = {"n": "\n", "t": "\t", "r": "", "": ""}
-    return re.sub(r"\\(?:\n[ \t]*|(.))", lambda m: escapes.get(m[1] or "", m[1]), text[1:-1])
+    return re.sub(
+        r"\\(?:\n[ \t]*|(.))", lambda m: escapes.get(m[1] or "", m[1]), text[1:-1]
+    ).strip()
 
 
 def _states(builder: NetworkBuilder, node: _Block) -> list[str]:
@@ -173,13 +194,10 @@ def _states(builder: NetworkBuilder, node: _Block) -> list[str]:
             raise builder.refusal(node.name, "a continuous node without levels", node.start)
         ends = (sorted(pair, key=lambda end: as_number(end) or 0) for pair in pairwise(levels))
         levels = [low if low == high else f"{low} to {high}" for low, high in ends]
-    for names in (node.words("states"), node.items("statetitles"), levels):
+    for names in (node.items("states"), node.items("statetitles"), levels):
         if names and all(names):
             return names
-    if count.isdecimal() and float(count) > MAX_STATES:
-        excess = f"{node.name!r} passes the limit of {MAX_STATES:,} unnamed states"
-        raise TooLargeError(f"{builder.error(excess, node.start)}.")
-    card = int(count[-9:]) if count.isdecimal() else len(node.items("statetitles"))
+    card = int(float(count)) if count.isdecimal() else len(node.items("statetitles"))
     return [f"state{code}" for code in range(card)]
 
 
@@ -235,7 +253,7 @@ def _codes(builder: NetworkBuilder, node: _Block, key: str, words: list[str]) ->
     """The state that each word means: by its name, as ``#2``, or as a number among the levels."""
     states = _states(builder, node)
     codes = {f"#{code}": code for code in range(len(states))}
-    codes |= {name: code for code, name in enumerate(node.words("states"))}
+    codes |= {name: code for code, name in enumerate(node.items("states"))}
     numbers = {word: x for word in words if (x := as_number(word)) is not None}
     if numbers and node.text("levels"):
         levels = _numbers(builder, node, "levels").tolist()

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import pgmext as px
-from pgmext.io import load_network, read_evidence, write_evidence
+from pgmext.core import Network
+from pgmext.io import load_network, read_evidence, save_network, write_evidence
 from tests.io.samples import INPUTS, everything
 from tests.networks import gene
 
@@ -75,6 +76,32 @@ def test_quoted_bif_states_may_hold_punctuation(file):
 )
 def test_each_net_form_gives_the_same_table(text, file):
     assert load_network(file("a.net", text)).cpds[1].tolist() == WET
+
+
+def test_net_numbers_are_weights_as_in_hugin(file):
+    network = load_network(file("a.net", NET + "potential (Wet | Rain) { data = (90 10 1 4); }"))
+    assert network.given_cpds[1].tolist() == WET
+
+
+def test_an_entry_just_below_zero_is_rounding(file):
+    text = BIF + "probability ( Wet | Rain ) { (no) 0.9, 0.1; (yes) -1.2e-7, 1.0; }"
+    assert load_network(file("a.bif", text)).cpds[1].tolist() == [[0.9, 0.1], [0, 1]]
+
+
+@pytest.mark.parametrize("row", ["", "(yes) ;", "(yes) 0, 0;", "(yes) NaN, NaN;"])
+def test_a_distribution_that_cannot_occur_may_be_left_empty(row, file):
+    text = BIF.replace("0.8, 0.2", "1, 0") + f"probability (Wet | Rain) {{ (no) 0.9, 0.1; {row} }}"
+    assert load_network(file("a.bif", text)).cpds[1].tolist() == [[0.9, 0.1], [0.5, 0.5]]
+
+
+def test_wekas_quotes_are_not_part_of_a_state(reference_data):
+    network = load_network(reference_data / "networks" / "weka_iris.xml")
+    assert network.states[0] == ("(-inf-5.55]", "(5.55-6.15]", "(6.15-inf)")
+
+
+def test_quotes_in_a_file_of_our_own_are_part_of_a_state(tmp_path):
+    save_network(Network("A", [["'a'", "a"]], [()], [[1, 0]]), tmp_path / "a.xml")
+    assert load_network(tmp_path / "a.xml").states == (("'a'", "a"),)
 
 
 def test_an_empty_net_potential_is_uniform(file):

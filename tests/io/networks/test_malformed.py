@@ -8,19 +8,14 @@ from contextlib import suppress
 import pytest
 
 import pgmext as px
-from pgmext.io import load_network
+from pgmext.io import load_diagram, load_network, read_evidence
 from pgmext.io.networks import formats, xml_tree
-from tests.io.samples import FORMATS, INPUTS
+from tests.io.samples import FORMATS, INPUTS, edited
 
 BIF, NET, XDSL, UAI = "no-final-newline.bif", "comments.net", "deterministic.xdsl", "standard.uai"
-XMLBIF = "written/0.1.xmlbif"
-SAMPLES = [BIF, "default-row.bif", NET, XDSL, UAI, *(f"written/0.1.{end}" for end in FORMATS)]
-
-
-def edited(file, name, old, new):
-    text = (INPUTS / name).read_text("utf-8")
-    assert old in text
-    return file(name.removeprefix("written/"), text.replace(old, new, 1))
+XMLBIF, DNE = "written/0.1.xmlbif", "garden.dne"
+SAMPLES = [BIF, "default-row.bif", NET, XDSL, UAI, DNE, *(f"written/0.1.{end}" for end in FORMATS)]
+SAMPLES += ["annotated.net", *(f"umbrella.{end}" for end in ("dne", "net", "xdsl", "xml"))]
 
 
 @pytest.mark.parametrize(
@@ -63,6 +58,22 @@ def edited(file, name, old, new):
         (XMLBIF, "</BIF>", "<NETWORK/></BIF>", 2, "expected one <network> in <bif>, found 2"),
         (XMLBIF, "<NETWORK>", "<NETWORK><NODE/>", 3, "found <node>"),
         ("written/0.1.bif", "'x7': 7", "'x7': f()", 9, "expected labels in the pgmext property"),
+        (BIF, "0.4, 0.6", "-0.001, 1.001", 15, "holds the negative number -0.001"),
+        (BIF, "0.4, 0.6", "0, 0", 15, "expected P(Sprinkler), found it empty or zero"),
+        (NET, "(0.4 0.6)", "(-10 90)", 9, "holds the negative number"),
+        (DNE, "(0,    1)", "(0.1, 0.9)", 23, "P(Wet | Rain=2.5 to INFINITY, Cloud=no), found it"),
+        (DNE, "(0,    1)", "(O, 1)", 21, "expected a number, found 'O'"),
+        (DNE, "(0.8);", "(0.8)", 11, "expected ';' after the value of probs"),
+        (DNE, "(now, #1)", "(now, #2)", 33, "a state of 'Mow' (now, later), found '#2'"),
+        (DNE, "(now, #1)", "(now)", 33, "expected 2 states in the function table of 'Mow'"),
+        (DNE, "functable = (now, #1)", 'equation = "x"', 29, "found only an equation"),
+        (DNE, "functable = (now, #1);", "", 29, "expected a CPD for 'Mow'"),
+        (DNE, "levels = (0, 2.5, INFINITY);", "", 6, "'Rain' is a continuous node"),
+        (DNE, "(Wet);", "(Note);", 29, "'Note' is a constant, and a parent of 'Mow'"),
+        (DNE, "CONSTANT", "DISCONNECTED", 5, "'Note' is a disconnected node"),
+        (DNE, "(Wet);", "(Wet); delays = ((1));", 29, "'Mow' is linked over time"),
+        (DNE, "Cloud (Binary)", "Cloud (Other)", 16, "expected a defined class, found 'Other'"),
+        ("annotated.net", "'latent'", "'patent'", 18, "expected an annotation"),
         (UAI, "BAYES", "MARKOFF", 1, "expected BAYES or MARKOV"),
         (UAI, "3 0 1 2", "3 0 1 3", 7, "expected a variable from 0 to 2, found '3'"),
         (UAI, "3 0 1 2", "3 0 2 1", 4, "expected a CPD that ends in variable 2"),
@@ -78,9 +89,9 @@ def test_an_error_gives_the_file_the_line_and_the_cause(name, old, new, line, pr
     assert (error.value.file, error.value.line) == (str(path), line)
 
 
-@pytest.mark.parametrize("name", [BIF, NET, XDSL, XMLBIF])
+@pytest.mark.parametrize("name", [BIF, NET, XDSL, XMLBIF, DNE])
 def test_a_file_cut_anywhere_is_refused(name, file):
-    text = (INPUTS / name).read_text("utf-8").rstrip()
+    text = (INPUTS / name).read_text("utf-8").rstrip().removesuffix("};" if name == DNE else "")
     for end in range(0, len(text), 1 + len(text) // 300):
         with pytest.raises(px.ParseError, match=r"line \d+: expected"):
             load_network(file(name.removeprefix("written/"), text[:end]))
@@ -101,7 +112,7 @@ def mutated(content, rng):
     return b"".join(pieces)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*(has no CPD|leaves aside)")
 @pytest.mark.parametrize("trials", [150, pytest.param(5000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_mutated_file_gives_a_network_or_a_located_error(name, trials, file):
@@ -110,7 +121,8 @@ def test_a_mutated_file_gives_a_network_or_a_located_error(name, trials, file):
         path = file(name.removeprefix("written/"), mutated(content, rng))
         with suppress(px.TooLargeError):
             try:
-                read += bool(load_network(path))
+                network = load_diagram(path).network if "umbrella" in name else load_network(path)
+                read += bool(read_evidence(path, network) if name == DNE else network)
             except px.ParseError as error:
                 assert error.line >= 1
     assert 0 < read < trials
@@ -160,6 +172,24 @@ def test_a_huge_declared_table_is_refused_before_it_is_made(states, parents, lim
 def test_a_huge_declared_uai_variable_is_refused(file):
     with pytest.raises(px.TooLargeError, match="entries"):
         load_network(file("a.uai", "BAYES 1 99999999999 1 1 0 99999999999 1"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "format"),
+    [
+        ("a.dsl", "", "GeNIe's old DSL"),
+        ("a.net", "net Garden\n{\n node Rain\n { TYPE = CPT; }; };", "GeNIe's old DSL"),
+        ("a.txt", '// saved\nbelief network "a"\nnode A { }', "Microsoft's DSC"),
+        ("a.neta", b"\x00\x01\xfe", "Netica's binary"),
+        ("a.net", "*Vertices 3", "a Pajek graph"),
+        ("a.xml", '<xbifns:XMLBIF xmlns:xbifns="x" version="0.6"/>', "UnBBayes' XML"),
+        ("a.xml", '<BIF VERSION="0.4"><HEADER/><NETWORK/></BIF>', "UnBBayes' XML"),
+        ("a.xml", '<BIF VERSION="0.2"/>', "XMLBIF 0.2"),
+    ],
+)
+def test_a_format_that_is_not_read_is_refused_by_its_name(name, text, format, file):
+    with pytest.raises(px.ParseError, match=f"found {format}"):
+        load_network(file(name, text))
 
 
 def test_a_file_in_no_known_format_is_refused():
