@@ -5,7 +5,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmext.bridge.annotations import ANNOTATION, STATES
 
 
-class AnnotatedBayesianNetwork(DiscreteBayesianNetwork):  # type: ignore[misc]
+class AnnotatedBayesianNetwork(DiscreteBayesianNetwork):
     """A `DiscreteBayesianNetwork` in all but `copy`, where pgmpy drops node attributes."""
 
     def copy(self) -> "AnnotatedBayesianNetwork":

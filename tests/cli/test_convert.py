@@ -54,3 +54,8 @@ def test_converting_from_netica_names_the_findings_that_stay_behind(cli, tmp_pat
 def test_netica_files_are_not_written(cli, tmp_path):
     status, _, err = cli("convert", "gene", tmp_path / "gene.dne")
     assert status == 2 and "Netica's format is only read" in err
+
+
+def test_an_undirected_edge_counts_once(cli, file, tmp_path):
+    source = file("a.uai", "MARKOV 2 2 2 1 2 0 1 4 1 2 3 4")
+    assert "edges: 1)" in " ".join(cli("convert", source, tmp_path / "b.uai")[1].split())

@@ -32,7 +32,8 @@ def convert(
     model = open_network(network)
     findings = read_evidence(network, model) if is_netica(network) else {}
     save_network(model, output)
-    written = f"Wrote {output} (variables: {len(model):,}, edges: {len(model.edges):,})."
+    edges = len(model.edges) if model.directed else len(model.edges) // 2
+    written = f"Wrote {output} (variables: {len(model):,}, edges: {edges:,})."
     if findings:
         written += (
             f" It has no place for the findings saved on {listing(findings)}: "

@@ -39,9 +39,9 @@ def read(
 
     A tool's own field that makes no sense is passed over. A damaged property raises ValueError.
     """
-    fields = {key: value for key, value in shown.items() if value}
-    for key in "caption", "description":
-        if fields.get(key) in (name, str(label).strip()):  # as tools fill them in by default
+    fields = dict(shown)
+    for key in fields.keys() & {"caption", "description"}:
+        if fields[key] in (name, str(label).strip()):  # as tools fill them in by default
             del fields[key]
     if not fields and PROPERTY not in properties:
         return None

@@ -31,7 +31,6 @@ from pgmext.core import (
 from pgmext.core.network import expand
 from pgmext.io.networks import annotations, identifiers
 from pgmext.io.networks.distributions import are_distributions, first_possible, mend
-from pgmext.io.networks.distributions import format_distributions as format_distributions
 from pgmext.io.source import FilePath
 
 MAX_ENTRIES = 2**25  # in all CPDs together; the largest standard network has 547,158
@@ -73,6 +72,7 @@ class NetworkBuilder:
         self._name = ""
         self._variables: dict[str, _ParsedVariable] = {}
         self._cpds: dict[str, _ParsedCpd] = {}
+        self._utilities: set[str] = set()
         self._entries = 0
 
     def error(self, problem: str, start: int) -> ParseError:
@@ -109,6 +109,7 @@ class NetworkBuilder:
             raise self.error(f"expected one declaration of {name!r}, found a second", start)
         if kind == "utility":
             states = [""]
+            self._utilities.add(name)
         if not states:
             raise self.error(f"expected the states of {name!r}, found none", start)
         if len(set(states)) < len(states):
@@ -120,7 +121,7 @@ class NetworkBuilder:
 
     def annotate(self, name: str, **fields: Any) -> None:
         """Take fields of a variable's `Annotation`, with numbers as the file's words."""
-        self._shown[name] = fields
+        self._shown[name] = {key: value for key, value in fields.items() if value}
 
     def kind(self, name: str) -> NodeKind | None:
         return self._variables[name].kind if name in self._variables else None
@@ -146,8 +147,8 @@ class NetworkBuilder:
         shape = tuple(len(self.states(member, start)) for member in (*parents, name))
         if len(set(parents)) < len(parents):
             raise self.error(f"expected distinct parents of {name!r}, found one twice", start)
-        if utilities := [parent for parent in parents if self.kind(parent) == "utility"]:
-            raise self.error(f"the utility {utilities[0]!r} cannot be a parent of {name!r}", start)
+        if utilities := self._utilities.intersection(parents):
+            raise self.error(f"the utility {min(utilities)!r} cannot be a parent", start)
         # A step in a gate's chain has two axes for the child.
         self.check_limits(name, (sum(shape), shape[-1], shape[-1]) if compact else shape, start)
         return shape
@@ -184,7 +185,7 @@ class NetworkBuilder:
 
     def network(self, end: int = 0) -> Network:
         """The checked network of the chance nodes, once the file has been read to its `end`."""
-        for name in self._in_order("decision"):
+        for name in self._in_order("decision")[:1]:
             problem = (
                 f"{name!r} is a decision node, so this is an influence diagram. Open it with "
                 "read_diagram, or solve it with pgmext decide FILE"

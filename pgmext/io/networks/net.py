@@ -12,6 +12,7 @@ A distribution need not sum to one, and positions count upwards.
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _ID = r'[^\s"(){}|;=:,]++'
 
 _COMMENTS = re.compile(rf"{STRING}?|(%[^\n]*+)")
 _WORD = re.compile(rf'{STRING}|[^\s(),"]+')
+_ESCAPE = re.compile(r'\\(["\\])')
 _HEADER = token(rf"net\s*+\{{|class\s++({_ID})\s*+\{{")
 _NODE = token(
     rf"((?:(?:discrete|continuous)\s++)?(?:node|decision|utility|function)|instance|temporal)"
@@ -52,7 +54,7 @@ class _Attribute(NamedTuple):
 
     def words(self) -> list[str]:
         words = _WORD.findall(self.text)
-        return [re.sub(r'\\(["\\])', r"\1", w[1:-1]) if w[0] == '"' else w for w in words]
+        return [_ESCAPE.sub(itemgetter(1), w[1:-1]) if w[0] == '"' else w for w in words]
 
 
 _Attributes = dict[str, _Attribute]
@@ -96,8 +98,8 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
 
 
 def _annotate(builder: NetworkBuilder, nodes: dict[str, _Attributes]) -> None:
-    positions = {name: annotations.point(_text(nodes[name], "position")) for name in nodes}
-    for (name, node), position in zip(nodes.items(), _flipped(positions.values()), strict=True):
+    positions = [annotations.point(_text(node, "position")) for node in nodes.values()]
+    for (name, node), position in zip(nodes.items(), _flipped(positions), strict=True):
         builder.annotate(
             name,
             caption=_text(node, "label").strip(),

@@ -102,7 +102,7 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
 def read_findings(path: FilePath, text: str, network: Network) -> dict[Hashable, Any]:
     """The findings saved in a file. A negative finding is a likelihood of zeros and ones."""
     builder, nodes = _parse(path, text)
-    findings = {}
+    findings: dict[Hashable, Any] = {}
     for node in nodes:
         key = next((key for key in ("evidence", "likelihood", "value") if node.text(key)), None)
         if key is None or node.kind == "UTILITY":

@@ -19,7 +19,7 @@ def read(root: XmlElement) -> dict[str, dict[str, str]]:
         for group in groups:
             groups += group.all("submodel")
             for node in group.all("node"):
-                parts = {child.tag: child.text for child in node.all("name", "comment", "position")}
+                parts = {child.tag: child.text for child in node.children if child.pieces}
                 drawn[node.attributes.get("id", "")] = {
                     "caption": parts.get("name", ""),
                     "description": parts.get("comment", "").replace("\\n", "\n"),

@@ -148,6 +148,13 @@ def test_a_refit_that_sorts_the_states_keeps_what_each_means():
     assert [network.state(0, label) for label in ("Fever", 39, 36)] == [0, 0, 1]
 
 
+def test_a_refit_by_pgmext_keeps_the_annotations():
+    model = to_model(clinic())
+    model.latents = set()
+    data = pd.DataFrame({"Node1": ["low", "high"], "Node2": ["yes", "no"]})
+    assert as_network(model.fit(data, px.PriorCountEstimator())).annotation(0) == HEAT
+
+
 @pytest.mark.parametrize(
     "fields", [{"role": "boss"}, {"position": (1,)}, {"bounds": (0, 2, 1)}, {"caption": 1}]
 )
