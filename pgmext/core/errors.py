@@ -1,6 +1,7 @@
 """The errors that users can meet."""
 
 from os import PathLike
+from typing import Any
 
 
 class PgmextError(ValueError):
@@ -16,6 +17,14 @@ class PgmextError(ValueError):
 class ImpossibleEvidenceError(PgmextError):
     """The evidence has probability zero, so nothing can be conditioned on it.
 
+    Attributes
+    ----------
+    conflict : dict or None
+        Findings that cannot hold together, though any fewer of them can. `explain` looks for them;
+        a bare query does not, and leaves None.
+    smallest : bool
+        Whether it was proved that no smaller set among all the findings is impossible.
+
     Examples
     --------
     >>> import pgmext as px
@@ -23,6 +32,9 @@ class ImpossibleEvidenceError(PgmextError):
     Traceback (most recent call last):
     pgmext.core.errors.ImpossibleEvidenceError: The evidence has probability zero...
     """
+
+    conflict: dict[Any, Any] | None = None
+    smallest: bool = False
 
 
 class TooLargeError(PgmextError):

@@ -57,6 +57,8 @@ class Step:
             return f"{self.node} is observed"
         if not self.collider:
             return f"{self.node} is not observed"
+        if self.opened_by == self.node:
+            return f"{self.node} has a finding"
         if self.blocks:
             return f"neither {self.node} nor a descendant is observed"
         return f"{self.node}'s descendant {self.opened_by} is observed"
@@ -86,7 +88,7 @@ class Path:
 
     def spell(self, width: int) -> str:
         """The path in about `width` characters. Its ends and a deciding node always show."""
-        last = len(self.steps) + 1
+        last = len(self.nodes) - 1
         deciding = [
             place
             for place, step in enumerate(self.steps, 1)
@@ -138,6 +140,8 @@ class Conditioned:
     ----------
     dag : Dag
     given : iterable of int
+    weighed : iterable of int
+        Those whose finding is a set or a likelihood. They open colliders and block nothing.
 
     Examples
     --------
@@ -148,10 +152,11 @@ class Conditioned:
     'A → C ← B is blocked at C (head-to-head, no evidence at or below it)'
     """
 
-    def __init__(self, dag: Dag, given: Iterable[int]) -> None:
+    def __init__(self, dag: Dag, given: Iterable[int], weighed: Iterable[int] = ()) -> None:
         self.dag = dag
         queue = list(given)
         self.given = frozenset(queue)
+        queue += weighed
         self._openers = {v: v for v in queue}  # each variable's nearest observed descendant
         self._towards_opener = {}
         for v in queue:
@@ -173,17 +178,9 @@ class Conditioned:
         route = self.open_route(sources, targets)
         return self.trace(route) if route else None
 
-    def paths_to_findings(self, source: int) -> dict[int, Path]:
-        """A shortest open path to each observed variable that has one, given the others."""
-        paths = {}
-        for route in self._open.shortest_paths([source], self.given):
-            finding, path = route[-1], self.trace(route)
-            if any(step.opened_by == path.nodes[-1] for step in path.colliders):
-                # A finding cannot open its own path.
-                others = Conditioned(self.dag, sorted(self.given - {finding}))
-                path = others.open_path([source], [finding]) or path
-            paths[finding] = path
-        return paths
+    def reach(self, sources: Iterable[int]) -> set[int]:
+        """`sources`, and each variable with an open path to one, given the other findings."""
+        return {position >> 1 for position, _ in self._open.spread(sources)}
 
     def open_paths(self, sources: Collection[int], targets: Collection[int]) -> Iterator[Path]:
         """Every open path, shortest first. No inner node is a source or a target."""
@@ -243,5 +240,4 @@ def d_connected(dag: Dag, sources: Iterable[int], given: Iterable[int] = ()) -> 
     ({0, 2}, {0, 1, 2})
     """
     observed = set(given)
-    walk = BayesBall(dag, observed, dag.ancestors(observed)).spread(set(sources) - observed)
-    return {position >> 1 for position, _ in walk}
+    return Conditioned(dag, observed).reach(set(sources) - observed)

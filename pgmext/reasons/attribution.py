@@ -1,28 +1,43 @@
-"""What each finding did to a target: in the order given, and with all the others known.
+"""What each finding did to a target.
 
-Findings interact, so "the effect of a finding" has no one value. It is measured here twice: as the
-change when it joins the earlier findings, and as the change when it alone is left out. Each subset
-of the findings is a row of one batch.
-
-References
-----------
-H. J. Suermondt (1992), Explanation in Bayesian belief networks.
+Findings interact, so "the effect of a finding" has no one value. It is measured three ways: as the
+change when it joins the earlier findings, as the change when it joins all the others, and as its
+share, which is the mean over every order. What depends on no order is computed with the findings
+sorted, so that not even its rounding does.
 """
 
+from __future__ import annotations
+
 import math
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from pgmext.core import Evidence, Floats
-from pgmext.engine import Batch, Engine
+from pgmext.core import Evidence, Floats, Query
+from pgmext.engine import Engine
 from pgmext.graph import Conditioned, Path
-from pgmext.reasons.beliefs import Distribution, posterior, requisite, weight
+from pgmext.reasons.beliefs import (
+    ROUNDING,
+    Distribution,
+    bearing_on,
+    conditioned,
+    posterior,
+    requisite,
+    shift,
+    weight,
+)
+from pgmext.reasons.carriers import Carriers, CarryingPath
+from pgmext.reasons.cases import Case
+from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.intercausal import ExplainingAway, weigh_rival
+from pgmext.reasons.shapley import shapley_values
+from pgmext.report.jsonable import jsonable, public_fields
 
-_RIVALS = 10  # the strongest findings are tried as rivals
+FEW = 10  # so many findings are read step by step, and so many are tried as rivals
 _DETOURS = 20  # open paths searched for one through a common effect
 _SLIGHT = 0.01  # a rival that changes less than this share of the effect's work is not reported
 
@@ -33,120 +48,213 @@ class FindingEffect:
 
     Attributes
     ----------
-    variable, state : hashable
-    so_far : dict
-        The target's distribution given this finding and the earlier ones.
+    variable : hashable
+    state : hashable, list or dict
+        The finding: a state, the states that it allows, or a likelihood by state.
+    share, share_error : float
+        Its Shapley value, and how far sampling may have left that out; zero if it is exact.
+    probability : float
+        Of the finding, given the others. A likelihood is scaled to a largest weight of one.
     without : dict
         The target's distribution given all the other findings.
-    change : float
-        The change in probability when the finding is added to the earlier ones.
     contribution : float
         The change in probability when it is added to all the others.
     weight : float
-        That last change in log odds: the weight of evidence.
+        That change in log odds: the weight of evidence.
     separated : bool
         Whether the other findings d-separate it from the target.
-    path : Path or None
-        A shortest open path from the target, given the other findings.
+    can_matter : bool
+        Whether some of the other findings, or none, would leave it a path to the target.
     """
 
     variable: Hashable
-    state: Hashable
-    so_far: Distribution
+    state: Any
+    share: float
+    share_error: float
+    probability: float
     without: Distribution
-    change: float
     contribution: float
     weight: float
     separated: bool
-    path: Path | None
+    can_matter: bool
+    _attribution: Attribution = field(repr=False, compare=False)
+    _index: int = field(repr=False, compare=False)
 
-    def strength(self, prior: float) -> float:
-        """The largest of its two changes and the change that its weight would make to `prior`.
+    @property
+    def so_far(self) -> Distribution:
+        """The target's distribution given this finding and the earlier ones."""
+        return self._attribution.by_state(self._attribution.stages[self._index + 1])
 
-        The third still tells findings apart when the others leave no doubt.
-        """
-        odds = prior * math.exp(max(-700, min(self.weight, 700)))
-        alone = odds / (odds + (1 - prior)) - prior
-        return max(abs(self.change), abs(self.contribution), abs(alone))
+    @property
+    def change(self) -> float:
+        """The change in probability when the finding is added to the earlier ones."""
+        before, after = self._attribution.stages[self._index : self._index + 2]
+        state = self._attribution.state
+        return float(after[state] - before[state]) if weight(before, after, state) else 0.0
+
+    @cached_property
+    def paths(self) -> list[CarryingPath]:
+        """Up to three that carry its `weight` or, if it has none, what it does alone."""
+        if not (self.weight or self.share):
+            return []
+        return self._attribution.carriers.paths(self._code, alone=not self.weight)
+
+    @cached_property
+    def path(self) -> Path | None:
+        """The open path from the target that carries most, or a shortest if none carries any."""
+        return None if self.separated else self.route
+
+    @cached_property
+    def route(self) -> Path | None:
+        """`path`, or else the blocked one that says most about the finding."""
+        if self.paths and (self.separated or self.paths[0].path.open):
+            return self.paths[0].path
+        target, others = self._attribution.target, self._attribution.without(self._code)
+        if self._code == target:
+            return self._attribution.carriers.paths(target)[0].path
+        return next(others.paths([target], [self._code]), None)
+
+    @property
+    def _code(self) -> int:
+        return self._attribution.engine.network.variable(self.variable)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every attribute, ready for strict JSON."""
+        lazy = {name: getattr(self, name) for name in ("so_far", "change", "path", "paths")}
+        return jsonable(public_fields(self) | lazy)
 
 
-@dataclass(frozen=True)
-class BeliefHistory:
-    """A target's distributions as the findings come in, and with each left out.
+class Attribution:
+    """The numbers behind an explanation, in codes. Those that a report may not need wait."""
 
-    Attributes
-    ----------
-    stages : ndarray of shape (findings + 1, states)
-        The prior, and then the posterior after each finding.
-    without : ndarray of shape (findings, states)
-    paths : dict
-        An open path for each finding that has one.
-    log_probability_apart : float
-        What the evidence's would be if the findings were independent.
-    """
+    def __init__(self, engine: Engine, query: Query) -> None:
+        network = engine.network
+        self.engine, self.query, self.target = engine, query, query.target
+        order = sorted(query.evidence, key=lambda v: (str(network.variables[v]), v))
+        self.evidence = {v: query.evidence[v] for v in order}
+        self.case = Case(engine, self.target, self.evidence.items())
+        self.logs, self.logs_without = self.case.leave_one_out()
+        if self.logs.max() == -math.inf:
+            raise narrow_conflict(engine, self.evidence, query.settings)
+        self.bearing = bearing_on(network, self.target, self.evidence, query.do)
+        self.posterior = _normalised(self.logs)
+        informed = not self.bearing.isdisjoint(order)
+        self.prior = self.case.priors[self.case.target] if informed else self.posterior
+        rise = self.posterior - self.prior
+        rise[rise <= ROUNDING * self.prior] = 0
+        self.state = query.states.get(
+            self.target, int((rise >= rise.max() * (1 - ROUNDING)).argmax())
+        )
+        self.carriers = Carriers(self.case, query, self.evidence, self.state, self.bearing)
 
-    engine: Engine
-    target: int
-    evidence: Evidence
-    stages: Floats
-    without: Floats
-    paths: dict[int, Path]
-    log_probability_apart: float
+    @property
+    def log_probability(self) -> float:
+        """log P(evidence), with each likelihood as it was given."""
+        scales = (math.log(f.max()) for f in self.evidence.values() if isinstance(f, np.ndarray))
+        return self._log_total + math.fsum(scales)
 
-    def findings(self, state: int) -> list[FindingEffect]:
-        """Each finding, in the order given, with its effect on `state` of the target."""
-        network, final = self.engine.network, self.stages[-1]
-        states = network.states[self.target]
+    @property
+    def conflict(self) -> float:
+        """log(∏ P(finding) / P(evidence))."""
+        chances = (self.case.priors[v][state] for v, state in self.case.observed.items())
+        return math.fsum(math.log(max(p, math.ulp(0))) for p in chances) - self._log_total
 
-        def change(before: Floats, after: Floats) -> float:
-            return float(after[state] - before[state]) if weight(before, after, state) else 0.0
+    @cached_property
+    def _log_total(self) -> float:
+        return float(np.logaddexp.reduce(self.logs)) if self.evidence else 0.0
 
-        return [
-            FindingEffect(
-                variable=network.variables[v],
-                state=network.states[v][observed],
-                so_far=dict(zip(states, self.stages[index + 1].tolist(), strict=True)),
-                without=dict(zip(states, self.without[index].tolist(), strict=True)),
-                change=change(self.stages[index], self.stages[index + 1]),
-                contribution=change(self.without[index], final),
-                weight=weight(self.without[index], final, state),
-                separated=v not in self.paths,
-                path=self.paths.get(v),
+    @cached_property
+    def stages(self) -> Floats:
+        """The prior, and then the posterior after each finding in the order given."""
+        observed = dict(zip(self.evidence, self.case.observed.items(), strict=True))
+        matter = [v for v in self.query.evidence if v in self.bearing]
+        stages = [self.prior, self.posterior]
+        if len(matter) > 1:
+            earlier, findings = (
+                np.tri(len(matter) - 1, len(matter), 0, bool),
+                map(observed.get, matter),
             )
-            for index, (v, observed) in enumerate(self.evidence.items())
-        ]
+            stages[1:1] = self.case.batch.subsets(dict(findings), earlier, self.case.target)[1].T
+        return np.array(stages)[np.cumsum([0, *(v in self.bearing for v in self.query.evidence)])]
 
-    def pairs(self, state: int) -> list[ExplainingAway]:
+    def by_state(self, distribution: Floats) -> Distribution:
+        states = self.engine.network.states[self.target]
+        return dict(zip(states, distribution.tolist(), strict=True))
+
+    def without(self, finding: int) -> Conditioned:
+        """The graph given the other findings."""
+        others = {v: other for v, other in self.evidence.items() if v != finding}
+        return conditioned(self.engine.network, others, self.query.do)
+
+    def findings(self, tolerance: float | None) -> list[FindingEffect]:
+        """Each finding's effect, in the order given."""
+        network, target, state = self.engine.network, self.target, self.state
+        matter = {v: finding for v, finding in self.evidence.items() if v in self.bearing}
+        rise = self.posterior[state] - self.prior[state]
+        estimates = shapley_values(self.engine, target, state, matter, rise, tolerance)
+        shares, errors = (dict(zip(matter, array.tolist(), strict=True)) for array in estimates)
+        connected = conditioned(network, self.evidence, self.query.do).reach([target])
+        logs = np.vstack([self.logs, self.logs_without])
+        rest = np.logaddexp.reduce(np.delete(logs, state, axis=1), axis=1, initial=-np.inf)
+        log_odds = (logs[:, state] - rest).tolist()
+        chances = np.exp(np.minimum(self._log_total - np.logaddexp.reduce(logs, axis=1), 0))
+        beliefs, rows = _normalised(logs), {v: row for row, v in enumerate(self.evidence, 1)}
+        effects = []
+        for v, (name, finding) in zip(
+            self.query.evidence, self.query.findings.items(), strict=True
+        ):
+            without = beliefs[rows[v]] if v in connected else self.posterior
+            moved = shift(log_odds[rows[v]], log_odds[0]) if v in connected else 0.0
+            effect = FindingEffect(
+                variable=name,
+                state=finding,
+                share=shares.get(v, 0.0),
+                share_error=errors.get(v, 0.0),
+                probability=float(chances[rows[v]]),
+                without=self.by_state(without),
+                contribution=float(self.posterior[state] - without[state]) if moved else 0.0,
+                weight=moved,
+                separated=v not in connected,
+                can_matter=v in matter,
+                _attribution=self,
+                _index=len(effects),
+            )
+            effects.append(effect)
+        return effects
+
+    def pairs(self, strongest: Sequence[FindingEffect]) -> list[ExplainingAway]:
         """The findings that act on the target as rival causes, strongest first.
 
-        Each is judged where it moves the target more: after the earlier findings, or after all.
+        Of a few findings, each is judged where it moves the target more: after the earlier ones,
+        or after all. Of many, only after all.
         """
-        items = list(self.evidence.items())
-        in_order = np.abs(np.diff(self.stages, axis=0)).sum(axis=1)
-        left_out = np.abs(self.without - self.stages[-1]).sum(axis=1)
+        few, given = len(strongest) <= FEW, list(self.query.evidence.items())
         pairs: list[ExplainingAway] = []
-        for index in np.argsort(-np.maximum(in_order, left_out), kind="stable")[:_RIVALS]:
-            rival, earlier, later = dict([items[index]]), items[:index], items[index + 1 :]
-            contexts = [earlier + later, earlier] if later else [earlier]
-            if in_order[index] > left_out[index]:
-                contexts.reverse()
-            tried = (self._pair(state, rival, dict(context)) for context in contexts)
+        for finding in strongest[:FEW]:
+            rival = finding._code
+            if rival == self.target or not (finding.share or finding.weight):
+                continue
+            contexts = [{v: f for v, f in (given if few else self.evidence.items()) if v != rival}]
+            if few and finding._index < len(given) - 1:
+                first = abs(finding.change) > abs(finding.contribution)
+                contexts.insert(0 if first else 1, dict(given[: finding._index]))
+            tried = (self._pair({rival: self.evidence[rival]}, context) for context in contexts)
             pairs += islice((pair for pair in tried if pair is not None), 1)
         return sorted(pairs, key=lambda pair: -abs(pair.change))
 
     def _common_effect(self, rival: int, context: Evidence) -> set[int]:
         """The lone collider of an open path to `rival`, if any, with its descendants."""
         network = self.engine.network
-        paths = Conditioned(network, context).open_paths([self.target], [rival])
+        paths = conditioned(network, context, self.query.do).open_paths([self.target], [rival])
         for path in islice(paths, _DETOURS):
             if len(path.colliders) == 1:
                 below = network.descendants([network.variable(path.colliders[0].node)])
                 if rival not in below:
-                    return below
+                    return below - {self.target}
         return set()
 
-    def _pair(self, state: int, rival: Evidence, context: Evidence) -> ExplainingAway | None:
-        engine, network, target = self.engine, self.engine.network, self.target
+    def _pair(self, rival: Evidence, context: Evidence) -> ExplainingAway | None:
+        engine, network, target, state = self.engine, self.engine.network, self.target, self.state
         below = self._common_effect(next(iter(rival)), context)
         if not below:
             return None
@@ -164,21 +272,11 @@ class BeliefHistory:
         rise, shift = (given_effect - prior)[state], (given_both - given_effect)[state]
         owed_to_effect = moved != 0 and anyway / moved < 0.5
         if owed_to_effect and weight(prior, given_effect, state) and abs(shift) > _SLIGHT * rise:
-            return weigh_rival(engine, {target: state}, effect, rival, background)
+            return weigh_rival(engine, {target: state}, effect, rival, background, self.query.do)
         return None
 
 
-def follow(engine: Engine, target: int, evidence: Evidence) -> BeliefHistory:
-    """Follow `target` through `evidence`, which is known to be possible."""
-    network, count = engine.network, len(evidence)
-    paths = Conditioned(network, evidence).paths_to_findings(target)
-    matters = np.array([v in paths for v in evidence], bool)
-    alone = np.eye(count, dtype=bool)
-    batch = Batch(engine)
-
-    in_order = np.tri(count + 1, count, -1, bool)
-    posteriors = batch.subsets(evidence, np.vstack([in_order, ~alone[matters]]), target)[1].T
-    without = np.tile(posteriors[count], (count, 1))
-    without[matters] = posteriors[count + 1 :]
-    apart = math.fsum(batch.subsets(evidence, alone, None)[0])
-    return BeliefHistory(engine, target, evidence, posteriors[: count + 1], without, paths, apart)
+def _normalised(logs: Floats) -> Floats:
+    """Distributions along the last axis, from their unnormalised logarithms."""
+    weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)

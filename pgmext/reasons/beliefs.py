@@ -9,14 +9,14 @@ I. J. Good (1950), Probability and the weighing of evidence.
 """
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import TypeAlias
 
 import numpy as np
 
-from pgmext.core import Evidence, Floats, Network
+from pgmext.core import Evidence, Floats, Network, observed_states
 from pgmext.engine import Engine
-from pgmext.graph import d_connected
+from pgmext.graph import Conditioned
 
 Assignment: TypeAlias = dict[Hashable, Hashable]
 Distribution: TypeAlias = dict[Hashable, float]
@@ -24,10 +24,30 @@ Distribution: TypeAlias = dict[Hashable, float]
 ROUNDING = 1e-9  # odds that differ by a smaller share are the same
 
 
-def requisite(network: Network, variables: list[int], evidence: Evidence) -> dict[int, int]:
+def likelihood(network: Network, v: int, finding: int | Floats) -> Floats:
+    """Any finding as a weight for each state, the largest of them one."""
+    if isinstance(finding, np.ndarray):
+        return finding / finding.max()
+    return 1.0 * (np.arange(network.cards[v]) == finding)
+
+
+def conditioned(network: Network, evidence: Evidence, do: Iterable[int] = ()) -> Conditioned:
+    """The graph as `evidence` and an intervention leave it."""
+    observed = observed_states(evidence)
+    return Conditioned(network, [*sorted(observed), *do], sorted(evidence.keys() - observed))
+
+
+def requisite(network: Network, variables: list[int], evidence: Evidence) -> Evidence:
     """The findings that the posterior of `variables` depends on, if `evidence` is possible."""
-    connected = d_connected(network, variables, evidence)
-    return {v: state for v, state in evidence.items() if v in connected}
+    graph = conditioned(network, evidence)
+    connected = graph.reach(set(variables) - graph.given)
+    return {v: finding for v, finding in evidence.items() if v in connected}
+
+
+def bearing_on(network: Network, target: int, evidence: Evidence, do: Evidence) -> set[int]:
+    """The variables that some subset of `evidence` connects to `target`, barren ones aside."""
+    ancestors = network.ancestors([target, *evidence])
+    return (Conditioned(network, do, ancestors).reach([target]) & ancestors) - do.keys()
 
 
 def posterior(engine: Engine, v: int, evidence: Evidence) -> Floats:

@@ -2,39 +2,25 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from pgmext.core import conditional, encode_query, listing
-from pgmext.engine import Engine, ModelOrEngine, as_engine
-from pgmext.graph import Conditioned, Path
-from pgmext.reasons.attribution import FindingEffect, follow
-from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, likeliest
+from pgmext.core import PgmextError
+from pgmext.engine import ModelOrEngine, prepare
+from pgmext.reasons.attribution import FEW, Attribution, FindingEffect
+from pgmext.reasons.beliefs import Assignment, Distribution
 from pgmext.reasons.intercausal import ExplainingAway
-from pgmext.reasons.pictures import draw_beliefs
-from pgmext.reasons.wording import spell_findings
-from pgmext.report import (
-    Bar,
-    Block,
-    Figure,
-    Heading,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
-    format_probability,
-)
+from pgmext.reasons.narration import Narration
+from pgmext.reasons.pictures import EdgeShare, draw_beliefs, draw_waterfall
+from pgmext.report import Report, Reportable
+from pgmext.report.jsonable import jsonable
 
 if TYPE_CHECKING:
     import matplotlib.figure
-
-# These keep a report to one screen.
-_MOST_STATES, _MOST_FINDINGS, _MOST_PAIRS, _PATH_WIDTH = 8, 10, 3, 80
-_NOTABLE = 0.05  # a pair is told of if it moves the target by this share of the largest change
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,168 +32,107 @@ class Explanation(Reportable):
     target : hashable
     state : hashable
         The state of the target that the findings' numbers follow.
-    evidence : dict
+    evidence, do : dict
     prior, posterior : dict
-        Probabilities by state.
+        Probabilities by state. Both are after any intervention.
     findings : list of FindingEffect
         In the order given.
-    pairs : list of ExplainingAway
-        The findings that explain away or reinforce others, strongest first.
     conflict : float
         log(∏ P(finding) / P(evidence)). Positive when the findings are rarer together than they
         would be if they were independent.
     log_probability : float
         log P(evidence).
+    model : str
+        The network's name, if it has one.
     """
 
     target: Hashable
     state: Hashable
-    evidence: Assignment
+    evidence: dict[Hashable, Any]
+    do: Assignment
     prior: Distribution
     posterior: Distribution
     findings: list[FindingEffect]
-    pairs: list[ExplainingAway]
     conflict: float
     log_probability: float
-    _engine: Engine
+    model: str
+    _attribution: Attribution
+
+    @cached_property
+    def strongest(self) -> list[FindingEffect]:
+        """The findings, largest share first."""
+
+        def rank(f: FindingEffect) -> tuple[Any, ...]:
+            return -float(f"{abs(f.share):.9g}"), -abs(f.weight), f.separated, str(f.variable)
+
+        return sorted(self.findings, key=rank)
 
     @property
-    def strongest(self) -> list[FindingEffect]:
-        """The findings, strongest first."""
-        prior = self.prior[self.state]
-        return sorted(
-            self.findings,
-            key=lambda f: (-round(f.strength(prior), 12), -abs(f.change), f.separated),
-        )
+    def leading(self) -> list[FindingEffect]:
+        """The findings that the report shows: all of a few, or the ten strongest that matter."""
+        if len(self.findings) <= FEW:
+            return self.strongest
+        return [f for f in self.strongest if abs(f.share) > f.share_error][:FEW]
+
+    @property
+    def share_error(self) -> float:
+        """The largest error in a share. Zero if they are exact."""
+        return max((finding.share_error for finding in self.findings), default=0.0)
+
+    @property
+    def least_expected(self) -> FindingEffect | None:
+        """The finding that is least probable given the others."""
+
+        def rank(f: FindingEffect) -> tuple[float, str]:
+            return float(f"{f.probability:.9g}"), str(f.variable)
+
+        return min(self.findings, key=rank, default=None)
+
+    @cached_property
+    def pairs(self) -> list[ExplainingAway]:
+        """The findings that explain away or reinforce others, strongest first."""
+        return self._attribution.pairs(self.strongest)
+
+    @cached_property
+    def edges(self) -> list[EdgeShare]:
+        """What each edge carries of the `leading` findings' shares, for and against apart."""
+        totals: dict[tuple[Hashable, Hashable, bool], float] = defaultdict(float)
+        for finding in self.leading:
+            for carrier in finding.paths:
+                path, share = carrier.path, finding.share * carrier.lost
+                for (a, b), forward in zip(pairwise(path.nodes), path.forward, strict=True):
+                    totals[(a, b, share > 0) if forward else (b, a, share > 0)] += share
+        return [EdgeShare(parent, child, x) for (parent, child, _), x in totals.items() if x]
 
     def report(self) -> Report:
-        caption = "A shortest path to each finding, and each variable's posterior."
-        return Report(
-            [
-                Heading(self._title),
-                self._state_table(),
-                *self._finding_blocks(),
-                *self._pair_blocks(),
-                *self._conflict_blocks(),
-                Figure(caption, self.plot),
-            ]
-        )
+        return Report(Narration(self, brief=False).blocks())
+
+    def summary(self) -> Report:
+        """The report for one screen of text, which is what prints: no pictures and no key."""
+        return Report(Narration(self, brief=True).blocks())
+
+    def __str__(self) -> str:
+        return str(self.summary())
+
+    def to_dict(self) -> dict[str, Any]:
+        derived = {name: getattr(self, name) for name in ("share_error", "pairs", "edges")}
+        return super().to_dict() | jsonable(derived)
 
     def plot(self) -> matplotlib.figure.Figure:
-        """The network with posterior bars and the findings' paths; of a large one, those paths."""
-        paths = [path for f in self.strongest[:_MOST_FINDINGS] if (path := self._route(f))]
-        return draw_beliefs(self._engine, self.evidence, self.target, paths, "target", self._title)
+        """The network with posterior bars and the carrying paths; of a large one, those paths."""
+        paths = [carrier.path for finding in self.leading for carrier in finding.paths]
+        paths += [f.route for f in self.leading if f.route and not f.paths]
+        engine, query = self._attribution.engine, self._attribution.query
+        shares = {finding.variable: finding.share for finding in self.leading}
+        title = Narration(self, brief=False).title
+        return draw_beliefs(engine, query, paths, "target", title, self.edges, shares)
 
-    @property
-    def _title(self) -> str:
-        return conditional(self.target, spell_findings(self.evidence))
-
-    def _state_table(self) -> Table:
-        states = list(self.prior)
-        numbers = np.array([list(self.prior.values()), list(self.posterior.values())])
-        importance = numbers.max(axis=0)
-        importance[states.index(self.state)] = np.inf
-        shown = likeliest(importance, _MOST_STATES + (len(states) == _MOST_STATES + 1))
-        lines = [(str(states[state]), numbers[:, state]) for state in shown]
-        if len(shown) < len(states):
-            rest = np.delete(numbers, shown, axis=1).sum(axis=1)
-            lines.append((f"{len(states) - len(shown):,} other states", rest))
-        first = 0 if self.evidence else 1  # with no evidence the two columns are the same
-        rows: list[list[str | Bar]] = [
-            [name, *map(format_probability, ps[first:]), Bar(ps[1])] for name, ps in lines
-        ]
-        return Table(["", "prior", "posterior", ""] if self.evidence else [""] * 3, rows)
-
-    def _finding_blocks(self) -> Iterator[Block]:
-        if not self.findings:
-            return
-        many = len(self.findings) > _MOST_FINDINGS
-        ranked = self.strongest if many else self.findings
-        # Of many findings, those that did nothing are only counted.
-        shown = [f for f in ranked[:_MOST_FINDINGS] if not many or f.change or f.weight]
-        heading = f"How the evidence moved P({self.target}={self.state})"
-        yield Heading(f"{heading}, strongest first" if many and shown else heading, 2)
-        if shown:
-            header = ["finding", "so far", "change", "without it", "path"]
-            rows = list(map(self._finding_row, shown))
-            if many:
-                header.insert(0, "#")
-                places = {variable: place for place, variable in enumerate(self.evidence, 1)}
-                rows = [[str(places[f.variable]), *row] for f, row in zip(shown, rows, strict=True)]
-            yield Table(header, rows)
-        if rest := ranked[len(shown) :]:
-            yield Sentence(self._count(rest, "other " if shown else ""))
-
-    def _finding_row(self, finding: FindingEffect) -> list[str]:
-        return [
-            f"{finding.variable}={finding.state}",
-            format_probability(finding.so_far[self.state]),
-            _signed(finding.change),
-            format_probability(finding.without[self.state]),
-            self._describe_route(finding),
-        ]
-
-    def _route(self, finding: FindingEffect) -> Path | None:
-        """The finding's open path, or else the blocked one that says most about it."""
-        if finding.path:
-            return finding.path
-        network = self._engine.network
-        target, v = network.variable(self.target), network.variable(finding.variable)
-        order = list(network.encode(self.evidence))
-        others = Conditioned(network, (u for u in order if u != v))
-        if once := Conditioned(network, order[: order.index(v)]).open_path([target], [v]):
-            return others.trace(list(map(network.variable, once.nodes)))
-        return next(others.paths([target], [v]), None)
-
-    def _describe_route(self, finding: FindingEffect) -> str:
-        path = self._route(finding)
-        if path is None:
-            return "cannot matter, d-separated: no path joins them"
-        lead = tail = ""
-        if not path.open:
-            lead = "now d-separated: " if finding.change else "cannot matter, d-separated: "
-            tail = f" is blocked at {path.blockers[0].node}"
-        elif openers := list(dict.fromkeys(step.opened_by for step in path.colliders)):
-            verb = "is" if len(openers) == 1 else "are"
-            tail = f", open because {listing(openers, most=1)} {verb} observed"
-        return lead + path.spell(_PATH_WIDTH - len(lead + tail)) + tail
-
-    def _count(self, rest: list[FindingEffect], other: str) -> str:
-        separated = sum(finding.separated for finding in rest)
-        largest = max(max(abs(f.change), abs(f.contribution)) for f in rest)
-        moved = f"moved it by more than {_signed(largest)[1:]}" if largest else "moved it"
-        if len(rest) == 1:
-            tail = ", and is d-separated from it given the rest" if separated else ""
-            return f"The other finding moved it by {_signed(largest).lstrip('+')}{tail}."
-        sentence = f"None of the {other}{len(rest):,} findings {moved}."
-        if separated:
-            verb = "is" if separated == 1 else "are"
-            sentence += f" Given the rest, {separated:,} {verb} d-separated and cannot matter."
-        return sentence
-
-    def _pair_blocks(self) -> Iterator[Block]:
-        stages = [self.prior, *(finding.so_far for finding in self.findings)]
-        largest = np.abs(np.diff([list(stage.values()) for stage in stages], axis=0)).max(initial=0)
-        for pair in self.pairs[:_MOST_PAIRS]:
-            if len(self.findings) == 2 or abs(pair.change) >= _NOTABLE * largest:
-                yield Sentence(pair.summary)
-
-    def _conflict_blocks(self) -> Iterator[Block]:
-        if len(self.findings) < 2:
-            return
-        if abs(self.conflict) < 0.005:
-            meaning = "the findings are as likely together as if they were independent"
-        elif self.conflict < 0:
-            meaning = "the findings fit together"
-        else:
-            meaning = "the findings are rarer together than if they were independent"
-        if self.conflict > math.log(10):
-            meaning += ", which points to a wrong finding, a rare case or a flaw in the model"
-        yield Sentence(f"Conflict {self.conflict:z.2f}: {meaning}.")
-
-
-def _signed(change: float) -> str:
-    return format_probability(change, signed=True) if change else "0"
+    def plot_waterfall(self) -> matplotlib.figure.Figure:
+        """The way from prior to posterior, a bar for each finding's share."""
+        narration = Narration(self, brief=False)
+        steps = [(label, share) for label, share, _ in narration.steps]
+        ends = self.prior[self.state], self.posterior[self.state]
+        return draw_waterfall(*ends, steps, narration.event)
 
 
 def explain(
@@ -215,6 +140,9 @@ def explain(
     target: Any,
     evidence: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
+    *,
+    do: Mapping[Any, Any] | None = None,
+    tolerance: float | None = None,
 ) -> Explanation:
     """Give the posterior of `target`, and say how each finding brought it about.
 
@@ -225,13 +153,23 @@ def explain(
         A variable. The findings' effects are given for the state whose probability rose most;
         pass ``{variable: state}`` to follow another.
     evidence : mapping, optional
-        States by variable, in the order in which to take them.
+        By variable: a state, a set of states, `Not`, or a likelihood by state.
     max_memory : float
         The most bytes that a query may need.
+    do : mapping, optional
+        States that are set by an intervention. The prior is then the one after it.
+    tolerance : float, optional
+        The error to allow in a share, where more than 14 findings matter and shares are sampled.
+        By default 0.005, or what a bounded amount of work reaches; the report says which.
 
     Returns
     -------
     Explanation
+
+    Raises
+    ------
+    ImpossibleEvidenceError
+        Its ``conflict`` holds the fewest findings that clash.
 
     See Also
     --------
@@ -243,29 +181,25 @@ def explain(
     --------
     >>> import pgmext as px
     >>> result = explain(px.example_network("gene"), "A", {"C": "active", "B": "active"})
-    >>> [(finding.variable, round(finding.change, 3)) for finding in result.findings]
-    [('C', 0.214), ('B', -0.158)]
+    >>> [(finding.variable, round(finding.share, 3)) for finding in result.findings]
+    [('C', 0.134), ('B', -0.079)]
     >>> result.pairs[0].verdict
     'explains away'
     """
-    engine = as_engine(model, max_memory)
-    network = engine.network
-    query = encode_query(network, target, evidence)
-    v, observed = query.target, query.evidence
-    log_probability = engine.log_probability(observed)
-    history = follow(engine, v, observed)
-    prior, posterior = history.stages[0], history.stages[-1]
-    rise = posterior - prior
-    state = query.states.get(v, int(np.where(rise > ROUNDING * prior, rise, 0).argmax()))
+    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 1e-4):
+        raise PgmextError(f"tolerance must be a number of at least 0.0001, not {tolerance!r}.")
+    engine, query = prepare(model, target, evidence, do, max_memory)
+    network, attribution = engine.network, Attribution(engine, query)
     return Explanation(
-        target=network.variables[v],
-        state=network.states[v][state],
-        evidence=network.decode(observed),
-        prior=dict(zip(network.states[v], prior.tolist(), strict=True)),
-        posterior=dict(zip(network.states[v], posterior.tolist(), strict=True)),
-        findings=history.findings(state),
-        pairs=history.pairs(state),
-        conflict=history.log_probability_apart - log_probability,
-        log_probability=log_probability,
-        _engine=engine,
+        target=network.variables[query.target],
+        state=network.states[query.target][attribution.state],
+        evidence=query.findings,
+        do=query.settings,
+        prior=attribution.by_state(attribution.prior),
+        posterior=attribution.by_state(attribution.posterior),
+        findings=attribution.findings(tolerance),
+        conflict=attribution.conflict,
+        log_probability=attribution.log_probability,
+        model=network.name,
+        _attribution=attribution,
     )

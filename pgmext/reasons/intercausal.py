@@ -17,17 +17,30 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from itertools import combinations, islice, product
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from pgmext.core import Evidence, Floats, ImpossibleEvidenceError, PgmextError, conditional, spell
-from pgmext.engine import Engine, ModelOrEngine, as_engine
+from pgmext.core import (
+    Evidence,
+    Floats,
+    ImpossibleEvidenceError,
+    PgmextError,
+    Query,
+    conditional,
+    decode_evidence,
+    encode_evidence,
+    observed_states,
+    spell,
+)
+from pgmext.engine import Engine, ModelOrEngine, prepare
 from pgmext.graph import Conditioned
-from pgmext.reasons.beliefs import Assignment, shift
+from pgmext.reasons.beliefs import Assignment, conditioned, likelihood, shift
+from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.pictures import draw_beliefs
-from pgmext.reasons.wording import contrast, format_log_probability, spell_findings
+from pgmext.reasons.wording import Captions, contrast, format_log_probability, spell_findings
 from pgmext.report import (
     Bar,
     Block,
@@ -75,7 +88,7 @@ class ExplainingAway(Reportable):
 
     Attributes
     ----------
-    cause, effect, rival, evidence : dict
+    cause, effect, rival, evidence, do : dict
     prior, given_effect, given_both, given_rival : float
         The probability of the cause: alone, given the effect, given the effect and the rival, and
         given only the rival.
@@ -97,6 +110,7 @@ class ExplainingAway(Reportable):
     effect: Assignment
     rival: Assignment
     evidence: Assignment
+    do: Assignment
     prior: float
     given_effect: float
     given_both: float
@@ -120,9 +134,10 @@ class ExplainingAway(Reportable):
     @property
     def summary(self) -> str:
         """The verdict as a sentence."""
-        cause, effect, rival = spell(self.cause), spell(self.effect, 2), spell(self.rival)
-        odds, others = self._odds, f"given {spell_findings(self.evidence, 'other ')}"
-        aside = f" (also {others})" if self.evidence else ""
+        cause, rival = self._spell(self.cause), self._spell(self.rival)
+        effect, odds = self._spell(self.effect, 2), self._odds
+        others = f"given {self._given(self.evidence, 'other ')}"
+        aside = f" (also {others})" if self.evidence or self.do else ""
         if self.verdict == "no effect":
             stays = format_probability(self.given_both)
             return f"Given {effect}, {rival} has no effect on {cause}: it stays at {stays}{aside}."
@@ -135,12 +150,12 @@ class ExplainingAway(Reportable):
         start = (
             contrast(self.prior, self.given_both)[0] if odds.net else format_probability(self.prior)
         )
-        prior = f"its {start} {others} alone" if self.evidence else "the prior"
+        prior = f"its {start} {others} alone" if aside else "the prior"
         return f"{rival} explains away {effect}: {move}, {still}{where} {prior}."
 
     def _movement(self, before: float, after: float) -> str:
         """A change in the cause's log odds, told in probabilities unless those round alike."""
-        verb, cause = "raises" if after > before else "lowers", spell(self.cause)
+        verb, cause = "raises" if after > before else "lowers", self._spell(self.cause)
         start, end = contrast(_probability(before), _probability(after))
         if start == end:
             return f"{verb} the log odds of {cause} from {before:.6g} to {after:.6g}"
@@ -149,13 +164,13 @@ class ExplainingAway(Reportable):
     def report(self) -> Report:
         stages = {
             "prior": self.prior,
-            f"given {spell(self.effect)}": self.given_effect,
-            f"and {spell(self.rival)}": self.given_both,
+            f"given {self._spell(self.effect)}": self.given_effect,
+            f"and {self._spell(self.rival)}": self.given_both,
         }
         rows = [(stage, format_probability(p), Bar(p)) for stage, p in stages.items()]
         return Report(
             [
-                Heading(conditional(spell(self.cause), spell_findings(self.evidence))),
+                Heading(conditional(self._spell(self.cause), self._given(self.evidence))),
                 Table([""] * 3, rows),
                 Sentence(self.summary),
                 *self._reasons(),
@@ -165,15 +180,26 @@ class ExplainingAway(Reportable):
 
     def plot(self) -> matplotlib.figure.Figure:
         """The open paths between the causes, with the beliefs given the effect and the rival."""
-        observed = self.evidence | self.effect | self.rival
-        title = conditional(spell(self.cause), spell_findings(observed))
+        network, findings = self._engine.network, self.evidence | self.effect | self.rival
+        title = conditional(self._spell(self.cause), self._given(findings))
         graph, cause, rival = self._given_effect()
         paths = list(islice(graph.open_paths(cause, rival), 5))
-        return draw_beliefs(self._engine, observed, next(iter(self.cause)), paths, "cause", title)
+        query = Query(
+            network, cause, {}, encode_evidence(network, findings), network.encode(self.do)
+        )
+        return draw_beliefs(self._engine, query, paths, "cause", title)
+
+    def _spell(self, findings: Assignment, most: int = 3) -> str:
+        return spell(Captions(self._engine.network).findings(findings), most)
+
+    def _given(self, findings: Assignment, kind: str = "") -> str:
+        captioned = Captions(self._engine.network).findings
+        return spell_findings(captioned(findings), kind, captioned(self.do))
 
     def _given_effect(self) -> tuple[Conditioned, list[int], list[int]]:
         network = self._engine.network
-        graph = Conditioned(network, network.encode(self.evidence | self.effect))
+        seen = encode_evidence(network, self.evidence | self.effect)
+        graph = conditioned(network, seen, network.encode(self.do))
         return graph, network.select(self.cause), network.select(self.rival)
 
     def _reasons(self) -> Iterator[Block]:
@@ -182,8 +208,8 @@ class ExplainingAway(Reportable):
             yield Sentence(f"The two are d-separated: {graph.why_separated(cause, rival)}.")
         elif not self.independent:
             yield Sentence(
-                f"The two are dependent even before the effect is seen: {spell(self.rival)} alone "
-                f"{self._movement(self._odds.prior, self._odds.given_rival)}. "
+                f"The two are dependent even before the effect is seen: {self._spell(self.rival)} "
+                f"alone {self._movement(self._odds.prior, self._odds.given_rival)}. "
                 "So the effect's likelihood is not the whole reason."
             )
         elif self.synergy is None or np.sign(self.synergy) != np.sign(self._odds.move):
@@ -192,9 +218,9 @@ class ExplainingAway(Reportable):
             yield from self._synergy_blocks()
 
     def _synergy_blocks(self) -> Iterator[Block]:
-        cause, rival, odds = spell(self.cause), spell(self.rival), self._odds
+        cause, rival, odds = self._spell(self.cause), self._spell(self.rival), self._odds
         both, only_cause, only_rival, neither = map(format_log_probability, self.log_likelihoods)
-        yield Heading(f"Why: the likelihood of {spell(self.effect)}", 2)
+        yield Heading(f"Why: the likelihood of {self._spell(self.effect)}", 2)
         rows = [[cause, both, only_cause], ["otherwise", only_rival, neither]]
         yield Table(["", rival, "otherwise"], rows)
         synergy = _determinant(self.log_likelihoods)
@@ -224,6 +250,8 @@ def explaining_away(
     rival: Mapping[Any, Any],
     evidence: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
+    *,
+    do: Mapping[Any, Any] | None = None,
 ) -> ExplainingAway:
     """Say whether `rival` explains away `effect` as evidence for `cause`, and why.
 
@@ -231,13 +259,16 @@ def explaining_away(
     ----------
     model : DiscreteBayesianNetwork or ExactInference
     cause, rival : mapping
-        One variable and its state each. That state is set against all the others together.
+        One variable and a state or a set of states, which is set against all the others together.
+        The rival may be a likelihood too.
     effect : mapping
         One or more findings: a common effect, or descendants of one.
     evidence : mapping, optional
         Other findings, which hold throughout.
     max_memory : float
         The most bytes that a query may need.
+    do : mapping, optional
+        States that are set by an intervention.
 
     Returns
     -------
@@ -256,10 +287,10 @@ def explaining_away(
     >>> result.verdict, round(result.given_both, 3), round(result.synergy, 2)
     ('explains away', 0.355, -0.33)
     """
-    engine = as_engine(model, max_memory)
+    engine, query = prepare(model, None, None, do, max_memory)
     network = engine.network
-    given = {"cause": cause, "effect": effect, "rival": rival, "evidence": evidence}
-    coded = {role: network.encode(assignment) for role, assignment in given.items()}
+    given = {"cause": cause, "effect": effect, "rival": rival, "evidence": evidence, "do": do}
+    coded = {role: encode_evidence(network, findings) for role, findings in given.items()}
     for role in ("cause", "rival"):
         if len(coded[role]) != 1:
             raise PgmextError(
@@ -267,23 +298,32 @@ def explaining_away(
             )
     if not coded["effect"]:
         raise PgmextError("The effect must hold at least one variable and its state.")
+    if isinstance(*decode_evidence(network, coded["cause"]).values(), dict):
+        raise PgmextError("The cause must be a state or a set of states, not a likelihood.")
     for first, second in combinations(coded, 2):
-        if shared := coded[first].keys() & coded[second]:
+        fixing = (first, second) == ("cause", "evidence")  # a finding may leave the cause open
+        if shared := coded[first].keys() & (observed_states if fixing else dict)(coded[second]):
             raise PgmextError(
                 f"{network.variables[min(shared)]!r} is in both the {first} and the {second}. "
                 "A variable can have only one of these roles."
             )
-    return weigh_rival(engine, *coded.values())
+    return weigh_rival(engine, *(coded[role] for role in given if role != "do"), query.do)
 
 
 def weigh_rival(
-    engine: Engine, cause: Evidence, effect: Evidence, rival: Evidence, evidence: Evidence
+    engine: Engine,
+    cause: Evidence,
+    effect: Evidence,
+    rival: Evidence,
+    evidence: Evidence,
+    do: Mapping[int, int],
 ) -> ExplainingAway:
     """`explaining_away` on codes."""
-    seen = {**evidence, **effect}
+    scaled = {v: f / f.max() if isinstance(f, np.ndarray) else f for v, f in effect.items()}
+    seen = {**evidence, **scaled}
     before, after = (_log_joint(engine, cause, rival, known) for known in (evidence, seen))
     if after[:, 0].max() == -math.inf:
-        engine.log_probability({**seen, **rival})  # raises, and names the findings
+        raise narrow_conflict(engine, {**seen, **rival}, engine.network.decode(do))
     alone, with_effect = (np.logaddexp.reduce(joint, axis=1) for joint in (before, after))
     stages = alone, with_effect, after[:, 0], before[:, 0]
     odds = _LogOdds(*(float(named - rest) for named, rest in stages))
@@ -294,12 +334,13 @@ def weigh_rival(
         exact = _determinant(logs)
         synergy = math.copysign(max(abs(float(exact)), math.ulp(0)), exact) if exact else 0.0
     against = odds.move * odds.push < 0
-    decode = engine.network.decode
+    decode = partial(decode_evidence, engine.network)
     return ExplainingAway(
         cause=decode(cause),
         effect=decode(effect),
         rival=decode(rival),
         evidence=decode(evidence),
+        do=decode(do),
         prior=_probability(odds.prior),
         given_effect=_probability(odds.given_effect),
         given_both=_probability(odds.given_both),
@@ -317,9 +358,13 @@ def weigh_rival(
 def _log_joint(engine: Engine, cause: Evidence, rival: Evidence, evidence: Evidence) -> Floats:
     """log P(cause or not, rival or not, evidence), two by two, with the named states first."""
     joint = np.full((2, 2), -math.inf)
-    named = {v: np.arange(engine.network.cards[v]) == s for v, s in {**cause, **rival}.items()}
+    network = engine.network
+    named = {v: likelihood(network, v, finding) for v, finding in {**cause, **rival}.items()}
     for sides in product((0, 1), repeat=2):
-        masks = {v: 1.0 * (named[v] != side) for v, side in zip(named, sides, strict=True)}
+        masks = {
+            v: (1 - named[v] if side else named[v]) * evidence.get(v, 1)
+            for v, side in zip(named, sides, strict=True)
+        }
         with suppress(ImpossibleEvidenceError):
             joint[sides] = engine.log_probability({**evidence, **masks})
     return joint

@@ -24,11 +24,14 @@ _TITLE, _SMALL = 10, 8  # font sizes
 _ROW, _PAD, _BAR = 12, 6, 36
 _LONGEST_SIDE = 40 * 72  # a larger picture is scaled down
 _LONGEST_LABEL = 40
+_MOST_SPREAD = 6  # saved positions may make a picture so many times as wide as its boxes packed
 
 
 @dataclass(frozen=True)
 class Node:
     """A box with a label, then a line of smaller text if any, then a bar for each probability.
+
+    If every node has a `position`, to the right and down, the picture keeps their arrangement.
 
     Examples
     --------
@@ -43,6 +46,7 @@ class Node:
     fill: str = "white"
     outline: str = GREY
     width: float = 1.0
+    position: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,11 @@ class Edge:
     directed: bool = True
     dashed: bool = False
     label: str = ""
+    dotted: bool = False
+
+    @property
+    def line_style(self) -> str:
+        return ":" if self.dotted else "--" if self.dashed else "-"
 
 
 def draw_graph(
@@ -151,8 +160,28 @@ def _lay_out(boxes: Sequence[_Box], edges: Sequence[Edge]) -> Any:
             arrowsize=0.5 + 0.12 * edge.width,
             label=_room_for(_shorten(edge.label)),
         )
-    graph.layout("dot", args="-q")
+    if (places := _saved_places(boxes)) is None:
+        graph.layout("dot", args="-q")
+        return graph
+    for index, (x, y) in enumerate(places):
+        graph.get_node(index).attr["pos"] = f"{x:.1f},{-y:.1f}"
+    graph.graph_attr.update(splines="line" if len(edges) > 200 else "true")
+    graph.layout("nop", args="-q")
     return graph
+
+
+def _saved_places(boxes: Sequence[_Box]) -> Floats | None:
+    """The nodes' positions, spread until no boxes touch; None if they cannot reasonably be."""
+    if len(boxes) < 2 or any(box.node.position is None for box in boxes):
+        return None
+    places = np.array([box.node.position for box in boxes], float)
+    sizes = np.array([(box.width, box.height) for box in boxes]) + 3 * _PAD
+    i, j = np.triu_indices(len(boxes), 1)
+    clearance = (2 * np.abs(places[i] - places[j]) / (sizes[i] + sizes[j])).max(axis=1).min()
+    extent = np.ptp(places, axis=0).max()
+    if not extent < clearance * _MOST_SPREAD * np.sqrt(sizes.prod(axis=1).sum()):
+        return None
+    return (places - places.min(axis=0)) / clearance
 
 
 def _room_for(text: str) -> str:
@@ -226,11 +255,7 @@ class _Drawing:
         points = _points(route["pos"].removeprefix("e,"))
         curve = points[1:] if edge.directed else points
         path = Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1))
-        look = {
-            "ec": edge.colour,
-            "lw": edge.width * self.scale,
-            "ls": "--" if edge.dashed else "-",
-        }
+        look = {"ec": edge.colour, "lw": edge.width * self.scale, "ls": edge.line_style}
         self.axes.add_artist(PathPatch(path, fill=False, **look))
         if edge.directed:
             tip, base = points[0], points[-1]
@@ -248,5 +273,4 @@ def _sample(style: Node | Edge) -> Any:
     label = printable(style.label)
     if isinstance(style, Node):
         return Patch(fc=style.fill, ec=style.outline, lw=style.width, label=label)
-    dashes = "--" if style.dashed else "-"
-    return Line2D([], [], color=style.colour, lw=style.width, ls=dashes, label=label)
+    return Line2D([], [], color=style.colour, lw=style.width, ls=style.line_style, label=label)

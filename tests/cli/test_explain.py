@@ -31,13 +31,8 @@ def test_json_holds_the_numbers_and_the_check(cli):
 
 
 def test_a_wrong_answer_fails_the_check_with_status_1(cli, monkeypatch):
-    subsets = Batch.subsets
-
-    def swapped(*arguments):
-        logs, posteriors = subsets(*arguments)
-        return logs, posteriors[::-1]
-
-    monkeypatch.setattr(Batch, "subsets", swapped)
+    logs = Batch.log_probabilities
+    monkeypatch.setattr(Batch, "log_probabilities", lambda *arguments: logs(*arguments)[::-1])
     assert cli(*QUERY, "--check").status == 1
 
 

@@ -164,9 +164,8 @@ def test_two_hundred_findings_fit_a_screen_with_the_rest_counted():
         network, network.variables[items[200][0]], network.decode(dict(items[:200]))
     )
     lines = str(result).splitlines()
-    rows = sum(line.lstrip()[:1].isdigit() and "=" in line for line in lines)
-    assert len(lines) <= 32
-    assert any(f"other {200 - rows} findings" in line for line in lines)
+    assert len(lines) <= 40
+    assert any(line.startswith(f"{200 - len(result.leading)} other findings") for line in lines)
 
 
 def test_the_unlikely_states_of_a_large_target_share_a_row():

@@ -43,7 +43,7 @@ def test_blockers_are_ringed(drawn):
 def test_boxes_hold_posteriors_and_observed_states(drawn, result):
     nodes, _ = drawn(result)
     assert dict(nodes["A"].bars) == pytest.approx({"active": 27 / 76, "inactive": 49 / 76})
-    assert nodes["C"].note == "= active"
+    assert nodes["C"].note.startswith("= active")
 
 
 def test_of_a_large_network_only_the_paths_are_drawn(drawn):

@@ -1,5 +1,6 @@
 """``pgmext explain``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,8 @@ import typer
 from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
+    DoOption,
+    Format,
     FormatOption,
     GivenOption,
     MaxMemoryOption,
@@ -26,11 +29,15 @@ def explain(
         ),
     ],
     given: GivenOption = None,
+    do: DoOption = None,
     check: Annotated[
         bool, typer.Option("--check", help="Put the query to pgmpy and the reference engine too.")
     ] = False,
     plot: Annotated[
         Path | None, typer.Option(help="Draw the network to this PNG, SVG or PDF file.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(help="The error to allow in sampled shares. Default: 0.005.")
     ] = None,
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
@@ -40,22 +47,25 @@ def explain(
     import numpy as np
 
     from pgmext.cli.checked import show_checked
+    from pgmext.core import encode_evidence
     from pgmext.reasons import explain
     from pgmext.report import save_figure
 
     model = open_network(network)
-    evidence = parse_assignment(model, given)
-    with_state = "=" in target and model.variables.find(target) is None
+    evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
+    with_state = "=" in target and model.find_variable(target) is None
     asked = parse_assignment(model, [target]) if with_state else target
-    result = explain(model, asked, evidence, max_memory=max_memory)
+    result = explain(model, asked, evidence, max_memory, do=settings, tolerance=tolerance)
+    result = replace(result, model=Path(network).name)
     verdict = None
     if check:
         from pgmext.crosscheck import check_query
 
         posterior = np.array(list(result.posterior.values()))
-        verdict = check_query(
-            model, model.select(result.target), model.encode(evidence), posterior, max_memory
-        )
+        targets, findings = model.select(result.target), encode_evidence(model, evidence)
+        forced = model.encode(settings)
+        verdict = check_query(model, targets, findings, posterior, max_memory, do=forced)
     if plot:
         save_figure(result.plot(), plot)
-    show_checked(result, verdict, format, output)
+    on_screen = output is None and format in (None, Format.text)
+    show_checked(result.summary() if on_screen else result, verdict, format, output)

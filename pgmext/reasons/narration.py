@@ -1,0 +1,220 @@
+"""An explanation in words and tables. Every sentence here is a claim that a test tries to break."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pgmext.core import conditional, count_of, listing, spell
+from pgmext.graph import Path
+from pgmext.reasons.attribution import FEW, FindingEffect
+from pgmext.reasons.beliefs import likeliest
+from pgmext.reasons.wording import Captions, spell_findings
+from pgmext.report import Bar, Block, Figure, Heading, Sentence, Table, format_probability
+
+if TYPE_CHECKING:
+    from pgmext.reasons.explanation import Explanation
+
+# These keep a report to one screen.
+_MOST_STATES, _MOST_PAIRS, _PATH_WIDTH, _BAR_WIDTH = 8, 3, 80, 20
+_NOTABLE = 0.05  # a pair is told of if it moves the target by this part of the largest share
+_IMPROBABLE = 0.05
+
+_KEY = {
+    "prior": "the probability before any finding is known",
+    "posterior": "the probability given all the findings",
+    "share": "what the finding adds to the probability, averaged over every order in which the "
+    "findings could come (its Shapley value); the shares sum to posterior less prior",
+    "path": "how the finding reaches the target, with arrows from cause to effect; a percentage is "
+    "the part of its effect that is lost when that path is cut, and is negative where the path "
+    "works against the others; d-separated means that every path is blocked",
+}
+_STEP_KEY = {
+    "so far": "the probability given this finding and those above it",
+    "change": "what the finding adds to those above it; this depends on the order",
+    "without it": "the probability given all the other findings",
+}
+
+
+class Narration:
+    """The blocks of an explanation. A `brief` one is for a screen of text."""
+
+    def __init__(self, result: Explanation, *, brief: bool) -> None:
+        self.result, self.brief = result, brief
+        self.captions = captions = Captions(result._attribution.engine.network)
+        self.evidence, self.do = captions.findings(result.evidence), captions.findings(result.do)
+        given = spell_findings(self.evidence, do=self.do)
+        self.title = conditional(captions.variable(result.target), given)
+        self.event = conditional(spell(captions.findings({result.target: result.state})))
+        self.stepwise = 1 < len(result.findings) <= FEW
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading(self.title)
+        yield self._state_table()
+        if self.result.findings:
+            yield Heading(f"How the evidence moved {self.event}", 2)
+            if not self.brief:
+                caption = (
+                    "From prior to posterior. Findings against are hatched, and run leftwards."
+                )
+                yield Figure(caption, self.result.plot_waterfall)
+            yield self._waterfall()
+            yield from map(Sentence, filter(None, [self._sampling(), self._rest()]))
+            yield from map(Sentence, [*self._pairs(), self._surprise()])
+        if self.stepwise:
+            yield Heading("Step by step, in the order given", 2)
+            yield Table(["finding", *_STEP_KEY], list(map(self._step, self.result.findings)))
+        if not self.brief:
+            caption = "Each variable's posterior. An edge is as wide as the shares that it carries."
+            yield Figure(caption, self.result.plot)
+            yield from self._about()
+
+    @property
+    def steps(self) -> list[tuple[str, float, FindingEffect | None]]:
+        """The waterfall: findings for, those not shown, and findings against, strongest first."""
+        shown, rest = self.result.leading, self._unshown
+        steps = [(self._name(f), f.share, f) for f in shown]
+        total = math.fsum(finding.share for finding in rest)
+        others = count_of(len(rest), "other finding" if shown else "finding")
+        return [
+            *(step for step in steps if step[1] > 0),
+            *([(others, total, None)] if rest else []),
+            *(step for step in steps if step[1] < 0),
+            *(step for step in steps if not step[1]),
+        ]
+
+    @property
+    def _unshown(self) -> list[FindingEffect]:
+        shown = {finding.variable for finding in self.result.leading}
+        return [finding for finding in self.result.strongest if finding.variable not in shown]
+
+    def _name(self, finding: FindingEffect) -> str:
+        return spell(self.captions.findings({finding.variable: finding.state}))
+
+    def _state_table(self) -> Table:
+        result, states = self.result, list(self.result.prior)
+        numbers = np.array([list(result.prior.values()), list(result.posterior.values())])
+        importance = numbers.max(axis=0)
+        importance[states.index(result.state)] = np.inf
+        shown = likeliest(importance, _MOST_STATES + (len(states) == _MOST_STATES + 1))
+        lines = [(self.captions.finding(result.target, states[s]), numbers[:, s]) for s in shown]
+        if len(shown) < len(states):
+            rest = np.delete(numbers, shown, axis=1).sum(axis=1)
+            lines.append((f"{len(states) - len(shown):,} other states", rest))
+        first = 0 if result.evidence else 1  # with no evidence the two columns are the same
+        rows: list[list[str | Bar]] = [
+            [str(name), *map(format_probability, ps[first:]), Bar(ps[1])] for name, ps in lines
+        ]
+        return Table(["", "prior", "posterior", ""] if result.evidence else [""] * 3, rows)
+
+    def _waterfall(self) -> Table:
+        result, steps = self.result, self.steps
+        prior, posterior = result.prior[result.state], result.posterior[result.state]
+        ends = list(accumulate([prior, *(share for _, share, _ in steps)]))
+
+        def bar(start: float, end: float) -> str:
+            a, b = (round(_BAR_WIDTH * max(x, 0) / (max(ends) or 1)) for x in (start, end))
+            return "█" * min(a, b) + "+" * (b - a) + "-" * (a - b)
+
+        rows = [["prior", format_probability(prior), bar(prior, prior), ""]]
+        for (label, share, finding), start in zip(steps, ends, strict=False):
+            route, *more = self._routes(finding) if finding else [""]
+            rows.append([label, _signed(share), bar(start, start + share), route])
+            rows += [["", "", "", further] for further in more]
+        rows.append(["posterior", format_probability(posterior), bar(posterior, posterior), ""])
+        if self.brief:
+            return Table(["", "share", "", "path"], rows)
+        return Table(["", "share", "path"], [[*row[:2], row[3]] for row in rows])
+
+    def _routes(self, finding: FindingEffect) -> list[str]:
+        route, carriers = finding.route, finding.paths
+        if route is None:
+            return ["cannot matter, d-separated: no path joins them"]
+        if not route.forward:
+            return ["on the target itself"]
+        if finding.separated:
+            lead = "now d-separated: " if finding.share else "d-separated: "
+            if not finding.can_matter:
+                lead = f"cannot matter, {lead}"
+            return [self._path(route, lead)]
+        if not (finding.weight and carriers):
+            return [self._path(route, "adds nothing to the rest: ")]
+        if len(carriers) == 1 and f"{carriers[0].lost:.0%}" == "100%":
+            return [self._path(route, "")]
+        return [self._path(carrier.path, f"{carrier.lost:z.0%} by ") for carrier in carriers]
+
+    def _path(self, path: Path, lead: str) -> str:
+        name, tail = self.captions.variable, ""
+        if not path.open:
+            tail = f" is blocked at {name(path.blockers[0].node)}"
+        elif openers := list(dict.fromkeys(step.opened_by for step in path.colliders)):
+            soft = any(isinstance(self.result.evidence[v], list | dict) for v in openers)
+            verb = f"{'is' if len(openers) == 1 else 'are'} {'partly ' * soft}observed"
+            tail = f", open because {listing(map(name, openers), most=1)} {verb}"
+        return lead + self.captions.path(path, _PATH_WIDTH - len(lead)) + tail
+
+    def _sampling(self) -> str:
+        if not (error := self.result.share_error):
+            return ""
+        unit = 10.0 ** (math.floor(math.log10(error := max(error, 1e-4))) - 1)
+        within = math.ceil(error / unit) * unit
+        return f"The shares are sampled. Each is within {within:.2g} (3.5 standard errors)."
+
+    def _rest(self) -> str:
+        if len(rest := self._unshown) < 2:
+            return ""
+        findings = f"the {'other ' * bool(self.result.leading)}{len(rest):,} findings"
+        if not rest[0].share:
+            return f"None of {findings} has a share."
+        largest = f"{_signed(rest[0].share)} ({self._name(rest[0])})"
+        return f"The largest share among {findings} is {largest}."
+
+    def _pairs(self) -> Iterator[str]:
+        least = _NOTABLE * abs(self.result.strongest[0].share) * (len(self.evidence) > 2)
+        pairs = self.result.pairs[:_MOST_PAIRS]
+        return (pair.summary for pair in pairs if abs(pair.change) >= least)
+
+    def _surprise(self) -> str:
+        finding, conflict = self.result.least_expected, self.result.conflict
+        assert finding is not None
+        name, chance = self._name(finding), format_probability(finding.probability)
+        if isinstance(finding.state, dict):  # only the ratios of a likelihood are known
+            chance = f"at most {chance}"
+        sentence = (
+            f"The least expected finding is {name}: its probability given the rest is {chance}."
+        )
+        if len(self.evidence) == 1:
+            sentence = f"Beforehand, the probability of {name} was {chance}."
+        if conflict > math.log(10):
+            sentence += (
+                " Together the findings are over ten times rarer than if they were independent"
+                f" (conflict {conflict:.2f})."
+            )
+        if conflict > math.log(10) or finding.probability < _IMPROBABLE:
+            sentence += " That may be a wrong reading, a rare case or a flaw in the model."
+        return sentence
+
+    def _step(self, finding: FindingEffect) -> list[str]:
+        so_far, without = (p[self.result.state] for p in (finding.so_far, finding.without))
+        numbers = format_probability(so_far), _signed(finding.change), format_probability(without)
+        return [self._name(finding), *numbers]
+
+    def _about(self) -> Iterator[Block]:
+        yield Heading("About this report", 2)
+        size = count_of(len(self.captions.network), "variable")
+        yield Sentence(f"Model: {self.result.model or 'unnamed'}, with {size}.")
+        yield Sentence(f"Evidence: {spell(self.evidence, len(self.evidence)) or 'none'}.")
+        if self.do:
+            settings = spell(self.do, len(self.do))
+            yield Sentence(f"Set by intervention, for the prior too: {settings}.")
+        if self.evidence:
+            key = _KEY | _STEP_KEY if self.stepwise else _KEY
+            yield from (Sentence(f"{column.capitalize()}: {text}.") for column, text in key.items())
+
+
+def _signed(change: float) -> str:
+    return format_probability(change, signed=True) if change else "0"
