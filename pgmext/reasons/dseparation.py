@@ -5,14 +5,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any
 
-from pgmext.bridge import as_graph
-from pgmext.core import PgmextError, listing, whole_number
+from pgmext.bridge import as_graph, encode_model
+from pgmext.core import (
+    Dag,
+    Network,
+    Not,
+    PgmextError,
+    encode_evidence,
+    listing,
+    observed_states,
+    whole_number,
+)
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.pictures import draw_paths
 from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
@@ -33,12 +42,16 @@ class DSeparation(Reportable):
     ----------
     x, y, given : tuple of hashable
     separated : bool
+    weighed, do : tuple of hashable
+        The variables whose findings leave them several states, and those that are set.
     """
 
     x: tuple[Hashable, ...]
     y: tuple[Hashable, ...]
     given: tuple[Hashable, ...]
     separated: bool
+    weighed: tuple[Hashable, ...]
+    do: tuple[Hashable, ...]
     _graph: Conditioned
     _route: list[int] | None
     _max_paths: int
@@ -72,10 +85,12 @@ class DSeparation(Reportable):
 
     def report(self) -> Report:
         verdict = "d-" * self._graph.dag.directed + ("separated" if self.separated else "connected")
-        given = f"given {listing(self.given, most=5)}" if self.given else "with nothing observed"
+        kinds = {"do({})": self.do, "{}": self.given, "a likelihood on {}": self.weighed}
+        known = ", ".join(kind.format(listing(names, 5)) for kind, names in kinds.items() if names)
+        given = f"given {known}" if known else "with nothing observed"
         return Report(
             [
-                Heading(f"{_spell(self.x)} and {_spell(self.y)} are {verdict} {given}"),
+                Heading(f"{spell_set(self.x)} and {spell_set(self.y)} are {verdict} {given}"),
                 Sentence(self._summary()),
                 *self._path_blocks(),
                 Figure("The paths, and the nodes that block them.", self.plot),
@@ -112,7 +127,7 @@ class DSeparation(Reportable):
         brief = sum(len(path.nodes) - 2 for path in paths) > _MOST_STEPS
         for path in paths[:1] if brief else paths:
             yield Heading(f"{'Open' if path.open else 'Blocked'}: {path.spell(_WIDTH)}", 2)
-            yield from _step_blocks(path)
+            yield from step_blocks(path)
         if brief and len(paths) > 1:
             yield Heading("The other paths", 2)
             rows = [
@@ -128,7 +143,8 @@ class DSeparation(Reportable):
                 yield Sentence(f"{stop}; the paths that remain are all blocked.")
 
 
-def _step_blocks(path: Path) -> Iterator[Block]:
+def step_blocks(path: Path) -> Iterator[Block]:
+    """What each inner node does to `path`."""
     steps = list(path.steps)
     if not steps:
         yield Sentence("Nothing can block a single edge.")
@@ -143,12 +159,13 @@ def _step_blocks(path: Path) -> Iterator[Block]:
         yield Sentence(f"{len(path.steps) - len(steps):,} inner nodes are not shown.")
 
 
-def _spell(variables: tuple[Hashable, ...]) -> str:
+def spell_set(variables: tuple[Hashable, ...]) -> str:
+    """One variable, or several in braces."""
     return str(variables[0]) if len(variables) == 1 else f"{{{listing(variables, most=5)}}}"
 
 
 def trace_dseparation(
-    graph: Any, x: Any, y: Any, given: Any = (), max_paths: int = 100
+    graph: Any, x: Any, y: Any, given: Any = (), max_paths: int = 100, *, do: Any = ()
 ) -> DSeparation:
     """Say whether `x` and `y` are d-separated by `given`, and why.
 
@@ -160,10 +177,12 @@ def trace_dseparation(
         In a Markov network, factor graph or undirected graph, any observed node blocks a path.
     x, y : node or collection of nodes
         Between sets, the paths are those whose inner nodes belong to neither set.
-    given : node or collection of nodes
-        The observed nodes.
+    given : node, collection of nodes, or evidence
+        The observed nodes. A finding that leaves several states only opens colliders.
     max_paths : int
         The most paths to list.
+    do : node or collection of nodes
+        Those that an intervention sets. They lose their parents, and block as observed ones do.
 
     Returns
     -------
@@ -187,19 +206,51 @@ def trace_dseparation(
     f  tail-to-tail  open  f is not observed
     """
     whole_number(max_paths, "max_paths")
-    dag = as_graph(graph)
-    observed = [] if given is None else dag.select(given)
-    sets = {"x": dag.select(x), "y": dag.select(y), "given": observed}
-    for name in "xy":
-        if not sets[name]:
-            raise PgmextError(f"{name} is empty. Name at least one variable.")
+    dag = as_graph(graph, x, y, given, do)
+    weighed = _weighed(graph, dag, given)
+    observed = [dag.variables[v] for v in _select(dag, given) if v not in weighed]
+    xs, ys, zs, forced = select_apart(dag, x=x, y=y, given=observed, do=do)
+    if forced:
+        if not dag.directed:
+            raise PgmextError("An intervention needs a directed graph.")
+        select_apart(dag, given=given, do=do)
+        dag = dag.without_parents(forced)
+    conditioned = Conditioned(dag, zs + forced, weighed)
+    route = conditioned.open_route(xs, ys)
+    x, y, given, soft, do = (
+        tuple(dag.variables[v] for v in codes) for codes in (xs, ys, zs, weighed, forced)
+    )
+    return DSeparation(x, y, given, route is None, soft, do, conditioned, route, int(max_paths))
+
+
+def select_apart(dag: Dag, **roles: Any) -> list[list[int]]:
+    """The codes of the variables in each role. None may have two, and `x` and `y` need some."""
+    sets = {role: _select(dag, labels) for role, labels in roles.items()}
+    for role in "xy":
+        if sets.get(role) == []:
+            raise PgmextError(f"{role} is empty. Name at least one variable.")
     for first, second in combinations(sets, 2):
         if shared := sorted(set(sets[first]) & set(sets[second])):
             raise PgmextError(
                 f"{dag.variables[shared[0]]!r} is in both {first} and {second}. "
-                "The two ends and the observed variables must not overlap."
+                "The two ends and the other variables must not overlap."
             )
-    conditioned = Conditioned(dag, observed)
-    route = conditioned.open_route(sets["x"], sets["y"])
-    xs, ys, zs = (tuple(dag.variables[v] for v in codes) for codes in sets.values())
-    return DSeparation(xs, ys, zs, route is None, conditioned, route, int(max_paths))
+    return list(sets.values())
+
+
+def _select(dag: Dag, labels: Any) -> list[int]:
+    evidence = hasattr(labels, "items")
+    return [] if labels is None else dag.select(list(labels.keys()) if evidence else labels)
+
+
+def _weighed(graph: Any, dag: Dag, given: Any) -> list[int]:
+    """The variables to which `given`, if it is evidence, leaves more than one state."""
+    findings = given.items() if hasattr(given, "items") else ()
+    loose = {
+        v: f for v, f in findings if isinstance(f, Collection | Not) and not isinstance(f, str)
+    }
+    if not loose:
+        return []
+    network = dag if isinstance(dag, Network) else encode_model(graph)
+    coded = encode_evidence(network, loose)
+    return dag.select([network.variables[v] for v in sorted(coded.keys() - observed_states(coded))])

@@ -16,7 +16,7 @@ import pandas as pd
 
 from pgmext.bridge import label_index
 from pgmext.core import Floats, Network, PgmextError, check_memory, spell
-from pgmext.engine import ModelOrEngine, as_engine
+from pgmext.engine import ModelOrEngine, prepare
 from pgmext.report import Heading, Report, Reportable, Table, format_number
 
 
@@ -29,11 +29,13 @@ class PosteriorMoments(Reportable):
     evidence : dict
     mean : Series
     covariance : DataFrame
+    do : dict
     """
 
-    evidence: dict[Hashable, Hashable]
+    evidence: dict[Hashable, Any]
     mean: pd.Series
     covariance: pd.DataFrame
+    do: dict[Hashable, Hashable]
 
     @property
     def std(self) -> pd.Series:
@@ -41,7 +43,7 @@ class PosteriorMoments(Reportable):
         return pd.Series(np.sqrt(np.diag(self.covariance)), self.mean.index, name="std")
 
     def report(self) -> Report:
-        given = spell(self.evidence, most=12)
+        given = spell(self.evidence, 12, self.do)
         names = [str(name) for name in self.mean.index]
         numbers = np.column_stack([self.mean, self.std, self.covariance])
         header = ["", "mean", "std", *(f"covariance with {name}" for name in names)]
@@ -56,6 +58,7 @@ def moments(
     quantities: Any,
     evidence: Mapping[Any, Any] | None = None,
     *,
+    do: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
 ) -> PosteriorMoments:
     """The expectation and covariance of numeric variables, or of functions of variables.
@@ -68,6 +71,8 @@ def moments(
         such a variable, to a function whose parameters are named after variables and receive
         their states, or to a pair of a list of variables and a function of them.
     evidence : mapping, optional
+    do : mapping, optional
+        States set by intervention.
     max_memory : float
         In bytes.
 
@@ -87,9 +92,8 @@ def moments(
     >>> print(round(result.mean["a"], 3), round(result.covariance.loc["a", "b"], 3))
     0.514 -0.09
     """
-    engine = as_engine(model, max_memory)
-    network = engine.network
-    observed = network.encode(evidence)
+    engine, query = prepare(model, None, evidence, do, max_memory, markov=True)
+    network, observed = query.network, query.evidence
     if callable(quantities):
         quantities = {"f": quantities}
     elif not isinstance(quantities, Mapping):
@@ -110,9 +114,10 @@ def moments(
         covariance[i, j] = covariance[j, i] = np.einsum(*operands, [])
     names = label_index(quantities)
     return PosteriorMoments(
-        network.decode(observed),
+        query.findings,
         pd.Series(means, names, name="mean"),
         pd.DataFrame(covariance, names, names),
+        query.settings,
     )
 
 

@@ -15,9 +15,12 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pgmext.core import ImpossibleEvidenceError, PgmextError, encode_query, spell, whole_number
-from pgmext.engine import Completion, ModelOrEngine, as_engine
-from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, posterior
+import numpy as np
+
+from pgmext.core import ImpossibleEvidenceError, PgmextError, spell, whole_number
+from pgmext.engine import Completion, ModelOrEngine, prepare
+from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution
+from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.wording import format_log_probability, spell_findings
 from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table, format_probability
 
@@ -35,15 +38,18 @@ class MostProbable(Reportable):
         Each variable's own posterior, by state.
     one_by_one : Completion
         Each variable at the state that its marginal prefers.
+    do : dict
     """
 
     evidence: Assignment
     configurations: list[Completion]
     marginals: dict[Hashable, Distribution]
     one_by_one: Completion
+    do: Assignment
 
     def report(self) -> Report:
-        given = f" given {spell_findings(self.evidence)}" if self.evidence else ""
+        findings = spell_findings(self.evidence, do=self.do)
+        given = f" given {findings}" if findings else ""
         return Report([Heading(f"The most probable configuration{given}"), *self._blocks()])
 
     def _blocks(self) -> Iterator[Block]:
@@ -86,6 +92,7 @@ def most_probable(
     k: int = 1,
     variables: Any = None,
     *,
+    do: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
 ) -> MostProbable:
     """The `k` best configurations of `variables`, by default of all that are unobserved.
@@ -94,9 +101,12 @@ def most_probable(
     ----------
     model : DiscreteBayesianNetwork or ExactInference
     evidence : mapping, optional
+        A variable whose finding leaves it several states counts as unobserved.
     k : int
     variables : hashable or list, optional
         The other unobserved variables are summed out.
+    do : mapping, optional
+        States set by intervention.
     max_memory : float, optional
         In bytes.
 
@@ -115,39 +125,42 @@ def most_probable(
     >>> result.configurations[0].assignment, result.one_by_one.assignment
     ({'A': 'inactive', 'B': 'active'}, {'A': 'active', 'B': 'active'})
     """
-    engine = as_engine(model, max_memory)
-    network = engine.network
-    observed = network.encode(evidence)
+    engine, query = prepare(model, variables, evidence, do, max_memory, markov=True)
+    network, observed = query.network, query.evidence
     whole_number(k, "k", least=1)
-    if variables is not None:
-        wanted = encode_query(network, variables, evidence).targets
-    elif not (wanted := [v for v in range(len(network)) if v not in observed]):
-        raise PgmextError("No variable is left to configure: all of them are observed.")
-    findings = network.decode(observed)
+    if not (wanted := query.targets or query.unobserved):
+        raise PgmextError("No variable is left to configure: all of them are observed or set.")
 
     def completion(states: dict[int, int], log_probability: float) -> Completion:
-        return Completion(network.decode(states), findings, log_probability)
+        return Completion(network.decode(states), query.findings, log_probability, query.settings)
 
-    ranked = engine.most_probable(observed, k=k, variables=wanted)
+    try:
+        ranked = engine.most_probable(observed, k=k, variables=wanted)
+    except ImpossibleEvidenceError:
+        raise narrow_conflict(engine, observed, query.settings) from None
     if variables is None:
         everything = engine.marginals(observed)
         marginals = {v: everything[v] for v in wanted}
     else:
-        marginals = {v: posterior(engine, v, observed) for v in wanted}
+        marginals = {v: engine.joint([v], observed) for v in wanted}
     picks = dict(ranked[0][0])
     for v, marginal in marginals.items():
         if marginal.max() > marginal[picks[v]] + ROUNDING:
             picks[v] = int(marginal.argmax())
+    # A state that takes the place of a likelihood keeps its weight.
+    weights = (np.take(observed[v], state) for v, state in picks.items() if v in observed)
+    worth = sum(map(math.log, weights)) - engine.log_probability(observed)
     try:
-        worth = engine.log_probability(observed | picks) - engine.log_probability(observed)
+        worth += engine.log_probability(observed | picks)
     except ImpossibleEvidenceError:
         worth = -math.inf
     return MostProbable(
-        evidence=findings,
+        evidence=query.findings,
         configurations=[completion(*best) for best in ranked],
         marginals={
             network.variables[v]: dict(zip(network.states[v], marginal.tolist(), strict=True))
             for v, marginal in marginals.items()
         },
         one_by_one=completion(picks, min(worth, 0.0)),
+        do=query.settings,
     )

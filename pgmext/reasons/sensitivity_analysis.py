@@ -22,15 +22,14 @@ from pgmext.core import (
     PgmextError,
     check_memory,
     conditional,
-    encode_query,
     listing,
     printable,
     shortened,
     spell,
 )
-from pgmext.engine import ModelOrEngine, as_engine
-from pgmext.reasons.sensitivity_functions import SensitivityFunctions, difference
-from pgmext.reasons.wording import spell_findings
+from pgmext.engine import ModelOrEngine, prepare
+from pgmext.reasons.sensitivity_functions import STEP, SensitivityFunctions, difference
+from pgmext.reasons.wording import contrast, spell_findings
 from pgmext.report import (
     Block,
     Figure,
@@ -88,20 +87,22 @@ class Sensitivity(Reportable):
 
     Attributes
     ----------
-    query, evidence : dict
+    query, evidence, do : dict
     probability : float
         The answer.
     most_probable : hashable
         The most probable state of the query's variable.
     table : DataFrame
-        A row for each entry, the most influential first, with the columns ``variable``,
-        ``state``, ``given`` (the parents' states), ``value`` and ``derivative``. A variable with
-        one state has no entry that can move, and so no row. A noisy CPD's entries are its link
-        strengths, each ``given`` one parent's state, and its leak, ``given`` nothing.
+        A row for each entry, with the columns ``variable``, ``state``, ``given`` (the parents'
+        states), ``value``, ``derivative`` and ``effect``. The largest effect comes first. It is the
+        derivative times 0.01, or times the entry's distance from 0 or 1 if that is less. A variable
+        that is set or has one state has no row. A noisy CPD's entries are its link strengths, each
+        ``given`` one parent's state, and its leak, ``given`` nothing.
     """
 
     query: dict[Hashable, Hashable]
-    evidence: dict[Hashable, Hashable]
+    evidence: dict[Hashable, Any]
+    do: dict[Hashable, Hashable]
     probability: float
     most_probable: Hashable
     table: pd.DataFrame
@@ -134,40 +135,52 @@ class Sensitivity(Reportable):
 
     def report(self) -> Report:
         derivatives = self.table["derivative"].to_numpy()
-        (moving,) = np.nonzero(self._distinct & (derivatives != 0))
+        (moving,) = np.nonzero(self._headline & (derivatives != 0))
         rows = [self._row(self._ranked[rank], derivatives[rank]) for rank in moving[:_SHOWN]]
+        listed = self._ranked[self._headline]
+        tiny = bool((self._lines.matters & (self._lines.steps < STEP))[listed].any())
         blocks: list[Block] = [
             Heading(f"Sensitivity of {self._question} = {format_probability(self.probability)}")
         ]
         if rows:
-            header = ["entry", "value", "derivative", f"{self._best} stays most probable for"]
-            blocks.append(Table(header, rows))
+            header = ["entry", "value", "derivative", "effect"]
+            cells = [[*header, f"{self._best} stays most probable for"], *rows]
+            cells = cells if tiny else [row[:3] + row[4:] for row in cells]
+            blocks.append(Table(cells[0], cells[1:]))
         count = np.count_nonzero(derivatives)
         kinds = "CPD entries" + ", link strengths and leaks" * bool(self._lines.network.gates)
-        blocks.append(
-            Sentence(
-                f"The answer moves with {count:,} of the {len(derivatives):,} {kinds}. "
-                "As an entry moves, the rest of its distribution keeps its proportions."
+        notes = [f"The answer moves with {count:,} of the {len(derivatives):,} {kinds}."]
+        if structural := np.count_nonzero(derivatives[self._lines.steps[self._ranked] == 0]):
+            notes.append(f"Zeros and ones, {structural:,} of those, are left out as structural.")
+        notes.append("As an entry moves, the rest of its distribution keeps its proportions.")
+        if tiny:
+            notes.append(
+                f"Its effect is its derivative times a step of {STEP}, "
+                "or of its distance from 0 or 1 if that is less."
             )
-        )
-        blocks.append(Sentence(self._nearest_change()))
+        blocks += [Sentence(" ".join(notes)), Sentence(self._nearest_change())]
         if rows:
-            blocks.append(Figure("The answer as each entry moves by 0.1 either way.", self.plot))
+            blocks.append(Figure("The answer as each entry moves either way.", self.plot))
         return Report(blocks)
 
     def _row(self, entry: int, derivative: float) -> list[str]:
         low, high = (ends[entry] for ends in self._lines.stable_ranges)
-        stable = f"{format_probability(low)} to {format_probability(high)}"
-        slope = ("+" if derivative > 0 else "") + format_number(derivative)
-        value = format_probability(self._lines.values[entry])
-        return [self._name(entry), value, slope, "any value" if (low, high) == (0, 1) else stable]
+        stable = "any value" if (low, high) == (0, 1) else " to ".join(contrast(low, high))
+        numbers = derivative, derivative * self._lines.steps[entry]
+        signed = ["+" * bool(number > 0) + format_number(number) for number in numbers]
+        return [self._name(entry), format_probability(self._lines.values[entry]), *signed, stable]
 
     def plot(self, change: float = 0.1) -> matplotlib.figure.Figure:
-        """A tornado plot of the entries that move the answer most when they move by `change`."""
+        """A tornado plot of the entries that move the answer most when they move by `change`.
+
+        An entry within 0.01 of 0 or 1 moves by no more than that distance.
+        """
         if not change > 0:
             raise PgmextError(f"change must be positive, not {change}.")
-        ranked = self._ranked[self._distinct & self._lines.matters[self._ranked]]
-        moved = np.clip(self._lines.values[ranked] + [[-change], [change]], 0, 1)
+        ranked = self._ranked[self._headline & self._lines.matters[self._ranked]]
+        steps = self._lines.steps[ranked]
+        moves = np.where(steps < STEP, steps.clip(max=change), change)
+        moved = np.clip(self._lines.values[ranked] + [-moves, moves], 0, 1)
         answers = _curve(moved, *self._lines.coefficients(ranked))
         # An entry that can make the evidence impossible scales both lines alike on the way there.
         shifts = np.nan_to_num(answers - self.probability)
@@ -178,6 +191,8 @@ class Sensitivity(Reportable):
         sides = [("lowered", pictures.ORANGE), ("raised", pictures.BLUE)]
         for shift, (verb, colour) in zip(shifts[:, widest], sides, strict=True):
             name = f"entry {verb} by {change:g}"
+            if (moves[widest] < change).any():
+                name += ", or a tiny one by its own size"
             axes.barh(range(len(shift)), shift, left=self.probability, color=colour, label=name)
         names = [printable(shortened(self._name(entry), 60)) for entry in ranked[widest]]
         axes.set_yticks(range(len(names)), names)
@@ -188,38 +203,41 @@ class Sensitivity(Reportable):
         return figure
 
     @cached_property
-    def _distinct(self) -> Any:
-        """By row: false for one of two entries, which mirrors the other."""
-        entries = self._lines.entries
-        distinct = np.ones(len(self._lines.values), bool)
-        distinct[entries.starts[entries.lengths == 2] + 1] = False
+    def _headline(self) -> Any:
+        """By row: false for a zero or a one, and for one of two entries that mirror each other."""
+        entries, values = self._lines.entries, self._lines.values
+        distinct, firsts = np.ones(len(values), bool), entries.starts[entries.lengths == 2]
+        distinct[firsts + (values[firsts + 1] >= STEP)] = False  # a tiny entry has the digits
         for v, gate in self._lines.network.gates.items():
             if gate.shape[-1] == 2:  # a strength is the probability of the stronger state
                 entries.split(distinct)[v][:] = np.arange(2) != gate.weakest
-        return distinct[self._ranked]
+        return (distinct & (self._lines.steps > 0))[self._ranked]
 
     @property
     def _question(self) -> str:
-        return conditional(spell(self.query), spell_findings(self.evidence))
+        return conditional(spell(self.query), spell_findings(self.evidence, do=self.do))
 
     @property
     def _best(self) -> str:
         return self._lines.network.describe({self._lines.target: self._lines.best})
 
     def _nearest_change(self) -> str:
-        values, (low, high) = self._lines.values, self._lines.stable_ranges
+        lines, (low, high) = self._lines, self._lines.stable_ranges
         ends = np.stack([np.where(low > 0, low, np.inf), np.where(high < 1, high, np.inf)], axis=1)
-        ends[self._ranked[~self._distinct]] = np.inf
-        distances = np.abs(ends - values[:, None]).round(12)
-        entry, side = map(int, np.unravel_index(distances.argmin(), ends.shape))
-        if np.isinf(distances[entry, side]):
-            return f"No one entry can stop {self._best} being the most probable state."
-        if not distances[entry, side]:
+        decisive = np.isfinite(ends).any(axis=1)
+        aside = ", zeros and ones aside," * bool((decisive & (lines.steps == 0)).any())
+        entries = np.sort(self._ranked[self._headline & decisive[self._ranked]])
+        if not len(entries):
+            return f"No one entry{aside} can stop {self._best} being the most probable state."
+        if not difference(*np.sort(lines.posterior)[-2:]):
             return f"{self._best} is tied for most probable, and the least move breaks the tie."
+        distances = np.abs(ends[entries] - lines.values[entries, None]) / lines.steps[entries, None]
+        row, side = np.unravel_index(_rounded(distances).argmin(), distances.shape)
+        start, end = contrast(lines.values[entries[row]], ends[entries[row], side])
+        measure = " in such steps" * bool((lines.steps[entries] < STEP).any())
         return (
-            f"The smallest move that stops {self._best} being the most probable state takes "
-            f"{self._name(entry)} from {format_probability(values[entry])} "
-            f"to {format_probability(ends[entry, side])}."
+            f"The smallest move{measure}{aside} that stops {self._best} being the most probable "
+            f"state takes {self._name(entries[row])} from {start} to {end}."
         )
 
     def _name(self, entry: int) -> str:
@@ -235,6 +253,8 @@ class Sensitivity(Reportable):
     def _find(self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None) -> int:
         network = self._lines.network
         v, states = network.variable(variable), network.encode(given)
+        if v in self._lines.do:
+            raise PgmextError(f"{variable!r} is set by the intervention, so its CPD plays no part.")
         first = sum(self._lines.entries.sizes[:v])
         if v in network.gates:
             if len(states) > 1 or states not in (causes := _causes(network, v)):
@@ -260,6 +280,7 @@ def sensitivity(
     query: Mapping[Any, Any],
     evidence: Mapping[Any, Any] | None = None,
     *,
+    do: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
 ) -> Sensitivity:
     """The derivative of P(query | evidence) by every CPD entry.
@@ -274,6 +295,8 @@ def sensitivity(
     query : mapping
         One variable and its state.
     evidence : mapping, optional
+    do : mapping, optional
+        States set by intervention.
     max_memory : float
         In bytes.
 
@@ -290,16 +313,15 @@ def sensitivity(
     --------
     >>> import pgmext as px
     >>> result = px.sensitivity(px.example_network("gene"), {"A": "active"}, {"C": "active"})
-    >>> result.table.iloc[0].to_dict()
+    >>> result.table.iloc[0, :5].to_dict()
     {'variable': 'A', 'state': 'active', 'given': {}, 'value': 0.3, 'derivative': 1.189...}
     >>> print(result.curve("A", "active")(0.5).round(3))
     0.711
     >>> result.stable_range("A", "active")
     (0.288..., 1.0)
     """
-    engine = as_engine(model, max_memory)
+    engine, asked = prepare(model, query, evidence, do, max_memory)
     network = engine.network
-    asked = encode_query(network, query, evidence)
     memory = sum(
         cpd.size * (_ENTRY_BYTES + (_DISTRIBUTION_BYTES + _PARENT_BYTES * cpd.ndim) / cpd.shape[-1])
         for cpd in network.parameters
@@ -307,20 +329,28 @@ def sensitivity(
     check_memory(memory, "The derivative by every CPD entry", engine.max_memory)
 
     lines = SensitivityFunctions(engine, asked)
-    mantissas, exponents = np.frexp(lines.derivatives())
-    derivatives = np.ldexp(mantissas.round(12), exponents)  # so that rounding errors break no tie
-    ranked = np.argsort(-np.abs(derivatives), kind="stable")
+    derivatives = _rounded(lines.derivatives())
+    effects = derivatives * _rounded(lines.steps)
+    ranked = np.lexsort((-np.abs(derivatives), -np.abs(effects)))
     ranked = ranked[lines.movable[ranked]]
-    numbers = {"value": lines.values[ranked], "derivative": derivatives[ranked]}
+    columns = {"value": lines.values, "derivative": derivatives, "effect": effects}
+    numbers = {name: column[ranked] for name, column in columns.items()}
     return Sensitivity(
         network.decode(asked.event),
-        network.decode(asked.evidence),
+        asked.findings,
+        asked.settings,
         float(lines.posterior[lines.state]),
         network.states[lines.target][lines.best],
         pd.DataFrame(_labels(lines, ranked) | numbers, copy=False),
         lines,
         ranked,
     )
+
+
+def _rounded(numbers: Floats) -> Floats:
+    """To twelve digits, so that rounding errors break no tie."""
+    mantissas, exponents = np.frexp(numbers)
+    return np.ldexp(mantissas.round(12), exponents)
 
 
 def _labels(lines: SensitivityFunctions, ranked: Integers) -> dict[str, Any]:

@@ -18,10 +18,11 @@ from numpy.typing import NDArray
 
 from pgmext.core import Entries, Floats, Integers, Query
 from pgmext.engine import Engine
-from pgmext.graph import d_connected
+from pgmext.reasons.beliefs import conditioned, likelihood
 
 _ROUNDING = 1e-13
 _NEGLIGIBLE = 1e-200  # one over a smaller probability may overflow
+STEP = 0.01
 
 
 class SensitivityFunctions:
@@ -37,11 +38,13 @@ class SensitivityFunctions:
         The state that was asked about, and the most probable one.
     values : ndarray
         The entries as they are.
+    steps : ndarray
+        A comparable move for each: `STEP`, or its distance from 0 or 1 if that is less.
     """
 
     def __init__(self, engine: Engine, query: Query) -> None:
         self.engine, self.target, self.evidence = engine, query.target, query.evidence
-        self.state = query.event[self.target]
+        self.state, self.do = query.event[self.target], query.do
         self.network = network = engine.network
         self.entries = entries = Entries(cpd.shape for cpd in network.parameters)
         _, gradient = engine.gradient(self.evidence)
@@ -52,8 +55,12 @@ class SensitivityFunctions:
         self.movable = (entries.lengths > 1).repeat(entries.lengths)
         for v, gate in network.gates.items():  # a state that produces nothing is no link
             entries.split(self.movable)[v][:-1][gate.draws[:-1, gate.weakest] == 1] = False
+        for v in self.do:
+            entries.split(self.movable)[v][:] = False
         self._dominant = self.values > 0.75
         self._rest = self._others(self.values)
+        margins = np.minimum(self.values, self._rest)
+        self.steps = np.where(margins < STEP - _ROUNDING, margins, STEP)
         self._total = self._covary(gradient)
         self._asked, self._unasked = self._split(self.state)
 
@@ -89,7 +96,8 @@ class SensitivityFunctions:
         """Whether the graph lets each entry's CPD affect the posterior, and the entry can move."""
         network, evidence = self.network, self.evidence
         ancestors = network.ancestors([self.target, *evidence])
-        reached = d_connected(network, [self.target], evidence).difference(evidence)
+        graph = conditioned(network, evidence, self.do)
+        reached = graph.reach([self.target]) - graph.given
         requisite = [
             v in ancestors and not reached.isdisjoint(network.family(v))
             for v in range(len(network))
@@ -109,7 +117,9 @@ class SensitivityFunctions:
         # Of two complementary events, the less likely gets the pass, and so keeps its digits.
         # An impossible one has no logarithm to differentiate, and yet it has a slope.
         direct = rest <= _NEGLIGIBLE or _NEGLIGIBLE < mass <= rest
-        _, gradient = self.engine.gradient({**self.evidence, self.target: 1.0 * (named == direct)})
+        weights = self.evidence.get(self.target, np.ones(len(named)))
+        weights = likelihood(self.network, self.target, weights) * (named == direct)
+        _, gradient = self.engine.gradient({**self.evidence, self.target: weights})
         slopes = (mass if direct else rest) * self._covary(gradient)
         complement = difference(self._total, slopes)
         return (slopes, complement) if direct else (complement, slopes)

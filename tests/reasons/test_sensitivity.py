@@ -100,7 +100,7 @@ def test_the_table_lists_every_entry_with_the_most_influential_first():
     alarm = find_network("alarm")
     table = px.sensitivity(alarm, {"LVFAILURE": "TRUE"}, {"BP": "LOW"}).table
     assert len(table) == sum(cpd.size for cpd in alarm.cpds)
-    assert table["derivative"].abs().is_monotonic_decreasing
+    assert table["effect"].abs().is_monotonic_decreasing
 
 
 def test_a_cpd_that_cannot_matter_has_derivatives_of_exactly_zero():

@@ -1,35 +1,36 @@
 """``pgmext dsep``."""
 
+from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from pgmext.cli.edges import EdgesOption, parse_edges
-from pgmext.cli.evidence import parse_assignment
-from pgmext.cli.options import (
-    FormatOption,
-    OutputOption,
-    open_network,
-    show,
-    split_commas,
-)
+from pgmext.cli.evidence import parse_mentions
+from pgmext.cli.options import FormatOption, OutputOption, open_network, parse_variables, show
 from pgmext.core import PgmextError
 
 if TYPE_CHECKING:
     from pgmext.core import Dag
 
+EndsArgument = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="[NETWORK] X Y",
+        help="A network (or give --edges), and two variables, or sets such as A,B.",
+    ),
+]
+
 
 def dsep(
-    words: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="[NETWORK] X Y",
-            help="A network (or give --edges), and two variables, or sets such as A,B.",
-        ),
-    ],
+    words: EndsArgument,
     given: Annotated[
-        list[str] | None, typer.Option(metavar="VARIABLE ...", help="The observed variables.")
+        list[str] | None,
+        typer.Option(metavar="VARIABLE ...", help="The observed variables, or findings."),
+    ] = None,
+    do: Annotated[
+        list[str] | None, typer.Option(metavar="VARIABLE ...", help="Set these by intervention.")
     ] = None,
     edges: EdgesOption = None,
     max_paths: Annotated[int, typer.Option(min=0, help="The most paths to list.")] = 100,
@@ -43,28 +44,32 @@ def dsep(
     from pgmext.reasons import trace_dseparation
     from pgmext.report import save_figure
 
+    graph, x, y = open_ends(words, edges)
+    observed, forced = parse_names(graph, given), parse_names(graph, do)
+    result = trace_dseparation(graph, x, y, observed, max_paths, do=forced)
+    if plot:
+        save_figure(result.plot(), plot)
+    show(result, format, output)
+
+
+def open_ends(words: list[str], edges: list[str] | None) -> tuple["Dag", list[Any], list[Any]]:
+    """The graph, and the variables at the two ends of a question about it."""
     if len(words) != (2 if edges else 3):
         raise PgmextError(
             f"Expected NETWORK X Y, or X Y with --edges, not {' '.join(words)!r}"
             f"{' with --edges' if edges else ''}. Join the variables of a set with commas."
         )
     graph = parse_edges(edges) if edges else open_network(words[0])
-    x, y = (_variables(graph, word) for word in words[-2:])
-    observed = [name for word in given or () for name in _variables(graph, word)]
-    result = trace_dseparation(graph, x, y, observed, max_paths)
-    if plot:
-        save_figure(result.plot(), plot)
-    show(result, format, output)
+    return graph, list(parse_names(graph, words[-2:-1])), list(parse_names(graph, words[-1:]))
 
 
-def _variables(graph: "Dag", word: str) -> list[str]:
-    """The names in a word. A finding copied from another command stands for its variable."""
-    from pgmext.core import Network
+def parse_names(graph: "Dag", words: list[str] | None) -> dict[Hashable, Any]:
+    """The variables in `words`, each with its finding if one was copied from another command."""
+    from pgmext.core import Network, encode_evidence
 
-    if graph.variables.find(word) is not None:
-        return [word]
-    if "=" in word and isinstance(graph, Network):
-        finding = parse_assignment(graph, [word])
-        graph.encode(finding)  # the state cannot matter, but a wrong one is still a mistake
-        return list(map(str, finding))
-    return split_commas(word)
+    if not isinstance(graph, Network):
+        return dict.fromkeys(parse_variables(graph.variables, words) or ())
+    findings = {graph.variables[v]: finding for v, finding in parse_mentions(graph, words)}
+    # Which state it is cannot matter, but a wrong one is still a mistake.
+    encode_evidence(graph, {name: f for name, f in findings.items() if f is not None})
+    return findings

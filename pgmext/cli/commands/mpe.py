@@ -7,6 +7,7 @@ import typer
 from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
+    DoOption,
     FormatOption,
     GivenOption,
     MaxMemoryOption,
@@ -20,6 +21,7 @@ from pgmext.cli.options import (
 def mpe(
     network: NetworkArgument,
     given: GivenOption = None,
+    do: DoOption = None,
     top: Annotated[
         int, typer.Option("--top", "-k", min=1, help="How many configurations to list.")
     ] = 1,
@@ -36,16 +38,18 @@ def mpe(
 ) -> None:
     """Find the most probable configuration of the unobserved variables."""
     from pgmext.cli.checked import show_checked
+    from pgmext.core import encode_evidence
     from pgmext.reasons import most_probable
 
     model = open_network(network)
-    evidence = parse_assignment(model, given)
+    evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     wanted = parse_variables(model.variables, variables)
-    result = most_probable(model, evidence, top, wanted, max_memory=max_memory)
+    result = most_probable(model, evidence, top, wanted, do=settings, max_memory=max_memory)
     verdict = None
     if check:
         from pgmext.crosscheck import check_most_probable
 
         best = model.encode(result.configurations[0].assignment)
-        verdict = check_most_probable(model, model.encode(evidence), best, max_memory)
+        findings, forced = encode_evidence(model, evidence), model.encode(settings)
+        verdict = check_most_probable(model, findings, best, max_memory, do=forced)
     show_checked(result, verdict, format, output)
