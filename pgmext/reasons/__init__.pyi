@@ -1,3 +1,5 @@
+from .adjustment import adjustment_sets as adjustment_sets
+from .adjustment import check_adjustment as check_adjustment
 from .derivation import derive as derive
 from .dseparation import trace_dseparation as trace_dseparation
 from .expectations import moments as moments

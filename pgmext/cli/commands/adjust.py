@@ -1,0 +1,43 @@
+"""``pgmext adjust``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pgmext.cli.commands.dsep import EndsArgument, open_ends, parse_names
+from pgmext.cli.edges import EdgesOption
+from pgmext.cli.options import FormatOption, OutputOption, show
+
+
+def adjust(
+    words: EndsArgument,
+    given: Annotated[
+        list[str] | None,
+        typer.Option("--given", "--for", metavar="VARIABLE ...", help="Check this set instead."),
+    ] = None,
+    latent: Annotated[
+        list[str] | None, typer.Option(metavar="VARIABLE ...", help="These are not measured.")
+    ] = None,
+    edges: EdgesOption = None,
+    max_sets: Annotated[int, typer.Option(min=1, help="The most sets to list.")] = 100,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the graph to this PNG, SVG or PDF file.")
+    ] = None,
+    format: FormatOption = None,
+    output: OutputOption = None,
+) -> None:
+    """List what to adjust for to get the effect of X on Y, or check a set."""
+    from pgmext.reasons.adjustment import adjustment_sets, check_adjustment
+    from pgmext.report import save_figure
+
+    graph, x, y = open_ends(words, edges)
+    latents = parse_names(graph, latent)
+    result = (
+        check_adjustment(graph, x, y, parse_names(graph, given), latents=latents)
+        if given
+        else adjustment_sets(graph, x, y, latents=latents, max_sets=max_sets)
+    )
+    if plot:
+        save_figure(result.plot(), plot)
+    show(result, format, output)

@@ -1,0 +1,232 @@
+"""What to adjust for to learn a causal effect from observations, and why another set will not do.
+
+`pgmext.graph.adjustment` has the criterion. This module takes labels in and tells the result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from pgmext.bridge import as_dag
+from pgmext.core import Network, count_of, listing, whole_number
+from pgmext.graph import Conditioned, Path
+from pgmext.graph.adjustment import AdjustmentCriterion
+from pgmext.reasons.dseparation import select_apart, spell_set, step_blocks
+from pgmext.reasons.pictures import draw_paths
+from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+
+@dataclass(frozen=True, eq=False)
+class AdjustmentCheck(Reportable):
+    """Whether adjusting for `given` yields the effect of `x` on `y`.
+
+    Attributes
+    ----------
+    x, y, given : tuple of hashable
+    valid : bool
+        It is the result's truth value.
+    reason : str
+    node : hashable or None
+        A member of `given` that is latent, or on or below a causal path.
+    path : Path or None
+        That causal path. With no such `node`, a shortest non-causal path that is left open.
+    """
+
+    x: tuple[Hashable, ...]
+    y: tuple[Hashable, ...]
+    given: tuple[Hashable, ...]
+    valid: bool
+    reason: str
+    node: Hashable | None
+    path: Path | None
+    _graph: Conditioned
+    _descent: list[int]
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def report(self) -> Report:
+        subject = f"{{{listing(self.given, 5)}}}" if self.given else "The empty set"
+        verdict = f"{subject} is {'an' if self.valid else 'no'} adjustment set for {_effect(self)}"
+        return Report([Heading(verdict), Sentence(self.reason), *self._path_blocks()])
+
+    def plot(self) -> matplotlib.figure.Figure:
+        """The graph, with the path that spoils the adjustment."""
+        paths = [self.path] if self.path else []
+        paths += [self._graph.trace(self._descent)] if self._descent[1:] else []
+        return draw_paths(self._graph, [*self.x, *self.y], paths, "exposure or outcome")
+
+    def _path_blocks(self) -> list[Block]:
+        if not self.path:
+            return []
+        title = f"{'Open' if self.node is None else 'Causal'}: {self.path.spell(400)}"
+        steps = step_blocks(self.path) if self.node is None or not self.path.open else ()
+        return [Heading(title, 2), *steps, Figure("What spoils the adjustment.", self.plot)]
+
+
+@dataclass(frozen=True, eq=False)
+class AdjustmentSets(Reportable):
+    """The minimal adjustment sets for the effect of `x` on `y`.
+
+    Attributes
+    ----------
+    x, y : tuple of hashable
+    sets : list of frozenset
+        Smallest first. ``[frozenset()]`` if no adjustment is needed, and ``[]`` if none will do.
+    truncated : bool
+        Whether there are more than `sets` holds.
+    """
+
+    x: tuple[Hashable, ...]
+    y: tuple[Hashable, ...]
+    sets: list[frozenset[Hashable]]
+    truncated: bool
+    _criterion: AdjustmentCriterion
+
+    def report(self) -> Report:
+        blocks: list[Block] = [Heading(f"Adjustment sets for {_effect(self)}")]
+        if not self.sets:
+            check = self._example()
+            fails = f"{{{listing(check.given, 5)}}}" if check.given else "the empty set"
+            verdict = f"There is none. If any set served, {fails} would, but it leaves a path open."
+            blocks += [Sentence(verdict), *check._path_blocks()]
+        elif not self.sets[0]:
+            blocks.append(Sentence("No adjustment is needed: the empty set serves."))
+        else:
+            order = self._criterion.dag.variable
+            rows = [[listing(sorted(members, key=order), len(members))] for members in self.sets]
+            tally = f"There {'are' if rows[1:] else 'is'} {count_of(len(rows), 'minimal set')}."
+            if self.truncated:
+                tally = f"The listing stopped at {len(rows):,}; there are more, perhaps smaller."
+            advice = "Each line is a set that serves, and has no variable to spare."
+            blocks += [Sentence(f"{tally} {advice}"), Table([""], rows)]
+        if not self._criterion.causal:
+            blocks.append(Sentence("There is no causal path, so the graph allows no effect."))
+        return Report(blocks)
+
+    def plot(self) -> matplotlib.figure.Figure:
+        """The graph with the first set, and a path that it blocks; or what spoils every set."""
+        check, route = self._example(), self._criterion.biasing_route(())
+        if not (check.valid and route):
+            return check.plot()
+        graph = check._graph
+        return draw_paths(graph, [*self.x, *self.y], [graph.trace(route)], "exposure or outcome")
+
+    def _example(self) -> AdjustmentCheck:
+        criterion = self._criterion
+        members = criterion.dag.select(set(self.sets[0])) if self.sets else criterion.candidates
+        return _check(criterion, sorted(members))
+
+
+def _effect(result: AdjustmentCheck | AdjustmentSets) -> str:
+    return f"the effect of {spell_set(result.x)} on {spell_set(result.y)}"
+
+
+def adjustment_sets(
+    graph: Any, x: Any, y: Any, *, latents: Any = (), max_sets: int = 100
+) -> AdjustmentSets:
+    """Find the minimal sets Z for which P(y | do(x)) = Σ P(y | x, z) P(z), whatever the CPDs hold.
+
+    Parameters
+    ----------
+    graph : pgmpy model, pgmpy DAG or networkx DiGraph
+        Its edges are taken as causal, with no common cause left out.
+    x, y : node or collection of nodes
+        The exposures and the outcomes.
+    latents : node or collection of nodes
+        Variables that are not measured, beside those that the model marks. No set holds one.
+    max_sets : int
+        The most sets to list. There can be exponentially many.
+
+    Returns
+    -------
+    AdjustmentSets
+
+    See Also
+    --------
+    check_adjustment : Whether a set of your own serves.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> graph = nx.DiGraph([("a", "x"), ("a", "b"), ("b", "y"), ("x", "m"), ("m", "y")])
+    >>> adjustment_sets(graph, "x", "y").sets
+    [frozenset({'a'}), frozenset({'b'})]
+    """
+    whole_number(max_sets, "max_sets", least=1)
+    criterion, _ = _prepare(graph, x, y, (), latents)
+    coded = list(islice(criterion.minimal_sets(), max_sets + 1))
+    ranked = sorted(coded, key=lambda members: (len(members), sorted(members)))[:max_sets]
+    xs, ys, *sets = (_labels(criterion, codes) for codes in (criterion.x, criterion.y, *ranked))
+    return AdjustmentSets(xs, ys, list(map(frozenset, sets)), len(coded) > max_sets, criterion)
+
+
+def check_adjustment(
+    graph: Any, x: Any, y: Any, given: Any = (), *, latents: Any = ()
+) -> AdjustmentCheck:
+    """Say whether adjusting for `given` yields P(y | do(x)) whatever the CPDs hold, or why not.
+
+    Parameters
+    ----------
+    graph, x, y, latents
+        As for `adjustment_sets`.
+    given : node or collection of nodes
+        It need not be minimal.
+
+    Returns
+    -------
+    AdjustmentCheck
+
+    See Also
+    --------
+    adjustment_sets, trace_dseparation
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> graph = nx.DiGraph([("a", "x"), ("a", "y"), ("x", "m"), ("m", "y")])
+    >>> check = check_adjustment(graph, "x", "y", ["a", "m"])
+    >>> check.valid, check.node, str(check.path)
+    (False, 'm', 'x → m → y')
+    """
+    return _check(*_prepare(graph, x, y, given, latents))
+
+
+def _prepare(
+    graph: Any, x: Any, y: Any, given: Any, latents: Any
+) -> tuple[AdjustmentCriterion, list[int]]:
+    dag = as_dag(graph)
+    xs, ys, zs = select_apart(dag, x=x, y=y, given=given)
+    latent = {*dag.select(latents), *map(dag.variable, getattr(graph, "latents", ()))}
+    if isinstance(dag, Network):
+        latent.update(v for v, annotation in dag.annotations.items() if annotation.latent)
+    return AdjustmentCriterion(dag, xs, ys, latent), zs
+
+
+def _check(criterion: AdjustmentCriterion, given: list[int]) -> AdjustmentCheck:
+    names, graph = criterion.dag.variables, Conditioned(criterion.dag, given)
+    node, route, descent = None, None, list[int]()
+    if forbidden := [v for v in given if v in criterion.forbidden]:
+        node, (route, descent) = names[forbidden[0]], criterion.causal_route(forbidden[0])
+        place = f"descends from {names[descent[0]]}, which " if descent[1:] else ""
+        reason = f"{node} {place}is on a causal path, so adjusting for it can distort the effect."
+    elif route := criterion.biasing_route(given):
+        reason = "It leaves a non-causal path open, which can bias the estimate."
+    elif latent := [v for v in given if v in criterion.latent]:
+        node = names[latent[0]]
+        reason = f"{node} is latent, so there are no values to adjust for."
+    else:
+        reason = "It leaves no non-causal path open, and holds nothing on or below a causal one."
+    xs, ys, zs = (_labels(criterion, codes) for codes in (criterion.x, criterion.y, given))
+    valid, path = node is None and route is None, graph.trace(route) if route else None
+    return AdjustmentCheck(xs, ys, zs, valid, reason, node, path, graph, descent)
+
+
+def _labels(criterion: AdjustmentCriterion, codes: Any) -> tuple[Hashable, ...]:
+    return tuple(criterion.dag.variables[v] for v in codes)
