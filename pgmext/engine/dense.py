@@ -6,7 +6,7 @@ Darwiche (2003), "A differential approach to inference in Bayesian networks". Th
 collect and distribute passes of the junction tree algorithm.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Reversible, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +17,7 @@ from pgmext.engine.plan import Plan
 from pgmext.engine.semirings import Semiring
 
 Factors: TypeAlias = dict[int, Floats]
+Operands: TypeAlias = tuple[Floats, Floats, tuple[Scope, Scope]]
 
 
 class Tape(NamedTuple):
@@ -25,7 +26,7 @@ class Tape(NamedTuple):
     plan: Plan
     semiring: Semiring
     factors: Factors
-    operands: list[tuple[Floats, Floats, tuple[Scope, Scope]]]
+    operands: Reversible[Operands]
     value: Floats
 
     def backward(self, seed: Floats, wanted: Collection[int]) -> Factors:
@@ -36,7 +37,7 @@ class Tape(NamedTuple):
         semiring, steps = self.semiring, self.plan.steps
         derivatives = {self.plan.root: seed}
         way_back = zip(
-            steps[::-1], self.operands[::-1], _branches(steps, wanted)[::-1], strict=True
+            steps[::-1], reversed(self.operands), _branches(steps, wanted)[::-1], strict=True
         )
         for (left, right, layout), (a, b, shapes), (to_left, to_right) in way_back:
             if not (to_left or to_right):
@@ -57,11 +58,39 @@ def forward(plan: Plan, semiring: Semiring, factors: Factors, recorded: bool = T
 
     Unless the pass is `recorded`, each product is freed once it is used, and there is no way back.
     """
-    values = dict(factors)
-    for key, shape in plan.units.items():
-        values[key] = _unit(shape, semiring.one)
+    values = _with_units(plan, semiring, factors)
+    operands = _advance(values, plan.steps, semiring, recorded)
+    return Tape(plan, semiring, factors, operands, values[plan.root].transpose(plan.order))
+
+
+class Replay:
+    """A forward pass's operands, computed again a segment at a time as the way back needs them.
+
+    `cuts` are the steps where the segments start, and the end. Halving them keeps only a
+    logarithmic number of checkpoints: Griewank (1992), "Achieving logarithmic growth of temporal
+    and spatial complexity in reverse automatic differentiation".
+    """
+
+    def __init__(self, plan: Plan, semiring: Semiring, factors: Factors, cuts: list[int]) -> None:
+        self._plan, self._semiring, self._factors, self._cuts = plan, semiring, factors, cuts
+
+    def __reversed__(self) -> Iterator[Operands]:
+        steps, semiring = self._plan.steps, self._semiring
+        checkpoints = [(_with_units(self._plan, semiring, self._factors), self._cuts)]
+        while checkpoints:
+            values, cuts = checkpoints.pop()
+            while half := (len(cuts) - 1) // 2:
+                checkpoints.append((dict(values), cuts[: half + 1]))
+                _advance(values, steps[cuts[0] : cuts[half]], semiring, False)
+                cuts = cuts[half:]
+            yield from reversed(_advance(values, steps[cuts[0] : cuts[1]], semiring, True))
+
+
+def _advance(
+    values: Factors, steps: Sequence[tuple[int, int, Layout]], semiring: Semiring, recorded: bool
+) -> list[Operands]:
     operands = []
-    for left, right, layout in plan.steps:
+    for left, right, layout in steps:
         a = values[left].transpose(layout.left_order)
         b = values.pop(right).transpose(layout.right_order)
         shapes = a.shape, b.shape
@@ -70,13 +99,15 @@ def forward(plan: Plan, semiring: Semiring, factors: Factors, recorded: bool = T
         values[left] = product(a, b).reshape(layout.result_shape)
         if recorded:
             operands.append((a, b, shapes))
-    return Tape(plan, semiring, factors, operands, values[plan.root].transpose(plan.order))
+    return operands
 
 
-def _unit(shape: Scope, one: float) -> Floats:
-    unit = np.empty(shape)
-    unit.fill(one)  # several times quicker than np.full on small shapes
-    return unit
+def _with_units(plan: Plan, semiring: Semiring, factors: Factors) -> Factors:
+    values = dict(factors)
+    for key, shape in plan.units.items():
+        values[key] = np.empty(shape)
+        values[key].fill(semiring.one)  # several times quicker than np.full on small shapes
+    return values
 
 
 def _branches(

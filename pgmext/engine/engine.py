@@ -96,7 +96,7 @@ class Engine:
         keep = tuple([v for v in variables or () if v not in states])
         passes = costs.BOTH_WAYS if variables is None else costs.FORWARD
         query = self._plan(states, likelihoods, variables, passes, keep)
-        return PlanSummary.of(self.planner.slicing(query.plan, passes), passes, self.max_memory)
+        return PlanSummary.of(self.planner.slicing(query.plan, passes), self.max_memory)
 
     def log_probability(self, evidence: CodedEvidence) -> float:
         """The natural logarithm of P(evidence)."""
@@ -370,7 +370,7 @@ class Engine:
         if plan.fits(passes, self.max_memory):
             return dense.forward(plan, semiring, factors, recorded=passes > costs.FORWARD)
         slicing = self.planner.slicing(plan, passes)
-        slicing.check(passes, semiring, self.max_memory)
+        slicing.check(semiring, self.max_memory)
         return SlicedTape(slicing, semiring, factors)
 
     def _slices(

@@ -5,7 +5,7 @@ has been multiplied in: Zhang and Poole (1994), "A simple approach to Bayesian n
 computations". A plan holds no numbers. An executor, such as `dense`, runs it on them.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -47,14 +47,18 @@ class Plan(NamedTuple):
         """
         if passes > FORWARD:
             return self.recorded_bytes
+        peak = max((held + operands + 2 * size for held, operands, size in self.sizes()), default=0)
+        return min(8 * peak, self.recorded_bytes)
+
+    def sizes(self) -> Iterator[tuple[int, int, int]]:
+        """For each step, the entries of the products held so far, its operands and its result."""
         sizes: dict[int, int] = {}
-        live = peak = 0
+        held = 0
         for left, right, layout in self.steps:
             size = prod(layout.result_shape)
-            peak = max(peak, live + layout.entries + size)
-            live += size - sizes.get(left, 0) - sizes.pop(right, 0)
+            yield held, layout.entries - size, size
+            held += size - sizes.get(left, 0) - sizes.pop(right, 0)
             sizes[left] = size
-        return min(8 * peak, self.recorded_bytes)
 
 
 def make_plan(

@@ -118,7 +118,7 @@ class PlanSummary(Reportable):
         The bytes that count against `max_memory`: an estimate of the working arrays.
     max_memory : float
     slices : int
-        More than one if the query is past `max_memory`. The largest factor and the peak memory are
+        More than one where only slices fit `max_memory`. The largest factor and the peak memory are
         then those of a slice. A peak that is still past the limit means a refusal.
     seconds : float
         A rough estimate, from the sizes alone. Slices that would take over ten minutes are refused.
@@ -132,13 +132,13 @@ class PlanSummary(Reportable):
     seconds: float
 
     @classmethod
-    def of(cls, slicing: Slicing, passes: int, max_memory: float) -> Self:
-        """The figures for work that amounts to `passes` forward passes."""
+    def of(cls, slicing: Slicing, max_memory: float) -> Self:
+        """The figures for a query that is run in this way."""
         plan, slices = slicing.plan, math.prod(slicing.shape)
         scopes = [*plan.scopes.values(), *(layout.scope for _, _, layout in plan.steps)]
         largest = max(math.prod(plan.cards[v] for v in scope) for scope in scopes)
-        operations, memory = slicing.runs(passes) * plan.operations, slicing.memory(passes)
-        seconds = slicing.cost(passes) / 1e9
+        operations, memory = round(slicing.runs * plan.operations), slicing.memory
+        seconds = slicing.cost() / 1e9
         return cls(operations, largest, max(memory, 8 * largest), max_memory, slices, seconds)
 
     def report(self) -> Report:

@@ -26,12 +26,14 @@ class Rowwise:
     def cost(self, asked: Sequence[int] | None, passes: int) -> float:
         """Rough nanoseconds a row: the median of three with a middling number of missing values."""
         by_missing = (self.rows.codes[:, :1000] == MISSING).sum(axis=0).argsort(kind="stable")
-        estimates = []
+        planner, estimates = self.engine.planner, []
         for row in by_missing[max(0, len(by_missing) // 2 - 1) :][:3]:
             states, likelihoods = split(self.rows.evidence(int(row)))
             needed = None if asked is None else frozenset(asked).union(likelihoods)
             observed = frozenset(self.engine.model.entail(states)) - self.rows.unsliced
-            estimates.append(self.engine.planner.plan(observed, needed, (), passes, True).cost())
+            query = planner.plan(observed, needed, (), passes, True)
+            fits = query.plan.fits(passes, self.engine.max_memory)
+            estimates.append(query.cost() if fits else planner.slicing(query.plan, passes).cost())
         return median(estimates)
 
     def marginals(self, variables: Sequence[int]) -> tuple[Floats, Floats]:

@@ -5,6 +5,9 @@ each of their configurations, and the results are added up. That trades memory f
 conditioning of Pearl (1986), "Fusion, propagation, and structuring in belief networks". The
 variables are chosen greedily, as in Gray and Kourtis (2021), "Hyper-optimized tensor network
 contraction".
+
+Slices cure a few wide steps. Where it is the sum of many steps' operands that does not fit, the way
+back computes them again instead (`dense.Replay`).
 """
 
 import math
@@ -25,6 +28,7 @@ from pgmext.engine.semirings import LOG_MAX, SUM, Semiring
 
 _UNITS = {"days": 86_400e9, "hours": 3600e9, "minutes": 60e9, "seconds": 1e9}
 _YEAR = 365 * _UNITS["days"]
+_MOST_HALVINGS = 8
 
 
 class Slicing(NamedTuple):
@@ -33,37 +37,39 @@ class Slicing(NamedTuple):
     whole: Plan
     fixed: Scope
     plan: Plan
+    passes: int
+    cuts: list[int]  # for `dense.Replay`; none if all of a slice's operands are kept
+    memory: int
 
     @property
     def shape(self) -> Scope:
         return tuple([self.plan.cards[v] for v in self.fixed])
 
-    def runs(self, passes: int) -> int:
-        """Passes in all. To go back through a slice, its forward pass has to be repeated."""
-        return math.prod(self.shape) * (passes + bool(self.fixed and passes == costs.BOTH_WAYS))
+    @property
+    def runs(self) -> float:
+        """Passes in all. Going back repeats the forward pass, and half of it at each halving."""
+        back = 1 + math.log2(len(self.cuts) - 1) / 2 if self.cuts else bool(self.fixed)
+        if self.passes == costs.BOTH_WAYS:
+            return math.prod(self.shape) * (self.passes + back)
+        return math.prod(self.shape) + back * (self.passes > costs.FORWARD)  # in one slice only
 
-    def memory(self, passes: int) -> int:
-        """The bytes for one slice, and for the sum of the slices."""
-        result = math.prod(self.plan.cards[v] for v in self.plan.keep)
-        return self.plan.memory(passes) + 8 * result * bool(self.fixed)
-
-    def cost(self, passes: int, semiring: Semiring = SUM) -> float:
+    def cost(self, semiring: Semiring = SUM) -> float:
         """Rough nanoseconds. Only plain sums have matmul's speed."""
         once = self.plan.cost + costs.PASS * len(self.plan.steps)
         if semiring is not SUM:
             once += self.plan.operations * (costs.MAX if semiring is LOG_MAX else costs.LOG_ADD)
-        return once * self.runs(passes if passes == costs.BOTH_WAYS else costs.FORWARD)
+        return once * self.runs
 
-    def check(self, passes: int, semiring: Semiring, max_memory: float) -> None:
+    def check(self, semiring: Semiring, max_memory: float) -> None:
         """Refuse slices that are still too large, or that would take too long."""
-        cost = self.cost(passes, semiring)
+        cost = self.cost(semiring)
         if cost > costs.LONGEST:
             cause = f"In slices that fit, it would take {duration(cost)}. {ADVICE}"
-        elif self.memory(passes) > max_memory:
+        elif self.memory > max_memory:
             cause = "Not even a slice of it fits."
         else:
             return
-        needed, limit = format_bytes(self.whole.memory(passes)), format_bytes(max_memory)
+        needed, limit = format_bytes(self.whole.memory(self.passes)), format_bytes(max_memory)
         raise TooLargeError(f"This query needs {needed}; the limit is {limit}. {cause}")
 
 
@@ -83,22 +89,46 @@ def duration(nanoseconds: float) -> str:
 
 def slice_plan(planner: Planner, whole: Plan, passes: int, max_memory: float) -> Slicing:
     """Fix variables until a slice fits, or none is left, or it would take over a year."""
-    slicing = Slicing(whole, (), whole)
-    while slicing.memory(passes) > max_memory and slicing.cost(passes) <= _YEAR:
-        plan = slicing.plan
-        if (v := _best_to_fix(plan)) is None:
-            break
-        scopes = {key: tuple([u for u in axes if u != v]) for key, axes in plan.scopes.items()}
-        slicing = Slicing(whole, (*slicing.fixed, v), planner.follow(plan.tree, scopes, plan.keep))
-    return slicing
+
+    def greedily(power: int) -> Slicing:
+        fixed, plan = list[int](), whole
+        while True:
+            slicing = Slicing(whole, tuple(fixed), plan, passes, *_fit(plan, passes, room))
+            done = slicing.memory <= room or slicing.cost() > _YEAR
+            if done or (v := _best_to_fix(plan, power)) is None:
+                return slicing._replace(memory=slicing.memory + beside)
+            scopes = {key: tuple([u for u in axes if u != v]) for key, axes in plan.scopes.items()}
+            fixed, plan = [*fixed, v], planner.follow(plan.tree, scopes, plan.keep)
+
+    if whole.fits(passes, max_memory):
+        return Slicing(whole, (), whole, passes, [], whole.memory(passes))
+    beside = 8 * math.prod(whole.cards[v] for v in whole.keep)  # the sum of the slices
+    room = max_memory - beside
+    return min(map(greedily, (1, 4)), key=lambda tried: (tried.memory > max_memory, tried.cost()))
 
 
-def _best_to_fix(plan: Plan) -> int | None:
-    """The variable that takes away most entries for the number of slices that it adds."""
-    entries: dict[int, int] = defaultdict(int)
+def _fit(plan: Plan, passes: int, room: float) -> tuple[list[int], int]:
+    """The fewest cuts with which `plan` fits, if any do, and the bytes that it then takes."""
+    if passes > costs.FORWARD and plan.recorded_bytes > room:
+        held, operands, results = np.array(list(plan.sizes()), float).T
+        before = np.cumsum([0, *operands])
+        # The derivatives that wait, one step in either direction, and the last step's operands.
+        working = held.max() + (held + 2 * operands + 2 * results).max()
+        for depth in range(1, _MOST_HALVINGS + 1):
+            cuts = np.unique(before.searchsorted(np.linspace(0, before[-1], 2**depth + 1)))
+            checkpoints = np.sort(held[cuts[:-1]])[-depth:].sum()
+            memory = 8 * int(working + checkpoints + np.diff(before[cuts]).max())
+            if memory <= room:
+                return cuts.tolist(), memory
+    return [], plan.memory(passes)
+
+
+def _best_to_fix(plan: Plan, power: int) -> int | None:
+    """The variable that takes most entries for its slices. A high `power` favours wide steps."""
+    entries: dict[int, float] = defaultdict(float)
     for _, _, layout in plan.steps:
         for v in sum(layout.groups, ()):
-            entries[v] += layout.entries
+            entries[v] += min(layout.entries, 1e60) ** power
     cards = {v: plan.cards[v] for v in entries if plan.cards[v] > 1 and v not in plan.keep}
     return max(
         cards, key=lambda v: entries[v] * (1 - 1 / cards[v]) / math.log(cards[v]), default=None
@@ -126,7 +156,11 @@ class SlicedTape:
     def run(self, number: int, recorded: bool = True) -> Tape:
         """The forward pass of one slice."""
         factors = self._views(self.factors, number)
-        return dense.forward(self.slicing.plan, self.semiring, factors, recorded)
+        plan, semiring, cuts = self.slicing.plan, self.semiring, self.slicing.cuts
+        if recorded and cuts:
+            replay = dense.Replay(plan, semiring, factors, cuts)
+            return Tape(plan, semiring, factors, replay, np.array(self.terms[number]))
+        return dense.forward(plan, semiring, factors, recorded)
 
     def backward(self, seed: Floats, wanted: Collection[int]) -> Factors:
         """As `Tape.backward`."""

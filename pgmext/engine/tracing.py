@@ -36,7 +36,9 @@ def trace(tape: AnyTape, choose: Callable[[Floats], Any]) -> dict[int, Any]:
             index = index * cards[v] + states[v]
         return index
 
-    for (_, _, layout), (a, b, _) in zip(tape.plan.steps[::-1], tape.operands[::-1], strict=True):
+    for (_, _, layout), (a, b, _) in zip(
+        tape.plan.steps[::-1], reversed(tape.operands), strict=True
+    ):
         shared, left, summed, right = layout.groups
         if summed:
             if layout.lanes:

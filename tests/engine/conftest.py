@@ -11,6 +11,8 @@ def run_in_slices(self, plan, semiring, factors, passes):
     slicing = slice_plan(Planner(plan.cards), plan, passes, 0.8 * plan.memory(passes))
     if not 0 < len(slicing.fixed) < 4:
         return dense.forward(plan, semiring, factors)
+    if len(plan.steps) % 2 and slicing.plan.steps:  # and half of them replayed, a step at a time
+        slicing = slicing._replace(cuts=list(range(len(slicing.plan.steps) + 1)))
     return SlicedTape(slicing, semiring, factors)
 
 

@@ -35,6 +35,16 @@ def best(values):
     return dict(enumerate(np.unravel_index(values.argmax(), values.shape)))
 
 
+def traced(ask, engine):
+    """An answer and its peak memory, with the plans made beforehand."""
+    ask(engine)
+    tracemalloc.start()
+    try:
+        return ask(engine), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
 QUERIES = {
     "total": (lambda e: math.exp(e.log_probability({})), lambda joint: joint.sum()),
     "joint": (lambda e: e.joint([3, 1], {}), lambda joint: marginal(joint, 3, 1)),
@@ -57,13 +67,26 @@ def test_a_query_past_the_limit_is_answered_within_it(kind):
     (model, joint), (ask, expect) = clique(19), QUERIES[kind]
     engine = Engine(model, LIMIT)
     assert engine.plan((), {}).slices > 1
-    ask(engine)  # so that the plans are not counted
-    tracemalloc.start()
-    answer = ask(engine)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
+    answer, peak = traced(ask, engine)
     assert_allclose(answer, expect(joint))
     assert peak < LIMIT
+
+
+@pytest.mark.parametrize("kind", ["marginals", "MPE"])
+def test_many_steps_that_each_fit_are_computed_again_instead_of_sliced(kind):
+    def ask(engine):
+        return engine.marginals({})[40] if kind == "marginals" else engine.most_probable({})[0][1]
+
+    rng = np.random.default_rng(0)
+    scopes = [(v, v + gap) for v in range(80) for gap in range(1, 15)]
+    model = FactorModel([2] * 94, [CodedFactor(pair, 0.5 + rng.random((2, 2))) for pair in scopes])
+    whole = Engine(model)
+    limit = whole.plan(None, {}).peak_memory / 3
+    engine = Engine(model, limit)
+    assert engine.plan(None, {}).slices == 1
+    answer, peak = traced(ask, engine)
+    assert_allclose(answer, ask(whole))
+    assert peak < limit
 
 
 def test_draws_in_slices_follow_the_posterior():

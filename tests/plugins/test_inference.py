@@ -173,11 +173,13 @@ def test_a_plan_sizes_up_a_query_past_the_limit():
     assert "1,073,741,824" in str(plan)
 
 
-def test_a_plans_peak_memory_is_the_least_limit_that_needs_no_slices():
+def test_a_limit_under_a_plans_peak_memory_trades_operations_for_it():
     model = px.as_network(px.example_network("water"))
-    peak = px.ExactInference(model).plan().peak_memory
-    assert px.ExactInference(model, peak).plan().slices == 1
-    assert px.ExactInference(model, peak - 1).plan().slices > 1
+    whole = px.ExactInference(model).plan()
+    assert px.ExactInference(model, whole.peak_memory).plan().operations == whole.operations
+    tight = px.ExactInference(model, whole.peak_memory - 1).plan()
+    assert tight.operations > whole.operations
+    assert tight.peak_memory < whole.peak_memory
 
 
 def test_a_limit_given_beside_an_engine_wins_even_if_it_is_the_default():
