@@ -20,6 +20,7 @@ from pgmext.crosscheck.catalogue import faults
 from pgmext.crosscheck.comparisons import Comparison, NotCovered
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
 from pgmext.crosscheck.copies import FactorCopy
+from pgmext.crosscheck.judges.causal import effect_of
 from pgmext.crosscheck.judges.graphs import UNKNOWN
 from pgmext.crosscheck.judges.independence_tests import readings
 from pgmext.crosscheck.judges.scores import ScoreFormula
@@ -174,6 +175,32 @@ def _empty_stratum(case: WrongAnswer) -> bool:
     )
 
 
+def _adjusts_for_descendant(case: WrongAnswer) -> bool:
+    dag, exposures, _ = effect_of(case.call)
+    chosen = case.wrong.variables if case.wrong.found is True else case.wrong.found
+    return not dag.descendants(exposures).isdisjoint(dag.select(chosen))
+
+
+def _in_order_of(answer: FactorCopy) -> Callable[[str, Any], Any]:
+    """Give each factor the answer's order of states, and leave its numbers where they are."""
+    return lambda _, x: (
+        replace(x, states={name: answer.states[name] for name in x.states})
+        if isinstance(x, FactorCopy)
+        else x
+    )
+
+
+def _slices(variables: Any) -> set[int]:
+    return {time for _, time in variables}
+
+
+def _is_uai(case: WrongAnswer) -> bool:
+    return (
+        "uai"
+        in f"{case.call.name} {str(case.call['filename'])[-4:]} {case.call['filetype']}".lower()
+    )
+
+
 # By fault, its test. The catalogue says which calls can have it, and the first match wins.
 CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "virtual-evidence-leak": _leak,
@@ -204,5 +231,50 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "dconnected-latent": lambda case: (
         case.call["end"] in case.call.model.latents and not case.answer
     ),
+    "dconnected-zero": lambda case: not case.call["observed"] and _ignored("observed")(case),
+    "iequivalent-edge-order": lambda case: not case.answer,
+    "markov-virtual-evidence": lambda case: (
+        not case.call.model.is_directed and _ignored("virtual_evidence")(case)
+    ),
+    "dbn-several-slices": lambda case: len(_slices(case.call["variables"])) > 1,
+    "dbn-interface-evidence": lambda case: any(
+        (name, 0) == a and b[1]
+        for name, _ in case.call["evidence"]
+        for a, b in case.call.model.edges
+    ),
+    "dbn-fit": lambda case: len(_slices(case.call.data.columns)) > 2,
+    "dbn-sample": lambda case: case.call["n_time_slices"] > 2,
+    "dbn-copied-cpd": lambda case: any(len(cpd.states) > 2 for cpd in case.call.model.factors),
+    "virtual-intervention": lambda case: case.call["virtual_intervention"],
+    "approximate-weights": lambda case: case.answers(
+        case.call.changed(samples=case.call["samples"].drop(columns="_weight"))
+    ),
+    "gibbs-numbered-states": lambda case: any(
+        state in range(len(states)) and state != code
+        for states in case.call.model.states.values()
+        for code, state in enumerate(states)
+    ),
+    "gaussian-rounding": lambda case: (
+        min(cpd.settings["std"] for cpd in case.call.model.factors) < 0.1
+    ),
+    "em-smoothing": lambda case: (
+        case.call["apply_smoothing"] and "one more step" not in case.wrong.subject
+    ),
+    "pearson-no-intercept": lambda case: len(case.call["Z"]),
+    "power-empty-cell": _is_nan_or_dependent,
+    "adjustment-descendant": _adjusts_for_descendant,
+    "adjustment-pairs": lambda case: case.answer and sum(map(len, effect_of(case.call)[1:])) > 2,
+    "naive-bayes-letters": lambda case: max(map(len, case.call.model.nodes)) > 1,
+    "factor-state-order": lambda case: case.answers(case.call.mapped(_in_order_of(case.answer))),
+    "reorder-loses-states": lambda case: (
+        case.call["inplace"] and case.wrong.subject == "the states"
+    ),
+    "independence-pairwise": lambda case: (
+        case.answer and len(case.call["event1"]) + len(case.call["event2"]) > 2
+    ),
+    "tree-drops-variables": lambda case: (
+        case.wrong.found < case.wrong.right and case.wrong.subject == "the nodes"
+    ),
+    "uai-layout": _is_uai,
     "net-small-probability": lambda case: case.wrong.found == 0 and case.wrong.right < 1e-8,
 }

@@ -42,7 +42,9 @@ def joint_normal(intercepts: Floats, weights: Floats, deviations: Floats) -> Nor
     array([[1., 2.],
            [2., 5.]])
     """
-    effects = np.linalg.inv(np.eye(len(weights)) - weights)
+    effects, longer = np.eye(len(weights)), weights
+    for _ in range(len(weights).bit_length()):  # I + W + W² + …, a sum over paths that keeps zeros
+        effects, longer = effects + longer @ effects, longer @ longer
     return Normal(effects @ intercepts, (effects * deviations**2) @ effects.T)
 
 

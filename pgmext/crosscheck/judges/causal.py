@@ -20,7 +20,7 @@ INSTEAD = "Use the criteria in pgmext.reference.causal."
 @judges("identification", "Adjustment", "validate")
 def is_adjustment_set(call: Call, answer: Any) -> Comparisons:
     """the adjustment criterion or, except for `is_valid_adjustment_set`, the back-door criterion"""
-    dag, xs, ys = _effect(call)
+    dag, xs, ys = effect_of(call)
     sets = [call["Z"], call["adjustment_set"], call.model.roles.get("adjustment")]
     given = selected(dag, next((names for names in sets if names is not None), None))
     criteria = (
@@ -29,13 +29,16 @@ def is_adjustment_set(call: Call, answer: Any) -> Comparisons:
         else [meets_adjustment, meets_back_door]
     )
     subject = f"{_subject(dag, xs, ys)}, by adjusting for {{{listing(named(dag, given))}}},"
-    yield any_of(equal(subject, answer, meets(dag, xs, ys, given)) for meets in criteria)
+    yield any_of(
+        equal(subject, answer, meets(dag, xs, ys, given), variables=[*named(dag, given)])
+        for meets in criteria
+    )
 
 
 @judges("inference", "CausalInference", "get_all_backdoor_adjustment_sets")
 def back_door_sets(call: Call, answer: Any) -> Comparisons:
     """every minimal set that meets the back-door criterion; none, if the empty set does"""
-    dag, xs, ys = _effect(call)
+    dag, xs, ys = effect_of(call)
     minimal: list[set[int]] = []
     if not meets_back_door(dag, xs, ys, set()):
         for given in _subsets(_observable(call) - dag.descendants(xs) - ys):
@@ -58,7 +61,7 @@ def back_door_sets(call: Call, answer: Any) -> Comparisons:
 @judges("identification", "Adjustment", "identify __call__")
 def adjustment_set(call: Call, answer: Any) -> Comparisons:
     """the adjustment criterion: a minimal set, or none if there is none; all sets must be valid"""
-    dag, xs, ys = _effect(call)
+    dag, xs, ys = effect_of(call)
     works, subject = (
         partial(meets_adjustment, dag, xs, ys),
         f"an adjustment set for {_subject(dag, xs, ys)}",
@@ -86,7 +89,7 @@ def front_door(call: Call, answer: Any) -> Comparisons:
     A set that meets it must be accepted if it has one member and there is an effect. Larger sets
     may be refused, as pgmpy asks of each member what the criterion asks of the set.
     """
-    dag, xs, ys = _effect(call)
+    dag, xs, ys = effect_of(call)
     if len(xs | ys) != 2:
         raise NotCovered("The front-door criterion is covered for one exposure and one outcome.")
     works = partial(meets_front_door, dag, min(xs), min(ys))
@@ -133,7 +136,7 @@ def do(call: Call, answer: Any) -> Comparisons:
                 yield from same_factor(after[name], cpd.states, cpd.values)
 
 
-def _effect(call: Call) -> tuple[Dag, set[int], set[int]]:
+def effect_of(call: Call) -> tuple[Dag, set[int], set[int]]:
     """The graph, the exposures and the outcomes."""
     dag, roles = call.model.dag, call.model.roles
     xs, ys = (

@@ -1,10 +1,11 @@
 """Saving and loading, against pgmext's own readers of the formats."""
 
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pgmext.core import Network, PgmextError
+from pgmext.core import Network, ParseError, PgmextError
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons, NotCovered
 from pgmext.crosscheck.copies import ModelCopy
@@ -28,7 +29,13 @@ def load(call: Call, answer: Any) -> Comparisons:
         if not path:
             path = Path(folder, f"network.{call.kind.__name__.removesuffix('Reader').lower()}")
             path.write_text(call["string"], "utf-8")
-        yield from _compare("the loaded model", answer, [_read(path)], TOLERANCE)
+        try:
+            right = load_network(_regular(path))
+        except ParseError as error:
+            raise NotCovered(f"pgmext cannot read the file: {error.problem}") from None
+        if re.search(b"pgmext_(name|states)", Path(path).read_bytes()):
+            raise NotCovered("The file keeps labels in properties that only pgmext reads.")
+    yield from _compare("the loaded model", answer, [right], TOLERANCE)
 
 
 @judges("models", "DiscreteBayesianNetwork", "save", writes=True)
@@ -42,25 +49,24 @@ def save(call: Call, answer: Any) -> Comparisons:
     if call.method == "save":
         filetype = suffix[1:] if suffix[1:].upper() in _FORMATS else call["filetype"]
     elsewhere = call.changed(filename=f"reproduction.{filetype}")  # a script spares the user's file
-    for comparison in _compare(
-        "the file", _read(call["filename"]), *_as_saved(call.model, filetype)
-    ):
-        yield comparison._replace(instance=elsewhere)
+    readings, tolerance = _as_saved(call.model, filetype)
+    try:
+        comparisons = list(
+            _compare("the file", load_network(_regular(call["filename"])), readings, tolerance)
+        )
+    except ParseError as error:
+        comparisons = [Comparison("the file", error.problem, "one that can be read")]
+    yield from (comparison._replace(instance=elsewhere) for comparison in comparisons)
 
 
 def round_trip(call: Call, answer: Any) -> Comparisons:
     yield from _compare("the loaded model", answer, *_as_saved(call.model, call["filetype"]))
 
 
-def _read(path: Any) -> Network:
-    try:
-        if not Path(path).is_file():  # reading a pipe would take what is in it
-            raise PgmextError("It is not a regular file.")
-        return load_network(path)
-    except PgmextError as error:
-        raise NotCovered(
-            f"pgmext cannot read the file. {getattr(error, 'problem', error)}"
-        ) from None
+def _regular(path: Any) -> Any:
+    if not Path(path).is_file():  # reading a pipe would take what is in it
+        raise NotCovered("It is not a regular file.")
+    return path
 
 
 def _compare(

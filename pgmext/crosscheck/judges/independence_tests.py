@@ -14,7 +14,7 @@ from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, NotCovered, any_of, close, equal
 from pgmext.crosscheck.copies import Recipe
 from pgmext.crosscheck.coverage import judge_of, judges
-from pgmext.crosscheck.judges.scores import numbers
+from pgmext.crosscheck.judges.scores import by_default, numbers
 from pgmext.crosscheck.patching import load
 from pgmext.reference.counting import power_divergence
 from pgmext.reference.gaussian import partial_correlation, residuals
@@ -48,7 +48,7 @@ def independence_test(call: Call, answer: Any) -> Comparisons:
     """the statistic and p-value, on the rows that show all the test's variables"""
     test = conditional(f"{call['X']}, {call['Y']}", listing(call["Z"], 6)).removeprefix("P")
     if not isinstance(answer, tuple):
-        verdicts, level = accepted_verdicts(call), call["significance_level"]
+        verdicts = accepted_verdicts(call, level := call["significance_level"])
         yield any_of(
             equal(f"independent {test} at level {level}", bool(answer), x) for x in verdicts
         )
@@ -62,12 +62,10 @@ def independence_test(call: Call, answer: Any) -> Comparisons:
     yield from (equal(f"the degrees of freedom of {test}", x, right.freedom) for x in freedom)
 
 
-def accepted_verdicts(call: Call) -> Iterator[bool]:
+def accepted_verdicts(call: Call, level: float) -> Iterator[bool]:
     """Whether the test finds independence: by each reading, rounded either way."""
     for right in readings(call):
-        yield from (
-            right.p + side * right.p_rounding >= call["significance_level"] for side in (1, -1)
-        )
+        yield from (right.p + side * right.p_rounding >= level for side in (1, -1))
 
 
 def readings(call: Call) -> Iterator[Statistic]:
@@ -90,6 +88,7 @@ def readings(call: Call) -> Iterator[Statistic]:
         yield Statistic(value, p, freedom, 1e-7 * max(1, abs(value)), 1e-7)
         return
     power = POWERS.get(name, POWERS.get(call["lambda_"], call["lambda_"]))
+    power = POWERS["cressie-read"] if power is None else power
     data = encode_frame(call.data[[*given, x, y]])
     codes = data.codes[:, (data.codes != MISSING).all(axis=0)]
     seen, strata = distinct_rows(codes[:-2], data.cards[:-2])
@@ -111,26 +110,13 @@ def readings(call: Call) -> Iterator[Statistic]:
 
 def inner_test(call: Call, x: Hashable, y: Hashable, given: Collection[Hashable]) -> Call:
     """The test that a search or metric makes with its `ci_test`."""
-    test, question = call["ci_test"], {"X": x, "Y": y, "Z": list(given)}
-    level = {"significance_level": call["significance_level"]}
-    if test is None:
-        numeric = {dtype.kind in "biuf" for dtype in call.data.dtypes}
-        test = "mixed" if len(numeric) > 1 else "pearsonr" if True in numeric else "chi_square"
-    name = str(getattr(test, "__name__", test)).lower()
+    test = call["ci_test"] or by_default(call.data, "chi_square", "pearsonr")
+    name, question = str(getattr(test, "__name__", test)).lower(), {"X": x, "Y": y, "Z": [*given]}
     if name in CLASSES and call.kind.__module__.startswith("pgmpy.estimators"):
-        extra = {"lambda_": call["lambda_"]} if call["lambda_"] else {}
-        return Call.of(
-            load("estimators.CITests"), name, **question, data=call.data, **level, **extra
-        )
+        question |= {"lambda_": call["lambda_"]} if call["lambda_"] else {}
+        return Call.of(load("estimators.CITests"), name, **question, data=call.data, boolean=False)
     if name in CLASSES:
-        test = Recipe(
-            load(f"ci_tests.{CLASSES[name]}"),
-            (),
-            {
-                "data": call.data,
-                **({"lambda_": "cressie-read"} if name == "power_divergence" else {}),
-            },
-        )
-    if not (isinstance(test, Recipe) and judge_of(test.kind, "is_independent")):
+        test = Recipe(load(f"ci_tests.{CLASSES[name]}"), (), {"data": call.data})
+    if not (isinstance(test, Recipe) and judge_of(test.kind, "run_test")):
         raise NotCovered("Its test of independence is not covered.")
-    return Call.of(test, "is_independent", **question, **level)
+    return Call.of(test, "run_test", **question)

@@ -69,7 +69,12 @@ def correlation_score(call: Call, answer: Any) -> Comparisons:
     dag, rows = call.model.dag, []
     tests = [inner_test(call, x, y, []) for x, y in combinations(dag.variables, 2)]
     for test, (x, y) in zip(tests, combinations(range(len(dag)), 2), strict=True):
-        rows.append([next(accepted_verdicts(test)), reference.d_separated(dag, [x], [y])])
+        rows.append(
+            [
+                next(accepted_verdicts(test, call["significance_level"])),
+                reference.d_separated(dag, [x], [y]),
+            ]
+        )
     if call["return_summary"]:
         yield equal(
             "the pairs' verdicts", answer.iloc[:, 2:].to_numpy().tolist(), rows, suspects=tests

@@ -32,9 +32,7 @@ class ScoreFormula:
 
     def __init__(self, score: Any, call: Call) -> None:
         """`score` is a score object's copy, its name, or None for pgmpy's default."""
-        if score is None:
-            numeric = {dtype.kind in "biuf" for dtype in call.data.dtypes}
-            score = "mixed" if len(numeric) > 1 else "bic-g" if True in numeric else "bic-d"
+        score = score or by_default(call.data, "bic-d", "bic-g")
         if isinstance(score, str) and score.lower() in CLASSES:
             score = Recipe(
                 load(f"structure_score.{CLASSES[score.lower()]}"), (), {"data": call.data}
@@ -143,6 +141,12 @@ def graph_score(formula: ScoreFormula, graph: ModelCopy, answer: float) -> Compa
     return comparison._replace(
         suspects=[formula.call(v, [a for a, b in graph.edges if b == v]) for v in families]
     )
+
+
+def by_default(data: Any, discrete: str, continuous: str) -> str:
+    """pgmpy's choice of score or test, which takes every column of numbers to be continuous."""
+    numeric = [dtype.kind in "biuf" for dtype in data.dtypes]
+    return continuous if all(numeric) else "mixed" if any(numeric) else discrete
 
 
 def numbers(data: Any, names: Sequence[Hashable]) -> Floats:

@@ -110,7 +110,9 @@ def greedy_equivalence(call: Call, answer: Any) -> Comparisons:
 def exhaustive(call: Call, answer: Any) -> Comparisons:
     """the best score over all orders of the variables; each reported score, by its formula"""
     score, names = call["scoring_method"], list(call.data.columns)
-    formula = ScoreFormula(score.settings.get("base_scorer", score), call)
+    while "base_scorer" in score.settings:  # a cache
+        score = score.settings["base_scorer"]
+    formula = ScoreFormula(score, call)
     if formula.edge_prior:
         raise NotCovered("pgmpy leaves out BDs's prior over graphs if it caches the score.")
     if call.method == "all_scores":
@@ -174,6 +176,7 @@ def constraint_search(call: Call, answer: Any) -> Comparisons:
     fixed = skeleton(required | forbidden) if call["enforce_expert_knowledge"] else set()
     if call["enforce_expert_knowledge"]:
         yield equal("the required edges", (required - forbidden) & adjacent, required - forbidden)
+    level = call["significance_level"]
     # With tiers, pgmpy does not try every set of neighbours.
     depth = 0 if any(knowledge.get("temporal_order") or ()) else call["max_cond_vars"]
     for x, y in (pair for pair in combinations(names, 2) if pair not in fixed):
@@ -186,14 +189,14 @@ def constraint_search(call: Call, answer: Any) -> Comparisons:
                     f"{x} and {y}",
                     "an edge",
                     reason,
-                    not all(accepted_verdicts(test)),
+                    not all(accepted_verdicts(test, level)),
                     suspects=[test],
                 )
             continue
         others = _subsets(set(names) - {x, y}, call["max_cond_vars"])
         tests = [inner_test(call, x, y, ())]
         for count, given in enumerate(chain(sorted(sets, key=len), others)):
-            if any(accepted_verdicts(inner_test(call, x, y, given))):
+            if any(accepted_verdicts(inner_test(call, x, y, given), level)):
                 break
             if count > MOST_TESTS:
                 raise NotCovered("There are too many sets that might separate a pair.")
