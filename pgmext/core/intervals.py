@@ -1,8 +1,9 @@
 """States that stand for intervals, so that a number can find its state.
 
 A state's name says which numbers it holds, in the spelling of whatever made it: ``(0, 5]``
-(`pandas.cut`), ``(-inf-5.55]`` (Weka), ``0 - 5`` (Hugin), ``0 to 5`` (Netica), ``<5``, ``65+``.
-With no brackets an interval holds both its ends, unless another one starts at its upper end.
+(`pandas.cut`), ``(-inf-5.55]`` (Weka), ``0 - 5`` (Hugin), ``0 to 5`` (Netica), ``<5``, ``65+``,
+``below 5``, ``65 or more``. With no brackets an interval holds both its ends, unless another one
+starts at its upper end.
 """
 
 import re
@@ -17,7 +18,8 @@ from numpy.typing import ArrayLike, NDArray
 
 _NUMBER = r"\s*([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?))\s*"
 _RANGE = re.compile(rf"([(\[\]]?){_NUMBER}(?:,|;|-|–|to|\.\.){_NUMBER}([)\]\[]?)")
-_RAY = re.compile(rf"(<=|>=|<|>|){_NUMBER}(\+?)")
+_RAY = re.compile(rf"(<=|>=|<|>|below|under|above|over|){_NUMBER}(\+|or more|and over|)")
+_WORDS = {"below": "<", "under": "<", "above": ">", "over": ">"}
 _SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "∞": "inf", "−": "-"})
 _LONGEST = 80  # characters
 
@@ -87,7 +89,7 @@ def _parse(name: str) -> Interval | None:
         interval = Interval(float(low), float(high), opening in "[", closing in "]")
         return interval if interval.low <= interval.high else None
     if match := _RAY.fullmatch(text):
-        sign, end, plus = match[1], float(match[2]), match[3]
+        sign, end, plus = _WORDS.get(match[1], match[1]), float(match[2]), match[3]
         if sign.startswith("<"):
             return Interval(-inf, end, holds_high=sign == "<=")
         return Interval(end, inf if sign or plus else end, holds_low=sign != ">")

@@ -53,6 +53,7 @@ class Attribute:
         self, codes: Integers, states: Labels, classes: Integers, weights: Floats, n_classes: int
     ):
         self.codes, self.card = codes.astype(np.intp), len(states)
+        self._states, self._classes = states, classes
         self._weights, self._shape = weights, (self.card + 1, n_classes)
         self._index = (self.codes + 1) * n_classes + classes
         counts = np.bincount(self._index, weights, prod(self._shape)).reshape(1, *self._shape)[
@@ -64,12 +65,15 @@ class Attribute:
             shares = self.marginal.ravel()[order]
             self.scores[order] = ndtri(shares.cumsum() - shares / 2)
             # A row counts in part for the neighbouring states, as in a kernel density estimate.
-            bandwidth = (weights.sum() / n_classes) ** -0.2
+            bandwidth = max(weights.sum() / n_classes, 1) ** -0.2
             self._kernel = np.exp(-0.5 * ((self.scores[:, None] - self.scores) / bandwidth) ** 2)
             self._kernel /= self._kernel.sum(axis=0)
         pooled = _normalised(self._kernel @ counts.sum(axis=2, keepdims=True) + 1)
         prior = Estimate(counts, pooled, pooled, pooled)
         self.naive = self._estimate(counts, np.eye(1), prior, _PSEUDO_ROWS)
+
+    def reweighted(self, weights: Floats) -> "Attribute":
+        return Attribute(self.codes, self._states, self._classes, weights, self._shape[1])
 
     def given(self, parent: "Attribute") -> Estimate:
         """P(x | parent, class), from the rows that show both."""

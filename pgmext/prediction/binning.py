@@ -74,7 +74,7 @@ def bin_columns(
     --------
     >>> data, binning = bin_columns(pd.DataFrame({"id": range(96), "age": [*range(18, 66)] * 2}))
     >>> list(data["age"].cat.categories), binning.left_out
-    (['<30', '30 to 40', '40 to 55', '>=55'], {'id': 'an identifier'})
+    (['below 30', '30 to 40', '40 to 55', '55 or more'], {'id': 'an identifier'})
     """
     if not isinstance(data, pd.DataFrame):
         raise PgmextError(f"Expected a pandas DataFrame, not {type(data).__name__}.")
@@ -181,7 +181,8 @@ def _roundest(low: float, high: float) -> float:
 
 def _binned(numbers: Floats, cuts: list[float]) -> pd.Categorical:
     ends = list(map(_spelled, cuts))
-    states = [f"<{ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f">={ends[-1]}"]
+    inner = [f"{low} to {high}" for low, high in pairwise(ends)]
+    states = [f"below {ends[0]}", *inner, f"{ends[-1]} or more"]
     codes = np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers, "right"))
     return pd.Categorical.from_codes(codes, states, ordered=True)
 

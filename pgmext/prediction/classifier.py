@@ -77,6 +77,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         target = target or "class"
         while target in data:
             target += "_"
+        if data.empty:
+            raise PgmextError(f"X is empty, with shape {data.shape}.")
         self._columns = data.columns
         self.classes_, codes = np.unique(y, return_inverse=True)
         classes = pd.Categorical.from_codes(codes, label_index(self.classes_.tolist()))
@@ -109,8 +111,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         codes, unknown = self._encode(X)
         if len(unknown := unknown[unknown > 0]):
             warnings.warn(
-                f"Took as missing {count_of(int(unknown.sum()), 'cell')} with a state that training "
-                f"never showed, in {listing(map(repr, unknown.index))}.",
+                f"Took as missing {count_of(int(unknown.sum()), 'cell')} with a state that "
+                f"training never showed, in {listing(map(repr, unknown.index))}.",
                 LeftOutWarning,
                 stacklevel=2,
             )
@@ -155,6 +157,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def _labels(self, y: Any) -> Any:
         if missing := int(pd.isna(y := np.asarray(y)).sum()):
             raise PgmextError(f"y is missing (NaN) in {count_of(missing, 'row')}. Drop those rows.")
-        y = np.array(y.tolist()) if y.dtype == object and not isinstance(y.flat[0], str) else y
+        y = (
+            np.array(y.tolist())
+            if y.dtype == object and pd.api.types.infer_dtype(y) != "string"
+            else y
+        )
         check_classification_targets(y := column_or_1d(y, warn=True))
         return y

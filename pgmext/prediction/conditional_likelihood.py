@@ -10,7 +10,8 @@ c, and is tilted towards the counted estimates only as far as that helps to pred
 The exponents a and b are not negative: (1, 0) with no u is naive Bayes, and (0, 1) is TAN (after
 Zaidi, Cerquides, Carman and Webb, 2013, JMLR 14, 1947-1988). A row meets the counted estimates with
 itself left out, so they cannot flatter themselves. The slopes and offsets, under a tight Gaussian
-prior, add what logistic regression would.
+prior, add what logistic regression would. Where rows are few, cross-validation may tighten all the
+priors.
 
 Z is part of what is optimised, and the class keeps its base rate. So there is nothing to fold back
 afterwards: the CPDs are normalised throughout, and a missing value drops out as it will when the
@@ -21,11 +22,14 @@ is left out of the formula.
 import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.sparse import block_diag, csr_array
+from scipy.special import logsumexp
 
 from pgmext.core import MISSING, Floats, Integers
 from pgmext.prediction.augmentation import Attribute
 
 _SLOPE_SD, _OFFSET_SD = 0.4, 0.15  # an exponent's is 1
+_PENALTIES, _FOLDS = (1, 4, 16, 64, 256), 3
+_PLENTY = 100  # rows for each attribute, past which the prior hardly matters
 _MAX_ITER, _TOLERANCE = 100, 1e-6
 
 
@@ -33,29 +37,41 @@ def fit_cpds(
     attributes: list[Attribute], parents: list[int | None], classes: Integers, weights: Floats
 ) -> list[Floats]:
     """Each attribute's CPD, with axes for the class, any second parent and the attribute."""
-    objective = ConditionalLikelihood(attributes, parents, classes, weights)
-    lowest = np.where(np.arange(objective.size) < 2 * len(attributes), 0, -np.inf)
-    best = minimize(
-        objective,
-        np.zeros(objective.size),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(lowest),
-        options={"maxiter": _MAX_ITER, "ftol": _TOLERANCE},
-    )
-    cpds = []
-    blocks = np.split(np.exp(objective.log_cpds(best.x)), objective.firsts[1:])
+    few_rows = weights.sum() < _PLENTY * len(attributes)
+    penalty = _best_penalty(attributes, parents, classes, weights) if few_rows else 1
+    objective, cpds = ConditionalLikelihood(attributes, parents, classes, weights), []
+    logs = objective.log_cpds(objective.minimize(penalty))
+    blocks = np.split(np.exp(logs), objective.firsts[1:])
     for attribute, parent, block in zip(attributes, parents, blocks, strict=True):
         cpd = block.T.reshape(block.shape[1], -1, attribute.card)
         cpds.append(cpd[:, 0] if parent is None else cpd[:, :-1])
     return cpds
 
 
+def _best_penalty(
+    attributes: list[Attribute], parents: list[int | None], classes: Integers, weights: Floats
+) -> float:
+    """Raise the penalty for as long as that lowers the cross-validated loss."""
+    # Rows are dealt to the folds class by class, and one unit of weight at a time.
+    order, shares = np.argsort(classes, kind="stable"), np.empty((_FOLDS, len(weights)))
+    rounds, rest = np.divmod(np.r_[0, weights[order].cumsum()], _FOLDS)
+    shares[:, order] = np.diff(rounds + np.clip(rest - np.arange(_FOLDS)[:, None], 0, 1))
+    folds = [ConditionalLikelihood(attributes, parents, classes, weights, x) for x in shares]
+    best, least = 1, np.inf
+    for penalty in _PENALTIES:
+        loss = np.vdot(shares, [fold.losses(fold.minimize(penalty)) for fold in folds])
+        if loss > least - 1e-6:
+            break
+        best, least = penalty, loss
+    return best
+
+
 class ConditionalLikelihood:
     """Minus the log posterior of the parameters, and its gradient.
 
     The parameters are the exponents, then the slopes and offsets in units of their prior. All the
-    CPDs are stacked in arrays of shape (entries for one class, classes).
+    CPDs are stacked in arrays of shape (entries for one class, classes). The `spared` part of each
+    row's weight is not learned from.
     """
 
     def __init__(
@@ -64,7 +80,11 @@ class ConditionalLikelihood:
         parents: list[int | None],
         classes: Integers,
         weights: Floats,
+        spared: Floats | None = None,
     ) -> None:
+        self._weights = weights if spared is None else np.maximum(weights - spared, 0)
+        if spared is not None:
+            attributes = [x.reweighted(self._weights) for x in attributes]
         terms, bases, entries, cards = [], [], [], []
         for x, parent in zip(attributes, parents, strict=True):
             terms.append(_terms(x, None if parent is None else attributes[parent]))
@@ -87,14 +107,12 @@ class ConditionalLikelihood:
 
         shown = np.array(entries, np.int32).T
         observed = shown != MISSING
-        ones, steps = (
-            np.ones(observed.sum()),
-            np.r_[0, observed.sum(axis=1).cumsum()].astype(np.int32),
-        )
+        steps = np.r_[0, observed.sum(axis=1).cumsum()].astype(np.int32)
+        ones = np.ones(steps[-1])
         self._shown = csr_array((ones, shown[observed], steps), (len(shown), length))
         with_class = (shown * n_classes + classes[:, None])[observed]
         self._shown_with_class = csr_array((ones, with_class, steps), (len(shown), self._base.size))
-        self._weights, self._truth = weights, (classes, np.arange(len(classes)))
+        self._truth = classes, np.arange(len(classes))
         with np.errstate(divide="ignore"):
             self._log_prior = np.log(np.bincount(classes, weights, n_classes))[:, None]
 
@@ -104,16 +122,27 @@ class ConditionalLikelihood:
         logs -= self._by_distribution(np.maximum, logs)
         return logs - np.log(self._by_distribution(np.add, np.exp(logs)))
 
-    def __call__(self, parameters: Floats) -> tuple[float, Floats]:
-        logs = self.log_cpds(parameters)
-        joint = np.ascontiguousarray((self._shown @ logs).T) + self._log_prior
-        joint[self._truth] += (
-            self._shown_with_class @ self._weighted(self._held_out, parameters).ravel()
-        )
+    def minimize(self, penalty: float) -> Floats:
+        """The most probable parameters, if their prior's precision is multiplied by `penalty`."""
+        lowest = np.where(np.arange(self.size) < 2 * len(self._sizes), 0, -np.inf)
+        start, options = np.zeros(self.size), {"maxiter": _MAX_ITER, "ftol": _TOLERANCE}
+        return minimize(
+            self, start, penalty, "L-BFGS-B", True, bounds=Bounds(lowest), options=options
+        ).x
+
+    def losses(self, parameters: Floats) -> Floats:
+        """Each row's log loss."""
+        joint = self._joint(self.log_cpds(parameters))
+        return logsumexp(joint, axis=0) - joint[self._truth]
+
+    def __call__(self, parameters: Floats, penalty: float = 1) -> tuple[float, Floats]:
+        logs, held_out = self.log_cpds(parameters), self._weighted(self._held_out, parameters)
+        joint = self._joint(logs)
+        joint[self._truth] += self._shown_with_class @ held_out.ravel()
         joint -= joint.max(axis=0)
         residuals = np.exp(joint)
         totals = residuals.sum(axis=0)
-        loss = self._weights @ (np.log(totals) - joint[self._truth]) + parameters @ parameters / 2
+        loss = self._weights @ (np.log(totals) - joint[self._truth])
 
         residuals *= self._weights / totals
         residuals[self._truth] -= self._weights
@@ -122,7 +151,12 @@ class ConditionalLikelihood:
         by_held_out = (self._shown_with_class.T @ residuals[self._truth]).reshape(logs.shape)
         by_tilt = (self._tilts * by_entry + self._held_out * by_held_out).sum(axis=2)
         by_exponent = np.add.reduceat(by_tilt, self.firsts, axis=1)
-        return loss, np.append(by_exponent, self._basis.T @ by_entry) + parameters
+        gradient = np.append(by_exponent, self._basis.T @ by_entry)
+        return loss + penalty * parameters @ parameters / 2, gradient + penalty * parameters
+
+    def _joint(self, log_cpds: Floats) -> Floats:
+        """log P(class, row) but for a constant, in an array of shape (classes, rows)."""
+        return np.ascontiguousarray((self._shown @ log_cpds).T) + self._log_prior
 
     def _weighted(self, pair: Floats, parameters: Floats) -> Floats:
         exponents = parameters[: 2 * len(self._sizes)].reshape(2, -1, 1)

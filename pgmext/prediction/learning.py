@@ -74,7 +74,7 @@ def learn_network(
     >>> data = pd.DataFrame({"age": range(20, 80)}).eval("retired = age >= 65")
     >>> model = learn_network(data, bins={"age": [40, 65]})
     >>> model.states["age"], model.number_of_edges()
-    (['<40', '40 to 65', '>=65'], 1)
+    (['below 40', '40 to 65', '65 or more'], 1)
     """
     from pgmext.structure import ScoreSearch
 

@@ -50,7 +50,10 @@ def test_bins_and_cuts_are_obeyed_and_reported(cli, command):
         "m.net",
     ).out
     states = load_network("m.net").states_by_label
-    assert (states["age"], len(states["pressure"])) == (("<40", "40 to 62.5", ">=62.5"), 2)
+    assert (states["age"], len(states["pressure"])) == (
+        ("below 40", "40 to 62.5", "62.5 or more"),
+        2,
+    )
     assert "40, 62.5" in out
 
 
@@ -75,7 +78,7 @@ def test_evaluate_cross_validates_what_learn_builds(cli, method, learner):
 
 
 def test_a_target_can_be_cut_into_classes(cli):
-    assert ">=60" in cli("evaluate", "p.csv", "--target", "age", "--cuts", "age=60").out
+    assert "60 or more" in cli("evaluate", "p.csv", "--target", "age", "--cuts", "age=60").out
 
 
 def test_a_network_is_scored_and_refitted_by_its_bounds(cli, tmp_path):

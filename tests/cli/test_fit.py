@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from numpy.testing import assert_allclose
@@ -129,3 +130,11 @@ def test_the_memory_limit_reaches_em(cli, incomplete):
     assert (
         "the limit is 1 byte" in cli("fit", incomplete, "--edges", "B->A", "--max-memory", "1").err
     )
+
+
+def test_an_intervention_on_a_child_leaves_the_interval_of_its_parent(cli):
+    plain, intervened = (
+        cli("fit", "gene", GENES, "--ask", "A=active", *do).out for do in ([], ["--do", "C=active"])
+    )
+    assert "P(A=active | do(C=active))" in intervened
+    assert re.findall(r"0\.\d+", intervened)[:3] == re.findall(r"0\.\d+", plain)[:3] != []

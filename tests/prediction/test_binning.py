@@ -14,7 +14,7 @@ def states(values, bins=None, **options):
 
 
 def test_cut_points_are_round_numbers_near_the_quantiles():
-    assert states(np.linspace(0.13, 99.2, 1000), 2) == ["<50", ">=50"]
+    assert states(np.linspace(0.13, 99.2, 1000), 2) == ["below 50", "50 or more"]
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e-3, 1, -7e5, 1e22])
@@ -88,7 +88,7 @@ def model():
 
 def test_learn_network_finds_the_dependence_and_reports_the_bins(model):
     assert {"age", "pressure"} in map(set, model.edges)
-    assert model.states["age"] == ["<45", "45 to 62.5", ">=62.5"]
+    assert model.states["age"] == ["below 45", "45 to 62.5", "62.5 or more"]
     assert "45, 62.5" in str(model.report_)
 
 
@@ -103,7 +103,9 @@ def test_learn_network_takes_a_search_with_knowledge_and_leaves_it_unfitted():
 def test_bins_survive_a_file(model, suffix, tmp_path):
     px.write_network(model, tmp_path / f"m.{suffix}")
     engine = px.ExactInference(px.read_network(tmp_path / f"m.{suffix}"))
-    by_name = px.reference.probability(px.as_network(model), {"ill": "yes"}, {"age": ">=62.5"})
+    by_name = px.reference.probability(
+        px.as_network(model), {"ill": "yes"}, {"age": "62.5 or more"}
+    )
     assert engine.marginals({"age": 62.5})["ill"]["yes"] == pytest.approx(by_name)
 
 
@@ -115,7 +117,7 @@ def test_uai_says_that_it_loses_the_bins(model, tmp_path):
 @pytest.mark.parametrize("method", ["predict_proba", "impute", "score_samples"])
 def test_a_dataframe_of_numbers_is_answered_as_its_bins_are(model, method):
     raw = pd.DataFrame({"age": [-3, 45, 62.4, 200, None]})
-    named = pd.DataFrame({"age": ["<45", "45 to 62.5", "45 to 62.5", ">=62.5", None]})
+    named = pd.DataFrame({"age": ["below 45", "45 to 62.5", "45 to 62.5", "62.5 or more", None]})
     answer = getattr(px.ExactInference(model), method)
     assert answer(raw).equals(answer(named))
 

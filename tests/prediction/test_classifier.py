@@ -60,9 +60,9 @@ def test_copies_of_an_attribute_do_not_make_it_surer():
 
 def test_noise_is_predicted_at_the_base_rate():
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(2200, 10)), rng.integers(2, size=2200)
+    X, y = rng.normal(size=(2200, 50)), rng.integers(2, size=2200)
     p = px.NetworkClassifier().fit(X[:200], y[:200]).predict_proba(X[200:])
-    assert log_loss(y[200:], p) < np.log(2) + 0.05
+    assert log_loss(y[200:], p) < np.log(2) + 0.02
 
 
 def test_an_edge_learns_what_no_attribute_shows_alone():

@@ -10,6 +10,7 @@ from pgmext.cli.edges import EdgesOption, parse_edges
 from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
+    DoOption,
     Format,
     GivenOption,
     MaxMemoryOption,
@@ -55,6 +56,7 @@ def fit(
         typer.Option(metavar="VARIABLE=STATE ...", help="Give this probability with error bars."),
     ] = None,
     given: GivenOption = None,
+    do: DoOption = None,
     level: Annotated[
         float | None, typer.Option(help="The probability of --ask's interval. Default: 0.95.")
     ] = None,
@@ -81,8 +83,10 @@ def fit(
             f"Expected NETWORK DATA, or DATA with --edges, not {' '.join(sources)!r}"
             f"{' with --edges' if edges else ''}."
         )
-    if not ask and (given or level is not None):
-        raise PgmextError("--given and --level belong to a question. Add --ask VARIABLE=STATE.")
+    if not ask and (given or do or level is not None):
+        raise PgmextError(
+            "--given, --do and --level belong to a question. Add --ask VARIABLE=STATE."
+        )
     if not edges and (bins or cuts):
         raise PgmextError("--bins and --cuts belong to --edges. A network's states are its bins.")
     if output:
@@ -119,9 +123,9 @@ def fit(
     )
     interval = None
     if ask:
-        target, evidence = (parse_assignment(result.network, words) for words in (ask, given))
+        target, evidence, settings = (parse_assignment(result.network, x) for x in (ask, given, do))
         level = 0.95 if level is None else level
-        interval = credible_interval(result, target, evidence, level, data, seed)
+        interval = credible_interval(result, target, evidence, level, data, seed, do=settings)
     if output:
         save_network(result.network, output)
     in_full = steps or not (output or ask) or format is Format.json
