@@ -9,12 +9,14 @@ starts at its upper end.
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, starmap
 from math import inf, isnan
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from pgmext.core.labels import Labels
 
 _NUMBER = r"\s*([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?))\s*"
 _RANGE = re.compile(rf"([(\[\]]?){_NUMBER}(?:,|;|-|–|to|\.\.){_NUMBER}([)\]\[]?)")
@@ -33,6 +35,20 @@ class Interval(NamedTuple):
     holds_high: bool = True
 
 
+class BoundedStates(Labels):
+    """States that are intervals whatever their names, for code that has no network at hand."""
+
+    bounds: Sequence[float]
+
+    @classmethod
+    def of(cls, states: Labels, bounds: Sequence[float]) -> Labels:
+        """With no `bounds`, the `states` as they are."""
+        if bounds:
+            states = cls(tuple(states))
+            states.bounds = bounds
+        return states
+
+
 def intervals_of(states: Iterable[Hashable]) -> list[Interval] | None:
     """The interval that each state names, if all name one and none overlap.
 
@@ -41,6 +57,8 @@ def intervals_of(states: Iterable[Hashable]) -> list[Interval] | None:
     >>> intervals_of(["low", "high"]), intervals_of([1, 2])
     (None, None)
     """
+    if isinstance(states, BoundedStates):
+        return list(starmap(Interval, pairwise(states.bounds)))
     intervals = []
     for state in states:
         if (interval := _parse(str(state))) is None:

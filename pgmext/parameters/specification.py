@@ -22,6 +22,7 @@ from pgmext.core import (
     whole_number,
 )
 from pgmext.core.dynamic import as_timed, repeats
+from pgmext.core.intervals import BoundedStates
 from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.observed_counts import ObservedCounts, check_size, count_chunk, union
 from pgmext.parameters.priors import Prior
@@ -71,6 +72,9 @@ class Specification:
             if len(self.states.get(name, ())) != card:
                 check_memory(256 * card, f"Giving {name!r} {card:,} states")
                 self.states[name] = Labels(range(card))
+        names = list(self.states)
+        for v, annotation in annotations_of(model, names, self.states.values()).items():
+            self.states[names[v]] = BoundedStates.of(self.states[names[v]], annotation.bounds)
 
     def count(self, data: ChunkedData, remedy: str = "") -> ObservedCounts:
         """Read the data once. Where there is a `remedy` to offer, a missing value is an error."""

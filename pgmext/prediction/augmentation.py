@@ -9,7 +9,7 @@ edge is a candidate only if it raises the leave-one-out likelihood, so the edges
 from itertools import combinations
 from math import prod
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
@@ -56,7 +56,7 @@ class Attribute:
         self._states, self._classes = states, classes
         self._weights, self._shape = weights, (self.card + 1, n_classes)
         self._index = (self.codes + 1) * n_classes + classes
-        counts = np.bincount(self._index, weights, prod(self._shape)).reshape(1, *self._shape)[
+        counts: Any = np.bincount(self._index, weights, prod(self._shape)).reshape(1, *self._shape)[
             :, 1:
         ]
         self.marginal = _normalised(counts.sum(axis=2, keepdims=True) + 1)
@@ -79,7 +79,7 @@ class Attribute:
         """P(x | parent, class), from the rows that show both."""
         size = prod(self._shape)
         index = (parent.codes + 1) * size + self._index
-        counts = np.bincount(index, self._weights, (parent.card + 1) * size)
+        counts: Any = np.bincount(index, self._weights, (parent.card + 1) * size)
         counts = counts.reshape(-1, *self._shape)[1:, 1:]
         return self._estimate(counts, parent._kernel, self.naive, _PSEUDO_COUNT * self.card)
 
@@ -119,7 +119,7 @@ def second_parents(attributes: list[Attribute]) -> list[int | None]:
 
 def _order(states: Labels) -> list[int] | None:
     """The states from low to high, if there are over two and all are numbers or intervals."""
-    keys = intervals_of(states) or [x for x in states if isinstance(x, Real)]
+    keys: list[Any] = intervals_of(states) or [x for x in states if isinstance(x, Real)]
     return sorted(range(len(keys)), key=keys.__getitem__) if len(keys) == len(states) > 2 else None
 
 

@@ -59,7 +59,7 @@ def _best_penalty(
     folds = [ConditionalLikelihood(attributes, parents, classes, weights, x) for x in shares]
     best, least = 1, np.inf
     for penalty in _PENALTIES:
-        loss = np.vdot(shares, [fold.losses(fold.minimize(penalty)) for fold in folds])
+        loss = float(np.vdot(shares, [fold.losses(fold.minimize(penalty)) for fold in folds]))
         if loss > least - 1e-6:
             break
         best, least = penalty, loss
@@ -85,7 +85,7 @@ class ConditionalLikelihood:
         self._weights = weights if spared is None else np.maximum(weights - spared, 0)
         if spared is not None:
             attributes = [x.reweighted(self._weights) for x in attributes]
-        terms, bases, entries, cards = [], [], [], []
+        terms, bases, entries, cards = [], [], [], list[int]()
         for x, parent in zip(attributes, parents, strict=True):
             terms.append(_terms(x, None if parent is None else attributes[parent]))
             distributions = terms[-1].shape[1] // x.card

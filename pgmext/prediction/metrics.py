@@ -75,7 +75,7 @@ class Evaluation(Reportable):
             truth, p.argmax(axis=1), labels=labels, sample_weight=weights
         )
         rates = counts.sum(axis=1) / counts.sum()
-        shown = np.flatnonzero(rates) if np.count_nonzero(rates) > 1 else []
+        shown = np.flatnonzero((rates > 0) & (np.count_nonzero(rates) > 1))
         areas = [metrics.roc_auc_score(truth == c, p[:, c], sample_weight=weights) for c in shown]
         if (ruled_out := p[np.arange(len(p)), truth] == 0).any():
             names = listing(classes[np.unique(truth[ruled_out])])

@@ -138,3 +138,8 @@ def test_an_intervention_on_a_child_leaves_the_interval_of_its_parent(cli):
     )
     assert "P(A=active | do(C=active))" in intervened
     assert re.findall(r"0\.\d+", intervened)[:3] == re.findall(r"0\.\d+", plain)[:3] != []
+
+
+def test_a_dynamic_network_is_refused(cli, reference_data):
+    outcome = cli("fit", reference_data / "networks/genie_dynamic.xdsl", GENES)
+    assert (outcome.status, "share their CPDs" in outcome.err) == (2, True)

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import pgmext as px
-from pgmext.bridge import encode_frame
+from pgmext.bridge import encode_frame, to_model
+from pgmext.core import Annotation, Network
 from pgmext.prediction import bin_columns
 from tests.prediction.samples import patients
 
@@ -139,3 +140,13 @@ def test_a_binned_model_is_refitted_from_raw_numbers(model):
         px.MissingDataEM().fit(model, rows).parameters_ for rows in (raw, named)
     )
     assert from_raw == from_named
+
+
+def test_a_model_with_bounds_is_refitted_from_raw_numbers_with_missing_values():
+    bounds = {0: Annotation(bounds=(0, 60, 120))}
+    cpds = [[0.5, 0.5], [[0.5, 0.5]] * 2]
+    ages = to_model(Network(["age", "ill"], [["young", "old"], "ny"], [[], [0]], cpds, "", bounds))
+    rows = pd.DataFrame({"age": [7, 59.5, 60, None], "ill": ["n", "n", "y", "y"]})
+    fit = px.MissingDataEM(prior_counts=0).fit(ages, rows).result_
+    assert fit.network.cpds[0] == pytest.approx([0.5, 0.5], abs=1e-3)
+    assert fit.network.cpds[1] == pytest.approx(np.eye(2), abs=1e-3)

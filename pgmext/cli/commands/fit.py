@@ -18,7 +18,7 @@ from pgmext.cli.options import (
     show,
 )
 from pgmext.cli.tables import ReadOption, open_data
-from pgmext.core import PgmextError
+from pgmext.core import PgmextError, Timed
 
 
 def fit(
@@ -95,6 +95,11 @@ def fit(
         format = Format(report_format(report))
     prior = Prior(prior_counts, equivalent_sample_size)
     network = None if edges else open_network(sources[0])
+    if network and isinstance(network.variables[0], Timed):
+        raise PgmextError(
+            "The slices of a dynamic network share their CPDs: learn them in Python, "
+            "with PriorCountEstimator or MissingDataEM."
+        )
     graph = network or parse_edges(edges or [])
     cards = {}
     for word in latent or ():
