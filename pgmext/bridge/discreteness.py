@@ -27,7 +27,8 @@ class UnusableColumnError(PgmextError):
 def is_measurement(values: Sequence[Hashable]) -> bool:
     """Whether a column's different values are so many numbers that bins serve better than states.
 
-    Digits that are all text are codes, but a few words among them are stray cells in a measurement.
+    Text that is all digits holds codes. With a few words among it, or with signs such as % and $,
+    it is a measurement that needs cleaning.
 
     >>> is_measurement(range(1, 13)), is_measurement(range(20, 70))
     (False, True)
@@ -36,10 +37,10 @@ def is_measurement(values: Sequence[Hashable]) -> bool:
     """
     if len(values) <= _MOST_UNBINNED:
         return False
-    return (
-        all(isinstance(x, Real) for x in values)
-        or 0.9 < float(np.isfinite(_numbers(values)).mean()) < 1
-    )
+    if all(isinstance(value, Real) for value in values):
+        return True
+    amounts = _numbers([str(value).strip("$€£% ").replace(",", "") for value in values])
+    return bool(np.isfinite(amounts).mean() > 0.9 and not np.isfinite(_numbers(values)).all())
 
 
 def _numbers(values: Sequence[Hashable]) -> Floats:

@@ -100,8 +100,8 @@ class Attribute:
 def second_parents(attributes: list[Attribute]) -> list[int | None]:
     """The forest of greatest gain, with each tree's root at its most often observed attribute."""
     relevance = [x.naive.log_likelihood(x.naive.pooled) for x in attributes]
-    linked = sorted(np.argsort(np.round(relevance, 6), kind="stable")[-_MOST_LINKED:].tolist())
-    linked.sort(key=lambda v: -attributes[v].naive.counts.sum())
+    linked = np.argsort(-np.round(relevance, 6), kind="stable")[:_MOST_LINKED].tolist()
+    linked.sort(key=lambda v: -round(attributes[v].naive.counts.sum(), 6))
     gains = np.zeros((len(linked), len(linked)))
     for (i, u), (j, v) in combinations(enumerate(linked), 2):
         parent, child = attributes[u], attributes[v]

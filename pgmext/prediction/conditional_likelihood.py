@@ -52,8 +52,10 @@ def _best_penalty(
     attributes: list[Attribute], parents: list[int | None], classes: Integers, weights: Floats
 ) -> float:
     """Raise the penalty for as long as that lowers the cross-validated loss."""
-    # Rows are dealt to the folds class by class, and one unit of weight at a time.
-    order, shares = np.argsort(classes, kind="stable"), np.empty((_FOLDS, len(weights)))
+    # Rows are dealt to the folds class by class, one unit of weight at a time, and by their rarity
+    # so that the order and the names of the columns do not count.
+    rarity = -np.log([np.append(x.marginal, 1)[x.codes] for x in attributes]).sum(axis=0)
+    order, shares = np.lexsort((rarity.round(9), classes)), np.empty((_FOLDS, len(weights)))
     rounds, rest = np.divmod(np.r_[0, weights[order].cumsum()], _FOLDS)
     shares[:, order] = np.diff(rounds + np.clip(rest - np.arange(_FOLDS)[:, None], 0, 1))
     folds = [ConditionalLikelihood(attributes, parents, classes, weights, x) for x in shares]

@@ -141,3 +141,8 @@ def test_learn_imports_neither_pgmpy_nor_scikit_learn():
     ]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert [name in imports for name in ("pandas", " pgmpy", " sklearn")] == [True, False, False]
+
+
+def test_predict_refuses_numbers_under_a_misspelt_name(cli, tmp_path):
+    (tmp_path / "new.csv").write_text("ages,ill\n63,no\n")
+    assert "Did you mean 'age'?" in cli("predict", "ages.xdsl", "new.csv").err

@@ -63,6 +63,11 @@ def test_identifiers_and_empty_columns_are_left_out_but_unique_incomes_are_binne
     assert list(binning.left_out) == ["row", "PatientId", "name", "x"]
 
 
+def test_percentages_as_text_are_not_taken_for_states():
+    with pytest.raises(px.PgmextError, match="'0%' in row 0 is no number"):
+        states([f"{n}%" for n in range(30)] * 3)
+
+
 def test_a_stray_word_among_numbers_is_named():
     with pytest.raises(px.PgmextError, match="'6o' in row 90 is no number"):
         states([*map(str, range(30))] * 3 + ["6o"])

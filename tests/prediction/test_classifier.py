@@ -123,3 +123,9 @@ def test_a_pickled_classifier_can_be_explained_as_it_is(fitted):
     assert explanation.posterior["yes"] == pytest.approx(
         fitted.predict_proba(pd.DataFrame([case]))[0, 1]
     )
+
+
+def test_the_order_of_the_columns_does_not_count():
+    X, y = split(patients(120))
+    one, other = (px.NetworkClassifier().fit(x, y).predict_proba(x) for x in (X, X.iloc[:, ::-1]))
+    assert one == pytest.approx(other, abs=1e-6)

@@ -1,7 +1,7 @@
 """``pgmext predict``."""
 
 import sys
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,7 +16,7 @@ from pgmext.cli.options import (
     parse_variables,
 )
 from pgmext.cli.tables import DataArgument, OnUnknown, OnUnknownOption, ReadOption, open_sheet
-from pgmext.core import Labels, PgmextError, count_of, listing, suggestion
+from pgmext.core import PgmextError, count_of, listing, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,14 +109,14 @@ def _read_rows(
 
     states = network.states_by_label
     names = name_columns(sheet, states)
-    absent = {name: labels for name, labels in states.items() if name not in names}
+    absent = [v for v, name in enumerate(network.variables) if name not in names]
     columns, copied = [], []
     for column, name in enumerate(names):
         if name in states:
             columns.append(match_states(sheet, column, name, network, on_unknown))
             continue
         values = [cell for cell in sheet.columns[column].values if not sheet.is_missing(cell)]
-        _refuse_misspelt(name, values, absent)
+        _refuse_misspelt(name, values, network, absent)
         columns.append(sheet.as_it_came(column))
         copied.append(name)
         if any(is_formula(str(cell)) for cell in sheet.columns[column].raw):
@@ -126,12 +126,17 @@ def _read_rows(
     return sheet.frame(names, columns).set_axis(sheet.rows), copied
 
 
-def _refuse_misspelt(name: Hashable, values: list[Any], absent: Mapping[Hashable, Labels]) -> None:
+def _refuse_misspelt(
+    name: Hashable, values: list[Any], network: "Network", absent: list[int]
+) -> None:
     """A column with nearly the name of an absent variable, and its states, was meant as it."""
+    from pgmext.io.tables.cells import readings
+
     alike = [
-        variable
-        for variable, states in absent.items()
-        if all(states.find_in_any_case(value) is not None for value in values)
+        network.variables[v]
+        for v in absent
+        if all(network.states[v].find_in_any_case(value) is not None for value in values)
+        or (network.intervals(v) and all(map(readings, values)))
     ]
     if values and (hint := suggestion(name, alike)):
         raise PgmextError(
