@@ -117,7 +117,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
                 stacklevel=2,
             )
         network = self.coded_network
-        return Batch(Engine(network)).predictions(codes, [network.variable(self.report_.target)]).T
+        posteriors = Batch(Engine(network)).predictions(codes, [len(network) - 1])
+        return (posteriors / posteriors.sum(axis=0)).T  # scikit-learn refuses 1 + 2e-16
 
     def predict(self, X: Any) -> Any:
         """Each row's most probable class."""
