@@ -331,7 +331,8 @@ class LabelledInference:
         network = self.coded_network
         if (
             type(evidence) is not dict
-            or not (do is virtual is None)
+            or do is not None
+            or virtual is not None
             or type(network) is DynamicNetwork
         ):
             return None

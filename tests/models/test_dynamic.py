@@ -119,6 +119,12 @@ def test_the_columns_that_pgmpy_simulates_are_learned_from():
     assert [frame.to_numpy().sum() for frame in counts.values()] == [20, 60, 40]
 
 
+def test_separation_is_traced_at_any_slice_without_cpds():
+    graph = DynamicBayesianNetwork(list(umbrella().get_inter_edges()))
+    assert px.trace_dseparation(graph, ("Rain", 2), ("Rain", 9), ("Rain", 5)).separated
+    assert not px.trace_dseparation(graph, ("Rain", 2), ("Rain", 9), ("Rain", 12)).separated
+
+
 def test_two_different_cpds_for_a_variable_are_refused():
     model = umbrella()
     model.add_cpds(cpd(("Rain", 0), [[0.1], [0.9]]))
