@@ -120,7 +120,7 @@ def test_the_columns_that_pgmpy_simulates_are_learned_from():
 
 
 def test_separation_is_traced_at_any_slice_without_cpds():
-    graph = DynamicBayesianNetwork(list(umbrella().get_inter_edges()))
+    graph = DynamicBayesianNetwork([(("Rain", 0), ("Rain", 1))])
     assert px.trace_dseparation(graph, ("Rain", 2), ("Rain", 9), ("Rain", 5)).separated
     assert not px.trace_dseparation(graph, ("Rain", 2), ("Rain", 9), ("Rain", 12)).separated
 
