@@ -130,6 +130,10 @@ def evaluate(
     notes = list(predictor.notes(is_fixed))
     if unlabelled := int((truth == MISSING).sum()):
         notes.append(f"Not scored, for having no {target}: {count_of(unlabelled, 'row')}.")
+    if weights is not None and not is_fixed:
+        notes.append(
+            "A row stays whole in its fold. If its weight counts separate cases, repeat it instead."
+        )
     order = np.argsort(rows, kind="stable")
     rows = rows[order]
     return Evaluation.of(

@@ -63,6 +63,13 @@ def test_a_learner_gets_raw_rows_and_never_those_it_is_scored_on():
     assert all(rows["pressure"].dtype == float for rows in seen)
 
 
+def test_weights_reach_each_fold_and_the_report_says_that_rows_stay_whole():
+    data = patients().assign(n=lambda rows: np.where(rows["ill"] == "yes", 9, 1))
+    result = px.evaluate(px.NetworkClassifier(), data, "ill", cv=2, sample_weight="n")
+    assert result.probabilities["yes"].mean() > 0.75 > (data["ill"] == "yes").mean() + 0.25
+    assert "stays whole" in str(result)
+
+
 def test_a_search_is_cross_validated():
     result = px.evaluate(px.ScoreSearch(), patients(), "ill", cv=2)
     assert (result.folds, 0.5 < result.log_loss < result.base_log_loss) == (2, True)
