@@ -81,7 +81,7 @@ class Compiled:
         leaves, results = self._weighted(rows.likelihoods), np.empty((size, rows.size))
         row_bytes = 4 * len(rows.codes) + 8 * len(results)
         width = min(costs.CHUNK / self.circuit.cost(1), self._max_memory / 8 / row_bytes)
-        width = costs.LANES * int(np.clip(width / costs.LANES, 4, 500))
+        width = costs.LANES * int(np.clip(width / costs.LANES, 4, 250))
 
         def run(start: int) -> Floats:
             chunk = slice(start, start + width)
@@ -167,6 +167,8 @@ class Compiler:
             circuit = circuit or self._pay(general, work, passes * rows)
             if circuit is None or circuit.cost(passes, rows) > work:
                 return None
+        if rows > 1 and 2 * circuit.scratch > self._max_memory:
+            return None
         compiled = self._ready[general]
         if (compiled is None or compiled.model is not model) and _kernel():
             self._ready[general] = compiled = Compiled(circuit, model, self._max_memory)
@@ -198,9 +200,7 @@ class Compiler:
         with suppress(TooLargeError):
             plan = planner.follow(planner.search(scopes, (), costs.REUSE), scopes, ())
             operations = plan.operations
-            # Each entry and each product might need a slot in every lane.
-            size = costs.SLOT_BYTES * (operations + sum(x.size for x in self._model.values))
-            if operations <= costs.MOST_PRODUCTS and size <= self._max_memory:
+            if operations <= min(costs.MOST_PRODUCTS, self._max_memory / costs.COMPILE_BYTES):
                 return plan, operations
         return None, 0
 

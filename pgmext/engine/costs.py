@@ -48,11 +48,11 @@ CAUTION = 2.3  # by so much the figures above overstate the dense executor's tim
 NUMBA = 1.5e9  # to import numba and compile the kernel; about half that from numba's cache
 COMPILE_FACTOR = 250_000.0  # for each factor, to plan a circuit and to write its steps down
 COMPILE = 40.0  # for each product of the plan, zero or not
-SLOT_BYTES = 160  # the most that one takes, to compile and to run
+COMPILE_BYTES = 128  # the most that compiling takes for one
 MOST_PRODUCTS = 2**24  # a wider plan is better left to matmul
 REUSE = 10_000  # passes that a circuit's tree is searched for
-PRODUCT, LANE_PRODUCT = 0.9, 0.4  # in one pass of one row, alone and beside others
-LANES = 8
+PRODUCT, LANE_PRODUCT = 0.9, 0.3  # in one pass of one row, alone and beside others
+LANES = 16
 CHUNK = 2e6  # the work that a thread takes at a time
 
 # Slices.

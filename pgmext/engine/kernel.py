@@ -68,13 +68,14 @@ def run(
 ) -> None:
     """Fill each column of `results` with P(row), and then the posteriors of the `asked` variables.
 
-    `leaves` fill the first slots. At an indicator they hold a likelihood, or a negative number
+    `leaves` fill the first slots. At an indicator they hold a likelihood, or minus one
     where a code means that state. With `leave_out`, no variable's own finding counts for it.
     If there are `weights`, the derivatives of the weighted sum of log P(row) by the entries are
     added to `gradient`. A row at or under `FLOOR` adds nothing, and its posteriors mean nothing.
     """
     rows, first_entry, first_sum = codes.shape[1], starts[-1], len(leaves)
     lanes = 1 if rows == 1 else LANES
+    cells = np.zeros(lanes, np.int64)
     scratch = np.empty(2 * slots * lanes + 8)
     aligned = scratch[-np.intp(scratch.ctypes.data) % 64 // 8 :]  # to the processor's cache lines
     value, slope = aligned[: slots * lanes], aligned[slots * lanes :]
@@ -85,11 +86,15 @@ def run(
     for first in range(0, rows, lanes):
         used = min(lanes, rows - first)
         for v in range(len(starts) - 1):
+            for lane in range(used):
+                cells[lane] = codes[v, first + lane]
             for slot in range(starts[v], starts[v + 1]):
+                state, seen = slot - starts[v], abs(leaves[slot])
+                other = max(leaves[slot], 0.0)
                 for lane in range(lanes):
-                    code = codes[v, first + min(lane, used - 1)]
-                    weight = leaves[slot] if leaves[slot] >= 0 else 1.0 * (slot - starts[v] == code)
-                    value[slot * lanes + lane] = 1.0 if code == MISSING else weight
+                    weight = seen if cells[lane] == state else other
+                    # An unsigned index cannot count from the end, so this loop is vectorised.
+                    value[np.uintp(slot * lanes + lane)] = 1.0 if cells[lane] == MISSING else weight
         value[first_sum * lanes :].fill(0.0)
         for p in range(len(products)):
             out, a, b = products[p, 0], products[p, 1], products[p, 2]
@@ -110,7 +115,8 @@ def run(
                 slope[root * lanes + lane] = weights[first + lane] / total if len(weights) else 1.0
         for span in range(len(way_back)):
             for p in range(way_back[span, 1] - 1, way_back[span, 0] - 1, -1):
-                out, a, b = products[p, 0], products[p, 1], products[p, 2]
+                row = np.uintp(p)
+                out, a, b = products[row, 0], products[row, 1], products[row, 2]
                 if lanes == 1:
                     above = slope[out]
                     slope[a] += above * value[b]

@@ -43,7 +43,8 @@ for name in sys.argv[1:]:
         history = px.MissingDataEM(max_iter=iterations, tol=0).fit(model, frame).history_
         return np.array([time.process_time() - start, len(history)])
 
-    fit(12), fit(12)  # enough work to load numba
+    for _ in range(8):  # enough work to load numba
+        fit(12)
     seconds, iterations = np.min([fit(12), fit(12)], 0) - np.min([fit(2), fit(2)], 0)
     print(seconds / iterations)
 """
