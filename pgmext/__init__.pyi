@@ -1,5 +1,6 @@
 from . import reference as reference
 from . import report as report
+from .approximate import ApproximateInference as ApproximateInference
 from .bridge import as_network as as_network
 from .bridge import noisy_and as noisy_and
 from .bridge import noisy_max as noisy_max

@@ -218,6 +218,12 @@ class Engine:
         shown = len(self.model.variables)
         return log_probability, {v: state for v, state in draw(tape, rng).items() if v < shown}
 
+    def tape(self, evidence: CodedEvidence) -> AnyTape:
+        """The forward pass over just the factors that bear on the evidence, to be traced back."""
+        states, likelihoods = self._split(evidence)
+        query = self._plan(states, likelihoods, (), costs.SAMPLING, folded=False)
+        return self._sum(query, states, likelihoods)[0]
+
     def most_probable(
         self, evidence: CodedEvidence, k: int = 1, variables: Collection[int] | None = None
     ) -> list[tuple[dict[int, int], float]]:

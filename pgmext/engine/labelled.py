@@ -20,6 +20,7 @@ from pgmext.core import (
     ImpossibleEvidenceError,
     Query,
     TooLargeError,
+    as_generator,
     check_memory,
     encode_query,
     listing,
@@ -31,6 +32,7 @@ from pgmext.engine.batch import Batch
 from pgmext.engine.engine import Engine
 from pgmext.engine.leaves import marginals_by_parts
 from pgmext.engine.results import Completion, Marginals, PlanSummary
+from pgmext.engine.sampling import posterior_draws
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -172,6 +174,35 @@ class LabelledInference:
             Completion(query.network.decode(states), query.findings, log, query.settings)
             for states, log in ranked
         ]
+
+    def sample(
+        self, n: int, evidence: Findings = None, seed: Any = 0, *, do: Findings = None
+    ) -> pd.DataFrame:
+        """Draw `n` independent rows from the exact posterior.
+
+        Parameters
+        ----------
+        n : int
+        evidence, do : dict, optional
+            As for `marginals`. Unlikely evidence takes no longer than likely evidence.
+        seed : int, default 0
+            The same seed gives the same rows. None gives new ones each time.
+
+        Returns
+        -------
+        DataFrame
+            A categorical column for every variable, the observed ones included.
+
+        Examples
+        --------
+        >>> import pgmext as px
+        >>> rows = px.ExactInference(px.example_network("gene")).sample(10_000, {"C": "active"})
+        >>> round(float((rows["A"] == "active").mean()), 1)
+        0.5
+        """
+        engine, query, weighted = self._prepare(None, evidence, do)
+        codes = posterior_draws(engine, weighted, whole_number(n, "n"), as_generator(seed))
+        return bridge.decode_frame(Dataset(query.network.variables, query.network.states, codes))
 
     def plan(
         self, variables: Any = None, evidence: Findings = None, *, do: Findings = None
