@@ -48,6 +48,8 @@ from .plugins.scores import BDeu as BDeu
 from .prediction import NetworkClassifier as NetworkClassifier
 from .prediction import evaluate as evaluate
 from .prediction import learn_network as learn_network
+from .reasons import adjustment_sets as adjustment_sets
+from .reasons import check_adjustment as check_adjustment
 from .reasons import check_imap as check_imap
 from .reasons import derive as derive
 from .reasons import explain as explain
