@@ -21,7 +21,7 @@ from pgmext.core import Dag, listing
 from pgmext.graph.walks import BayesBall
 from pgmext.report.text import encodable
 
-Role: TypeAlias = Literal["tail-to-tail", "head-to-tail", "head-to-head"]
+Role: TypeAlias = Literal["tail-to-tail", "head-to-tail", "head-to-head", "undirected"]
 _ROLES: tuple[Role, ...] = ("tail-to-tail", "head-to-tail", "head-to-head")
 _UNOPENED = "no evidence at or below it"
 
@@ -33,7 +33,7 @@ class Step:
     Attributes
     ----------
     node : hashable
-    role : {"tail-to-tail", "head-to-tail", "head-to-head"}
+    role : {"tail-to-tail", "head-to-tail", "head-to-head", "undirected"}
     observed : bool
     blocks : bool
     opened_by : hashable or None
@@ -72,14 +72,14 @@ class Path:
     ----------
     nodes : tuple of hashable
     forward : tuple of bool
-        Whether each edge points along the path.
+        Whether each edge points along the path; None for an undirected edge.
     open : bool
     steps : tuple of Step
         One for each inner node.
     """
 
     nodes: tuple[Hashable, ...]
-    forward: tuple[bool, ...]
+    forward: tuple[bool | None, ...]
     open: bool
     steps: tuple[Step, ...]
 
@@ -102,7 +102,7 @@ class Path:
         return self._spell(sorted(shown))
 
     def _spell(self, places: Iterable[int]) -> str:
-        arrows = ("←", "→")
+        arrows = {False: "←", True: "→", None: "–"}
         words = [str(self.nodes[0])]
         for before, place in pairwise(places):
             if place > before + 1:
@@ -211,8 +211,12 @@ class Conditioned:
 
     def trace(self, variables: Sequence[int]) -> Path:
         """What each of `variables`, which form a path, does to it."""
-        forward = tuple(a in self.dag.parents[b] for a, b in pairwise(variables))
-        roles = (_ROLES[arrives + (not leaves)] for arrives, leaves in pairwise(forward))
+        directed, edges = self.dag.directed, pairwise(variables)
+        forward = tuple(a in self.dag.parents[b] if directed else None for a, b in edges)
+        roles: Iterator[Role] = (
+            "undirected" if arrives is None else _ROLES[arrives + (not leaves)]
+            for arrives, leaves in pairwise(forward)
+        )
         steps = tuple(map(self._step, variables[1:], roles))
         nodes = tuple(map(self.dag.variables.__getitem__, variables))
         return Path(nodes, forward, not any(step.blocks for step in steps), steps)

@@ -161,7 +161,10 @@ class Attribution:
 
     @cached_property
     def _log_total(self) -> float:
-        return float(np.logaddexp.reduce(self.logs)) if self.evidence else 0.0
+        log_partition = (
+            0.0 if self.engine.network.directed else self.case.engine.log_probability({})
+        )
+        return float(np.logaddexp.reduce(self.logs)) - log_partition if self.evidence else 0.0
 
     @cached_property
     def stages(self) -> Floats:
@@ -197,7 +200,8 @@ class Attribution:
         logs = np.vstack([self.logs, self.logs_without])
         rest = np.logaddexp.reduce(np.delete(logs, state, axis=1), axis=1, initial=-np.inf)
         log_odds = (logs[:, state] - rest).tolist()
-        chances = np.exp(np.minimum(self._log_total - np.logaddexp.reduce(logs, axis=1), 0))
+        totals = np.logaddexp.reduce(logs, axis=1)
+        chances = np.exp(np.minimum(totals[0] - totals, 0))
         beliefs, rows = _normalised(logs), {v: row for row, v in enumerate(self.evidence, 1)}
         effects = []
         for v, (name, finding) in zip(

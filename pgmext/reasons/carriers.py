@@ -73,7 +73,7 @@ class Carriers:
         self.case, self.target, self.evidence, self.do = case, query.target, evidence, query.do
         self.named = likelihood(network, self.target, state)
         self.edges = [(u, v) for v in sorted(bearing) for u in network.parents[v] if u in bearing]
-        self._loopless = len(self.edges) < len(bearing)
+        self._loopless = len(set(map(frozenset, self.edges))) < len(bearing)
         self._observed = dict(zip(evidence, case.observed.items(), strict=True))
         self._log_odds_cache: dict[tuple[frozenset[int], float], Floats] = {}
 
@@ -88,6 +88,8 @@ class Carriers:
         routes = list(islice(ball.simple_paths([self.target], [finding]), 2))
         if len(routes) < 2:
             return list(map(self._whole, routes))
+        if not self.network.directed:  # an undirected edge has no CPD to be cut out of
+            return []
         if not (losses := self._losses(finding, frozenset(others))):
             return []
         chosen = self._widest(ball, finding, losses)
@@ -148,19 +150,22 @@ class Carriers:
             for side in (self.named, 1 - self.named):
                 weights = {self.case.target: np.maximum(side, floor)}
                 log_probability, gradient = self.case.engine.gradient({**observed, **weights})
-                ratios = [np.vdot(gradient[place], cpd) for place, cpd in self._cut_cpds]
+                ratios = [np.vdot(gradient[f], cpd) for f, cpd in self._cut_cpds]
                 sides.append(log_probability + np.log([1, *ratios]))
             self._log_odds_cache[known, floor] = sides[0] - sides[1]
         return self._log_odds_cache[known, floor]
 
     @cached_property
     def _cut_cpds(self) -> list[tuple[int, Floats]]:
-        """For each edge, its child's place in the case, and the CPD that the cut leaves it."""
-        cuts, places = [], self.case.places
+        """For each edge, the factor that it enters, and what the cut leaves of that."""
+        cuts, places, model = [], self.case.places, self.case.engine.model
         for parent, v in self.edges:
-            cpd, axis = self.network.cpds[v], self.network.parents[v].index(parent)
+            f = model.home[places[v]]
+            while places[parent] not in model.scopes[f]:  # up the chain of a noisy gate
+                f = model.home[model.scopes[f][0]]
+            cpd, axis = model.values[f], model.scopes[f].index(places[parent])
             mean = np.tensordot(cpd, self.case.priors[places[parent]], (axis, 0))
-            cuts.append((places[v], np.broadcast_to(np.expand_dims(mean, axis), cpd.shape)))
+            cuts.append((f, np.broadcast_to(np.expand_dims(mean, axis), cpd.shape)))
         return cuts
 
     @cached_property

@@ -31,24 +31,38 @@ class Case:
     def __init__(
         self, whole: Engine, target: int, findings: Iterable[tuple[int, int | Floats]]
     ) -> None:
-        network, findings = whole.network, list(findings)
-        kept = sorted(network.ancestors([target, *(v for v, _ in findings)]))
+        network, model, findings = whole.network, whole.model, list(findings)
+        relevant = model.relevant([target, *(v for v, _ in findings)])
+        if network.gates and not any(isinstance(finding, np.ndarray) for _, finding in findings):
+            # Only the whole model knows that a negative finding breaks up its gate.
+            self.places = {v: v for v in range(len(model.cards))}
+            self.target, self.observed = target, {v: int(state) for v, state in findings}
+            self.engine, self.batch = whole, Batch(whole)
+            return
+        kept = sorted({v for f in relevant for v in model.scopes[f]})
         self.places = {v: place for place, v in enumerate(kept)}
+        children = {
+            model.home[v]: self.places[v] for v in kept if model.home[v] not in model.divisors
+        }
         factors = [
-            CodedFactor(tuple(self.places[u] for u in network.family(v)), network.cpds[v], place)
-            for v, place in self.places.items()
+            CodedFactor(
+                tuple(self.places[v] for v in model.scopes[f]), model.values[f], children.get(f)
+            )
+            for f in relevant
         ]
-        self.target, self.observed = self.places[target], dict[int, int]()
+        cards = list(model.shape(kept))
+        self.target, self.observed = self.places[target], {}
         for v, finding in findings:
             if isinstance(finding, np.ndarray):
-                chances, witness = likelihood(network, v, finding), len(factors)
+                chances, witness = likelihood(network, v, finding), len(cards)
+                cards.append(2)
                 cpd = np.column_stack([1 - chances, chances])
                 factors.append(CodedFactor((self.places[v], witness), cpd, witness))
                 self.observed[witness] = 1
             else:
                 self.observed[self.places[v]] = finding
-        cards = [factor.values.shape[-1] for factor in factors]
         self.engine = Engine(FactorModel(cards, factors), whole.max_memory)
+        self.engine.model.sweep[: len(kept)] = [model.sweep[v] for v in kept]
         self.batch = Batch(self.engine)
 
     @cached_property
@@ -62,7 +76,7 @@ class Case:
 
     def codes(self, known: NDArray[np.bool_]) -> Integers:
         """A batch whose row `i` has finding `j` where ``known[i, j]``."""
-        codes = np.full((len(self.engine.model.cards), len(known)), MISSING, np.int32)
+        codes = np.full((len(self.engine.model.variables), len(known)), MISSING, np.int32)
         codes[list(self.observed)] = np.where(known, list(self.observed.values()), MISSING).T
         return codes
 

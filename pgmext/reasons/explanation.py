@@ -149,6 +149,7 @@ def explain(
     Parameters
     ----------
     model : DiscreteBayesianNetwork or ExactInference
+        Or a Markov or dynamic network.
     target : hashable or mapping
         A variable. The findings' effects are given for the state whose probability rose most;
         pass ``{variable: state}`` to follow another.
@@ -188,7 +189,7 @@ def explain(
     """
     if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 1e-4):
         raise PgmextError(f"tolerance must be a number of at least 0.0001, not {tolerance!r}.")
-    engine, query = prepare(model, target, evidence, do, max_memory)
+    engine, query = prepare(model, target, evidence, do, max_memory, markov=True)
     network, attribution = engine.network, Attribution(engine, query)
     return Explanation(
         target=network.variables[query.target],

@@ -13,6 +13,7 @@ from pgmext.core import conditional, count_of, listing, spell
 from pgmext.graph import Path
 from pgmext.reasons.attribution import FEW, FindingEffect
 from pgmext.reasons.beliefs import likeliest
+from pgmext.reasons.shapley import TOLERANCE
 from pgmext.reasons.wording import Captions, spell_findings
 from pgmext.report import Bar, Block, Figure, Heading, Sentence, Table, format_probability
 
@@ -29,9 +30,9 @@ _KEY = {
     "posterior": "the probability given all the findings",
     "share": "what the finding adds to the probability, averaged over every order in which the "
     "findings could come (its Shapley value); the shares sum to posterior less prior",
-    "path": "how the finding reaches the target, with arrows from cause to effect; a percentage is "
+    "path": "how the finding reaches the target, along the model's edges; a percentage is "
     "the part of its effect that is lost when that path is cut, and is negative where the path "
-    "works against the others; d-separated means that every path is blocked",
+    "works against the others; separated means that every path is blocked",
 }
 _STEP_KEY = {
     "so far": "the probability given this finding and those above it",
@@ -132,17 +133,20 @@ class Narration:
 
     def _routes(self, finding: FindingEffect) -> list[str]:
         route, carriers = finding.route, finding.paths
+        separated = "d-separated" if self.captions.network.directed else "separated"
         if route is None:
-            return ["cannot matter, d-separated: no path joins them"]
+            return [f"cannot matter, {separated}: no path joins them"]
         if not route.forward:
             return ["on the target itself"]
         if finding.separated:
-            lead = "now d-separated: " if finding.share else "d-separated: "
+            lead = f"now {separated}: " if finding.share else f"{separated}: "
             if not finding.can_matter:
                 lead = f"cannot matter, {lead}"
             return [self._path(route, lead)]
-        if not (finding.weight and carriers):
+        if not finding.weight:
             return [self._path(route, "adds nothing to the rest: ")]
+        if not carriers:
+            return [self._path(route, "the shortest of several: ")]
         if len(carriers) == 1 and f"{carriers[0].lost:.0%}" == "100%":
             return [self._path(route, "")]
         return [self._path(carrier.path, f"{carrier.lost:z.0%} by ") for carrier in carriers]
@@ -161,8 +165,9 @@ class Narration:
         if not (error := self.result.share_error):
             return ""
         unit = 10.0 ** (math.floor(math.log10(error := max(error, 1e-4))) - 1)
+        advice = " Give a tolerance to sample for longer." * (error > TOLERANCE)
         within = math.ceil(error / unit) * unit
-        return f"The shares are sampled. Each is within {within:.2g} (3.5 standard errors)."
+        return f"The shares are sampled, to within {within:.2g} (3.5 standard errors).{advice}"
 
     def _rest(self) -> str:
         if len(rest := self._unshown) < 2:

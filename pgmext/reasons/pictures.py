@@ -82,7 +82,7 @@ class _Scene:
         self.variables.update(route[place] for place in places)
         for before, place in pairwise(places):
             a, b = route[before], route[place]
-            edge = (a, b) if a in self.graph.dag.parents[b] else (b, a)
+            edge = self._edge(a, b)
             if place > before + 1:
                 label = f"{place - before - 1:,} more"
                 self.elisions.append(
@@ -91,6 +91,10 @@ class _Scene:
             elif self.styles.get(edge, _BLOCKED) is _BLOCKED:
                 self.styles[edge] = style
 
+    def _edge(self, a: int, b: int) -> tuple[int, int]:
+        onward = a in self.graph.dag.parents[b] if self.graph.dag.directed else a < b
+        return (a, b) if onward else (b, a)
+
     def edges(self, shares: Sequence[EdgeShare]) -> Iterable[Edge]:
         """Each labelled with the meaning of its style. One that carries both ways comes twice."""
         code, widest = self.graph.dag.variable, max((abs(e.share) for e in shares), default=0)
@@ -98,13 +102,15 @@ class _Scene:
         for edge in shares:
             width = 1 + 4 * abs(edge.share) / widest
             style = replace(_FOR if edge.share > 0 else _AGAINST, width=width)
-            carrying.setdefault((code(edge.parent), code(edge.child)), []).append(style)
+            carrying.setdefault(self._edge(code(edge.parent), code(edge.child)), []).append(style)
         for child in sorted(self.variables):
             for parent in self.graph.dag.parents[child]:
-                if parent in self.variables:
+                if parent in self.variables and self._edge(parent, child) == (parent, child):
                     plain = self.styles.get((parent, child), _PLAIN)
                     for style in carrying.get((parent, child), [plain]):
-                        yield replace(style, tail=parent, head=child)
+                        yield replace(
+                            style, tail=parent, head=child, directed=self.graph.dag.directed
+                        )
 
 
 def draw_paths(
@@ -187,7 +193,7 @@ def draw_network(query: Query, belief: Callable[[int], Floats], title: str = "")
     nodes = [_belief_box(query, v, belief) for v in range(len(query.network))]
     for v in query.targets:
         nodes[v] = replace(nodes[v], fill=_FOCUS.fill, outline=_FOCUS.outline, width=_FOCUS.width)
-    edges = [Edge(parent, child) for parent, child in query.network.edges]
+    edges = [Edge(*edge, directed=query.network.directed) for edge in query.network.edges]
     legend = [replace(_FOCUS, label="target")] if query.targets else []
     return draw_graph(nodes, edges, title, [*legend, *_fills(nodes)])
 

@@ -29,7 +29,8 @@ MOST_EXACT = 14
 TOLERANCE = 0.005
 _STANDARD_ERRORS = 3.5  # in a stated error
 _FLOOR = 1e-12  # the likelihood of the other states, so that no subset rules the target's out
-_FIRST_WORK, _MOST_WORK = 2e8, 2e10  # in operations
+# In operations: for the first round; if the tolerance is out of reach; and to reach it.
+_FIRST_WORK, _SOME_WORK, _MOST_WORK = 2e8, 4e9, 3e10
 _FACTOR_WORK = 300  # what a factor costs a row, in operations, however small it is
 _FEWEST, _MOST_CELLS = 32, 2**20  # subsets in a round; those times the findings
 
@@ -57,31 +58,39 @@ def shapley_values(
     sums, squares, drawn = np.zeros(len(items)), np.zeros(len(items)), 0
     while True:
         known, weights = _draw_subsets(rng, size, len(items))
-        added = _added(case, known)
+        added = _added(case, known) * weights[:, None]
         if not drawn:
             core = np.sort(np.argsort(-(added**2).sum(axis=0), kind="stable")[:MOST_EXACT])
             values = _all_subsets(engine, target, named, dict(items[j] for j in core))
             bits = 1 << np.arange(len(core))[::-1]
         subsets = (known[:, core] @ bits)[:, None]
-        added[:, core] -= values[subsets | bits] - values[subsets & ~bits]
-        added *= weights[:, None]
+        control = (values[subsets | bits] - values[subsets & ~bits]) * weights[:, None]
+        if not drawn:  # it does harm where the other findings make the strongest redundant
+            helps = _squares(added[:, core] - control) < _squares(added[:, core])
+        added[:, core] -= helps * control
         sums += added.sum(axis=0)
-        squares += (np.diff(added, axis=0) ** 2).sum(axis=0) / 2  # neighbours share a stratum
+        squares += _squares(added)
         drawn += size
         errors = _STANDARD_ERRORS * np.sqrt(squares) / drawn
         shares = sums / drawn
-        shares[core] += _shares(values)
+        shares[core] += helps * _shares(values)
         # The sum is known. What is missing from it goes to the shares that are least certain.
         spread = errors**2 + 1e-30
         correction = (rise - shares.sum()) * spread / spread.sum()
         errors = np.maximum(errors, np.abs(correction))
         excess = errors.max() / (tolerance or TOLERANCE)
-        affordable = math.inf if tolerance else _MOST_WORK / work - drawn
+        allowed = _MOST_WORK if drawn * excess**2 * work < _MOST_WORK else _SOME_WORK
+        affordable = math.inf if tolerance else allowed / work - drawn
         if excess <= 1 or affordable < _FEWEST:
             return shares + correction, errors
         size = int(
             np.clip(drawn * (1.1 * excess**2 - 1), _FEWEST, min(largest, affordable, 4 * drawn))
         )
+
+
+def _squares(draws: Floats) -> Floats:
+    """The variance of each column's sum, from neighbouring draws, which all but share a stratum."""
+    return (np.diff(draws, axis=0) ** 2).sum(axis=0) / 2
 
 
 def _all_subsets(engine: Engine, target: int, named: Floats, evidence: Evidence) -> Floats:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -46,6 +46,7 @@ class Node:
     fill: str = "white"
     outline: str = GREY
     width: float = 1.0
+    shape: Literal["rounded", "rectangle", "hexagon"] = "rounded"
     position: tuple[float, float] | None = None
 
 
@@ -227,12 +228,18 @@ class _Drawing:
         self.axes.text(x, y - 0.35 * size, text, style, size=size * self.scale)
 
     def box(self, box: _Box, x: float, y: float) -> None:
-        from matplotlib.patches import FancyBboxPatch, Rectangle
+        from matplotlib.patches import FancyBboxPatch, Polygon, Rectangle
 
         node, left, right = box.node, x - box.width / 2, x + box.width / 2
-        corner, style = (left, y - box.height / 2), "round,pad=0,rounding_size=5"
+        bottom, top = y - box.height / 2, y + box.height / 2
         look: dict[str, Any] = {"fc": node.fill, "ec": node.outline, "lw": node.width * self.scale}
-        self.axes.add_artist(FancyBboxPatch(corner, box.width, box.height, style, **look))
+        if node.shape == "hexagon":
+            half = np.array([(left + _PAD, top), (left, y), (left + _PAD, bottom)])
+            self.axes.add_artist(Polygon([*half, *((2 * x, 2 * y) - half)], **look))
+        else:
+            style = "square,pad=0" if node.shape == "rectangle" else "round,pad=0,rounding_size=5"
+            patch = FancyBboxPatch((left, bottom), box.width, box.height, style, **look)
+            self.axes.add_artist(patch)
         y += box.height / 2 - _PAD - _ROW / 2
         self.text(x, y, box.label, _TITLE)
         if box.note:
