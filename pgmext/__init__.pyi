@@ -20,6 +20,7 @@ from .decisions import InfluenceDiagram as InfluenceDiagram
 from .decisions import decide as decide
 from .decisions import next_measurement as next_measurement
 from .decisions import read_diagram as read_diagram
+from .explorer import explore as explore
 from .imaging import Measurements as Measurements
 from .imaging import SimulatedScanner as SimulatedScanner
 from .imaging import design_scan as design_scan
