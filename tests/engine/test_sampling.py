@@ -36,7 +36,7 @@ def test_whole_rows_follow_the_joint_posterior(seed, monkeypatch):
 
 def test_draws_past_max_memory_come_from_every_slice_in_no_order():
     network, evidence = grid(10), {99: 1, 98: 0}
-    engine = Engine(network, 35_000)
+    engine = Engine(network, 150_000)
     assert isinstance(engine.tape(evidence), sampling.SlicedTape)
     rng = np.random.default_rng(0)
     codes = np.hstack(
