@@ -56,6 +56,12 @@ def test_netica_files_are_not_written(cli, tmp_path):
     assert status == 2 and "Netica's format is only read" in err
 
 
-def test_an_undirected_edge_counts_once(cli, file, tmp_path):
-    source = file("a.uai", "MARKOV 2 2 2 1 2 0 1 4 1 2 3 4")
+def test_an_undirected_edge_counts_once(cli, tmp_path):
+    (source := tmp_path / "a.uai").write_text("MARKOV 2 2 2 1 2 0 1 4 1 2 3 4")
     assert "edges: 1)" in " ".join(cli("convert", source, tmp_path / "b.uai")[1].split())
+
+
+def test_a_dynamic_network_is_said_to_be_unrolled(cli, tmp_path):
+    text = (INPUTS / "deterministic.xdsl").read_text()
+    (source := tmp_path / "a.xdsl").write_text(text.replace('id="Mow"', 'id="Mow" dynamic="plate"'))
+    assert "unrolled to 2 slices" in " ".join(cli("convert", source, tmp_path / "a.bif")[1].split())

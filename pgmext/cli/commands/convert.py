@@ -21,7 +21,7 @@ def convert(
     report: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
 ) -> None:
     """Write a network in another file format."""
-    from pgmext.core import listing
+    from pgmext.core import Timed, listing
     from pgmext.io import read_evidence, save_network
     from pgmext.io.networks.formats import is_netica
     from pgmext.report import Report, Sentence
@@ -34,6 +34,8 @@ def convert(
     save_network(model, output)
     edges = len(model.edges) if model.directed else len(model.edges) // 2
     written = f"Wrote {output} (variables: {len(model):,}, edges: {edges:,})."
+    if isinstance(last := model.variables[-1], Timed):
+        written += f" The dynamic network was unrolled to {last.slice + 1:,} slices."
     if findings:
         written += (
             f" It has no place for the findings saved on {listing(findings)}: "

@@ -183,7 +183,7 @@ class NetworkBuilder:
         if given != needed:
             raise self.error(f"expected {needed:,} numbers for {name!r}, found {given:,}", start)
 
-    def network(self, end: int = 0) -> Network:
+    def network(self, end: int = 1) -> Network:
         """The checked network of the chance nodes, once the file has been read to its `end`."""
         for name in self._in_order("decision")[:1]:
             problem = (
@@ -209,14 +209,14 @@ class NetworkBuilder:
     def diagram(self) -> Diagram:
         """The checked influence diagram of all the nodes."""
         names = self._in_order("chance", "decision", "utility")
-        graph, kinds = self._graph(names, 0), [self._variables[name].kind for name in names]
+        graph, kinds = self._graph(names, 1), [self._variables[name].kind for name in names]
         gates: dict[Hashable, Gate] = {
             name: x.values for name, x in self._cpds.items() if isinstance(x.values, Gate)
         }
         for name, cpd in expand(gates).items():
             self._cpds[str(name)] = self._cpds[str(name)]._replace(values=cpd)
         with np.errstate(all="ignore"):
-            return self._mended(names, lambda x: Diagram(kinds=kinds, arrays=x, **graph), 0)
+            return self._mended(names, lambda x: Diagram(kinds=kinds, arrays=x, **graph), 1)
 
     def scale(self, utility: str, weight: float) -> None:
         """Multiply a utility's numbers."""
@@ -295,12 +295,14 @@ class NetworkBuilder:
             raise self.error(problem, start) from None
 
     def _blame(self, arrays: Mapping[str, Floats | Gate], end: int) -> int:
-        """The position of a CPD on a cycle, or else of the first with a bad distribution."""
+        """The position of a CPD on a cycle, or else of the first with bad numbers."""
         try:
             TopologicalSorter({name: cpd.parents for name, cpd in self._cpds.items()}).prepare()
         except CycleError as cycle:
             return self._cpds[cycle.args[1][0]].start
         for name, cpd in arrays.items():
+            if name in self._utilities and not np.isfinite(np.asarray(cpd)).all():
+                return self._cpds[name].start
             if self.kind(name) == "chance" and not (
                 isinstance(cpd, Gate) or are_distributions(cpd)
             ):

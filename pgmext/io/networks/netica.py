@@ -38,6 +38,8 @@ _HEADER = token(r"bnet\s++(\w++)\s*+\{")
 _FIELD = token(rf'(\w++)\s*+=((?:[^"{{}};=]++|{STRING})*+)')
 _BLOCK = token(r"(define\s++)?(\w++)\s*+(\w*+)\s*+(?:\(([\w\s,]*+)\)\s*+)?\{")
 _ITEM = re.compile(rf'(?:^|,)((?:[^",]++|{STRING})*+)')
+_ESCAPE = re.compile(r"\\(?:\n[ \t]*|(.))")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "", None: ""}
 _EMPTY = re.compile(r"@imposs|@undef|\*")
 _PUNCTUATION = str.maketrans("(),", "   ")
 _KINDS: dict[str, NodeKind] = {"NATURE": "chance", "DECISION": "decision", "UTILITY": "utility"}
@@ -180,10 +182,7 @@ def _unquoted(text: str) -> str:
     """A value. In a string, a backslash at the end of a line joins the next without its indent."""
     if not (text := text.strip()).startswith('"'):
         return text
-    escapes = {"n": "\n", "t": "\t", "r": "", "": ""}
-    return re.sub(
-        r"\\(?:\n[ \t]*|(.))", lambda m: escapes.get(m[1] or "", m[1]), text[1:-1]
-    ).strip()
+    return _ESCAPE.sub(lambda escape: _ESCAPES.get(escape[1], escape[1]), text[1:-1]).strip()
 
 
 def _states(builder: NetworkBuilder, node: _Block) -> list[str]:
@@ -208,7 +207,8 @@ def _values(builder: NetworkBuilder, node: _Block, parents: list[str]) -> Floats
     *cards, card = builder.shape(node.name, parents, node.start)
     if node.text("probs") and "#" not in node.text("probs"):
         values = _numbers(builder, node, "probs")
-        if values.size != prod(cards) * (card - 1):
+        first = node.text("probs").partition(")")[0].translate(_PUNCTUATION).split()
+        if len(first) != card - 1 or values.size != prod(cards) * (card - 1):
             return values
         given = values.reshape(prod(cards), card - 1)
         return np.column_stack([given, 1 - given.sum(axis=1)])

@@ -40,7 +40,7 @@ class _SmileBuilder(NetworkBuilder):
         super().__init__(path, int)
         self._root, self._nodes = root, root.one("nodes", path)
 
-    def network(self, end: int = 0) -> Network:
+    def network(self, end: int = 1) -> Network:
         network, nodes = super().network(self._root.line), self._nodes.all("noisymax", "cpt")
         flipped = [_id(self, node) for node in nodes if xdsl_noisy.REVERSED in _properties(node)]
         network = xdsl_noisy.reverse_states(network, self.codes(flipped))

@@ -70,6 +70,7 @@ SAMPLES += ["annotated.net", *(f"umbrella.{end}" for end in ("dne", "net", "xdsl
         (DNE, "functable = (now, #1);", "", 29, "expected a CPD for 'Mow'"),
         (DNE, "levels = (0, 2.5, INFINITY);", "", 6, "'Rain' is a continuous node"),
         (DNE, "(Wet);", "(Note);", 29, "'Note' is a constant, and a parent of 'Mow'"),
+        (DNE, "0.1, 0.85, 0.15, @imposs, @imposs", "0.1", 23, "expected 8 numbers for 'Wet'"),
         (DNE, "CONSTANT", "DISCONNECTED", 5, "'Note' is a disconnected node"),
         (DNE, "(Wet);", "(Wet); delays = ((1));", 29, "'Mow' is linked over time"),
         (DNE, "Cloud (Binary)", "Cloud (Other)", 16, "expected a defined class, found 'Other'"),
