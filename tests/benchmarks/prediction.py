@@ -164,7 +164,7 @@ def compare_speed(rows="100000"):
     X, y = datasets.make_classification(int(rows), 20, n_informative=10, random_state=0)
     X = pd.DataFrame(X).add_prefix("x")
     X[X.columns[:8]] = X[X.columns[:8]].round().clip(-2, 2).astype(str)
-    seconds = race({run: lambda run=run: run(X, y, X) for run in (network, tan)}, rounds=2)
+    seconds = race({run: lambda run=run: run(X, y, X) for run in (network, tan)}, rounds=1)
     row = [seconds[network], seconds[tan], seconds[tan] / seconds[network]]
     print_table([f"fit and predict {len(X):,} rows: pgmext, s", "pyAgrum, s", "ratio"], [row])
 

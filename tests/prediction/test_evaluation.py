@@ -66,7 +66,9 @@ def test_a_learner_gets_raw_rows_and_never_those_it_is_scored_on():
 def test_weights_reach_each_fold_and_the_report_says_that_rows_stay_whole():
     data = patients().assign(n=lambda rows: np.where(rows["ill"] == "yes", 9, 1))
     result = px.evaluate(px.NetworkClassifier(), data, "ill", cv=2, sample_weight="n")
-    assert result.probabilities["yes"].mean() > 0.75 > (data["ill"] == "yes").mean() + 0.25
+    weighted_rate = np.average(data["ill"] == "yes", weights=data["n"])  # 0.9, and 0.5 unweighted
+    predicted = np.average(result.probabilities["yes"], weights=data["n"])
+    assert predicted == pytest.approx(weighted_rate, abs=0.02)
     assert "stays whole" in str(result)
 
 
