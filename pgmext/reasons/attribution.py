@@ -25,7 +25,6 @@ from pgmext.reasons.beliefs import (
     Distribution,
     bearing_on,
     conditioned,
-    posterior,
     requisite,
     shift,
     weight,
@@ -94,10 +93,15 @@ class FindingEffect:
 
     @cached_property
     def paths(self) -> list[CarryingPath]:
-        """Up to three that carry its `weight` or, if it has none, what it does alone."""
+        """Up to three that carry its `weight`; if it has none, the best one for it alone."""
         if not (self.weight or self.share):
             return []
-        return self._attribution.carriers.paths(self._code, alone=not self.weight)
+        carriers = self._attribution.carriers
+        return (
+            carriers.paths(self._code)
+            if self.weight
+            else carriers.paths(self._code, alone=True)[:1]
+        )
 
     @cached_property
     def path(self) -> Path | None:
@@ -169,15 +173,14 @@ class Attribution:
     @cached_property
     def stages(self) -> Floats:
         """The prior, and then the posterior after each finding in the order given."""
-        observed = dict(zip(self.evidence, self.case.observed.items(), strict=True))
         matter = [v for v in self.query.evidence if v in self.bearing]
         stages = [self.prior, self.posterior]
         if len(matter) > 1:
             earlier, findings = (
                 np.tri(len(matter) - 1, len(matter), 0, bool),
-                map(observed.get, matter),
+                self.case.select(matter),
             )
-            stages[1:1] = self.case.batch.subsets(dict(findings), earlier, self.case.target)[1].T
+            stages[1:1] = self.case.batch.subsets(findings, earlier, self.case.target)[1].T
         return np.array(stages)[np.cumsum([0, *(v in self.bearing for v in self.query.evidence)])]
 
     def by_state(self, distribution: Floats) -> Distribution:
@@ -203,7 +206,7 @@ class Attribution:
         totals = np.logaddexp.reduce(logs, axis=1)
         chances = np.exp(np.minimum(totals[0] - totals, 0))
         beliefs, rows = _normalised(logs), {v: row for row, v in enumerate(self.evidence, 1)}
-        effects = []
+        effects: list[FindingEffect] = []
         for v, (name, finding) in zip(
             self.query.evidence, self.query.findings.items(), strict=True
         ):
@@ -266,7 +269,7 @@ class Attribution:
         needed = requisite(network, [target, *rival], context)
         effect = {v: s for v, s in needed.items() if v in below}
         prior, given_effect, given_rival, given_both = (
-            posterior(engine, target, {**seen, **news})
+            self.case.posterior(requisite(network, [target], {**seen, **news}))
             for news in ({}, rival)
             for seen in (background, context)
         )

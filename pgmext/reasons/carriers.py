@@ -74,7 +74,6 @@ class Carriers:
         self.named = likelihood(network, self.target, state)
         self.edges = [(u, v) for v in sorted(bearing) for u in network.parents[v] if u in bearing]
         self._loopless = len(set(map(frozenset, self.edges))) < len(bearing)
-        self._observed = dict(zip(evidence, case.observed.items(), strict=True))
         self._log_odds_cache: dict[tuple[frozenset[int], float], Floats] = {}
 
     def paths(self, finding: int, *, alone: bool = False) -> list[CarryingPath]:
@@ -146,12 +145,12 @@ class Carriers:
     def _log_odds(self, known: frozenset[int], floor: float) -> Floats:
         """Of the state, given some findings: with no cut, and then with each."""
         if (known, floor) not in self._log_odds_cache:
-            observed, sides = dict(map(self._observed.__getitem__, sorted(known))), []
+            observed, sides = self.case.select(sorted(known)), []
             for side in (self.named, 1 - self.named):
                 weights = {self.case.target: np.maximum(side, floor)}
                 log_probability, gradient = self.case.engine.gradient({**observed, **weights})
                 ratios = [np.vdot(gradient[f], cpd) for f, cpd in self._cut_cpds]
-                sides.append(log_probability + np.log([1, *ratios]))
+                sides.append(log_probability + np.log(np.array([1, *ratios])))
             self._log_odds_cache[known, floor] = sides[0] - sides[1]
         return self._log_odds_cache[known, floor]
 

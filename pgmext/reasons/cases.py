@@ -32,6 +32,8 @@ class Case:
         self, whole: Engine, target: int, findings: Iterable[tuple[int, int | Floats]]
     ) -> None:
         network, model, findings = whole.network, whole.model, list(findings)
+        self._variables = [v for v, _ in findings]
+        self._posteriors: dict[frozenset[int], Floats] = {}
         relevant = model.relevant([target, *(v for v, _ in findings)])
         if network.gates and not any(isinstance(finding, np.ndarray) for _, finding in findings):
             # Only the whole model knows that a negative finding breaks up its gate.
@@ -73,6 +75,20 @@ class Case:
             return list(map(self.engine.marginals({}).__getitem__, variables))
         except TooLargeError:  # one variable's ancestors are fewer
             return [self.engine.joint([v], {}) for v in variables]
+
+    def select(self, variables: Iterable[int]) -> dict[int, int]:
+        """The part of `observed` for the findings on some of the network's `variables`."""
+        return dict(map(self._findings.__getitem__, variables))
+
+    @cached_property
+    def _findings(self) -> dict[int, tuple[int, int]]:
+        return dict(zip(self._variables, self.observed.items(), strict=True))
+
+    def posterior(self, variables: Iterable[int]) -> Floats:
+        """The target's, given the findings on `variables`."""
+        if (known := frozenset(variables)) not in self._posteriors:
+            self._posteriors[known] = self.engine.joint([self.target], self.select(sorted(known)))
+        return self._posteriors[known]
 
     def codes(self, known: NDArray[np.bool_]) -> Integers:
         """A batch whose row `i` has finding `j` where ``known[i, j]``."""

@@ -298,7 +298,7 @@ def explaining_away(
             )
     if not coded["effect"]:
         raise PgmextError("The effect must hold at least one variable and its state.")
-    if isinstance(*decode_evidence(network, coded["cause"]).values(), dict):
+    if any(isinstance(f, dict) for f in decode_evidence(network, coded["cause"]).values()):
         raise PgmextError("The cause must be a state or a set of states, not a likelihood.")
     for first, second in combinations(coded, 2):
         fixing = (first, second) == ("cause", "evidence")  # a finding may leave the cause open
@@ -307,7 +307,9 @@ def explaining_away(
                 f"{network.variables[min(shared)]!r} is in both the {first} and the {second}. "
                 "A variable can have only one of these roles."
             )
-    return weigh_rival(engine, *(coded[role] for role in given if role != "do"), query.do)
+    return weigh_rival(
+        engine, coded["cause"], coded["effect"], coded["rival"], coded["evidence"], query.do
+    )
 
 
 def weigh_rival(

@@ -147,7 +147,7 @@ class Narration:
             return [self._path(route, "adds nothing to the rest: ")]
         if not carriers:
             return [self._path(route, "the shortest of several: ")]
-        if len(carriers) == 1 and f"{carriers[0].lost:.0%}" == "100%":
+        if len(carriers) == 1 and abs(carriers[0].lost - 1) < 0.1:
             return [self._path(route, "")]
         return [self._path(carrier.path, f"{carrier.lost:z.0%} by ") for carrier in carriers]
 

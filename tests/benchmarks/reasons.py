@@ -3,6 +3,7 @@
 import warnings
 from functools import partial
 from itertools import pairwise
+from tempfile import TemporaryDirectory
 
 import networkx as nx
 import numpy as np
@@ -57,7 +58,29 @@ def explain_alone():
     for name, findings in [("pigs", 200), ("link", 200), ("munin", 20), ("munin", 200)]:
         model = px.example_network(name)
         query = (model, *question(as_network(model), findings, 0))
-        yield name, findings, race({"ours": partial(our_numbers, *query)}, rounds=1)["ours"]
+        yield (
+            name,
+            findings,
+            race({"ours": lambda query=query: str(px.explain(*query))}, rounds=1)["ours"],
+        )
+
+
+def shares_against_pyagrum():
+    import pandas as pd
+    import pyagrum as gum
+    from pyagrum.explain import ConditionalShapValues
+
+    network = as_network(px.example_network("alarm"))
+    target, evidence = question(network, 12, 0)
+    with TemporaryDirectory() as folder:
+        px.save_network(px.example_network("alarm"), f"{folder}/alarm.bif")
+        peer = ConditionalShapValues(gum.loadBN(f"{folder}/alarm.bif"), target, logit=False)
+    ours = partial(px.explain, network, {target: network.states_by_label[target][0]}, evidence)
+    theirs = partial(peer.compute, (pd.DataFrame([evidence]), True))
+    values = theirs()[0]
+    error = max(abs(f.share - np.ravel(values[f.variable])[0]) for f in ours().findings)
+    best = race({"ours": ours, "pyAgrum": theirs}, rounds=1)
+    yield best["ours"], best["pyAgrum"], best["pyAgrum"] / best["ours"], error
 
 
 def large_graphs():
@@ -98,6 +121,10 @@ if __name__ == "__main__":
             "largest difference",
         ],
         explain_against_pgmpy(),
+    )
+    print_table(
+        ["12 shares on alarm (s)", "pyAgrum (s)", "ratio", "largest difference"],
+        shares_against_pyagrum(),
     )
     print_table(["network", "findings", "explain (s)"], explain_alone())
     print_table(
