@@ -2,10 +2,10 @@
 
 A circuit is many times quicker than the dense executor on small steps and on factors with zeros,
 but it must be compiled, and numba must be loaded. Nobody knows how many queries will follow, so
-each of those is paid for once the dense executor has been asked for as much work as it costs. That
-never takes more than twice the best choice in hindsight: Karlin, Manasse, Rudolph and Sleator
-(1988), "Competitive snoopy caching". Work is estimated, and no clock or cache folder is consulted,
-so a program gives the same digits every time it runs.
+each of those is paid for once the dense executor has been asked for as much work as it costs. This
+is the ski rental rule: as far as the estimates hold, it takes at most twice as long as the best
+choice in hindsight. No clock or cache folder is consulted, so a program gives the same digits every
+time it runs.
 """
 
 from collections.abc import Callable, Sequence
@@ -96,10 +96,9 @@ class Compiled:
         room = self._max_memory / 2 / (self.circuit.scratch + width * row_bytes)
         threads = int(min(_kernel().THREADS, len(starts) / 2, room))
         pool = ThreadPoolExecutor(max(threads, 1))
+        each = pool.map if threads > 1 else map
         try:
-            for slopes in progress(
-                (pool.map if threads > 1 else map)(run, starts), "Rows", len(starts)
-            ):
+            for slopes in progress(each(run, starts), "Rows", len(starts)):
                 gradient += slopes
         finally:
             pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the other chunks
@@ -186,11 +185,8 @@ class Compiler:
             plan, operations = self._plan
             # With no zeros left out, the size is known beforehand.
             slower = general and passes * operations * costs.LANE_PRODUCT > work
-            if (
-                plan
-                and not (self._circuits[general] or slower)
-                and paid >= costs.COMPILE * operations
-            ):
+            due = paid >= costs.COMPILE * operations and not self._circuits[general]
+            if plan and due and not slower:
                 self._circuits[general] = Circuit(plan, self._model, general)
         return self._circuits[general]
 
