@@ -39,7 +39,9 @@ class Compiled:
     def __init__(self, circuit: Circuit, model: FactorModel, max_memory: float) -> None:
         self.circuit, self.model, self._max_memory = circuit, model, max_memory
         self._run = partial(_kernel().run, *circuit.code)
-        entries = entries_of(model) if circuit.constants is None else circuit.constants
+        self.entries = entries = (
+            entries_of(model) if circuit.constants is None else circuit.constants
+        )
         self._leaves = np.concatenate([[0, 1], np.full(circuit.starts[-1] - 2, -1), entries])
         self._unobserved = np.full((len(model.cards), 1), MISSING, np.int32)
 
@@ -105,21 +107,17 @@ class Compiled:
         logs = log(results[0]) + self.model.log_scale + rows.log_scales(slice(None))
         return np.where(results[0] > FLOOR, logs, np.nan), results[1:]
 
-    def gradient(self, states: States, likelihoods: Likelihoods) -> tuple[float, list[Floats]]:
-        """The scaled P(evidence), and the derivative of its logarithm by each scaled entry."""
-        gradient = np.zeros(len(self._entries))
+    def gradient(self, states: States, likelihoods: Likelihoods) -> tuple[float, Floats]:
+        """The scaled P(evidence), and the derivative of its logarithm by each of `entries`."""
+        gradient = np.zeros(len(self.entries))
         total, _ = self.query(states, likelihoods, (), gradient)
-        return total, by_factor(gradient, self.model)
+        return total, gradient
 
     def expected_counts(self, rows: EvidenceRows, weights: Floats) -> tuple[Floats, list[Floats]]:
         """The logarithms of `rows`, and the expected counts in those that can be trusted."""
-        gradient = np.zeros(len(self._entries))
+        gradient = np.zeros(len(self.entries))
         logs, _ = self.rows(rows, (), weights=weights, gradient=gradient)
-        return logs, by_factor(gradient * self._entries, self.model)
-
-    @property
-    def _entries(self) -> Floats:
-        return self._leaves[self.circuit.starts[-1] :]
+        return logs, by_factor(gradient * self.entries, self.model)
 
     def _weighted(self, likelihoods: Likelihoods) -> Floats:
         leaves, starts = self._leaves.copy(), self.circuit.starts

@@ -46,7 +46,7 @@ FELT = 200  # planning is felt in a job that takes less time than this many sear
 # Circuits.
 CAUTION = 2.3  # by so much the figures above overstate the dense executor's time, as measured
 NUMBA = 1.5e9  # to import numba and compile the kernel; about half that from numba's cache
-COMPILE_FACTOR = 250_000.0  # for each factor, to plan a circuit and to write its steps down
+COMPILE_FACTOR = 400_000.0  # for each factor, to plan a circuit and to write its steps down
 COMPILE = 40.0  # for each product of the plan, zero or not
 COMPILE_BYTES = 128  # the most that compiling takes for one
 MOST_PRODUCTS = 2**24  # a wider plan is better left to matmul

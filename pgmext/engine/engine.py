@@ -27,6 +27,7 @@ from pgmext.core import (
 )
 from pgmext.engine import costs, dense
 from pgmext.engine.blocks import Blocks, axis_sums, spread
+from pgmext.engine.circuit import by_factor
 from pgmext.engine.compiled import Compiled, Compiler
 from pgmext.engine.dense import Factors
 from pgmext.engine.evidence import CodedEvidence, Likelihoods, States, log_scale, scaled, split
@@ -188,9 +189,10 @@ class Engine:
         if compiled := self._compiled(states, likelihoods, None, costs.BOTH_WAYS, folded=False):
             total, slopes = compiled.gradient(states, likelihoods)
             if total > FLOOR:
+                gradient = by_factor(slopes, self.model)
                 for f, divisor in self.model.divisors.items():
-                    slopes[f] /= divisor
-                return self._log(total, states, likelihoods), slopes[: self.model.given]
+                    gradient[f] /= divisor
+                return self._log(total, states, likelihoods), gradient[: self.model.given]
         tape, log_probability, derivatives = self._derivatives(states, likelihoods)
         semiring = tape.semiring
         for v, weights in likelihoods.items():
@@ -204,6 +206,11 @@ class Engine:
     def families(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and the joint posterior of each factor's variables."""
         states, likelihoods = self._split(evidence)
+        if compiled := self._compiled(states, likelihoods, None, costs.BOTH_WAYS, folded=False):
+            total, slopes = compiled.gradient(states, likelihoods)
+            if total > FLOOR:
+                families = by_factor(slopes * compiled.entries, self.model)
+                return self._log(total, states, likelihoods), families[: self.model.given]
         tape, log_probability, derivatives = self._derivatives(states, likelihoods)
         terms = {f: tape.semiring.times(tape.factors[f], derivatives[f]) for f in tape.factors}
         return log_probability, self._by_factor(terms, tape.semiring, states)

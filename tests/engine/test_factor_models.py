@@ -97,6 +97,12 @@ class TestSingleQueries:
                 expected = product(case.cards, others + findings, factor.scope)
                 assert_allclose(derivative, expected / case.weights([], case.evidence))
 
+    def test_families(self):
+        for case in cases():
+            _, families = case.engine.families(case.evidence)
+            for factor, family in zip(case.factors, families, strict=True):
+                assert_allclose(family, case.posterior(factor.scope, case.evidence), atol=1e-13)
+
     @pytest.mark.parametrize("partial", [False, True])
     def test_best_configurations(self, partial):
         for case in cases():
