@@ -18,6 +18,7 @@ SAMPLERS = [
     "WeightedSampling",
     "ImportanceSampling",
 ]
+SECONDS = 1  # for each estimate
 
 
 def draws():
@@ -43,7 +44,7 @@ def draws():
         yield [name, rows, chance, 1e3 * seconds["ours"], seconds["pgmpy"] / seconds["ours"]]
 
 
-def estimates(cases=3):
+def estimates(cases=2):
     for name in ("andes", "hepar2", "pigs", "munin1"):
         network = find_network(name)
         peer, results = to_pyagrum(network), []
@@ -51,7 +52,9 @@ def estimates(cases=3):
             evidence = leaf_findings(network, seed)
             exact = px.ExactInference(network).marginals(evidence)
             start = clock()
-            ours = px.ApproximateInference(network, seed=seed).marginals(evidence)
+            px.ApproximateInference(network, 100_000).marginals(evidence)
+            n, start = int(100_000 * SECONDS / (clock() - start)), clock()
+            ours = px.ApproximateInference(network, n, seed).marginals(evidence)
             seconds = clock() - start
             rivals = [rival_error(kind, peer, evidence, exact, seconds) for kind in SAMPLERS]
             results.append([seconds, ours.effective_sample_size, *scored(ours, exact), *rivals])
