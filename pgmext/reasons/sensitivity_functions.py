@@ -47,6 +47,10 @@ class SensitivityFunctions:
         self.state, self.do = query.event[self.target], query.do
         self.network = network = engine.network
         self.entries = entries = Entries(cpd.shape for cpd in network.parameters)
+        # Gates that cannot matter are cut off, or they would tie all their causes together.
+        self._barren = network.gates.keys() - network.ancestors([self.target, *self.evidence])
+        if leaks := {v: network.gates[v].draws[-1] for v in self._barren}:
+            self.engine = engine = Engine(network.intervene(leaks), engine.max_memory)
         _, gradient = engine.gradient(self.evidence)
         family = engine.model.values[self.target] * gradient[self.target]
         self.posterior = family.reshape(-1, network.cards[self.target]).sum(axis=0) / family.sum()
@@ -127,7 +131,10 @@ class SensitivityFunctions:
     def _covary(self, by_factor: list[Floats]) -> Floats:
         """Slopes, from the derivatives with all other entries held still."""
         entries = self.entries
-        gradient = entries.join(self.engine.model.by_parameter(self.network, by_factor))
+        by_cpd = self.engine.model.by_parameter(self.engine.network, by_factor)
+        for v in self._barren:
+            by_cpd[v] = np.zeros(entries.shapes[v])
+        gradient = entries.join(by_cpd)
         mean = gradient.copy()  # of the other entries' derivatives, weighted by their shares
         np.divide(self._others(self.values * gradient), self._rest, out=mean, where=self._rest > 0)
         if (ones := self.movable & (self._rest == 0)).any():

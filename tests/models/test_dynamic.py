@@ -52,6 +52,12 @@ def test_the_best_path(engine):
     assert list(engine.map_query(evidence=SEEN).values()) == ["yes", "yes", "no", "yes", "yes"]
 
 
+def test_an_explanation_follows_a_path_across_time():
+    result = px.explain(umbrella(), {("Rain", 2): "yes"}, SEEN)
+    assert result.posterior["yes"] == pytest.approx(0.3075, abs=5e-5)
+    assert str(result.findings[0].path) == "Rain[2] ← Rain[1] ← Rain[0] → Umbrella[0]"
+
+
 def test_an_intervention_and_virtual_evidence_reach_later_slices(engine):
     assert engine.marginals(do={("Rain", 3): "yes"})["Umbrella", 3]["yes"] == pytest.approx(0.9)
     virtual = [cpd(("Rain", 6), [[0.8], [0.2]])]

@@ -1,4 +1,5 @@
 import math
+import re
 from itertools import product
 
 import networkx as nx
@@ -86,6 +87,24 @@ def test_a_bad_factor_is_named(values):
     model.add_factors(DiscreteFactor(["C"], [2], values))
     with pytest.raises(px.PgmextError, match=r"factor over \[C\]"):
         px.ExactInference(model)
+
+
+def test_an_explanation_has_normalised_numbers():
+    result = px.explain(misconception(), {"A": 0}, {"B": 1, "D": 0})
+    assert result.posterior[0] == pytest.approx(weight(A=0, B=1, D=0) / weight(B=1, D=0))
+    assert result.log_probability == pytest.approx(math.log(weight(B=1, D=0) / Z))
+    apart = weight(B=1) * weight(D=0) / Z
+    assert result.conflict == pytest.approx(math.log(apart / weight(B=1, D=0)))
+
+
+def test_no_sentence_gives_an_edge_a_direction():
+    evidence = {"C": 0, "B": 1, "D": 0}
+    results = (
+        px.explain(factor_graph(), "A", evidence),
+        px.trace_dseparation(factor_graph(), *"ACB"),
+    )
+    for text in map(str, results):
+        assert not re.search(r"→|←|d-sep|d-con|collider|cause\b|parent|head|tail|CPD", text)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -199,6 +199,18 @@ def test_sensitivity_to_a_link_and_a_leak_is_that_of_rebuilding_the_gate(evidenc
         assert result.curve("Or", "True", given)(0.25) == pytest.approx(expected)
 
 
+def test_sensitivity_in_a_diagnosis_network_of_high_treewidth():
+    model, priors, gates = diagnosis(80, 200, 12)
+    (links, leak), evidence = gates["F0"], {"F0": "True", "F1": "False"}
+    disease = next(iter(links))
+    curve = px.sensitivity(model, {disease: "True"}, evidence).curve(
+        "F0", "True", {disease: "True"}
+    )
+    case = gates | {"F0": (links | {disease: 0.5}, leak)}, ["F0"], ["F1"]
+    ratio = quickscore(priors | {disease: 1}, *case) / quickscore(priors, *case)
+    assert curve(0.5) == pytest.approx(priors[disease] * ratio)
+
+
 def test_sensitivity_names_link_strengths(wide):
     model, absent = wide
     result = px.sensitivity(model, {"Y": "True"})
