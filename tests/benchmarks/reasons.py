@@ -73,7 +73,7 @@ def shares_against_pyagrum():
     network = as_network(px.example_network("alarm"))
     target, evidence = question(network, 12, 0)
     with TemporaryDirectory() as folder:
-        px.save_network(px.example_network("alarm"), f"{folder}/alarm.bif")
+        px.write_network(px.example_network("alarm"), f"{folder}/alarm.bif")
         peer = ConditionalShapValues(gum.loadBN(f"{folder}/alarm.bif"), target, logit=False)
     ours = partial(px.explain, network, {target: network.states_by_label[target][0]}, evidence)
     theirs = partial(peer.compute, (pd.DataFrame([evidence]), True))
