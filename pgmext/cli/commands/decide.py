@@ -77,12 +77,13 @@ def decide(
     from pgmext import decisions
     from pgmext.decisions.sheets import loss_from_sheet
     from pgmext.io import load_diagram
+    from pgmext.io.networks.examples import example_names
     from pgmext.report import join, save_figure
 
     if not on:
-        if loss or costs or sets or read or margin is not None or not Path(network).suffix:
+        single = loss or costs or sets or read or margin is not None or network in example_names()
+        if single or not (diagram := load_diagram(network)).utilities:
             raise PgmextError("Say with --on what the loss depends on, or what to learn about.")
-        diagram = load_diagram(network)
         solution = decisions.InfluenceDiagram.from_coded(diagram).solve(
             parse_assignment(diagram.network, given),
             do=parse_assignment(diagram.network, do),
