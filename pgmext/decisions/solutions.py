@@ -38,10 +38,14 @@ if TYPE_CHECKING:
 
 _SHOWN = 12  # rules of one decision
 _DIGITS = 5
+_LEGEND = [
+    Edge(0, 0, BLUE, dashed=True, label="observed and used"),
+    Edge(0, 0, GREY, dashed=True, label="known by then"),
+]
 _LOOKS = {
     "chance": Node(""),
-    "decision": Node("", outline=BLUE, width=1.5),
-    "utility": Node("", outline=GREEN, width=1.5),
+    "decision": Node("", outline=BLUE, width=1.5, shape="rectangle"),
+    "utility": Node("", outline=GREEN, width=1.5, shape="hexagon"),
 }
 
 
@@ -127,10 +131,7 @@ class DiagramSolution(Reportable):
         return jsonable(public_fields(self) | more)
 
     def report(self) -> Report:
-        caption = (
-            "Rectangles are decisions, hexagons utilities, and the rest chance. "
-            "A dashed arrow is an observation, in blue where the policy uses it."
-        )
+        caption = "The diagram. Rectangles are decisions, and hexagons are utilities."
         opening = self._situation.opening("Decisions")
         return Report([*opening, *self._blocks(), Figure(caption, self.plot)])
 
@@ -182,12 +183,13 @@ class DiagramSolution(Reportable):
         diagram, situation = self._diagram, self._situation
         nodes, findings = [], situation.captioned(self.evidence | self.do)
         for v, label in enumerate(diagram.variables):
-            kind = diagram.kinds[v]
+            kind, position = diagram.kinds[v], diagram.network.annotation(v).position
             name, policy = situation.name(label), self.policies.get(label)
             note = spell({"": findings[name]}) if name in findings else ""
             if policy and not policy.observations:
-                note = f"choose {situation.state(label, policy.actions.iloc[0])}"
-            nodes.append(replace(_LOOKS[kind], label=name, note=note))
+                action = situation.state(label, policy.actions.iloc[0])
+                note = "any action" if policy.indifferent else f"choose {action}"
+            nodes.append(replace(_LOOKS[kind], label=name, note=note, position=position))
         used = {
             (diagram.variable(observation), diagram.variable(decision))
             for decision, policy in self.policies.items()
@@ -197,9 +199,8 @@ class DiagramSolution(Reportable):
             Edge(u, v, BLUE if (u, v) in used else GREY, dashed=diagram.kinds[v] == "decision")
             for u, v in sorted(used.union(self._dag.edges))
         ]
-        return draw_graph(
-            nodes, edges, f"Expected utility {format_number(self.expected_utility, _DIGITS)}"
-        )
+        title = f"Expected utility {format_number(self.expected_utility, _DIGITS)}"
+        return draw_graph(nodes, edges, title, _LEGEND)
 
 
 @dataclass(frozen=True, eq=False)
