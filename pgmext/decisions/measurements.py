@@ -25,7 +25,7 @@ from pgmext.decisions.decision_problem import DecisionProblem
 from pgmext.decisions.situation import Situation
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
 from pgmext.engine import ModelOrEngine, prepare
-from pgmext.graph.walks import BayesBall
+from pgmext.graph import Conditioned
 from pgmext.report import Bar, Block, Report, Reportable, Sentence, Table, format_number
 from pgmext.report.jsonable import jsonable, public_fields
 
@@ -229,8 +229,7 @@ def next_measurement(
         worth = fall_in_risk(problem, chosen)
         engine, known = problem.engine, next(problem.worlds())[0]
 
-    walk = BayesBall(engine.network, observed_states(known) | query.do, known).spread(targets)
-    connected = {position >> 1 for position, _ in walk}
+    connected = Conditioned(engine.network, observed_states(known) | query.do, known).reach(targets)
     cards = np.array(network.shape(chosen), int)
     gains = np.add.reduceat(worth.gains, cards.cumsum() - cards).clip(min=0)
     gains[[v not in connected for v in chosen]] = 0

@@ -86,7 +86,7 @@ def policies_of(
 def _policy(network: Network, stage: Stage, joint: Floats) -> Policy:
     """`joint` is the probability of each situation together with the action taken in it."""
     decision, requisite, regrets = stage
-    arising = joint.any(axis=-1, keepdims=True)
+    arising = joint.sum(axis=-1, keepdims=True) > 0
     shape = _merged((joint > 0) | ~arising).shape
     observations = [v for v, card in zip(requisite, shape, strict=False) if card > 1]
     joint = joint.sum(axis=tuple(i for i, v in enumerate(requisite) if v not in observations))
