@@ -275,6 +275,9 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "tree-drops-variables": lambda case: (
         case.wrong.found < case.wrong.right and case.wrong.subject == "the nodes"
     ),
+    "meek-rule-3": lambda case: case.wrong.found < case.wrong.right,
+    "pc-drops-edges": lambda case: case.mended_by(case.call.changed(return_type="skeleton")),
+    "hill-climb-tabu": lambda case: case.mended_by(case.call.changed(tabu_length=0)),
     "uai-layout": _is_uai,
     "net-small-probability": lambda case: case.wrong.found == 0 and case.wrong.right < 1e-8,
 }

@@ -251,7 +251,8 @@ def _model(model: Any) -> ModelCopy:
             roles.setdefault(role, []).append(copy_of(node))
     factors = getattr(model, "cpds", None) or getattr(model, "factors", [])
     nodes, edges = copy_of(list(model)), copy_of(list(model.edges()))
-    return ModelCopy(type(model), nodes, edges, copy_of(factors), roles)
+    kind = next(base for base in type(model).__mro__ if not base.__module__.startswith("pgmext."))
+    return ModelCopy(kind, nodes, edges, copy_of(factors), roles)
 
 
 def _object(value: Any) -> Any:

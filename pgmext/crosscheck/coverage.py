@@ -14,6 +14,7 @@ from functools import cache
 from importlib import import_module
 from importlib.resources import files
 from inspect import isclass, isfunction
+from itertools import chain
 from pkgutil import iter_modules
 from typing import Any, NamedTuple
 
@@ -122,6 +123,6 @@ def _modules(name: str) -> list[Any]:
         warnings.simplefilter("ignore")
         modules.append(import_module(name))
         for child in iter_modules(getattr(modules[0], "__path__", ()), f"{name}."):
-            if child.name.removeprefix("pgmpy.") not in NO_ANSWER["modules"]:
+            if child.name.removeprefix("pgmpy.") not in chain(*NO_ANSWER["modules"].values()):
                 modules += _modules(child.name)
     return modules

@@ -11,7 +11,6 @@ from pgmext.crosscheck.catalogue import Fault, faults
 from pgmext.crosscheck.causes import CAUSES
 from pgmext.crosscheck.diagnosis import examine
 from tests.crosscheck.cases import nudged, plant
-from tests.crosscheck.faults_page import PAGE, page
 
 SOUND = Fault("sound", "wrong", "", "", "VariableElimination(network(AB)).query(['A'])")
 
@@ -55,8 +54,4 @@ def test_the_doctor_is_content_once_each_fault_found_is_allowed(monkeypatch):
 
 
 def test_every_fault_that_can_be_named_is_in_the_catalogue():
-    assert CAUSES.keys() <= faults().keys()
-
-
-def test_the_docs_page_is_current():
-    assert PAGE.read_text("utf-8") == page(), "Run python -m tests.crosscheck.faults_page"
+    assert set(CAUSES) == {name for name, fault in faults().items() if fault.calls}

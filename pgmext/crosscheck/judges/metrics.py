@@ -75,6 +75,7 @@ def correlation_score(call: Call, answer: Any) -> Comparisons:
                 reference.d_separated(dag, [x], [y]),
             ]
         )
+    tests += [Call.of(call.model, "is_dconnected", start=x["X"], end=x["Y"]) for x in tests]
     if call["return_summary"]:
         yield equal(
             "the pairs' verdicts", answer.iloc[:, 2:].to_numpy().tolist(), rows, suspects=tests

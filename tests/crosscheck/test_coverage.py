@@ -1,0 +1,144 @@
+"""No call of pgmpy that gives an answer goes unseen."""
+
+import inspect
+import pkgutil
+from fnmatch import fnmatchcase
+from importlib import import_module
+from importlib.metadata import version
+
+import numpy as np
+import pgmpy
+import pytest
+from pgmpy.base import DAG
+from pgmpy.causal_discovery import HillClimbSearch
+from pgmpy.estimators.CITests import chi_square
+from pgmpy.factors.discrete import DiscreteFactor
+from pgmpy.metrics import SHD
+from pgmpy.sampling import BayesianModelSampling
+from pgmpy.structure_score import BIC
+
+import pgmext as px
+from pgmext.crosscheck.coverage import NO_ANSWER, definer, judged_calls
+from tests.crosscheck.cases import AB, COLLIDER, network, plant, rows
+from tests.crosscheck.pages import DOCS, PAGES
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+PATTERNS = " ".join(NO_ANSWER["calls"].values()).split()
+SKIPPED = tuple(f"pgmpy.{name}" for names in NO_ANSWER["modules"].values() for name in names)
+as_catalogued = pytest.mark.skipif(version("pgmpy") != "1.1.2", reason="The lists are for 1.1.2.")
+
+
+def public_calls(package=pgmpy):
+    """By name, the function behind each public call. This walk is not the audit's own."""
+    for entry in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        if entry.name.startswith(SKIPPED):
+            continue
+        module = import_module(entry.name)
+        if entry.ispkg:
+            yield from public_calls(module)
+        for name, member in inspect.getmembers(module):
+            if getattr(member, "__module__", None) != entry.name:
+                continue
+            if inspect.isfunction(member) and name[0] != "_":
+                yield f"{entry.name.rpartition('.')[2]}.{name}", member
+            for attribute in (
+                inspect.classify_class_attrs(member) if inspect.isclass(member) else ()
+            ):
+                is_own = attribute.defining_class is member and "method" in attribute.kind
+                if is_own and (attribute.name[0] != "_" or attribute.name == "__call__"):
+                    function = getattr(attribute.object, "__func__", attribute.object)
+                    yield f"{member.__name__}.{attribute.name}", function
+
+
+def test_every_public_call_is_watched_or_listed_as_giving_no_answer():
+    with px.audit():
+        calls = [
+            (name, function.__code__.co_filename)
+            for name, function in public_calls()
+            if hasattr(function, "__code__")
+        ]
+    unwatched = [name for name, source in calls if "crosscheck" not in source]
+    assert len(calls) > 500
+    assert [name for name in unwatched if not any(fnmatchcase(name, p) for p in PATTERNS)] == []
+
+
+@as_catalogued
+def test_the_list_of_calls_with_no_answer_has_nothing_idle():
+    names = [name for name, _ in public_calls()] + ["DAG.__eq__"]
+    assert [p for p in PATTERNS if not any(fnmatchcase(name, p) for name in names)] == []
+
+
+@as_catalogued
+def test_every_judge_is_for_a_call_that_exists():
+    assert [call for call in judged_calls() if call[0] is None or not definer(*call)] == []
+
+
+@as_catalogued
+@pytest.mark.parametrize("name", PAGES)
+def test_the_manuals_page_is_current(name):
+    assert (DOCS / name).read_text("utf-8") == PAGES[name](), "Run python -m tests.crosscheck.pages"
+
+
+def outcomes(log):
+    return [outcome[:2] for outcome in log.outcomes]
+
+
+def test_a_function_that_was_imported_before_the_audit_is_seen():
+    with px.audit() as log:
+        chi_square("A", "C", ["B"], rows(), significance_level=0.05)
+    assert outcomes(log) == [("CITests.chi_square", "agreed")]
+
+
+def test_a_function_keeps_its_signature_under_audit():
+    before = inspect.signature(chi_square)
+    with px.audit():
+        assert inspect.signature(chi_square) == before
+
+
+def test_the_inner_calls_of_a_call_with_no_judge_are_judged(monkeypatch):
+    search = HillClimbSearch("bic-d", return_type="dag", show_progress=False).fit(rows())
+    plant(monkeypatch, definer(SHD, "evaluate"), "evaluate", lambda distance: distance + 1)
+    with px.audit() as log:
+        search.score(true_graph=network(COLLIDER))
+    assert outcomes(log) == [("SHD.evaluate", "disagreed"), ("HillClimbSearch.score", "unchecked")]
+
+
+def test_a_subclass_of_a_score_is_not_held_to_its_parents_formula():
+    class Stricter(BIC):
+        def _local_score(self, variable, parents):
+            return super()._local_score(variable, parents) - len(parents)
+
+    with px.audit() as log:
+        Stricter(rows()).local_score("C", ("A",))
+    assert outcomes(log) == [("Stricter.local_score", "unchecked")]
+
+
+def test_an_iterator_is_left_for_pgmpy_to_read():
+    with px.audit() as log:
+        cut = DAG([("Z", "X")]).do(iter(["X"]))
+    assert not cut.edges and outcomes(log) == [("DAG.do", "unchecked")]
+
+
+def test_a_call_in_place_is_judged_on_what_it_started_from():
+    factor = DiscreteFactor(["A", "B"], [2, 2], [1, 2, 3, 4])
+    with px.audit() as log:
+        factor.marginalize(["A"])
+    assert log and factor.values.tolist() == [4, 6]
+
+
+def test_shrinking_a_sampler_leaves_the_users_random_numbers_alone(monkeypatch):
+    plant(monkeypatch, BayesianModelSampling, "forward_sample", lambda data: data.assign(A=1))
+    with px.audit() as log:
+        BayesianModelSampling(network(AB)).forward_sample(100, seed=1, show_progress=False)
+    before = np.random.get_state()[1:3]  # noqa: NPY002
+    assert "Not shrunk" not in log.disagreements[0].script
+    np.testing.assert_equal(np.random.get_state()[1:3], before)  # noqa: NPY002
+
+
+def test_a_wrong_file_is_neither_written_again_nor_named_in_its_script(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with px.audit() as log:
+        network({**AB, "A": ("", [1e-10])}).save("mine.net")
+    written = (tmp_path / "mine.net").read_bytes()
+    assert "mine.net" not in log.disagreements[0].script
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [written]
