@@ -245,3 +245,45 @@ def test_a_report_shows_captions():
     plain, caption = gene(), {2: Annotation("Gene C", state_captions=("on", "off"))}
     network = Network(plain.variables, plain.states, plain.parents, plain.cpds, "", caption)
     assert re.search("Gene C=on .* A → Gene C", str(px.explain(network, "A", {"C": "active"})))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sampled_shares_on_alarm_are_near_the_exact_ones(seed, monkeypatch):
+    network, rng = find_network("alarm"), np.random.default_rng(seed)
+    findings = network.decode(random_evidence(rng, network, 1))
+    del findings["CATECHOL"]
+    question = network, "CATECHOL", dict(list(findings.items())[:18])
+    sampled = px.explain(*question)
+    monkeypatch.setattr("pgmext.reasons.shapley.MOST_EXACT", 18)
+    exact = [finding.share for finding in px.explain(*question).findings]
+    assert 0 < sampled.share_error <= 0.005
+    assert [f.share for f in sampled.findings] == pytest.approx(exact, abs=sampled.share_error)
+
+
+def test_an_edge_carries_the_shares_for_and_against_apart():
+    result = px.explain(gene(), "A", {"C": "active", "B": "active"})
+    against = (27 / 76 - 207 / 403) / 2
+    edges = sorted((edge.parent, edge.child, edge.share) for edge in result.edges)
+    shares = [against, 27 / 76 - 0.3 - against, against]
+    assert edges == [(v, "C", pytest.approx(x)) for v, x in zip("AAB", shares, strict=True)]
+
+
+def test_a_finding_said_to_add_nothing_to_the_rest_adds_nothing():
+    network = binary(T=("", 0.5), A=("T", [0, 1]), B=("T", [0.2, 0.8]))
+    text = str(px.explain(network, "T", {"A": 1, "B": 1}))
+    assert re.findall("adds nothing to the rest: (.*)", text) == ["T → B"]
+
+
+def test_a_conflict_is_not_called_smallest_when_the_search_was_given_up(monkeypatch):
+    monkeypatch.setattr("pgmext.reasons.conflicts._MOST_CORRECTIONS", 0)
+    with pytest.raises(px.ImpossibleEvidenceError, match="a smaller conflict may") as raised:
+        px.explain(find_network("asia"), "tub", {"xray": "no", "lung": "yes", "either": "no"})
+    assert not raised.value.smallest
+
+
+def test_the_waterfall_hatches_what_is_against_and_ends_at_the_posterior():
+    pytest.importorskip("matplotlib")
+    figure = px.explain(gene(), "A", {"C": "active", "B": "active"}).plot_waterfall()
+    bars = figure.axes[0].patches
+    assert [bool(bar.get_hatch()) for bar in bars] == [False, False, True, False]
+    assert bars[2].get_x() + bars[2].get_width() == pytest.approx(27 / 76)
