@@ -7,6 +7,7 @@ on graphical structures".
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache, reduce
 from itertools import chain
 from math import prod
@@ -16,6 +17,8 @@ import numpy as np
 
 from pgmext.core import Floats
 from pgmext.engine import costs
+from pgmext.engine.dense import Factors
+from pgmext.engine.evidence import Likelihoods, States, scaled
 from pgmext.engine.layout import Scope
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Tree
@@ -45,7 +48,7 @@ class Blocks:
             key: itemgetter(*scope) if scope else lambda _: () for key, scope in self.scopes.items()
         }
 
-    def multiply(self, model: FactorModel, semiring: Semiring) -> dict[int, Floats]:
+    def multiply(self, model: FactorModel, semiring: Semiring) -> Factors:
         """Each block's product, with the numbers of `model`."""
 
         def member(f: int, scope: Scope) -> Floats:
@@ -55,6 +58,35 @@ class Blocks:
             key: reduce(semiring.times, (member(f, scope) for f in self.members[key]))
             for key, scope in self.scopes.items()
         }
+
+    def cut(
+        self,
+        products: Factors,
+        keys: Iterable[int],
+        semiring: Semiring,
+        states: States,
+        likelihoods: Likelihoods,
+    ) -> Factors:
+        """Some of the `products`, weighted by the likelihoods and cut down to `states`."""
+        if likelihoods:
+            products = dict(products)
+            for v, weights in likelihoods.items():
+                key = self.home[v]
+                weighting = spread(scaled(weights, semiring), (v,), self.scopes[key])
+                products[key] = semiring.times(products[key], weighting)
+        index: list[int | slice] = [slice(None)] * len(self.home)
+        for v, state in states.items():
+            index[v] = state
+        return {key: products[key][self.pickers[key](index)] for key in keys}
+
+    def marginals(self, key: int, joint: Floats, states: States) -> dict[int, list[float]]:
+        """Those of a block's unobserved residents, from the `joint` posterior of its variables."""
+        free = [v for v in self.residents[key] if v not in states]
+        sums, distributions, end = _axis_sums(joint, len(free)), {}, 0
+        for v, card in zip(free, joint.shape[-len(free) :], strict=True):
+            start, end = end, end + card
+            distributions[v] = sums[start:end]
+        return distributions
 
 
 def spread(values: Floats, axes: Scope, scope: Scope) -> Floats:
@@ -105,7 +137,7 @@ def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
     return Blocks(model, members), [(*pair, node) for node, pair in children.items()]
 
 
-def axis_sums(values: Floats, axes: int) -> list[float]:
+def _axis_sums(values: Floats, axes: int) -> list[float]:
     """For each of the last `axes` axes in turn, the sums of `values` over all the others."""
     shape = values.shape[-axes:]
     entries = prod(shape)
@@ -117,7 +149,7 @@ def axis_sums(values: Floats, axes: int) -> list[float]:
         return _incidence(shape).dot(values).tolist()
     half = axes // 2
     front = np.add.reduce(values.reshape(*shape[:half], -1), -1)
-    return axis_sums(front, half) + axis_sums(values.reshape(shape), axes - half)
+    return _axis_sums(front, half) + _axis_sums(values.reshape(shape), axes - half)
 
 
 @lru_cache(maxsize=512)

@@ -7,7 +7,6 @@ or by tracing the forward pass back (`tracing`). Sums go to a circuit instead on
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from itertools import islice
@@ -18,23 +17,29 @@ import numpy as np
 from pgmext.core import (
     MAX_MEMORY,
     Floats,
-    ImpossibleEvidenceError,
     Network,
     PgmextError,
     check_memory,
-    listing,
-    spell,
 )
 from pgmext.engine import costs, dense
-from pgmext.engine.blocks import Blocks, axis_sums, spread
+from pgmext.engine.blocks import Blocks, spread
 from pgmext.engine.circuit import by_factor
 from pgmext.engine.compiled import Compiled, Compiler
 from pgmext.engine.dense import Factors
-from pgmext.engine.evidence import CodedEvidence, Likelihoods, States, log_scale, scaled, split
+from pgmext.engine.evidence import (
+    CodedEvidence,
+    Likelihoods,
+    States,
+    impossible,
+    log_scale,
+    scaled,
+    split,
+    widen,
+)
 from pgmext.engine.layout import Scope
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Plan
-from pgmext.engine.query_plans import QueryPlan, QueryPlanner, sliced
+from pgmext.engine.query_plans import QueryPlan, QueryPlanner, sliced, summed_groups
 from pgmext.engine.results import PlanSummary
 from pgmext.engine.semirings import FLOOR, LOG_MAX, LOG_SUM, SUM, Semiring
 from pgmext.engine.slicing import AnyTape, SlicedTape
@@ -113,16 +118,15 @@ class Engine:
         check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
         states, likelihoods = self._split(evidence)
         keep = tuple([v for v in variables if v not in states])
-        if len(variables) == 1 and (
-            compiled := self._compiled(states, likelihoods, keep, costs.FORWARD, keep)
-        ):
+        alone = len(variables) == 1
+        if alone and (compiled := self._compiled(states, likelihoods, keep, costs.FORWARD, keep)):
             total, posteriors = compiled.query(states, likelihoods, variables)
             if total > FLOOR:
                 return np.array(posteriors[variables[0]])
         query = self._plan(states, likelihoods, keep, costs.FORWARD, keep)
         tape, _, seed = self._sum(query, states, likelihoods)
         posterior = tape.semiring.to_probability(tape.semiring.times(tape.value, seed))
-        return self._widen(posterior, variables, states)
+        return widen(self.model, posterior, variables, states)
 
     def marginals(
         self, evidence: CodedEvidence, variables: Sequence[int] | None = None
@@ -139,14 +143,10 @@ class Engine:
         wanted = {home[v] for v in (shown if variables is None else variables) if v not in states}
         derivatives = tape.backward(seed, wanted)
         times, to_probability = tape.semiring.times, tape.semiring.to_probability
-        distributions = {}
+        distributions: dict[int, list[float]] = {}
         for key in wanted:
-            free = [v for v in query.blocks.residents[key] if v not in states]
-            sums = axis_sums(to_probability(times(tape.factors[key], derivatives[key])), len(free))
-            end = 0
-            for v in free:
-                start, end = end, end + cards[v]
-                distributions[v] = sums[start:end]
+            joint = to_probability(times(tape.factors[key], derivatives[key]))
+            distributions |= query.blocks.marginals(key, joint, states)
         for v, state in states.items():
             distributions[v] = [0.0] * cards[v]
             distributions[v][state] = 1.0
@@ -170,9 +170,8 @@ class Engine:
         semiring, home = tape.semiring, query.blocks.home
         keys = {home[v] for v in variables}
         derivatives = tape.backward(np.array(semiring.one), keys)
-        bare = self._slices(
-            query.blocks, keys, semiring, dict.fromkeys(query.idle, 0) | dict(states), {}
-        )
+        fixed = dict.fromkeys(query.idle, 0) | dict(states)
+        bare = self._slices(query.blocks, keys, semiring, fixed, {})
         terms = {key: semiring.times(bare[key], derivatives[key]) for key in keys}
         posteriors = []
         for v in variables:
@@ -260,7 +259,7 @@ class Engine:
         else:
             tape = self._max_of_sums(variables, states, likelihoods)
         if tape.value == -math.inf:
-            raise self._impossible(states, likelihoods)
+            raise impossible(self.model, states, likelihoods)
         for value, best in best_first(tape):
             best.update(states)
             yield value + self._log_scale(likelihoods), {v: best[v] for v in variables}
@@ -273,7 +272,7 @@ class Engine:
         states, likelihoods = self._split(evidence)
         logs = self._max_of_sums([*variables, *others], states, likelihoods, tuple(variables)).value
         if logs.max() == -math.inf:
-            raise self._impossible(states, likelihoods)
+            raise impossible(self.model, states, likelihoods)
         return LOG_MAX.normalised(logs.ravel()).reshape(logs.shape)
 
     def _max_of_sums(
@@ -283,21 +282,11 @@ class Engine:
         planner, relevant = self.planner, self.model.relevant([*variables, *states, *likelihoods])
         scopes = sliced(planner.unfolded, relevant, frozenset(states))
         logs = self._slices(planner.unfolded, scopes, LOG_SUM, states, likelihoods)
-        holders = defaultdict(list)
-        for f, scope in scopes.items():
-            for v in scope:
-                holders[v].append(f)
-        hidden = set(holders).difference(variables)
-        while hidden:
-            group, members = {}, [hidden.pop()]
-            for v in members:
-                for f in filter(scopes.__contains__, holders[v]):
-                    group[f] = scopes.pop(f)
-                    members += hidden.intersection(group[f])
-                    hidden.difference_update(group[f])
-            border = tuple(sorted(set().union(*group.values()).difference(members)))
+        for group, border in summed_groups(scopes, variables):
             plan = planner.search(group, border, costs.IN_LOGS)
             tape = self._run(plan, LOG_SUM, {f: logs.pop(f) for f in group}, costs.FORWARD)
+            for f in group:
+                del scopes[f]
             scopes[min(group)], logs[min(group)] = border, tape.value
         plan = planner.search(scopes, keep, costs.MAX_PRODUCT)
         return self._run(plan, LOG_MAX, logs, costs.FORWARD if keep else costs.MAX_PRODUCT)
@@ -349,11 +338,11 @@ class Engine:
 
     def _by_factor(self, arrays: Factors, semiring: Semiring, states: States) -> list[Floats]:
         """Arrays over the sliced, unfolded blocks, in the shapes of the given factors."""
-        axes = self.planner.unfolded.scopes
-        return [
-            spread(self._widen(semiring.to_probability(arrays[f]), axes[f], states), axes[f], scope)
-            for f, scope in enumerate(self.model.scopes[: self.model.given])
-        ]
+        model, shaped = self.model, []
+        for f, scope in enumerate(model.scopes[: model.given]):
+            axes, values = self.planner.unfolded.scopes[f], semiring.to_probability(arrays[f])
+            shaped.append(spread(widen(model, values, axes, states), axes, scope))
+        return shaped
 
     def _sum(
         self, query: QueryPlan, states: States, likelihoods: Likelihoods
@@ -367,7 +356,7 @@ class Engine:
         tape = self._forward(query, LOG_SUM, states, likelihoods)
         total = float(np.logaddexp.reduce(tape.value.ravel()))
         if total == -math.inf:
-            raise self._impossible(states, likelihoods)
+            raise impossible(self.model, states, likelihoods)
         return tape, total + self._log_scale(likelihoods), np.array(-total)
 
     def _forward(
@@ -398,24 +387,7 @@ class Engine:
         products = self._products.get((blocks, semiring))
         if products is None:
             products = self._products[blocks, semiring] = blocks.multiply(self.model, semiring)
-        if likelihoods:
-            products = dict(products)
-            for v, weights in likelihoods.items():
-                key = blocks.home[v]
-                weighting = spread(scaled(weights, semiring), (v,), blocks.scopes[key])
-                products[key] = semiring.times(products[key], weighting)
-        index: list[int | slice] = [_ALL] * len(self.model.cards)
-        for v, state in states.items():
-            index[v] = state
-        return {key: products[key][blocks.pickers[key](index)] for key in keys}
-
-    def _widen(self, values: Floats, variables: Sequence[int], states: States) -> Floats:
-        """Undo the slicing, with zeros at the states that were not observed."""
-        if values.ndim == len(variables):
-            return values
-        whole = np.zeros(self.model.shape(variables))
-        whole[tuple([states.get(v, _ALL) for v in variables])] = values
-        return whole
+        return blocks.cut(products, keys, semiring, states, likelihoods)
 
     def _log(self, total: float, states: States, likelihoods: Likelihoods) -> float:
         """log P(evidence), from the value of a forward pass."""
@@ -425,12 +397,3 @@ class Engine:
     def _log_scale(self, likelihoods: Likelihoods) -> float:
         """The logarithm of all that was divided out to keep every number at most one."""
         return sum(map(log_scale, likelihoods.values()), self.model.log_scale)
-
-    def _impossible(self, states: States, likelihoods: Likelihoods) -> ImpossibleEvidenceError:
-        states = {v: state for v, state in states.items() if v in self.model.variables}
-        findings = [spell(self.model.decode(states), most=12)] if states else []
-        if likelihoods:
-            names = self.model.decode(dict.fromkeys(likelihoods, 0))
-            findings.append(f"the likelihoods of {listing(names)}")
-        cause = " with ".join(findings) or "the factors allow no configuration at all"
-        return ImpossibleEvidenceError(f"The evidence has probability zero: {cause}.")

@@ -7,14 +7,15 @@ is divided by its largest weight on the way in, and that is given back in the lo
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import MISSING, Floats, Integers
+from pgmext.core import MISSING, Floats, ImpossibleEvidenceError, Integers, listing, spell
+from pgmext.engine.model import FactorModel
 from pgmext.engine.semirings import Semiring
 
 CodedEvidence: TypeAlias = Mapping[int, int | Floats]
@@ -40,6 +41,28 @@ def scaled(weights: Floats, semiring: Semiring) -> Floats:
 def log_scale(weights: Floats) -> float:
     """The logarithm of what `scaled` divides by."""
     return math.log(weights.max() or 1)
+
+
+def widen(model: FactorModel, values: Floats, variables: Sequence[int], states: States) -> Floats:
+    """Undo the slicing, with zeros at the states that were not observed."""
+    if values.ndim == len(variables):
+        return values
+    whole = np.zeros(model.shape(variables))
+    whole[tuple([states.get(v, slice(None)) for v in variables])] = values
+    return whole
+
+
+def impossible(
+    model: FactorModel, states: States, likelihoods: Likelihoods
+) -> ImpossibleEvidenceError:
+    """The error that names the findings."""
+    states = {v: state for v, state in states.items() if v in model.variables}
+    findings = [spell(model.decode(states), most=12)] if states else []
+    if likelihoods:
+        names = model.decode(dict.fromkeys(likelihoods, 0))
+        findings.append(f"the likelihoods of {listing(names)}")
+    cause = " with ".join(findings) or "the factors allow no configuration at all"
+    return ImpossibleEvidenceError(f"The evidence has probability zero: {cause}.")
 
 
 class EvidenceRows(NamedTuple):

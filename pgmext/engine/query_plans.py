@@ -6,6 +6,7 @@ sliced out, and the rest follows the contraction tree of the whole model unless 
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import filterfalse
@@ -127,3 +128,23 @@ class QueryPlanner:
 def sliced(blocks: Blocks, keys: Iterable[int], fixed: frozenset[int]) -> dict[int, Scope]:
     """The scopes of some blocks without the `fixed` variables."""
     return {key: tuple(filterfalse(fixed.__contains__, blocks.scopes[key])) for key in keys}
+
+
+def summed_groups(
+    scopes: dict[int, Scope], kept: Iterable[int]
+) -> list[tuple[dict[int, Scope], Scope]]:
+    """Groups of factors joined by variables that are not `kept`, each with its kept variables."""
+    holders, free, groups = defaultdict(list), dict(scopes), []
+    for f, scope in scopes.items():
+        for v in scope:
+            holders[v].append(f)
+    hidden = set(holders).difference(kept)
+    while hidden:
+        group, members = {}, [hidden.pop()]
+        for v in members:
+            for f in filter(free.__contains__, holders[v]):
+                group[f] = free.pop(f)
+                members += hidden.intersection(group[f])
+                hidden.difference_update(group[f])
+        groups.append((group, tuple(sorted(set().union(*group.values()).difference(members)))))
+    return groups

@@ -12,11 +12,13 @@ import subprocess
 import sys
 from collections import Counter
 from functools import cache, cached_property, partial
+from importlib import import_module
 
 import numpy as np
 import pyagrum
 
 import pgmext as px
+from pgmext.engine import as_engine
 from pgmext.io import find_network
 from pgmext.plugins.inference import ExactInference
 from tests.benchmarks.peers import STANDARD, as_evidence, cold, partial_rows, to_pyagrum, warming
@@ -84,7 +86,8 @@ def all_marginals(case):
         times = case.milliseconds(rivals)
     warm, dense = times.pop("warm"), times.pop("dense")
     prices = case.compiling, case.compiling + numba_seconds()
-    even = [math.ceil(1000 * x / (dense - warm)) if dense > 1.3 * warm else None for x in prices]
+    gains = as_engine(case.warm).compiler._ready[0] and dense > 1.3 * warm
+    even = [math.ceil(1000 * price / (dense - warm)) if gains else None for price in prices]
     return warm, min(times.values()) / warm, dense / warm, *even
 
 
@@ -163,7 +166,7 @@ if __name__ == "__main__":
     parser.add_argument("networks", nargs="*", default=STANDARD)
     parser.add_argument("--all", action="store_true")
     options = parser.parse_args()
-    import pgmext.engine.kernel  # noqa: F401  # so that no network is charged for it
+    import_module("pgmext.engine.kernel")  # so that no network is charged for it
 
     header = (
         "network,all marginals (ms),× pyAgrum,× dense executor,break-even,with numba's load,"
