@@ -127,7 +127,7 @@ class Batch:
         else:
             logs, posteriors = self._strategy(rows, variables, passes).marginals(variables)
         posteriors[:, logs == -np.inf] = np.nan
-        return logs, posteriors
+        return logs, np.minimum(posteriors, 1, out=posteriors)  # whatever the rounding
 
     def _predictions(self, rows: EvidenceRows, variables: Sequence[int]) -> Floats:
         if len(variables) > 1:

@@ -138,15 +138,15 @@ def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
 
 
 def _axis_sums(values: Floats, axes: int) -> list[float]:
-    """For each of the last `axes` axes in turn, the sums of `values` over all the others."""
+    """For each of the last `axes` axes in turn, the sums over all the others, at most one."""
     shape = values.shape[-axes:]
     entries = prod(shape)
     values = values.reshape(-1, entries)
     values = values[0] if len(values) == 1 else np.add.reduce(values)
     if axes == 1:
-        return values.tolist()
+        return np.minimum(values, 1.0).tolist()
     if entries * sum(shape) <= 2**13:
-        return _incidence(shape).dot(values).tolist()
+        return np.minimum(_incidence(shape).dot(values), 1.0).tolist()
     half = axes // 2
     front = np.add.reduce(values.reshape(*shape[:half], -1), -1)
     return _axis_sums(front, half) + _axis_sums(values.reshape(shape), axes - half)

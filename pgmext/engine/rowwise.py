@@ -47,7 +47,7 @@ class Rowwise:
         posteriors = self._no_posteriors(variables)
         for row, states in self._each(lambda given: split(given)[0]):
             posteriors[row] = np.concatenate(self.engine.predictions(states, variables))
-        return posteriors.T
+        return np.minimum(posteriors.T, 1)  # whatever the rounding
 
     def expected_counts(self, weights: Floats) -> tuple[Floats, list[Floats]]:
         model, logs = self.engine.model, self._no_logs()

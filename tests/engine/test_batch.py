@@ -150,3 +150,13 @@ def test_complete_rows_on_a_dense_network_keep_their_other_labels_sliced_out(mon
     predictions = Batch(Engine(network)).predictions(codes, range(len(network)))
     expected = reference.posterior(network, [0], dict(enumerate(codes[1:, 0].tolist(), 1)))
     assert_allclose(predictions[: len(expected), 0], expected, atol=1e-12)
+
+
+@pytest.mark.usefixtures("either_way")
+def test_rounding_takes_no_posterior_above_one():
+    network, rng = find_network("win95pts"), np.random.default_rng(0)
+    codes = forward_sample(rng, network, 40)
+    codes[rng.random(codes.shape) < 0.5] = MISSING
+    batch, everything = Batch(Engine(network)), range(len(network))
+    assert batch.marginals(codes, everything)[1].max() == 1
+    assert batch.predictions(codes, everything).max() == 1
