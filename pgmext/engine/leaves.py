@@ -47,10 +47,8 @@ def _of_leaves(engine: Engine, evidence: Evidence, leaves: list[int]) -> dict[in
     factors = [CodedFactor(tuple(code[u] for u in model.scopes[v]), model.values[v]) for v in kept]
     factors += [CodedFactor((code[u], selector), values) for u, values in terms.items()]
     findings = {code[v]: finding for v, finding in evidence.items()}
-    states = {v: finding for v, finding in evidence.items() if isinstance(finding, int)}
-    findings |= {code[v]: state for v, state in model.entail(states).items()}
     selecting = FactorModel([*model.shape(kept), starts[-1]], factors)
-    selecting.sweep[:selector] = [model.sweep[v] for v in kept]
+    selecting.inherit(model, code)
     means = Engine(selecting, engine.max_memory).joint([selector], findings)
 
     distributions = {}

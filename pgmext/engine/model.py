@@ -94,7 +94,7 @@ class FactorModel:
             self.scopes.append((v,))
             self.values.append(np.ones(cards[v]))
         self.sweep: list[float] = list(range(len(cards)))
-        self._chains: dict[int, tuple[int, range]] = {}
+        self._chains: Mapping[int, tuple[int, Sequence[int]]] = {}
         self._rescale()
 
     @classmethod
@@ -125,6 +125,16 @@ class FactorModel:
         for v, (_, chain) in chains.items():  # each goes just before the parent that it meets
             model.sweep[chain.start : chain.stop] = [u - 0.5 for u in sorted(network.parents[v])]
         return model
+
+    def inherit(self, whole: "FactorModel", places: Mapping[int, int]) -> None:
+        """Take the sweep and the gates of `whole`, some of whose variables are here at `places`."""
+        for v, place in places.items():
+            self.sweep[place] = whole.sweep[v]
+        self._chains = {
+            places[v]: (weakest, [places[u] for u in chain])
+            for v, (weakest, chain) in whole._chains.items()
+            if v in places
+        }
 
     def entail(self, states: Mapping[int, int]) -> Mapping[int, int]:
         """`states`, and those that they force on auxiliary variables.

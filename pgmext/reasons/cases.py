@@ -35,12 +35,6 @@ class Case:
         self._variables = [v for v, _ in findings]
         self._posteriors: dict[frozenset[int], Floats] = {}
         relevant = model.relevant([target, *(v for v, _ in findings)])
-        if network.gates and not any(isinstance(finding, np.ndarray) for _, finding in findings):
-            # Only the whole model knows that a negative finding breaks up its gate.
-            self.places = {v: v for v in range(len(model.cards))}
-            self.target, self.observed = target, {v: int(state) for v, state in findings}
-            self.engine, self.batch = whole, Batch(whole)
-            return
         kept = sorted({v for f in relevant for v in model.scopes[f]})
         self.places = {v: place for place, v in enumerate(kept)}
         children = {
@@ -64,7 +58,7 @@ class Case:
             else:
                 self.observed[self.places[v]] = finding
         self.engine = Engine(FactorModel(cards, factors), whole.max_memory)
-        self.engine.model.sweep[: len(kept)] = [model.sweep[v] for v in kept]
+        self.engine.model.inherit(model, self.places)
         self.batch = Batch(self.engine)
 
     @cached_property

@@ -199,6 +199,15 @@ def test_sensitivity_to_a_link_and_a_leak_is_that_of_rebuilding_the_gate(evidenc
         assert result.curve("Or", "True", given)(0.25) == pytest.approx(expected)
 
 
+def test_an_explanation_in_a_diagnosis_network_of_high_treewidth():
+    model, priors, gates = diagnosis(80, 200, 12)
+    disease, case = next(iter(gates["F0"][0])), (gates, ["F0"], ["F1", "F2"])
+    result = px.explain(model, disease, {"F0": "True", "F1": "False", "F2": "False"})
+    ratio = quickscore(priors | {disease: 1}, *case) / quickscore(priors, *case)
+    assert result.posterior["True"] == pytest.approx(priors[disease] * ratio)
+    assert f"{disease} → F0" in str(result)
+
+
 def test_sensitivity_in_a_diagnosis_network_of_high_treewidth():
     model, priors, gates = diagnosis(80, 200, 12)
     (links, leak), evidence = gates["F0"], {"F0": "True", "F1": "False"}
