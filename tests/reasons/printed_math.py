@@ -5,10 +5,12 @@ from fractions import Fraction
 from itertools import product
 from math import isnan, nan
 
+import numpy as np
+
 from pgmext import reference
 
 _TOKEN = re.compile(
-    r"(?P<call>[Pf][₀-₉]*)(?:\((?P<inside>[^()]*)\))?"
+    r"(?P<call>[Pf][₀-₉]*)(?:\((?P<inside>(?:[^()]|\([^()]*\))*)\))?"
     r"|Σ_\{?(?P<over>[\w,]+)\}?"
     r"|(?P<number>[\d.]+…?(?:e-\d+)?)"
     r"|(?P<sign>[-+·×/()])"
@@ -21,9 +23,10 @@ class Reader:
     A probability whose condition is impossible is NaN, and zero times that is zero.
     """
 
-    def __init__(self, network):
-        self.network = network
-        self.joint = reference.joint_table(network, exact=True)
+    def __init__(self, network, do=None):
+        self.network, self.do = network, network.encode(do)
+        certain = {v: np.eye(network.cards[v])[state] for v, state in self.do.items()}
+        self.joint = reference.joint_table(network.intervene(certain), exact=True)
         self.factors = {}  # by name, the text that defines it
         self.shorthand = {}
         self.known = {}
@@ -71,7 +74,13 @@ class Reader:
             return sum(value for value, _ in terms), terms[0][1]
         if token["call"] == "P":
             event, _, given = token["inside"].partition(" | ")
+            given, intervened = re.subn(r"do\(.*\)", "", given)
             condition = self._assignment(given, states)
+            if self.do and not intervened:  # only a CPD is the same with and without the do
+                (v,) = self._assignment(event, states)
+                assert v not in self.do
+                assert set(condition) == set(self.network.parents[v])
+                assert all(condition.get(u, state) == state for u, state in self.do.items())
             below = self._mass(condition)
             above = self._mass(condition | self._assignment(event, states))
             return above / below if below else nan, at + 1

@@ -72,7 +72,7 @@ def random_query(rng):
 
 
 def check_every_printed_step(network, solution):
-    reader = Reader(network)
+    reader = Reader(network, solution.do)
     blocks = solution.report().blocks
     for block in blocks:
         text = block.text if isinstance(block, Sentence) else ""
@@ -86,13 +86,16 @@ def check_every_printed_step(network, solution):
             expected = reader.value(quantity, states)
             assert agree(expected, reader.value(expression, states)), (quantity, expression)
     for table in (block for block in blocks if isinstance(block, Table)):
+        if table.header[0] in ("summed out", "the answer"):
+            continue
         names = [name for name in table.header if name in network.variables]
         for row in table.rows:
             expected = reader.value(
                 table.header[-1], network.encode(dict(zip(names, row, strict=False)))
             )
             assert all(agree(expected, reader.value(cell)) for cell in row[len(names) :]), row
-    assert reader.value(solution.steps[0].quantity.text()) == solution.value
+    if isinstance(solution.value, Fraction):
+        assert reader.value(solution.steps[0].quantity.text()) == solution.value
 
 
 @pytest.mark.parametrize(
@@ -219,7 +222,7 @@ def test_impossible_findings_raise_even_where_they_are_irrelevant():
     ("query", "evidence", "message"),
     [
         ({}, {}, "target is empty"),
-        ("A", {}, "Give a state for the target A"),
+        (None, {}, "target is empty"),
         ({"A": "activ"}, {}, "Did you mean 'active'"),
         ({"A": ON}, {"A": ON}, "both queried and observed"),
     ],
@@ -248,9 +251,9 @@ def test_the_command_prints_the_working(cli):
     assert outcome.out.endswith("27/76 ≈ 0.355.\n")
 
 
-def test_the_command_asks_for_a_state(cli):
-    outcome = cli("derive", "gene", "A")
-    assert (outcome.status, outcome.err) == (2, "Error: Expected VARIABLE=STATE, not 'A'.\n")
+def test_the_command_asks_for_all_states_or_none(cli):
+    outcome = cli("derive", "gene", "A", "B=active")
+    assert (outcome.status, "Give a state for A too" in outcome.err) == (2, True)
 
 
 @pytest.mark.parametrize("max_length", [0, None, "12"])

@@ -1,28 +1,49 @@
 """``pgmext derive``."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from pgmext.cli.evidence import parse_assignment
+from pgmext.cli.evidence import parse_assignment, parse_mentions
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
+    DoOption,
     FormatOption,
     GivenOption,
     MaxMemoryOption,
     NetworkArgument,
     OutputOption,
     open_network,
+    parse_variables,
     show,
 )
+from pgmext.core import PgmextError
+
+if TYPE_CHECKING:
+    from pgmext.core import Network
+
+QueryArgument = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="VARIABLE[=STATE] ...", help="An event or, without states, a whole distribution."
+    ),
+]
+OrderOption = Annotated[
+    list[str] | None,
+    typer.Option("--order", metavar="VARIABLE ...", help="Eliminate in this order."),
+]
+NumbersOption = Annotated[
+    Literal["auto", "fractions", "decimals"], typer.Option(help="How the working is written.")
+]
 
 
 def derive(
     network: NetworkArgument,
-    query: Annotated[
-        list[str], typer.Argument(metavar="VARIABLE=STATE ...", help="The event to ask about.")
-    ],
+    query: QueryArgument,
     given: GivenOption = None,
+    do: DoOption = None,
+    order: OrderOption = None,
+    numbers: NumbersOption = "auto",
     max_length: Annotated[
         int, typer.Option(min=1, help="Summarise a product of more CPDs than this.")
     ] = 12,
@@ -34,7 +55,21 @@ def derive(
     from pgmext.reasons import derive
 
     model = open_network(network)
-    event, evidence = parse_assignment(model, query), parse_assignment(model, given)
-    show(
-        derive(model, event, evidence, max_length=max_length, max_memory=max_memory), format, output
+    solution = derive(
+        model,
+        _parse_query(model, query),
+        parse_assignment(model, given),
+        do=parse_assignment(model, do),
+        order=parse_variables(model.variables, order),
+        numbers=numbers,
+        max_length=max_length,
+        max_memory=max_memory,
     )
+    show(solution, format, output)
+
+
+def _parse_query(network: "Network", words: list[str]) -> Any:
+    bare = [network.variables[v] for v, state in parse_mentions(network, words) if state is None]
+    if bare and any("=" in word and word not in bare for word in words):
+        raise PgmextError(f"Give a state for {bare[0]} too, or for none of the targets.")
+    return bare or parse_assignment(network, words)

@@ -1,7 +1,8 @@
 """A query worked step by step, in exact fractions.
 
-`relevance` finds the CPDs and findings that matter, `solver` chooses each rule, `elimination` does
-the arithmetic, `notation` writes it down, and `solution` makes the report.
+`problem` recasts findings and interventions, `relevance` finds the CPDs and findings that matter,
+`solver` chooses each rule, `elimination` does the arithmetic, `notation` writes it down, and
+`solution` makes the report.
 """
 
 from pgmext.reasons.derivation.solution import derive

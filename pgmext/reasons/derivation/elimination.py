@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import Evidence, Network, TooLargeError, check_memory
+from pgmext.core import Assignment, Network, TooLargeError, check_memory
 
 MOST_OPERATIONS = 5_000_000
 """On short fractions. One on a fraction of 2,000 digits counts as about twenty."""
@@ -36,22 +36,22 @@ class ExactFactor(NamedTuple):
     @classmethod
     def of_cpd(cls, network: Network, v: int) -> Self:
         """The CPD of `v` as its author meant it, with each distribution summing to exactly one."""
-        entries = np.vectorize(_intended, [object])(network.given_cpds[v])
+        entries = np.vectorize(intended, [object])(network.given_cpds[v])
         family = network.family(v)
         cpd = entries / entries.sum(axis=-1, keepdims=True)
         return cls(sorted(family), cpd.transpose(np.argsort(family)))
 
-    def given(self, states: Evidence) -> Self:
+    def given(self, states: Assignment) -> Self:
         """The factor with some of its variables held at `states`."""
         rest = self.values[tuple(states.get(v, slice(None)) for v in self.scope)]
         return type(self)([v for v in self.scope if v not in states], np.asarray(rest, object))
 
-    def at(self, states: Evidence) -> Fraction:
+    def at(self, states: Assignment) -> Fraction:
         """The one number that `states` picks."""
         return Fraction(self.values.item(*(states[v] for v in self.scope)))
 
 
-def _intended(entry: float) -> Fraction:
+def intended(entry: float) -> Fraction:
     """2/3 for 0.6666666666666666, and the decimal as written where no simple fraction is near."""
     written = Fraction(repr(float(entry)))
     nearest = written.limit_denominator(1_000_000)
@@ -73,9 +73,12 @@ def sum_product(factors: Sequence[ExactFactor], over: Sequence[int] = ()) -> Exa
 
 
 def min_fill_order(
-    cards: Sequence[int], factors: Sequence[ExactFactor], hidden: Sequence[int]
+    cards: Sequence[int],
+    factors: Sequence[ExactFactor],
+    hidden: Sequence[int],
+    first: Sequence[int],
 ) -> list[int]:
-    """An elimination order. The next variable is the one whose bucket links the fewest states."""
+    """An elimination order. After `first`, the next is whose bucket links the fewest states."""
     linked: dict[int, set[int]] = {}
     for factor in factors:
         for v in factor.scope:
@@ -88,8 +91,9 @@ def min_fill_order(
         return sum(cards[a] * cards[b] for a, b in strangers), size, v
 
     costs, order = {v: cost(v) for v in hidden}, []
+    chosen = iter([v for v in first if v in costs])
     while costs:
-        order.append(v := min(costs, key=costs.__getitem__))
+        order.append(v := next(chosen, min(costs, key=costs.__getitem__)))
         require_affordable(costs.pop(v)[1])
         for u in linked[v] - {v}:
             linked[u] = (linked[u] | linked[v]) - {v}

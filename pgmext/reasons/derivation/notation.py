@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from math import lcm, log10
 
-from pgmext.core import Evidence, Network
+from pgmext.core import Assignment, PgmextError
+from pgmext.reasons.derivation.elimination import ExactFactor
+from pgmext.reasons.derivation.problem import DerivationProblem
 from pgmext.report.equations import (
     Expression,
     call,
@@ -16,7 +19,7 @@ from pgmext.report.equations import (
 )
 
 _SIMPLE = 20  # CPDs in halves, tenths or twentieths read best as fractions
-_SHORT = 10**6  # the largest denominator to print in the middle of a calculation
+_LONGEST = 60  # the most digits of a denominator that a line has room for
 _DIGITS = 10  # the longest decimal to print whole
 _LISTED = 5  # the most findings to spell out wherever they occur
 
@@ -28,36 +31,28 @@ class QueryNotation:
 
     Parameters
     ----------
-    network : Network
-    fixed : mapping
-        The states of the target and of the evidence.
+    problem : DerivationProblem
     groups : sequence of list of int
         Findings that stay together throughout. A long group is written as one symbol.
-    entries : iterable of Fraction
-        The CPDs' entries, which decide between fractions and decimals.
+    fractions : bool
+        Whether every number is a fraction, or else every number a decimal.
     """
 
     def __init__(
-        self,
-        network: Network,
-        fixed: Evidence,
-        groups: Sequence[list[int]],
-        entries: Iterable[Fraction],
+        self, problem: DerivationProblem, groups: Sequence[list[int]], fractions: bool
     ) -> None:
-        self.network, self.fixed = network, fixed
+        self.network, self.fixed, self.do = problem.network, problem.fixed, problem.do
+        self.fractions = fractions
         many = sum(map(len, groups)) > _LISTED
         named = [group for group in groups if many and len(group) > 2]
         self.shorthand = {
             subscript(label("e"), row(str(i))): group for i, group in enumerate(named, start=1)
         }
-        self.fractions = all(
-            entry.denominator <= _SIMPLE or not decimal(entry, _DIGITS)[1] for entry in entries
-        )
 
     def names(self, variables: Iterable[int]) -> list[Expression]:
         return [label(self.network.variables[v]) for v in variables]
 
-    def terms(self, variables: Iterable[int], states: Evidence) -> list[Expression]:
+    def terms(self, variables: Iterable[int], states: Assignment) -> list[Expression]:
         names, labels = self.network.variables, self.network.states
         return [
             takes(names[v], labels[v][states[v]]) if v in states else label(names[v])
@@ -69,20 +64,22 @@ class QueryNotation:
     ) -> Expression:
         """P(event | given), with the variables in `free` bare even if they have a state."""
         states = {v: self.fixed[v] for v in (*event, *given) if v in self.fixed and v not in free}
-        return call("P", self._shortened(event, states), self._shortened(given, states))
+        setting = [call("do", self.terms(self.do, self.do))] if self.do else []
+        return call("P", self._shortened(event, states), setting + self._shortened(given, states))
 
-    def cpd(self, v: int, states: Evidence) -> Expression:
+    def cpd(self, v: int, states: Assignment) -> Expression:
         """The CPD of `v`, at those of its variables that have `states`."""
+        states = {**states, **self.do}
         return call("P", self.terms([v], states), self.terms(self.network.parents[v], states))
 
     def number(self, value: Fraction) -> Expression:
-        """The number exactly if it is short, or else its first digits and an ellipsis."""
-        digits, whole = decimal(value, _DIGITS)
-        if value.denominator <= _SHORT and (self.fractions or not whole):
+        """A fraction, a short decimal, or a long decimal's first digits and an ellipsis."""
+        if self.fractions:
             return fraction(value)
+        digits, whole = decimal(value, _DIGITS)
         return digits if whole else decimal(value)[0]
 
-    def _shortened(self, variables: Sequence[int], states: Evidence) -> list[Expression]:
+    def _shortened(self, variables: Sequence[int], states: Assignment) -> list[Expression]:
         left = dict.fromkeys(variables)
         symbols: list[Expression] = []
         for symbol, group in self.shorthand.items():
@@ -91,3 +88,19 @@ class QueryNotation:
                 for v in group:
                     del left[v]
         return self.terms(left, states) + symbols
+
+
+def in_fractions(numbers: str, cpds: Iterable[ExactFactor]) -> bool:
+    """Whether to work in fractions. "auto" does if the entries read best so and stay short."""
+    if numbers not in ("auto", "fractions", "decimals"):
+        raise PgmextError(f"numbers must be 'auto', 'fractions' or 'decimals', not {numbers!r}.")
+    denominators = [{entry.denominator for entry in cpd.values.flat} for cpd in cpds]
+    digits = sum(log10(lcm(*of_cpd)) for of_cpd in denominators)  # no denominator gets longer
+    if numbers == "fractions" and digits > _LONGEST:
+        raise PgmextError(f"These fractions can run to {digits:,.0f} digits. Ask for decimals.")
+    if numbers != "auto":
+        return numbers == "fractions"
+    every = set().union(*denominators)
+    if any(10**30 % denominator for denominator in every):  # as in 1/3, which no decimal spells
+        return digits <= 12
+    return max(every) <= _SIMPLE and digits <= 6

@@ -5,14 +5,15 @@ the target. What is left are probabilities of effects given causes, which the su
 factorisation reduce to CPD entries: in one line if that is short, or else a variable at a time.
 """
 
-import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from pgmext.core import Evidence, Network, Query, listing
+import numpy as np
+
+from pgmext.core import Assignment, Dag, listing
 from pgmext.graph import Conditioned
 from pgmext.reasons.derivation.elimination import (
     ExactFactor,
@@ -22,14 +23,14 @@ from pgmext.reasons.derivation.elimination import (
     require_affordable,
     sum_product,
 )
-from pgmext.reasons.derivation.notation import QueryNotation
+from pgmext.reasons.derivation.notation import QueryNotation, in_fractions
+from pgmext.reasons.derivation.problem import DerivationProblem
 from pgmext.reasons.derivation.relevance import Requisites, requisites
 from pgmext.report import Sentence, Table
 from pgmext.report.equations import (
     Expression,
     Ratio,
     call,
-    fraction,
     label,
     plus,
     row,
@@ -66,34 +67,47 @@ class DerivationStep:
     reason: str = ""
 
 
-class QuerySolver:
-    """Solves one query. `lines` holds what it wrote."""
+class IntermediateFactor(NamedTuple):
+    """What summing out `variable` leaves: `size` numbers over `scope`."""
 
-    def __init__(self, query: Query, max_length: int, max_memory: float) -> None:
-        self.network = network = query.network
+    variable: Hashable
+    scope: tuple[Hashable, ...]
+    size: int
+
+
+class QuerySolver:
+    """Solves one query. `lines` holds what it wrote, and `made` the factors that it made."""
+
+    def __init__(
+        self, problem: DerivationProblem, numbers: str, max_length: int, max_memory: float
+    ) -> None:
+        self.problem, self.network, self.graph = problem, problem.network, problem.graph
+        self.event, self.given, self.fixed = problem.event, problem.given, problem.fixed
         self.max_length, self.max_memory = max_length, max_memory
-        self.event, self.given = list(query.event), list(query.evidence)
-        self.fixed = query.event | query.evidence
-        self.needs = requisites(network, self.event, self.given)
-        require_affordable(10 * sum(network.cpds[v].size for v in self.needs.cpds))
-        self.cpds = {
-            v: ExactFactor.of_cpd(network, v).given(query.evidence) for v in self.needs.cpds
-        }
+        self.needs = requisites(self.graph, self.event, self.given)
+        self._spared = [] if set(problem.order) <= set(self.needs.hidden) else problem.order
+        if self._spared:  # the user wants to see summed out what could be dropped
+            self.needs = replace(self._requisites(self.event + self.given, []), effects=self.given)
+        require_affordable(10 * sum(self.network.cpds[v].size for v in self.needs.cpds))
+        self.cpds = {v: problem.cpd(v) for v in self.needs.cpds}
         groups = [self.needs.effects, self.needs.context, self.needs.separated]
-        entries = (entry for cpd in self.cpds.values() for entry in cpd.values.flat)
-        self.write = QueryNotation(network, self.fixed, groups, entries)
+        self.write = QueryNotation(problem, groups, in_fractions(numbers, self.cpds.values()))
         self.quantity = self.write.probability(self.event, self.given)
         self.lines: list[DerivationStep | Sentence | Table] = []
-        self._factor_numbers = itertools.count(1)
+        self.made: list[IntermediateFactor] = []
 
-    def solve(self) -> Fraction:
+    def solve(self) -> ExactFactor:
+        """The answer, over those variables of the event that have no state."""
         event, effects, context = self.event, self.needs.effects, self.needs.context
-        (_, given), reason = self._simplified((event, self.given))
-        if reason:
+        given = self.given
+        if self.needs.separated:
+            (_, given), reason = self._simplified((event, given))
             self._step(self.quantity, self.write.probability(event, given), "independence", reason)
         if not effects:
-            return self._forward(self.quantity, (event, given), self.fixed).at({})
+            return self._forward(self.quantity, (event, given), self.fixed)
         joint, bottom = (event + effects, context), (effects, context)
+        if event[0] not in self.fixed:
+            return self._normalise(joint, bottom)
         if self._fits_a_line(self.needs, event):
             if self._allows_bayes():
                 return self._quotient([(effects, event + context), (event, context)], "Bayes' rule")
@@ -101,13 +115,17 @@ class QuerySolver:
             return self._normalise(joint, bottom)
         return self._quotient([joint], "product rule")
 
+    def _requisites(self, event: list[int], given: list[int]) -> Requisites:
+        need = requisites(self.graph, event + self._spared, given)
+        return replace(need, hidden=sorted(need.hidden + self._spared))
+
     def _allows_bayes(self) -> bool:
         """Whether the likelihood is defined, and needs no Bayes' rule of its own."""
         factors = [cpd.given(self.fixed) for cpd in self.cpds.values()]
-        likelihood = requisites(self.network, self.needs.effects, self.event + self.needs.context)
+        likelihood = requisites(self.graph, self.needs.effects, self.event + self.needs.context)
         return bool(sum_product(factors).values.any()) and not likelihood.effects
 
-    def _quotient(self, top: list[Term], rule: str) -> Fraction:
+    def _quotient(self, top: list[Term], rule: str) -> ExactFactor:
         """The terms of `top` over the probability of the effects, each worked out on its own."""
 
         def layout(parts: Sequence[Expression], sign: str = "·") -> Expression:
@@ -122,7 +140,7 @@ class QuerySolver:
         values = []
         for quantity, (event, given) in zip(written, simpler, strict=True):
             states = {v: self.fixed[v] for v in event + given}
-            if len(cpds := requisites(self.network, event, given).cpds) == 1:
+            if len(cpds := self._requisites(event, given).cpds) == 1 and not self.problem.do:
                 values.append(self.cpds[cpds[0]].at(states))
             else:
                 values.append(self._forward(quantity, (event, given), states).at({}))
@@ -130,28 +148,35 @@ class QuerySolver:
         self._step(self.quantity, numbers, "numbers put in")
         return self._conclude(self.quantity, prod(values[:-1]) / values[-1])
 
-    def _normalise(self, joint: Term, bottom: Term) -> Fraction:
-        """The joint for every state of the target in one elimination, then one state's share."""
+    def _normalise(self, joint: Term, bottom: Term) -> ExactFactor:
+        """The joint for every state of the target in one elimination, then each one's share."""
         top, each = self.write.probability(*joint), self.write.probability(*joint, free=self.event)
         self._step(self.quantity, Ratio(top, self.write.probability(*bottom)), "product rule")
         self._step(
             self.quantity, Ratio(top, summed(self.write.names(self.event), each)), "sum rule"
         )
         factor = self._forward(each, joint, {v: self.fixed[v] for v in self.given})
-        share, values = factor.at(self.fixed), factor.values.ravel()
-        numbers = Ratio(self.write.number(share), plus(*map(self.write.number, values)))
-        self._step(self.quantity, numbers, "numbers put in")
-        return self._conclude(self.quantity, share / values.sum())
+        terms, total = (
+            plus(*map(self.write.number, factor.values.flat[:_LINE])),
+            factor.values.sum(),
+        )
+        if self.event[0] in self.fixed:
+            share = factor.at(self.fixed)
+            self._step(self.quantity, Ratio(self.write.number(share), terms), "numbers put in")
+            return self._conclude(self.quantity, share / total)
+        if factor.values.size <= _LINE:
+            self._step(self.quantity, Ratio(top, terms), "numbers put in")
+        self._step(self.quantity, Ratio(top, self.write.number(total)), "arithmetic")
+        return ExactFactor(factor.scope, factor.values / total)
 
-    def _forward(self, quantity: Expression, term: Term, states: Evidence) -> ExactFactor:
+    def _forward(self, quantity: Expression, term: Term, states: Assignment) -> ExactFactor:
         """A probability that needs no Bayes' rule, as a factor over what `states` leaves free."""
         event, given = term
-        need = requisites(self.network, event, given)
+        need = self._requisites(event, given)
         factors = [self.cpds[v].given(states) for v in need.cpds]
         free = [v for v in event if v not in states]
-        if len(factors) == 1 and not free:
-            self._conclude(quantity, factors[0].at({}), "the CPD")
-            return factors[0]
+        if len(factors) == 1 and not free and not self.problem.do:
+            return self._conclude(quantity, factors[0].at({}), "the CPD")
         if len(factors) > self.max_length:
             return self._summarise(quantity, factors, need.hidden)
 
@@ -161,7 +186,9 @@ class QuerySolver:
             inner = self.write.probability(event + need.hidden, given, unset)
             self._step(quantity, summed(over, inner), "sum rule")
         names = [self.write.cpd(v, states) for v in need.cpds]
-        if given and 1 < len(factors) <= _CHAIN:
+        if self.problem.do:
+            self._step(quantity, summed(over, times(*names)), "truncated factorisation")
+        elif given and 1 < len(factors) <= _CHAIN:
             chain = [([v], need.cpds[i + 1 :] + given) for i, v in enumerate(need.cpds)]
             links = [self.write.probability(*link, unset) for link in chain]
             self._step(quantity, summed(over, times(*links)), "product rule")
@@ -177,7 +204,7 @@ class QuerySolver:
     def _buckets(
         self, factors: list[ExactFactor], hidden: list[int]
     ) -> tuple[dict[int, list[int]], list[int]]:
-        order = min_fill_order(self.network.cards, factors, hidden)
+        order = min_fill_order(self.network.cards, factors, hidden, self.problem.order)
         return fill_buckets(self.network, factors, order, self.max_memory)
 
     def _eliminate(
@@ -189,16 +216,19 @@ class QuerySolver:
     ) -> ExactFactor:
         buckets, left = self._buckets(factors, hidden)
         if buckets:
-            self._say("Sum out one variable at a time, from only the factors that mention it.")
+            order = listing((self.network.variables[v] for v in buckets), most=len(buckets))
+            self._say(f"Sum out {order} in turn, each from only the factors that mention it.")
         for v, bucket in buckets.items():
             members = [factors[number] for number in bucket]
             scope = sorted({u for factor in members for u in factor.scope} - {v})
-            name = subscript(label("f"), row(str(next(self._factor_numbers))))
+            name = subscript(label("f"), row(str(len(self.made) + 1)))
             names.append(call(name, self.write.names(scope)) if scope else name)
             body = summed(self.write.names([v]), times(*(names[number] for number in bucket)))
             self._step(names[-1], body, f"summing out {self.network.variables[v]}")
             factors.append(self._calculate(names[-1], members, [v]))
+            self._record(v, factors[-1])
         if buckets:
+            self._list_sizes(len(buckets))
             self._step(quantity, times(*(names[number] for number in left)), "the factors left")
         return self._calculate(quantity, [factors[number] for number in left], [])
 
@@ -209,6 +239,7 @@ class QuerySolver:
         too_many = f"The factorisation has {len(factors):,} CPDs, too many to write out."
         for v, bucket in buckets.items():
             factors.append(sum_product([factors[number] for number in bucket], [v]))
+            self._record(v, factors[-1])
         if buckets:
             order = listing(self.network.variables[v] for v in buckets)
             largest = max(factor.values.size for factor in factors[-len(buckets) :])
@@ -216,6 +247,8 @@ class QuerySolver:
                 f"{too_many} Summing out one variable at a time, in the order {order}, "
                 f"makes no factor of more than {largest:,} numbers."
             )
+            if self.problem.stepwise:
+                self._list_sizes(len(buckets))
         else:
             self._say(f"{too_many} No variable is left to sum out, so they are multiplied.")
         result = sum_product([factors[number] for number in left])
@@ -224,6 +257,19 @@ class QuerySolver:
         else:
             self._conclude(quantity, result.at({}), "variable elimination")
         return result
+
+    def _record(self, v: int, factor: ExactFactor) -> None:
+        names = self.network.variables
+        scope = tuple(names[u] for u in factor.scope)
+        self.made.append(IntermediateFactor(names[v], scope, factor.values.size))
+
+    def _list_sizes(self, count: int) -> None:
+        rows = []
+        for name, scope, size in self.made[-count:]:
+            product = size * self.network.cards[self.network.variable(name)]
+            rows.append([str(name), f"{product:,}", listing(scope) or "nothing", f"{size:,}"])
+        header = ["summed out", "size of the product", "new factor is over", "its size"]
+        self.lines.append(Table(header, rows))
 
     def _calculate(
         self, quantity: Expression, factors: list[ExactFactor], over: list[int]
@@ -250,6 +296,8 @@ class QuerySolver:
     def _tabulate(
         self, quantity: Expression, result: ExactFactor, factors: list[ExactFactor], over: list[int]
     ) -> None:
+        if quantity is self.quantity and not (factors and result.values.size <= _ROWS):
+            return  # the answer is listed at the end
         if result.values.size > _ROWS:
             self._say(f"{quantity.text()} has {result.values.size:,} numbers, too many to list.")
             return
@@ -266,25 +314,26 @@ class QuerySolver:
 
     def _conclude(
         self, quantity: Expression, value: Fraction, rule: str = "arithmetic"
-    ) -> Fraction:
-        exact = quantity is self.quantity and value.denominator < 10**12
-        result = fraction(value) if exact else self.write.number(value)
+    ) -> ExactFactor:
+        result = self.write.number(value)
         last = self.lines[-1] if self.lines else None
         if not (
             isinstance(last, DerivationStep)
             and (last.quantity, last.expression) == (quantity, result)
         ):
             self._step(quantity, result, rule)
-        return value
+        return ExactFactor([], np.array(value, object))
 
     def _simplified(self, term: Term) -> tuple[Term, str]:
         """The term without the given variables that are d-separated from it, and why they are."""
         event, given = term
-        separated = dict.fromkeys(requisites(self.network, event, given).separated)
+        separated = dict.fromkeys(requisites(self.graph, event, given).separated)
         kept = [v for v in given if v not in separated]
-        return (event, kept), _independence(self.network, event, list(separated), kept)
+        return (event, kept), _independence(self.graph, event, list(separated), kept)
 
     def _fits_a_line(self, need: Requisites, free: Sequence[int]) -> bool:
+        if self.problem.stepwise and need.hidden:
+            return False
         terms = prod(self.network.shape([*need.hidden, *free]))
         return len(need.cpds) <= self.max_length and terms * len(need.cpds) <= _LINE
 
@@ -297,11 +346,11 @@ class QuerySolver:
         self.lines.append(Sentence(sentence))
 
 
-def _independence(network: Network, xs: list[int], ys: list[int], given: list[int]) -> str:
+def _independence(graph: Dag, xs: list[int], ys: list[int], given: list[int]) -> str:
     """A sentence on why `xs` and `ys` are independent; empty if there are no `ys`."""
     if not ys:
         return ""
-    x, y, z = (listing((network.variables[v] for v in part), most=5) for part in (xs, ys, given))
-    why = Conditioned(network, given).why_separated(xs, ys)
+    x, y, z = (listing((graph.variables[v] for v in part), most=5) for part in (xs, ys, given))
+    why = Conditioned(graph, given).why_separated(xs, ys)
     verb = "is" if len(xs) == 1 else "are"
     return f"{x} {verb} independent of {y}{f' given {z}' if given else ''}: {why}."
