@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from pgmext.report.pictures import BLUE, GREY, INK, new_figure
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+Pair: TypeAlias = tuple[float, float]
 
 MOST_NODES, MOST_EDGES = 2000, 5000
 _TITLE, _SMALL = 10, 8  # font sizes
@@ -108,13 +110,14 @@ def draw_graph(
         )
     require("matplotlib", "plot")
     boxes = list(map(_Box, nodes))
-    graph = _lay_out(boxes, edges)
-    size = _points(graph.graph_attr["bb"]).ravel()[2:] + 2 * _PAD if nodes else np.ones(2)
+    sizes = [(box.width, box.height) for box in boxes]
+    graph = lay_out(sizes, [node.position for node in nodes], edges)
+    size = points_of(graph.graph_attr["bb"]).ravel()[2:] + 2 * _PAD if nodes else np.ones(2)
     drawing = _Drawing(size, title, legend)
     for index, edge in sorted(enumerate(edges), key=lambda pair: pair[1].width):
         drawing.edge(edge, graph.get_edge(edge.tail, edge.head, str(index)).attr)
     for index, box in enumerate(boxes):
-        drawing.box(box, *_points(graph.get_node(index).attr["pos"])[0])
+        drawing.box(box, *points_of(graph.get_node(index).attr["pos"])[0])
     return drawing.figure
 
 
@@ -144,14 +147,15 @@ def _width(text: str, size: float) -> float:
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] if text else 0
 
 
-def _lay_out(boxes: Sequence[_Box], edges: Sequence[Edge]) -> Any:
+def lay_out(sizes: Sequence[Pair], positions: Sequence[Pair | None], edges: Sequence[Edge]) -> Any:
+    """A Graphviz graph of boxes of these widths and heights, placed, with its edges routed."""
     graph = require("pygraphviz", "plot").AGraph(directed=True, strict=False)
     graph.graph_attr.update(nodesep=0.2, ranksep=0.35)
     if len(edges) > 200:  # the best layout of a large graph takes minutes
         graph.graph_attr.update(nslimit=1, nslimit1=1, mclimit=0.2, splines="line")
     graph.node_attr.update(shape="box", fixedsize="true", label="")
-    for index, box in enumerate(boxes):
-        graph.add_node(index, width=box.width / 72, height=box.height / 72)
+    for index, (width, height) in enumerate(sizes):
+        graph.add_node(index, width=width / 72, height=height / 72)
     for index, edge in enumerate(edges):
         graph.add_edge(
             edge.tail,
@@ -161,7 +165,7 @@ def _lay_out(boxes: Sequence[_Box], edges: Sequence[Edge]) -> Any:
             arrowsize=0.5 + 0.12 * edge.width,
             label=_room_for(_shorten(edge.label)),
         )
-    if (places := _saved_places(boxes)) is None:
+    if (places := _saved_places(sizes, positions)) is None:
         graph.layout("dot", args="-q")
         return graph
     for index, (x, y) in enumerate(places):
@@ -171,12 +175,11 @@ def _lay_out(boxes: Sequence[_Box], edges: Sequence[Edge]) -> Any:
     return graph
 
 
-def _saved_places(boxes: Sequence[_Box]) -> Floats | None:
+def _saved_places(boxes: Sequence[Pair], positions: Sequence[Pair | None]) -> Floats | None:
     """The nodes' positions, spread until no boxes touch; None if they cannot reasonably be."""
-    if len(boxes) < 2 or any(box.node.position is None for box in boxes):
+    if len(boxes) < 2 or None in positions:
         return None
-    places = np.array([box.node.position for box in boxes], float)
-    sizes = np.array([(box.width, box.height) for box in boxes]) + 3 * _PAD
+    places, sizes = np.array(positions, float), np.array(boxes) + 3 * _PAD
     i, j = np.triu_indices(len(boxes), 1)
     clearance = (2 * np.abs(places[i] - places[j]) / (sizes[i] + sizes[j])).max(axis=1).min()
     extent = np.ptp(places, axis=0).max()
@@ -191,7 +194,8 @@ def _room_for(text: str) -> str:
     return f'<<TABLE BORDER="0" {size}><TR><TD></TD></TR></TABLE>>' if text else ""
 
 
-def _points(text: str) -> Floats:
+def points_of(text: str) -> Floats:
+    """The (x, y) pairs in one of Graphviz's attributes."""
     return np.array(text.replace(",", " ").split(), float).reshape(-1, 2)
 
 
@@ -259,7 +263,7 @@ class _Drawing:
         from matplotlib.patches import PathPatch, Polygon
         from matplotlib.path import Path
 
-        points = _points(route["pos"].removeprefix("e,"))
+        points = points_of(route["pos"].removeprefix("e,"))
         curve = points[1:] if edge.directed else points
         path = Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1))
         look = {"ec": edge.colour, "lw": edge.width * self.scale, "ls": edge.line_style}
@@ -269,7 +273,7 @@ class _Drawing:
             wing = 0.42 * (tip - base)[::-1] * (1, -1)
             self.axes.add_artist(Polygon([tip, base + wing, base - wing], fc=edge.colour, lw=0))
         if edge.label:
-            x, y = _points(route["lp"])[0]
+            x, y = points_of(route["lp"])[0]
             self.text(x, y, _shorten(edge.label), _SMALL)
 
 
