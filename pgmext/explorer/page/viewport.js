@@ -1,0 +1,79 @@
+// Pan and zoom, by mouse, touch and key.
+
+import { $ } from "./dom.js";
+
+const [SMALLEST, LARGEST, LARGEST_FIT, READABLE, MARGIN, SLIP] = [0.01, 2.5, 1.2, 0.3, 20, 5];
+const [viewport, canvas] = [$("viewport"), $("canvas")];
+const view = { x: 0, y: 0, scale: 1 };
+const pointers = new Map();
+let fitted = true; // until the user moves the view, it follows the window's size
+let dragged = false;
+
+function place(changes, isFit = false) {
+  Object.assign(view, changes);
+  fitted = isFit;
+  canvas.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
+  canvas.classList.toggle("distant", view.scale < READABLE);
+}
+
+export const pan = (dx, dy) => place({ x: view.x + dx, y: view.y + dy });
+
+export function zoom(factor, x = viewport.clientWidth / 2, y = viewport.clientHeight / 2) {
+  const scale = Math.min(Math.max(view.scale * factor, SMALLEST), LARGEST);
+  const ratio = scale / view.scale;
+  place({ scale, x: x - (x - view.x) * ratio, y: y - (y - view.y) * ratio });
+}
+
+export function fit() {
+  const [width, height] = [viewport.clientWidth, viewport.clientHeight];
+  const room = Math.min((width - 2 * MARGIN) / canvas.offsetWidth, (height - 2 * MARGIN) / canvas.offsetHeight);
+  const scale = Math.max(Math.min(room, LARGEST_FIT), SMALLEST);
+  place({ scale, x: (width - scale * canvas.offsetWidth) / 2, y: (height - scale * canvas.offsetHeight) / 2 }, true);
+}
+
+// Bring a card into view at a size that can be read, unless it is so already.
+export function reveal(card, leastScale = READABLE) {
+  const [box, frame] = [card.getBoundingClientRect(), viewport.getBoundingClientRect()];
+  const inside = box.left >= frame.left && box.right <= frame.right && box.top >= frame.top && box.bottom <= frame.bottom;
+  if (inside && view.scale >= leastScale) return;
+  const scale = view.scale < leastScale ? 1 : view.scale;
+  const x = frame.width / 2 - scale * (card.offsetLeft + card.offsetWidth / 2);
+  place({ scale, x, y: frame.height / 2 - scale * (card.offsetTop + card.offsetHeight / 2) });
+}
+
+function position(event) {
+  const frame = viewport.getBoundingClientRect();
+  return [event.clientX - frame.left, event.clientY - frame.top];
+}
+
+viewport.addEventListener("pointerdown", (event) => {
+  if (event.button) return;
+  pointers.set(event.pointerId, position(event));
+  dragged = false;
+});
+
+viewport.addEventListener("pointermove", (event) => {
+  if (!pointers.has(event.pointerId)) return;
+  const [[x0, y0], [x, y]] = [pointers.get(event.pointerId), position(event)];
+  if (!dragged && Math.hypot(x - x0, y - y0) < SLIP) return;
+  dragged = true;
+  viewport.setPointerCapture(event.pointerId); // so that a drag ends in no click on a state
+  pointers.set(event.pointerId, [x, y]);
+  const [, other] = [...pointers].find(([id]) => id !== event.pointerId) ?? [];
+  if (!other) return pan(x - x0, y - y0);
+  const [ox, oy] = other;
+  zoom(Math.hypot(x - ox, y - oy) / (Math.hypot(x0 - ox, y0 - oy) || 1), ox, oy);
+});
+
+for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pointers.delete(event.pointerId));
+
+viewport.addEventListener("wheel", (event) => {
+  if (event.target.closest(".long") && !event.ctrlKey) return; // a long list of states scrolls
+  event.preventDefault();
+  zoom(Math.exp(-Math.max(-40, Math.min(event.deltaY, 40)) / (event.ctrlKey ? 100 : 250)), ...position(event));
+});
+
+new ResizeObserver(() => fitted && fit()).observe(viewport);
+$("fit").onclick = fit;
+$("zoom-in").onclick = () => zoom(1.3);
+$("zoom-out").onclick = () => zoom(1 / 1.3);

@@ -1,0 +1,85 @@
+"""What the user has entered on the page. Variables and states go by the text of their names."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from pgmext.core import PgmextError
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The body of every question.
+
+    Attributes
+    ----------
+    evidence, do : dict
+        In the order entered. The page sends pairs, as JavaScript would sort keys like ``"7"``.
+    target, state : str, optional
+        The variable to explain, and the state of it to follow.
+    ends : list of str
+        The two variables of a d-separation trace, or none.
+    pinned : Scenario, optional
+    boxes : dict
+        For a layout: the width and height of each variable to be drawn.
+    """
+
+    evidence: dict[str, Any] = field(default_factory=dict)
+    do: dict[str, str] = field(default_factory=dict)
+    target: str | None = None
+    state: str | None = None
+    ends: list[str] = field(default_factory=list)
+    pinned: "Scenario | None" = None
+    boxes: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, body: bytes) -> "Scenario":
+        try:
+            return cls._of(**json.loads(body))
+        except (TypeError, ValueError, RecursionError, OverflowError) as error:
+            raise PgmextError("This is not a scenario that the page could have sent.") from error
+
+    @classmethod
+    def _of(
+        cls,
+        evidence: Any = (),
+        do: Any = (),
+        target: Any = None,
+        state: Any = None,
+        ends: Any = (),
+        pinned: Any = None,
+        boxes: Any = (),
+    ) -> "Scenario":
+        sizes = {name: (float(width), float(height)) for name, width, height in boxes}
+        if len(ends) not in (0, 2) or not all(0 < x < 10_000 for s in sizes.values() for x in s):
+            raise ValueError
+        target, state = (None if name is None else str(name) for name in (target, state))
+        pinned = None if pinned is None else cls._of(**pinned)
+        return cls(dict(evidence), dict(do), target, state, [*map(str, ends)], pinned, sizes)
+
+    @property
+    def followed(self) -> Any:
+        """The target as `explain` takes it."""
+        return self.target if self.state is None else {self.target: self.state}
+
+    def as_python(self, loading: str, *, directed: bool) -> str:
+        """The lines that reproduce what the page shows. Names enter only through `repr`."""
+        given = "evidence, do=do" if self.do else "evidence"
+        lines = ["import pgmext as px", "", loading, f"evidence = {self.evidence!r}"]
+        lines += [f"do = {self.do!r}"] if self.do else []
+        lines.append(f"marginals = px.ExactInference(model).marginals({given})")
+        if pinned := self.pinned:
+            pinned_given = f"{pinned.evidence!r}" + f", do={pinned.do!r}" * bool(pinned.do)
+            lines.append(f"pinned = px.ExactInference(model).marginals({pinned_given})")
+        if self.target is None:
+            lines.append("print(marginals)")
+        else:
+            lines.append(f"print(px.explain(model, {self.followed!r}, {given}))")
+            if directed:
+                lines.append(
+                    f"print(px.next_measurement(model, {self.target!r}, evidence={given}))"
+                )
+        if self.ends:
+            x, y = self.ends
+            lines.append(f"print(px.trace_dseparation(model, {x!r}, {y!r}, {given}))")
+        return "\n".join(lines) + "\n"
