@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache, wraps
-from inspect import Parameter, isclass, signature
+from inspect import Parameter, isclass, isfunction, signature
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -101,6 +101,8 @@ def recording(log: Log, max_memory: float | None = None, alone: bool = False) ->
 def _watch_pgmpy() -> None:
     for owner, method in answering_calls():
         original = vars(owner)[method]
+        if not isfunction(getattr(original, "__func__", original)):  # a test has mocked it
+            continue
         if not isclass(owner):
             body = FunctionType(
                 original.__code__, original.__globals__, None, original.__defaults__

@@ -47,6 +47,8 @@ class Call:
     judge: Judge
     max_memory: float = MAX_MEMORY
 
+    __iter__ = None  # `call[name]` never raises, so Python's fallback would never end
+
     @classmethod
     def of(cls, receiver: Any, method: str, /, **arguments: Any) -> Self:
         judge = judge_of(getattr(receiver, "kind", receiver), method)

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from math import isnan, lgamma, log
-from typing import Any, NamedTuple
+from math import lgamma, log
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.catalogue import faults
 from pgmext.crosscheck.comparisons import Comparison, NotCovered
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
-from pgmext.crosscheck.copies import FactorCopy
+from pgmext.crosscheck.copies import FactorCopy, States
 from pgmext.crosscheck.judges.causal import effect_of
 from pgmext.crosscheck.judges.graphs import UNKNOWN
 from pgmext.crosscheck.judges.independence_tests import readings
@@ -40,6 +40,14 @@ class WrongAnswer(NamedTuple):
         again = other.retry()
         return again is not None and again[1].agrees
 
+    def mended_with(self, **values: Any) -> bool:
+        """Whether pgmpy gets this call wrong again, and right with other values for arguments."""
+        return not self.mended_by(self.call) and self.mended_by(self.call.changed(**values))
+
+    def ignores(self, name: str) -> bool:
+        """Whether the answer is right without an argument that was given."""
+        return self.call[name] is not None and self.answers(self.call.changed(**{name: None}))
+
     def with_factors(self, change: Callable[[FactorCopy], Floats]) -> Call:
         """The call with other values in its model's factors."""
         model = self.call.model
@@ -48,7 +56,8 @@ class WrongAnswer(NamedTuple):
 
     @property
     def is_nan(self) -> bool:
-        return isinstance(self.wrong.found, float) and isnan(self.wrong.found)
+        """Or False, which is what a test makes of a p-value that is NaN."""
+        return self.wrong.found is False or self.wrong.found != self.wrong.found
 
 
 def known_fault(call: Call, answer: Any, wrong: Comparison) -> str | None:
@@ -70,17 +79,9 @@ def known_fault(call: Call, answer: Any, wrong: Comparison) -> str | None:
 def _leak(case: WrongAnswer) -> bool:
     call, nodes = case.call, case.call.model.nodes
     if call.method == "max_marginal":
-        return bool(call.receiver.steps) and case.mended_by(
-            replace(call, receiver=replace(call.receiver, steps=()))
-        )
+        fresh = replace(call, receiver=replace(call.receiver, steps=()))
+        return bool(call.receiver.steps) and case.mended_by(fresh)
     return any(f"__{name}" in case.answer and f"__{name}" not in nodes for name in nodes)
-
-
-def _ignored(name: str) -> Callable[[WrongAnswer], bool]:
-    """Whether the answer is right without an argument that was given."""
-    return lambda case: (
-        case.call[name] is not None and case.answers(case.call.changed(**{name: None}))
-    )
 
 
 def _underflow(case: WrongAnswer) -> bool:
@@ -111,41 +112,34 @@ def _causal_zero(case: WrongAnswer) -> bool:
     return bool(case.call["do"]) and case.is_nan and case.mended_by(positive)
 
 
-def _update_parent_order(case: WrongAnswer) -> bool:
-    """Whether the answer is right for the old numbers, laid out again under sorted parents."""
-
-    def misread(cpd: FactorCopy) -> Floats:
-        states = {x: cpd.states[x] for x in [cpd.variables[0], *sorted(cpd.variables[1:])]}  # type: ignore[type-var]
-        return FactorCopy(cpd.kind, states, cpd.values.reshape([*map(len, states.values())])).over(
-            cpd.states
-        )
-
-    return case.answers(case.with_factors(misread))
+def _under_sorted_parents(cpd: FactorCopy) -> Floats:
+    """The CPD's numbers, misread as if its parents were listed in sorted order."""
+    child, *parents = cast(list[str], cpd.variables)
+    states: States = {name: cpd.states[name] for name in (child, *sorted(parents))}
+    values = cpd.values.reshape([*map(len, states.values())])
+    return FactorCopy(cpd.kind, dict(states), values).over(cpd.states)
 
 
 def _em_drops_rows(case: WrongAnswer) -> bool:
     data = case.call.data.dropna(axis=1, how="all")
+    complete = case.call.swapped(case.call.data, data.dropna())
     try:
-        return data.isna().any(axis=None) and case.answers(
-            case.call.swapped(case.call.data, data.dropna())
-        )
+        return len(data.dropna()) < len(data) and case.answers(complete)
     except NotCovered:  # it is on its way to a fixed point of the rows that are left
         return True
 
 
 def _counts(case: WrongAnswer) -> Floats:
     """The scored family's counts, with a row for each configuration of the parents."""
-    counts = ScoreFormula(case.call.receiver, case.call).counts(
-        case.call["variable"], case.call["parents"]
-    )
+    call = case.call
+    counts = ScoreFormula(call.receiver, call).counts(call["variable"], call["parents"])
     return counts.reshape(-1, counts.shape[-1])
 
 
 def _k2_bonus(case: WrongAnswer) -> bool:
     counts = _counts(case)
-    return case.call.verdict(
-        case.answer - (~counts.any(axis=1)).sum() * lgamma(counts.shape[1])
-    ).agrees
+    bonus = (~counts.any(axis=1)).sum() * lgamma(counts.shape[1])
+    return case.call.verdict(case.answer - bonus).agrees
 
 
 def _bdeu_lost_terms(case: WrongAnswer) -> bool:
@@ -158,21 +152,16 @@ def _missing_counted(case: WrongAnswer) -> bool:
     call = case.call
     data = call.data[[call["X"], call["Y"], *call["Z"]]]
     complete = call.swapped(call.data, data.dropna())
-    return data.isna().any(axis=None) and (
-        case.mended_by(complete) or not next(readings(complete)).freedom
-    )
+    return data.isna().any(axis=None) and (case.mended_by(complete) or _no_freedom(complete))
 
 
-def _is_nan_or_dependent(case: WrongAnswer) -> bool:
-    return case.is_nan or case.wrong.found is False
+def _no_freedom(call: Call) -> bool:
+    return not next(readings(call)).freedom
 
 
 def _empty_stratum(case: WrongAnswer) -> bool:
     given = case.call.data[list(case.call["Z"])]
-    return (
-        _is_nan_or_dependent(case)
-        and len(given.dropna().drop_duplicates()) < given.nunique().prod()
-    )
+    return case.is_nan and len(given.dropna().drop_duplicates()) < given.nunique().prod()
 
 
 def _adjusts_for_descendant(case: WrongAnswer) -> bool:
@@ -181,103 +170,100 @@ def _adjusts_for_descendant(case: WrongAnswer) -> bool:
     return not dag.descendants(exposures).isdisjoint(dag.select(chosen))
 
 
-def _in_order_of(answer: FactorCopy) -> Callable[[str, Any], Any]:
-    """Give each factor the answer's order of states, and leave its numbers where they are."""
-    return lambda _, x: (
-        replace(x, states={name: answer.states[name] for name in x.states})
-        if isinstance(x, FactorCopy)
-        else x
+def _state_order(case: WrongAnswer) -> bool:
+    """Whether the answer is right if each factor had its order of states, numbers unmoved."""
+
+    def relabelled(_: str, value: Any) -> Any:
+        if not isinstance(value, FactorCopy):
+            return value
+        return replace(value, states={name: case.answer.states[name] for name in value.states})
+
+    return case.answers(case.call.mapped(relabelled))
+
+
+def _interface_evidence(case: WrongAnswer) -> bool:
+    interface = {parent[0] for parent, child in case.call.model.edges if parent[1] < child[1]}
+    return any(name in interface for name, _ in case.call["evidence"])
+
+
+def _misnumbered_states(case: WrongAnswer) -> bool:
+    """Whether a state's name is the position of another."""
+    lists = case.call.model.states.values()
+    return any(
+        states.codes.get(code, code) != code for states in lists for code in range(len(states))
     )
 
 
-def _slices(variables: Any) -> set[int]:
-    return {time for _, time in variables}
+def _slices(variables: Any) -> int:
+    return len({time for _, time in variables})
 
 
 def _is_uai(case: WrongAnswer) -> bool:
+    call = case.call
     return (
-        "uai"
-        in f"{case.call.name} {str(case.call['filename'])[-4:]} {case.call['filetype']}".lower()
+        call.name.startswith("UAI")
+        or call["filetype"] == "uai"
+        or call["filename"].endswith(".uai")
     )
 
 
 # By fault, its test. The catalogue says which calls can have it, and the first match wins.
 CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "virtual-evidence-leak": _leak,
-    "map-ignores-evidence": lambda case: not case.call["variables"] and _ignored("evidence")(case),
+    "map-ignores-evidence": lambda case: not case.call["variables"] and case.ignores("evidence"),
     "impossible-evidence": lambda case: case.wrong.right is IMPOSSIBLE,
     "underflow": _underflow,
-    "causal-virtual-evidence": _ignored("virtual_evidence"),
-    "causal-evidence": lambda case: (
-        case.call["do"]
-        and case.call["evidence"]
-        and case.mended_by(case.call.changed(evidence=None))
-    ),
+    "causal-virtual-evidence": lambda case: case.ignores("virtual_evidence"),
+    "causal-evidence": lambda case: case.call["do"] and case.mended_with(evidence=None),
     "causal-interventions": _causal_interventions,
     "causal-zero": _causal_zero,
     "equal-factors": _equal_factors,
-    "update-parent-order": _update_parent_order,
-    "em-drops-rows": _em_drops_rows,
-    "pseudo-counts-ignored": _ignored("pseudo_counts"),
-    "k2-unseen-parents": _k2_bonus,
-    "bdeu-unseen-state": _bdeu_lost_terms,
-    "bds-unseen": lambda case: not all(_counts(case).any(axis).all() for axis in (0, 1)),
-    "test-counts-gaps": _missing_counted,
-    "test-no-freedom": lambda case: (
-        _is_nan_or_dependent(case) and not next(readings(case.call)).freedom
-    ),
-    "g-test-empty-stratum": _empty_stratum,
-    "dconnected-unknown-node": lambda case: case.wrong.right is UNKNOWN,
-    "dconnected-latent": lambda case: (
-        case.call["end"] in case.call.model.latents and not case.answer
-    ),
-    "dconnected-zero": lambda case: not case.call["observed"] and _ignored("observed")(case),
-    "iequivalent-edge-order": lambda case: not case.answer,
     "markov-virtual-evidence": lambda case: (
-        not case.call.model.is_directed and _ignored("virtual_evidence")(case)
+        not case.call.model.is_directed and case.ignores("virtual_evidence")
     ),
-    "dbn-several-slices": lambda case: len(_slices(case.call["variables"])) > 1,
-    "dbn-interface-evidence": lambda case: any(
-        (name, 0) == a and b[1]
-        for name, _ in case.call["evidence"]
-        for a, b in case.call.model.edges
-    ),
-    "dbn-fit": lambda case: len(_slices(case.call.data.columns)) > 2,
-    "dbn-sample": lambda case: case.call["n_time_slices"] > 2,
+    "dbn-several-slices": lambda case: _slices(case.call["variables"]) > 1,
+    "dbn-interface-evidence": _interface_evidence,
+    "dbn-fit": lambda case: _slices(case.call.data.columns) > 2,
     "dbn-copied-cpd": lambda case: any(len(cpd.states) > 2 for cpd in case.call.model.factors),
+    "dbn-sample": lambda case: (
+        case.call.model.is_dynamic and _slices(Conditions.of(case.call).network.variables) > 2
+    ),
     "virtual-intervention": lambda case: case.call["virtual_intervention"],
     "approximate-weights": lambda case: case.answers(
         case.call.changed(samples=case.call["samples"].drop(columns="_weight"))
     ),
-    "gibbs-numbered-states": lambda case: any(
-        state in range(len(states)) and state != code
-        for states in case.call.model.states.values()
-        for code, state in enumerate(states)
-    ),
-    "gaussian-rounding": lambda case: (
-        min(cpd.settings["std"] for cpd in case.call.model.factors) < 0.1
-    ),
-    "em-smoothing": lambda case: (
-        case.call["apply_smoothing"] and "one more step" not in case.wrong.subject
-    ),
+    "gibbs-numbered-states": _misnumbered_states,
+    "gaussian-rounding": lambda case: any(x.settings["std"] < 0.1 for x in case.call.model.factors),
+    "update-parent-order": lambda case: case.answers(case.with_factors(_under_sorted_parents)),
+    "em-drops-rows": _em_drops_rows,
+    "em-smoothing": lambda case: case.call["apply_smoothing"] and "of EM" not in case.wrong.subject,
+    "pseudo-counts-ignored": lambda case: case.ignores("pseudo_counts"),
+    "k2-unseen-parents": _k2_bonus,
+    "bdeu-unseen-state": _bdeu_lost_terms,
+    "bds-unseen": lambda case: not all(_counts(case).any(axis).all() for axis in (0, 1)),
+    "test-counts-gaps": _missing_counted,
+    "test-no-freedom": lambda case: case.is_nan and _no_freedom(case.call),
+    "g-test-empty-stratum": _empty_stratum,
+    "power-empty-cell": lambda case: case.is_nan,
     "pearson-no-intercept": lambda case: len(case.call["Z"]),
-    "power-empty-cell": _is_nan_or_dependent,
+    "dconnected-unknown-node": lambda case: case.wrong.right is UNKNOWN,
+    "dconnected-latent": lambda case: (
+        case.call["end"] in case.call.model.latents and not case.answer
+    ),
+    "dconnected-zero": lambda case: not case.call["observed"] and case.ignores("observed"),
+    "iequivalent-edge-order": lambda case: not case.answer,
+    "meek-rule-3": lambda case: case.wrong.found < case.wrong.right,
+    "naive-bayes-letters": lambda case: max(map(len, case.call.model.nodes)) > 1,
     "adjustment-descendant": _adjusts_for_descendant,
     "adjustment-pairs": lambda case: case.answer and sum(map(len, effect_of(case.call)[1:])) > 2,
-    "naive-bayes-letters": lambda case: max(map(len, case.call.model.nodes)) > 1,
-    "factor-state-order": lambda case: case.answers(case.call.mapped(_in_order_of(case.answer))),
-    "reorder-loses-states": lambda case: (
-        case.call["inplace"] and case.wrong.subject == "the states"
-    ),
+    "factor-state-order": _state_order,
+    "reorder-loses-states": lambda case: case.wrong.subject == "the states",
     "independence-pairwise": lambda case: (
-        case.answer and len(case.call["event1"]) + len(case.call["event2"]) > 2
+        case.answer and len([*case.call["event1"], *case.call["event2"]]) > 2
     ),
-    "tree-drops-variables": lambda case: (
-        case.wrong.found < case.wrong.right and case.wrong.subject == "the nodes"
-    ),
-    "meek-rule-3": lambda case: case.wrong.found < case.wrong.right,
-    "pc-drops-edges": lambda case: case.mended_by(case.call.changed(return_type="skeleton")),
-    "hill-climb-tabu": lambda case: case.mended_by(case.call.changed(tabu_length=0)),
-    "uai-layout": _is_uai,
+    "tree-drops-variables": lambda case: case.wrong.subject == "the nodes",
+    "pc-drops-edges": lambda case: case.mended_with(return_type="skeleton"),
+    "hill-climb-tabu": lambda case: case.mended_with(tabu_length=0),
     "net-small-probability": lambda case: case.wrong.found == 0 and case.wrong.right < 1e-8,
+    "uai-layout": _is_uai,
 }

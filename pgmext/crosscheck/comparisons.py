@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pgmext.core import Network, PgmextError
+from pgmext.core import Network, PgmextError, conditional, listing
 
 TOLERANCE = 1e-9
 
@@ -53,6 +53,11 @@ def tolerance_of(network: Network) -> float:
             sums = given.sum(axis=-1)
             spread += log(max(sums.max(), 1) / min(sums.min(), 1))
     return TOLERANCE + expm1(spread)
+
+
+def phrase(what: str, names: Iterable[Any], given: Iterable[Any] = ()) -> str:
+    """A subject such as ``independent (X, Y | Z)``."""
+    return f"{what} {conditional(listing(names, 6) or 'all', listing(given, 6)).removeprefix('P')}"
 
 
 def holds(subject: str, found: Any, right: Any, is_right: Any, **hints: Any) -> Comparison:

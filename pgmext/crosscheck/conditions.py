@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from math import expm1
 from numbers import Integral
 from typing import Any, Self
@@ -21,7 +20,7 @@ from pgmext.core import (
     listing,
 )
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, tolerance_of, worst_entry
+from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, phrase, tolerance_of, worst_entry
 from pgmext.reference.dynamic import unroll
 
 IMPOSSIBLE = "an error, as the evidence is impossible"
@@ -55,45 +54,19 @@ class Conditions:
         }
         evidence = {v: findings[v] for v in findings if v not in likelihoods} | dict(do)
         certain = {v: np.eye(network.cards[v])[state] for v, state in do.items()}
-        cut, limit = (
-            network.intervene(certain) if do else network,
-            MAX_MEMORY if max_memory is None else max_memory,
-        )
+        cut = network.intervene(certain) if do else network
+        limit = MAX_MEMORY if max_memory is None else max_memory
         return cls(cut, evidence, likelihoods, frozenset(do), tolerance_of(network), limit)
 
     @classmethod
     def of(cls, call: Call) -> Self:
-        network, soft = (
-            call.model.network,
-            [call[f"virtual_{x}"] or [] for x in ("evidence", "intervention")],
-        )
-        hard = [dict(call[name] or {}) for name in ("evidence", "do")]
-        if call.model.is_a("models.DynamicBayesianNetwork"):
-            named = [
-                *(call["variables"] or ()),
-                *chain(*hard),
-                *(x.variables[0] for x in chain(*soft)),
-            ]
-            network = unroll(network, max([call["n_time_slices"] or 1, *(t + 1 for _, t in named)]))
-        states, code = network.states_by_label, network.variable
-        evidence, do = (
-            {code(x): state_code(network.states[code(x)], s) for x, s in findings.items()}
-            for findings in hard
-        )
-        likelihoods: dict[int, Floats] = {}
-        interventions: dict[int, Floats] = {}
-        for weights, factors in zip((likelihoods, interventions), soft, strict=True):
-            for factor in factors:
-                v = code(factor.variables[0])
-                values = factor.labelled(states).over({x: states[x] for x in factor.states})
-                weights[v] = weights.get(v, 1) * values
+        network = _unrolled(call) if call.model.is_dynamic else call.model.network
+        evidence, do = (_findings(network, call[name]) for name in ("evidence", "do"))
         conditions = cls.coded(network, evidence, do, call.max_memory)
-        if interventions:
-            network = conditions.network.intervene(
-                {v: p / p.sum() for v, p in interventions.items()}
-            )
+        if soft := _weights(network, call["virtual_intervention"]):
+            network = conditions.network.intervene({v: p / p.sum() for v, p in soft.items()})
             conditions = replace(conditions, network=network)
-        return replace(conditions, likelihoods=likelihoods)
+        return replace(conditions, likelihoods=_weights(network, call["virtual_evidence"]))
 
     @property
     def given(self) -> str:
@@ -105,8 +78,7 @@ class Conditions:
         return listing(findings, 6)
 
     def subject(self, what: str, variables: Sequence[int]) -> str:
-        names = listing((self.network.variables[v] for v in variables), 6) or "all"
-        return what + conditional(names, self.given).removeprefix("P")
+        return phrase(what, [self.network.variables[v] for v in variables], [self.given])
 
     def entry(self, variables: Sequence[int], states: Sequence[int]) -> str:
         return conditional(
@@ -144,7 +116,7 @@ class Conditions:
 
     def compare_best(self, variables: Sequence[int], answer: Mapping[Any, Any]) -> Comparison:
         """Hold labelled states against the best ones for `variables`. Any of a tie will do."""
-        network, subject = self.network, self.subject("most probable ", variables)
+        network, subject = self.network, self.subject("most probable", variables)
         answer = {name: answer[name] for name in network.variables if name in answer} | dict(answer)
         try:
             best = self.most_probable(variables)
@@ -159,3 +131,26 @@ class Conditions:
             return wrong
         shortfall = 0 if states == best else self.log_weight(states) - self.log_weight(best)
         return wrong._replace(error=abs(expm1(shortfall)))
+
+
+def _unrolled(call: Call) -> Network:
+    """A dynamic network, as far as the last slice that the call names."""
+    soft = [*(call["virtual_evidence"] or ()), *(call["virtual_intervention"] or ())]
+    named = [factor.variables[0] for factor in soft]
+    named += [name for key in ("variables", "evidence", "do") for name in call[key] or ()]
+    return unroll(call.model.network, max([call["n_time_slices"] or 1, *(t + 1 for _, t in named)]))
+
+
+def _findings(network: Network, findings: Any) -> dict[int, int]:
+    by_code = {network.variable(name): state for name, state in dict(findings or {}).items()}
+    return {v: state_code(network.states[v], state) for v, state in by_code.items()}
+
+
+def _weights(network: Network, factors: Any) -> dict[int, Floats]:
+    """From factors over one variable each. Those on the same one multiply."""
+    weights: dict[int, Floats] = {}
+    for factor in factors or ():
+        v = network.variable(factor.variables[0])
+        states = {factor.variables[0]: network.states[v]}
+        weights[v] = weights.get(v, 1) * factor.labelled(states).over(states)
+    return weights

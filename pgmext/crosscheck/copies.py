@@ -19,6 +19,7 @@ from pgmext.core import Dag, Floats, Labels, Network, PgmextError, conditional, 
 from pgmext.core.undirected import UndirectedNetwork, are_weights
 from pgmext.crosscheck.comparisons import NotCovered
 from pgmext.crosscheck.patching import load
+from pgmext.reference.equivalence import skeleton
 
 States = Mapping[Hashable, Labels]
 
@@ -54,6 +55,10 @@ class FactorCopy:
         return list(self.states)
 
     @property
+    def state_sets(self) -> dict[Hashable, set[Hashable]]:
+        return {name: set(labels) for name, labels in self.states.items()}
+
+    @property
     def is_cpd(self) -> bool:
         return issubclass(self.kind, load("factors.discrete.TabularCPD"))
 
@@ -78,14 +83,11 @@ class FactorCopy:
 
     def labelled(self, states: States) -> "FactorCopy":
         """With the names in `states` for its states that are only numbered."""
-        named = {
-            x: states[x]
-            for x, labels in self.states.items()
-            if _is_numbered(labels)
-            and set(labels) != set(states[x])
-            and len(labels) == len(states[x])
-        }
-        return replace(self, states=self.states | named)
+        named = dict(self.states)
+        for name, labels in self.states.items():
+            if labels == tuple(range(len(states[name]))) and set(labels) != set(states[name]):
+                named[name] = states[name]
+        return replace(self, states=named)
 
     @property
     def recipe(self) -> Recipe:
@@ -117,18 +119,27 @@ class ModelCopy:
         return issubclass(self.kind, nx.DiGraph)
 
     @property
+    def is_dynamic(self) -> bool:
+        return self.is_a("models.DynamicBayesianNetwork")
+
+    @property
     def latents(self) -> set[Hashable]:
         return set(self.roles.get("latents", ()))
+
+    @cached_property
+    def parents(self) -> dict[Hashable, list[Hashable]]:
+        """By variable. In an undirected graph they are its neighbours."""
+        parents: dict[Hashable, list[Hashable]] = {name: [] for name in self.nodes}
+        for a, b in self.edges if self.is_directed else skeleton(set(self.edges)):
+            parents[b].append(a)
+        return parents
 
     @cached_property
     def dag(self) -> Dag:
         if not (self.is_a("base.DAG") or self.kind is nx.DiGraph):
             raise NotCovered(f"A {self.kind.__name__} is not covered.")
         codes = Labels(self.nodes).codes
-        parents: list[list[int]] = [[] for _ in self.nodes]
-        for parent, child in self.edges:
-            parents[codes[child]].append(codes[parent])
-        return Dag(self.nodes, parents)
+        return Dag(self.nodes, [map(codes.__getitem__, self.parents[name]) for name in self.nodes])
 
     @cached_property
     def states(self) -> States:
@@ -136,7 +147,7 @@ class ModelCopy:
         if not all(isinstance(factor, FactorCopy) for factor in self.factors):
             raise NotCovered(f"A {self.kind.__name__} is not covered.")
         if self.is_directed:
-            cpds = {cpd.variables[0]: cpd for cpd in self.factors[::-1]}
+            cpds = by_variable(self.factors)
             return {name: cpds[name].states[name] for name in self.nodes if name in cpds}
         return states_of(self.factors)
 
@@ -148,7 +159,7 @@ class ModelCopy:
             return markov_network(self.factors, states)
         if absent := [name for name in self.nodes if name not in states]:
             raise PgmextError(f"The model has no CPD for {listing(absent)}.")
-        cpds, codes = {cpd.variables[0]: cpd for cpd in self.factors[::-1]}, Labels(states).codes
+        cpds, codes = by_variable(self.factors), Labels(states).codes
         parents = {name: cpds[name].variables[1:] for name in states}
         values = [
             cpds[x].labelled(states).over({u: states[u] for u in (*parents[x], x)}) for x in states
@@ -160,7 +171,7 @@ class ModelCopy:
     @property
     def recipe(self) -> Recipe:
         nodes, edges, args = self.nodes, self.edges, []
-        if self.is_a("models.DynamicBayesianNetwork"):
+        if self.is_dynamic:
             nodes = list(dict.fromkeys(name for name, _ in nodes))
         if self.is_a("base.PDAG"):
             both_ways = [edge for i, edge in enumerate(edges) if edge[::-1] in edges[i:]]
@@ -219,6 +230,11 @@ def leading(args: Sequence[Any], settings: Mapping[str, Any]) -> tuple[list[Any]
     """Pass a model that comes first by position, since another's engine may name it otherwise."""
     rest = dict(settings)
     return [*args, *([rest.pop("model")] if list(rest)[:1] == ["model"] else [])], rest
+
+
+def by_variable(cpds: Sequence[FactorCopy]) -> dict[Any, FactorCopy]:
+    """Each variable's CPD. Of several, pgmpy uses the first."""
+    return {cpd.variables[0]: cpd for cpd in cpds[::-1]}
 
 
 def markov_network(factors: Sequence[FactorCopy], states: States) -> UndirectedNetwork:

@@ -113,7 +113,7 @@ def check_marginals(
     >>> check_marginals(find_network("gene"), {}, {0: [0.3, 0.7], 1: [0.5, 0.5]}).ok
     False
     """
-    by_scope: Any = {(v,): posterior for v, posterior in posteriors.items()}
+    by_scope = {(v,): posterior for v, posterior in posteriors.items()}
     return _check_posteriors(network, evidence, by_scope, max_memory, do)
 
 
@@ -152,7 +152,7 @@ def check_most_probable(
 def _check_posteriors(
     network: Network,
     evidence: Findings,
-    posteriors: Mapping[tuple[int, ...], ArrayLike],
+    posteriors: Mapping[Any, Any],
     max_memory: float | None,
     do: Mapping[int, int] | None,
 ) -> SecondOpinions:

@@ -94,15 +94,12 @@ def restricted(call: Call, kept: Collection[Hashable]) -> Call:
                 roles = {role: without("", names) for role, names in roles.items()}
                 nodes, edges, factors = (without("", x) for x in (nodes, edges, factors))
                 return ModelCopy(kind, nodes, edges, factors, roles)
-            case FactorCopy(_, states, values):
+            case FactorCopy(states=states):
+                values: Any = value.values
                 for axis, name in reversed(list(enumerate(states))):
                     if name in lost:
                         state = states[name].find(evidence.get(name))
-                        values = (
-                            values.mean(axis)
-                            if state is None
-                            else values.take([state], axis).sum(axis)
-                        )
+                        values = values.mean(axis) if state is None else values.take(state, axis)
                 return replace(value, states=without("", states), values=values)
             case pd.DataFrame():
                 return value.loc[:, [name not in lost for name in value.columns]]

@@ -129,12 +129,8 @@ def _files(model: ModelCopy) -> Iterator[Call | Outcome]:
     entries = sum(cpd.size for cpd in network.cpds)
     limits = MOST_ENTRIES | {name: most // len(network) for name, most in MOST_REREAD.items()}
     for filetype, most in limits.items():
-        call = RoundTrip(
-            model,
-            "save",
-            {"filename": f"reproduction.{filetype}", "filetype": filetype},
-            Judge(round_trip),
-        )
+        arguments = {"filename": f"reproduction.{filetype}", "filetype": filetype}
+        call = RoundTrip(model, "save", arguments, Judge(round_trip))
         if entries > most:
             yield Outcome(call.name, "unchecked", "It would take too long.")
         elif filetype == "uai" and max(map(len, network.parents)) > 1 and _shuffles_parents():

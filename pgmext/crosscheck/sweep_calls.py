@@ -1,7 +1,7 @@
 """The calls that a sweep makes up for a network: seeded, and leaning towards what trips engines."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import signature
@@ -165,7 +165,7 @@ class CallGenerator:
         anywhere = [v for v in self._shuffled() if v not in near[: count - 1]][:1]
         return self._shuffled(near[: count - 1] + anywhere)
 
-    def _shuffled(self, variables: list[int] | None = None) -> list[int]:
+    def _shuffled(self, variables: Sequence[int] | None = None) -> list[int]:
         pool = range(len(self.network)) if variables is None else variables
         return self.rng.permutation(np.array(pool, int)).tolist()
 

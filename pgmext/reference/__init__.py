@@ -22,7 +22,7 @@ from pgmext.reference.counting import (
     log_likelihood,
 )
 from pgmext.reference.elimination import eliminate, elimination_order
-from pgmext.reference.factors import Factor, MarkovNetwork, fraction, product, table_factor
+from pgmext.reference.factors import Factor, fraction, product, table_factor
 from pgmext.reference.inference import (
     joint_table,
     log_partition,
@@ -36,7 +36,6 @@ from pgmext.reference.separation import d_separated
 
 __all__ = [
     "Factor",
-    "MarkovNetwork",
     "aic",
     "bdeu",
     "bic",

@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterable, Sequence
 from math import inf, prod
 
 from pgmext.core import MAX_MEMORY, Network, check_memory
-from pgmext.reference.factors import Factor, MarkovNetwork, product
+from pgmext.reference.factors import Factor, product
 
 
 def eliminate(
-    network: Network | MarkovNetwork,
+    network: Network,
     factors: Sequence[Factor],
     summed: Collection[int],
     maximised: Collection[int] = (),
@@ -55,7 +55,7 @@ def eliminate(
 
 
 def elimination_order(
-    network: Network | MarkovNetwork, scopes: Iterable[Sequence[int]], *stages: Collection[int]
+    network: Network, scopes: Iterable[Sequence[int]], *stages: Collection[int]
 ) -> tuple[list[int], list[int]]:
     """An elimination order for each stage in turn. It affects the cost, never the answer.
 

@@ -7,29 +7,12 @@ multiplied, or exact fractions.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pgmext.core import Network
-
-
-class MarkovNetwork(NamedTuple):
-    """A distribution in proportion to a product of any non-negative factors.
-
-    `cards` has each variable's number of states. Each of `factors` is a scope, and an array with an
-    axis for each variable in it.
-
-    Examples
-    --------
-    >>> from pgmext.reference import posterior
-    >>> posterior(MarkovNetwork([2, 2], [([0, 1], [[1, 2], [3, 4]])]), [0], {})
-    array([0.3, 0.7])
-    """
-
-    cards: Sequence[int]
-    factors: Sequence[tuple[Sequence[int], ArrayLike]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pgmext.core import MAX_MEMORY, ImpossibleEvidenceError, Network, PgmextError
+from pgmext.core import MAX_MEMORY, ImpossibleEvidenceError, Network, PgmextError, UndirectedNetwork
 from pgmext.reference.elimination import eliminate
-from pgmext.reference.factors import Factor, MarkovNetwork, table_factor
+from pgmext.reference.factors import Factor, table_factor
 
 Findings: TypeAlias = Mapping[int, ArrayLike]
 
@@ -38,7 +38,7 @@ def joint_table(
 
 
 def posterior(
-    network: Network | MarkovNetwork,
+    network: Network,
     variables: Sequence[int],
     evidence: Findings,
     likelihoods: Findings | None = None,
@@ -65,7 +65,7 @@ def posterior(
 
 
 def log_partition(
-    network: Network | MarkovNetwork,
+    network: Network,
     evidence: Findings,
     likelihoods: Findings | None = None,
     max_memory: float = MAX_MEMORY,
@@ -74,7 +74,7 @@ def log_partition(
 
     Examples
     --------
-    >>> pair = MarkovNetwork([2, 2], [([0, 1], [[1, 2], [3, 4]])])
+    >>> pair = UndirectedNetwork("AB", ["xy"] * 2, [([0, 1], [[1, 2], [3, 4]])])
     >>> print(np.exp([log_partition(pair, {}), log_partition(pair, {0: 1})]))
     [10.  7.]
     """
@@ -83,7 +83,7 @@ def log_partition(
 
 
 def log_probability(
-    network: Network | MarkovNetwork,
+    network: Network,
     evidence: Findings,
     likelihoods: Findings | None = None,
     max_memory: float = MAX_MEMORY,
@@ -102,7 +102,7 @@ def log_probability(
 
 
 def most_probable(
-    network: Network | MarkovNetwork,
+    network: Network,
     evidence: Findings,
     likelihoods: Findings | None = None,
     variables: Sequence[int] | None = None,
@@ -120,7 +120,7 @@ def most_probable(
     """
     observed = _observed(evidence)
     if variables is None:
-        variables = [v for v in range(len(network.cards)) if v not in observed]
+        variables = [v for v in range(len(network)) if v not in observed]
     free = set(variables) - set(observed)
     factors = _factors(network, variables, evidence, likelihoods or {}, exact)
     peak, best = eliminate(network, factors, _others(factors, variables), free, max_memory)
@@ -129,7 +129,7 @@ def most_probable(
 
 
 def max_marginal(
-    network: Network | MarkovNetwork,
+    network: Network,
     variables: Sequence[int],
     evidence: Findings,
     others: Sequence[int],
@@ -184,20 +184,19 @@ def _observed(evidence: Findings) -> dict[int, Any]:
 
 
 def _factors(
-    network: Network | MarkovNetwork,
+    network: Network,
     variables: Sequence[int],
     evidence: Findings,
     likelihoods: Findings,
     exact: bool,
 ) -> list[Factor]:
     """The factors that matter, with the evidence entered."""
-    if isinstance(network, Network) and network.directed:
-        # A variable that is no ancestor of those named sums out to one.
+    if isinstance(network, UndirectedNetwork):
+        factors = [Factor.of([v], np.ones(card), exact) for v, card in enumerate(network.cards)]
+        factors += [Factor.of(scope, values, exact) for scope, values in network.factors]
+    else:  # a variable that is no ancestor of those named sums out to one
         needed = sorted(network.ancestors([*variables, *evidence, *likelihoods]))
         factors = [table_factor(network, v, exact) for v in needed]
-    else:
-        factors = [Factor.of([v], np.ones(card), exact) for v, card in enumerate(network.cards)]
-        factors += [Factor.of(scope, values, exact) for scope, values in network.factors]  # type: ignore[union-attr]
     observed = _observed(evidence)
     weights = [*likelihoods.items(), *(item for item in evidence.items() if np.ndim(item[1]))]
     factors += [Factor.of([v], likelihood, exact) for v, likelihood in weights]

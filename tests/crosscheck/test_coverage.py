@@ -5,6 +5,7 @@ import pkgutil
 from fnmatch import fnmatchcase
 from importlib import import_module
 from importlib.metadata import version
+from unittest.mock import Mock
 
 import numpy as np
 import pgmpy
@@ -87,6 +88,13 @@ def test_a_function_that_was_imported_before_the_audit_is_seen():
     with px.audit() as log:
         chi_square("A", "C", ["B"], rows(), significance_level=0.05)
     assert outcomes(log) == [("CITests.chi_square", "agreed")]
+
+
+def test_an_audit_opens_though_a_test_has_mocked_a_function(monkeypatch):
+    monkeypatch.setattr("pgmpy.estimators.CITests.g_sq", Mock())
+    with px.audit() as log:
+        network(AB).is_dconnected("A", "B")
+    assert log
 
 
 def test_a_function_keeps_its_signature_under_audit():

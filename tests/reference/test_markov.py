@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 
 from pgmext import reference
+from pgmext.core import UndirectedNetwork
 
 RNG = np.random.default_rng(0)
 A, B, C = RNG.random((2, 3)) * 9, RNG.random((3, 2)), RNG.random((2, 2))
 # A loop with a repeated factor, and a fourth variable that is in no factor.
-LOOP = reference.MarkovNetwork([2, 3, 2, 2], [([0, 1], A), ([1, 2], B), ([2, 0], C), ([2, 0], C)])
+LOOP = UndirectedNetwork(
+    "abcd", ["xy", "xyz", "xy", "xy"], [([0, 1], A), ([1, 2], B), ([2, 0], C), ([2, 0], C)]
+)
 WEIGHTS = np.einsum("ab,bc,ca,ca,d->abcd", A, B, C, C, [1, 1])
 LIKELIHOOD = np.array([2.0, 0.0, 0.5])
 WEIGHED = np.einsum("abd,b->abd", WEIGHTS[:, :, 1], LIKELIHOOD)

@@ -1,16 +1,22 @@
 """Adjustment sets and interventions on a graph."""
 
-from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
 from typing import Any
 
 from pgmext.core import Dag, listing
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, any_of, equal, holds
+from pgmext.crosscheck.comparisons import Comparisons, NotCovered, any_of, equal, holds
+from pgmext.crosscheck.copies import by_variable
 from pgmext.crosscheck.coverage import judges
 from pgmext.crosscheck.judges.factors import same_factor
-from pgmext.crosscheck.judges.graphs import minimal_set, named, same_graph, selected
+from pgmext.crosscheck.judges.graphs import (
+    minimal_set,
+    named,
+    observable,
+    same_graph,
+    selected,
+    subsets,
+)
 from pgmext.reference.causal import meets_adjustment, meets_back_door, meets_front_door
 
 INSTEAD = "Use the criteria in pgmext.reference.causal."
@@ -23,11 +29,7 @@ def is_adjustment_set(call: Call, answer: Any) -> Comparisons:
     dag, xs, ys = effect_of(call)
     sets = [call["Z"], call["adjustment_set"], call.model.roles.get("adjustment")]
     given = selected(dag, next((names for names in sets if names is not None), None))
-    criteria = (
-        [meets_adjustment]
-        if call.method == "is_valid_adjustment_set"
-        else [meets_adjustment, meets_back_door]
-    )
+    criteria = [meets_adjustment] + [meets_back_door] * (call.method != "is_valid_adjustment_set")
     subject = f"{_subject(dag, xs, ys)}, by adjusting for {{{listing(named(dag, given))}}},"
     yield any_of(
         equal(subject, answer, meets(dag, xs, ys, given), variables=[*named(dag, given)])
@@ -39,22 +41,14 @@ def is_adjustment_set(call: Call, answer: Any) -> Comparisons:
 def back_door_sets(call: Call, answer: Any) -> Comparisons:
     """every minimal set that meets the back-door criterion; none, if the empty set does"""
     dag, xs, ys = effect_of(call)
-    minimal: list[set[int]] = []
+    subject = f"the back-door sets for {_subject(dag, xs, ys)}"
+    minimal: list[frozenset[int]] = []
     if not meets_back_door(dag, xs, ys, set()):
-        for given in _subsets(_observable(call) - dag.descendants(xs) - ys):
-            if not any(map(given.issuperset, minimal)) and meets_back_door(dag, xs, ys, given):
+        for given in subsets(observable(call) - dag.descendants(xs) - ys):
+            if not any(map(given.issuperset, minimal)) and meets_back_door(dag, xs, ys, set(given)):
                 minimal.append(given)
-        if not minimal:
-            yield Comparison(
-                f"the back-door sets for {_subject(dag, xs, ys)}",
-                set(answer),
-                "an error, as there is none",
-            )
-    yield equal(
-        f"the back-door sets for {_subject(dag, xs, ys)}",
-        set(answer),
-        {frozenset(named(dag, given)) for given in minimal},
-    )
+        yield holds(subject, set(answer), "an error, as there is none", minimal)
+    yield equal(subject, set(answer), {frozenset(named(dag, given)) for given in minimal})
 
 
 @judges("inference", "CausalInference", "get_minimal_adjustment_set")
@@ -62,11 +56,9 @@ def back_door_sets(call: Call, answer: Any) -> Comparisons:
 def adjustment_set(call: Call, answer: Any) -> Comparisons:
     """the adjustment criterion: a minimal set, or none if there is none; all sets must be valid"""
     dag, xs, ys = effect_of(call)
-    works, subject = (
-        partial(meets_adjustment, dag, xs, ys),
-        f"an adjustment set for {_subject(dag, xs, ys)}",
-    )
-    allowed = _observable(call) & dag.ancestors(xs | ys) - dag.descendants(xs) - ys
+    works = partial(meets_adjustment, dag, xs, ys)
+    subject = f"an adjustment set for {_subject(dag, xs, ys)}"
+    allowed = observable(call) & dag.ancestors(xs | ys) - dag.descendants(xs) - ys
     if call["variant"] == "all":
         yield equal(f"whether there is {subject}", answer[1], works(allowed))
         for given in (set(graph.roles.get("adjustment", ())) for graph in answer[0]):
@@ -93,7 +85,7 @@ def front_door(call: Call, answer: Any) -> Comparisons:
     if len(xs | ys) != 2:
         raise NotCovered("The front-door criterion is covered for one exposure and one outcome.")
     works = partial(meets_front_door, dag, min(xs), min(ys))
-    tried = [{v} for v in _observable(call) - xs - ys]
+    tried = [{v} for v in observable(call) - xs - ys]
     if isinstance(answer, bool):
         tried = [selected(dag, call["Z"] or call.model.roles.get("frontdoor"))]
         accepted = tried * answer
@@ -103,19 +95,12 @@ def front_door(call: Call, answer: Any) -> Comparisons:
         tried = [] if accepted and call["variant"] is None else tried
     else:
         accepted = [selected(dag, names) for names in answer]
+    has_effect = ys <= dag.descendants(xs)
     for mediators in accepted + tried:
-        subject = (
-            f"{_subject(dag, xs, ys)}, by the front door {{{listing(named(dag, mediators))}}},"
-        )
-        optional = mediators not in accepted and (
-            len(mediators) != 1 or not ys <= dag.descendants(xs)
-        )
-        yield holds(
-            subject,
-            mediators in accepted,
-            works(mediators),
-            optional or (mediators in accepted) == works(mediators),
-        )
+        found, right = mediators in accepted, works(mediators)
+        may_refuse = len(mediators) != 1 or not has_effect
+        subject = f"{_subject(dag, xs, ys)}, through {{{listing(named(dag, mediators))}}},"
+        yield holds(subject, found, right, found == right or (may_refuse and not found))
 
 
 @judges("base", "DAG", "do")
@@ -128,7 +113,7 @@ def do(call: Call, answer: Any) -> Comparisons:
         answer, model.nodes, {edge for edge in model.edges if edge[1] not in forced}
     )
     if call.kind.__name__ == "DiscreteBayesianNetwork":
-        after = {cpd.variables[0]: cpd for cpd in answer.factors}
+        after = by_variable(answer.factors)
         for cpd in model.factors:
             if (name := cpd.variables[0]) in forced:
                 yield equal(f"the scope of {name}'s CPD", after[name].variables, [name])
@@ -139,20 +124,10 @@ def do(call: Call, answer: Any) -> Comparisons:
 def effect_of(call: Call) -> tuple[Dag, set[int], set[int]]:
     """The graph, the exposures and the outcomes."""
     dag, roles = call.model.dag, call.model.roles
-    xs, ys = (
-        (roles["exposures"], roles["outcomes"]) if call["X"] is None else (call["X"], call["Y"])
-    )
-    return dag, selected(dag, xs), selected(dag, ys)
+    if call["X"] is None:
+        return dag, selected(dag, roles["exposures"]), selected(dag, roles["outcomes"])
+    return dag, selected(dag, call["X"]), selected(dag, call["Y"])
 
 
 def _subject(dag: Dag, xs: set[int], ys: set[int]) -> str:
     return f"the effect of {listing(named(dag, xs))} on {listing(named(dag, ys))}"
-
-
-def _observable(call: Call) -> set[int]:
-    return {v for v, name in enumerate(call.model.nodes) if name not in call.model.latents}
-
-
-def _subsets(variables: set[int]) -> Iterator[set[int]]:
-    for size in range(len(variables) + 1):
-        yield from map(set, combinations(variables, size))

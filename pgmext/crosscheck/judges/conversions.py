@@ -8,7 +8,7 @@ import networkx as nx
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, close, equal, holds
 from pgmext.crosscheck.conditions import Conditions
-from pgmext.crosscheck.copies import markov_network
+from pgmext.crosscheck.copies import States, by_variable, markov_network
 from pgmext.crosscheck.coverage import judges
 from pgmext.crosscheck.judges.factors import same_factor
 from pgmext.reference.equivalence import skeleton, v_structures
@@ -55,13 +55,12 @@ def conversion(call: Call, answer: Any) -> Comparisons:
 @judges("models", "DynamicBayesianNetwork", "initialize_initial_state", stored="cpds")
 def copied_cpds(call: Call, answer: Any) -> Comparisons:
     """the same CPD in the other slice, where a variable has the same parents in both"""
-    before, after = (
-        {cpd.variables[0]: cpd for cpd in cpds[::-1]} for cpds in (call.model.factors, answer)
-    )
+    before, after = by_variable(call.model.factors), by_variable(answer)
     for (name, time), cpd in before.items():
         yield from same_factor(after[name, time], cpd.states, cpd.values)
-        states = {(x, 1 - t): labels for (x, t), labels in cpd.states.items()}
-        parents = {a for a, b in call.model.edges if b == (name, 1 - time)}
+        family: Any = cpd.states
+        states: States = {(x, 1 - t): family[x, t] for x, t in family}
+        parents = set(call.model.parents[name, 1 - time])
         if (name, 1 - time) not in before and parents == set(list(states)[1:]):
             yield from same_factor(after[name, 1 - time], states, cpd.values)
 

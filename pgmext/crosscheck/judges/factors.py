@@ -30,14 +30,11 @@ _FACTORS, _JOINT = "factors.discrete", "JointProbabilityDistribution"
 
 def same_factor(answer: FactorCopy, states: States, values: Floats) -> Comparisons:
     """Hold a factor against `values`, which has an axis for each of `states`."""
-    yield equal("the states", _labels(answer.states), _labels(states))
-    name = FactorCopy(answer.kind, dict(states), values).entry
+    right = FactorCopy(answer.kind, dict(states), values)
+    yield equal("the states", answer.state_sets, right.state_sets)
+    size = np.where(np.isfinite(values), np.abs(values), 0)
     yield worst_entry(
-        name,
-        answer.over(states),
-        values,
-        TOLERANCE * np.nan_to_num(np.abs(values), posinf=0)
-        + 1e-15 * np.abs(values[np.isfinite(values)]).max(initial=0),
+        right.entry, answer.over(states), values, TOLERANCE * size + 1e-15 * size.max()
     )
 
 
@@ -137,13 +134,11 @@ def reorder_parents(call: Call, answer: Any) -> Comparisons:
 def is_equal(call: Call, answer: Any) -> Comparisons:
     """the same entries by label; pgmpy may overlook a difference within its own tolerance"""
     factor, other = call.receiver, call["other"]
-    same = near = isinstance(other, FactorCopy) and _labels(factor.states) == _labels(other.states)
+    same = near = isinstance(other, FactorCopy) and factor.state_sets == other.state_sets
     if same:
         values = other.over(factor.states)
-        same, near = (
-            np.array_equal(factor.values, values),
-            np.allclose(values, factor.values, 2e-5, call["atol"]),
-        )
+        same = np.array_equal(factor.values, values)
+        near = np.allclose(values, factor.values, 2e-5, call["atol"])
     yield holds("equality", answer, same, answer in (same, near))
 
 
@@ -163,10 +158,6 @@ def is_independent(call: Call, answer: Any) -> Comparisons:
     yield holds(
         f"independent ({listing(xs)}; {listing(ys)})", answer, exactly, answer in (exactly, nearly)
     )
-
-
-def _labels(states: States) -> dict[Any, set[Any]]:
-    return {name: set(labels) for name, labels in states.items()}
 
 
 def _observed(factor: FactorCopy, findings: Any) -> tuple[States, Floats]:

@@ -29,19 +29,13 @@ from pgmext.crosscheck.comparisons import (
     equal,
     worst_entry,
 )
-from pgmext.crosscheck.copies import FactorCopy
+from pgmext.crosscheck.copies import FactorCopy, States, by_variable
 from pgmext.crosscheck.coverage import judges
 from pgmext.crosscheck.guard import silenced
 
 INSTEAD = "Fit with pgmext.PriorCountEstimator or pgmext.MissingDataEM."
 EM_SLACK = 1e-4  # pgmpy stops when a step moves no entry by more than about a tenth of this
 MOST_POSTERIORS = 200_000  # in one step of EM
-COUNTING = (
-    "DiscreteMLE",
-    "DiscreteBayesianEstimator",
-    "MaximumLikelihoodEstimator",
-    "BayesianEstimator",
-)
 
 
 @judges("models", "DiscreteBayesianNetwork NaiveBayes", "fit", stored="cpds")
@@ -60,38 +54,40 @@ def fit(call: Call, answer: Any) -> Comparisons:
     )
     if estimator and not estimator.__module__.startswith("pgmpy."):
         raise NotCovered("The estimator is not one of pgmpy's.")
-    parents = _parents(call)
+    parents = call.model.parents
     if call.model.is_a("models.NaiveBayes"):
         root = call["parent_node"] or next(cpd.variables[-1] for cpd in answer)
-        parents = {name: {root} - {name} for name in call.data.columns}
+        parents = {name: [root] * (name != root) for name in call.data.columns}
     if call.method == "estimate_cpd":
         parents, answer = {call["node"]: parents[call["node"]]}, [answer]
     yield from _families(answer, parents, call.data)
-    if estimator and estimator.__name__ not in COUNTING:
+    if estimator and estimator.__name__ in ("DiscreteEM", "ExpectationMaximization"):
         yield from _fixed_point(call, answer)
         return
     weights = call.data["_weight"] if call["weighted"] else call["sample_weight"]
     for cpd in answer:
-        yield _normalised(cpd, _counts(cpd, call.data, weights) + _prior(call.__getitem__, cpd))
+        yield _normalised(
+            cpd, counted(call.data, cpd.states, weights) + _prior(call.__getitem__, cpd)
+        )
 
 
 @judges("models", "DiscreteBayesianNetwork", "fit_update", stored="cpds")
 def fit_update(call: Call, answer: Any) -> Comparisons:
     """the same, with each old distribution counting as `n_prev_samples` rows"""
-    yield from _families(answer, _parents(call), call.data)
-    old = {cpd.variables[0]: cpd for cpd in call.model.factors}
+    yield from _families(answer, call.model.parents, call.data)
+    old = by_variable(call.model.factors)
     rows = len(call.data) if call["n_prev_samples"] is None else call["n_prev_samples"]
     for cpd in answer:
         yield _normalised(
-            cpd, rows * old[cpd.variables[0]].over(cpd.states) + _counts(cpd, call.data)
+            cpd, rows * old[cpd.variables[0]].over(cpd.states) + counted(call.data, cpd.states)
         )
 
 
 @judges("models", "DynamicBayesianNetwork", "fit", stored="cpds")
 def dynamic_fit(call: Call, answer: Any) -> Comparisons:
     """counts pooled over all the transitions; for the first slice, over it alone or over all"""
-    answer = list({cpd.variables[0]: cpd for cpd in answer[::-1]}.values())  # pgmpy uses the first
-    yield from _families(answer, _parents(call), call.data)
+    answer = list(by_variable(answer).values())
+    yield from _families(answer, call.model.parents, call.data)
     slices = 1 + max(time for _, time in call.data.columns)
     for cpd in answer:
         family: Any = cpd.variables
@@ -100,7 +96,9 @@ def dynamic_fit(call: Call, answer: Any) -> Comparisons:
             for shift in range(slices - family[0][1])
         ]
         pools = [windows] if family[0][1] else [windows[:1], windows[:-1], windows]
-        yield any_of(_normalised(cpd, sum(_counts(cpd, data) for data in pool)) for pool in pools)
+        yield any_of(
+            _normalised(cpd, sum(counted(data, cpd.states) for data in pool)) for pool in pools
+        )
 
 
 @judges("estimators.base", "BaseEstimator ParameterEstimator", "state_counts")
@@ -108,53 +106,40 @@ def state_counts(call: Call, answer: Any) -> Comparisons:
     """counts"""
     name, data = call["variable"], call.data
     parents = [parent for parent in answer.columns.names if parent is not None]
-    expected = _parents(call)[name] if call["model"] else set(call["parents"])
+    expected = set(call.model.parents[name] if call["model"] else call["parents"])
     yield equal(f"the parents of {name}", set(parents), expected)
-    coded = encode_frame(
-        data[[name, *parents]], states={x: call["state_names"][x] for x in (name, *parents)}
-    )
-    right = reference.counts(
-        coded, range(1 + len(parents)), data["_weight"] if call["weighted"] else 1.0
-    )
+    states = {x: Labels(call["state_names"][x]) for x in (name, *parents)}
+    right = counted(data, states, data["_weight"] if call["weighted"] else None)
     found = np.zeros(right.shape)
     for given, column in answer.items():
         for state, count in column.items():
-            found[*map(Labels.find, coded.states, (state, *(given if parents else ())))] = count
-    counted = FactorCopy(object, dict(zip(coded.variables, coded.states, strict=True)), found)
+            found[*map(Labels.find, states.values(), (state, *(given if parents else ())))] = count
+    entry = FactorCopy(object, states, found).entry
     yield worst_entry(
-        lambda index: f"the count of {counted.entry(index)}", found, right, TOLERANCE * len(data)
+        lambda index: f"the count of {entry(index)}", found, right, TOLERANCE * len(data)
     )
 
 
-def _parents(call: Call) -> dict[Hashable, set[Hashable]]:
-    dag = call.model.dag
-    return {
-        name: {dag.variables[u] for u in dag.parents[v]} for v, name in enumerate(dag.variables)
-    }
-
-
 def _families(
-    cpds: Sequence[FactorCopy], parents: Mapping[Hashable, set[Hashable]], data: Any
+    cpds: Sequence[FactorCopy], parents: Mapping[Hashable, Any], data: Any
 ) -> Comparisons:
     """Hold the CPDs' parents to the graph, and their states to the data."""
     yield equal("the variables with a CPD", {cpd.variables[0] for cpd in cpds}, set(parents))
     for cpd in cpds:
         name, *given = cpd.variables
-        yield equal(f"the parents of {name}", set(given), parents[name], variables=cpd.variables)
-        states, used = (
-            cpd.states[name],
-            data[name].dropna().unique() if name in data.columns else (),
+        yield equal(
+            f"the parents of {name}", set(given), set(parents[name]), variables=cpd.variables
         )
+        states = cpd.states[name]
+        used = data[name].dropna().unique() if name in data.columns else ()
         lost = [state for state in used if states.find(state) is None]
         yield equal(f"the states of {name}", [*states], [*states, *lost], variables=[name])
 
 
-def _counts(cpd: FactorCopy, data: Any, weights: Any = None) -> Floats:
-    """On the CPD's own axes, from the rows that show its whole family."""
-    coded = encode_frame(data[[x for x in cpd.states if x in data.columns]], cpd.states, cpd.states)
-    return reference.counts(
-        coded, range(len(cpd.states)), 1 if weights is None else np.ravel(weights)
-    )
+def counted(data: Any, states: States, weights: Any = None) -> Floats:
+    """Counts with an axis for each of `states`, from the rows that show all those variables."""
+    coded = encode_frame(data[[name for name in states if name in data.columns]], states, states)
+    return reference.counts(coded, range(len(states)), 1 if weights is None else np.ravel(weights))
 
 
 def _normalised(cpd: FactorCopy, counts: Any, tolerance: float = TOLERANCE) -> Comparison:
@@ -188,7 +173,7 @@ def _fixed_point(call: Call, cpds: Sequence[FactorCopy]) -> Comparisons:
     hidden = [cpd for cpd in cpds if not complete.issuperset(cpd.states)]
     for cpd in cpds:
         if cpd not in hidden:
-            yield _normalised(cpd, _counts(cpd, data) + prior(cpd))
+            yield _normalised(cpd, counted(data, cpd.states) + prior(cpd))
     if not hidden:
         return
     try:
@@ -203,11 +188,8 @@ def _fixed_point(call: Call, cpds: Sequence[FactorCopy]) -> Comparisons:
     step = {cpd: expected[cpd] + prior(cpd) + 1e-3 * EM_SLACK * cpd.values for cpd in hidden}
     comparisons = [_normalised(cpd, step[cpd], EM_SLACK + 10 * call["atol"]) for cpd in hidden]
     if not all(comparison.agrees for comparison in comparisons):
-        start = {cpd.variables[0]: cpd for cpd in cpds}
         with silenced():
-            after = {
-                cpd.variables[0]: cpd for cpd in call.changed(init_cpds=start, max_iter=1).run()
-            }
+            after = by_variable(call.changed(init_cpds=by_variable(cpds), max_iter=1).run())
         moved = (replace(cpd, values=after[cpd.variables[0]].over(cpd.states)) for cpd in hidden)
         if all(
             _normalised(new, counts, EM_SLACK).agrees
@@ -227,7 +209,7 @@ def _expected_counts(
     )
     if len(rows) * len(cpds) > MOST_POSTERIORS:
         raise TooLargeError("There are too many distinct rows to take a step of EM.")
-    counts = {cpd: _counts(cpd, data) for cpd in cpds}
+    counts = {cpd: counted(data, cpd.states) for cpd in cpds}
     for row, times in rows.items():
         evidence = {v: state for v, state in enumerate(row) if state != MISSING}
         for cpd in cpds:

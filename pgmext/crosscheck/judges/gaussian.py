@@ -9,9 +9,8 @@ import networkx as nx
 import numpy as np
 from scipy.special import chdtr, chdtrc, ndtr
 
-from pgmext.core import listing
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import Comparisons, close, equal, holds, worst_entry
+from pgmext.crosscheck.comparisons import Comparisons, close, equal, holds, phrase, worst_entry
 from pgmext.crosscheck.coverage import judges
 from pgmext.crosscheck.judges.samples import FALSE_ALARMS
 from pgmext.crosscheck.judges.scores import numbers
@@ -36,16 +35,11 @@ def predict(call: Call, answer: Any) -> Comparisons:
     known = [name for name in names if name in call.data.columns]
     asked = list(answer.columns if call.method == "predict" else answer[0])
     yield equal("the variables", set(asked), set(names) - set(known))
-    given, index = (
-        normal.given(list(map(names.index, known)), numbers(call.data, known)),
-        list(map(names.index, asked)),
-    )
+    given = normal.given(list(map(names.index, known)), numbers(call.data, known))
+    index = list(map(names.index, asked))
     right = Normal(given.mean[:, index], given.covariance[np.ix_(index, index)])
-    found = (
-        Normal(answer.to_numpy(), right.covariance)
-        if call.method == "predict"
-        else Normal(*answer[1:])
-    )
+    moments = (answer.to_numpy(), right.covariance) if call.method == "predict" else answer[1:]
+    found = Normal(*moments)
     yield from _moments(asked, found, right, np.sqrt(normal.covariance.diagonal()[index]))
 
 
@@ -64,16 +58,10 @@ def fit(call: Call, answer: Any) -> Comparisons:
     cpds = {cpd.settings["variable"]: cpd.settings for cpd in answer}
     yield equal("the variables with a CPD", set(cpds), set(call.model.nodes))
     for name, cpd in cpds.items():
-        yield equal(
-            f"the parents of {name}",
-            set(cpd["evidence"]),
-            {a for a, b in call.model.edges if b == name},
-        )
+        yield equal(f"the parents of {name}", set(cpd["evidence"]), set(call.model.parents[name]))
         response, predictors = numbers(call.data, [name])[:, 0], numbers(call.data, cpd["evidence"])
-        left, tolerance = (
-            residuals(response, predictors),
-            RELATIVE * response.std() + 1e-12 * abs(response).max(),
-        )
+        left = residuals(response, predictors)
+        tolerance = RELATIVE * response.std() + 1e-12 * abs(response).max()
         fitted = cpd["beta"][0] + predictors @ cpd["beta"][1:]
         yield worst_entry(
             partial("the fitted {} in row {[0]}".format, name), fitted, response - left, tolerance
@@ -96,34 +84,22 @@ def simulate(call: Call, answer: Any) -> Comparisons:
     level = FALSE_ALARMS / (4 * len(pairs))  # two tests, each with two tails
     for pair in map(list, map(set, pairs)):
         index = [shown[i] for i in pair]
-        weights = 1 / np.where(scale[index], scale[index], 1)
-        sums = values[:, pair] @ weights
-        sums, mean = sums[~np.isnan(sums)], normal.mean[index] @ weights  # hidden at random
-        variance, n = weights @ normal.covariance[np.ix_(index, index)] @ weights, len(sums)
-        subject, unit = " + ".join(str(names[v]) for v in index), 1 if index[1:] else 1 / weights[0]
-        subject += " in units of their deviations" * len(index[1:])
-        if n and variance < RELATIVE:  # observed or forced
-            yield close(
-                subject,
-                sums[abs(sums - mean).argmax()] * unit,
-                mean * unit,
-                0.01 * unit * any(scale[index]) + 1e-9,
-            )
-        elif n:
-            z, squares = (
-                (sums.mean() - mean) * np.sqrt(n / variance),
-                ((sums - mean) ** 2).sum() / variance,
-            )
-            yield holds(
-                f"the mean of {subject}", sums.mean() * unit, mean * unit, ndtr(-abs(z)) > level
-            )
-            plausible = min(chdtr(n, squares), chdtrc(n, squares)) > level
-            yield holds(
-                f"the variance of {subject}",
-                squares * variance / n * unit**2,
-                variance * unit**2,
-                plausible,
-            )
+        # In a sum, each variable is measured in its own deviations.
+        weights = 1 / np.where(scale[index], scale[index], 1) if index[1:] else np.ones(1)
+        subject = " + ".join(str(names[v]) for v in index) + ", standardised," * len(index[1:])
+        sums, mean = values[:, pair] @ weights, normal.mean[index] @ weights
+        sums = sums[~np.isnan(sums)]  # pgmpy hides values at random
+        variance = weights @ normal.covariance[np.ix_(index, index)] @ weights
+        prior_deviation = float(weights @ scale[index])
+        if len(sums) and variance <= RELATIVE * prior_deviation**2:  # observed or forced
+            worst = sums[abs(sums - mean).argmax()]
+            yield close(subject, worst, mean, 0.01 * prior_deviation + 1e-9 * abs(float(mean)))
+        elif n := len(sums):
+            z = (sums.mean() - mean) * np.sqrt(n / variance)
+            yield holds(f"the mean of {subject}", sums.mean(), mean, ndtr(-abs(z)) > level)
+            spread = np.mean((sums - mean) ** 2)
+            tails = chdtr(n, n * spread / variance), chdtrc(n, n * spread / variance)
+            yield holds(f"the variance of {subject}", spread, variance, min(tails) > level)
 
 
 def normal_of(call: Call) -> tuple[list[Hashable], Normal]:
@@ -132,16 +108,11 @@ def normal_of(call: Call) -> tuple[list[Hashable], Normal]:
     graph.add_nodes_from(call.model.nodes)
     graph.add_edges_from(call.model.edges)
     names = list(nx.topological_sort(graph))
-    intercepts, deviations, weights = (
-        np.zeros(len(names)),
-        np.zeros(len(names)),
-        np.zeros((len(names),) * 2),
-    )
+    intercepts, deviations = np.zeros((2, len(names)))
+    weights = np.zeros((len(names), len(names)))
     cpds = [cpd.settings for cpd in (*call.model.factors, *(call["virtual_intervention"] or ()))]
-    cpds += [
-        {"variable": x, "beta": [value], "std": 0, "evidence": []}
-        for x, value in (call["do"] or {}).items()
-    ]
+    for name, value in (call["do"] or {}).items():
+        cpds.append({"variable": name, "beta": [value], "std": 0, "evidence": []})
     for cpd in cpds:
         v = names.index(cpd["variable"])
         intercepts[v], deviations[v], weights[v] = cpd["beta"][0], cpd["std"], 0
@@ -154,9 +125,10 @@ def _moments(names: list[Hashable], found: Normal, right: Normal, scale: Any) ->
     yield worst_entry(
         lambda index: f"the mean of {names[index[-1]]}", found.mean, right.mean, slack
     )
+    slack = RELATIVE * np.outer(scale, scale)
     yield worst_entry(
-        lambda index: f"the covariance of {listing(names[v] for v in index)}",
+        lambda index: phrase("the covariance", [names[v] for v in index]),
         found.covariance,
         right.covariance,
-        RELATIVE * np.outer(scale, scale),
+        slack,
     )

@@ -1,14 +1,15 @@
 """Graphs: d-separation, independencies and Markov equivalence."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from copy import copy
 from itertools import combinations
+from math import inf
 from typing import Any
 
 from pgmext import reference
-from pgmext.core import Dag, conditional, listing
+from pgmext.core import Dag, conditional
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, equal, holds
+from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, equal, holds, phrase
 from pgmext.crosscheck.copies import ModelCopy
 from pgmext.crosscheck.coverage import judges
 from pgmext.reference.equivalence import (
@@ -35,6 +36,18 @@ def named(dag: Dag, variables: Iterable[int]) -> set[Hashable]:
     return {dag.variables[v] for v in variables}
 
 
+def observable(call: Call) -> set[int]:
+    """The variables that are not latent, unless the call includes those."""
+    hidden = set() if call["include_latents"] else call.model.latents
+    return {v for v, name in enumerate(call.model.nodes) if name not in hidden}
+
+
+def subsets(items: Collection[Any], most: float = inf) -> Iterator[frozenset[Any]]:
+    """Smallest first."""
+    for size in range(int(min(most, len(items))) + 1):
+        yield from map(frozenset, combinations(sorted(items, key=repr), size))
+
+
 def same_graph(answer: ModelCopy, nodes: Iterable[Hashable], edges: Edges) -> Comparisons:
     yield equal("the nodes", set(answer.nodes), set(nodes))
     yield equal(
@@ -47,7 +60,7 @@ def is_dconnected(call: Call, answer: Any) -> Comparisons:
     """d-separation, by the moral-graph criterion"""
     dag, ends = call.model.dag, [call["start"], call["end"]]
     given = selected(dag, call["observed"])
-    subject = "d-connected " + conditional(listing(ends), listing(named(dag, given), 6))[1:]
+    subject = phrase("d-connected", ends, named(dag, given))
     if all(name in dag.variables for name in ends):
         x, y = map(dag.variable, ends)
         yield equal(subject, answer, not reference.d_separated(dag, [x], [y], given))
@@ -60,16 +73,11 @@ def is_dconnected(call: Call, answer: Any) -> Comparisons:
 def active_trails(call: Call, answer: Any) -> Comparisons:
     """d-separation from each other variable"""
     dag = call.model.dag
-    given, hidden = (
-        selected(dag, call["observed"]),
-        set() if call["include_latents"] else call.model.latents,
-    )
+    given = selected(dag, call["observed"])
     for x in selected(dag, call["start"] if call["variables"] is None else call["variables"]):
-        reached = [y for y in range(len(dag)) if not reference.d_separated(dag, [x], [y], given)]
+        reached = [y for y in observable(call) if not reference.d_separated(dag, [x], [y], given)]
         found = answer[dag.variables[x]] if isinstance(answer, dict) else answer
-        yield equal(
-            f"the nodes d-connected to {dag.variables[x]}", found, named(dag, reached) - hidden
-        )
+        yield equal(f"the nodes d-connected to {dag.variables[x]}", found, named(dag, reached))
 
 
 @judges("base", "DAG", "minimal_dseparator")
@@ -77,7 +85,7 @@ def minimal_separator(call: Call, answer: Any) -> Comparisons:
     """a separator of which no member can be spared, or None if there is none"""
     dag = call.model.dag
     x, y = dag.variable(call["start"]), dag.variable(call["end"])
-    allowed = _usable(call) & dag.ancestors([x, y]) - {x, y}
+    allowed = observable(call) & dag.ancestors([x, y]) - {x, y}
     subject = f"a minimal separator of {call['start']} and {call['end']}"
     yield minimal_set(
         subject, dag, answer, allowed, lambda given: reference.d_separated(dag, [x], [y], given)
@@ -101,12 +109,10 @@ def minimal_set(subject: str, dag: Dag, answer: Any, allowed: set[int], works: A
 @judges("base", "DAG", "get_independencies")
 def independencies(call: Call, answer: Any) -> Comparisons:
     """d-separation, with an assertion for each pair that can be separated"""
-    dag, usable, pairs = call.model.dag, _usable(call), set()
+    dag, usable, pairs = call.model.dag, observable(call), set()
     for xs, ys, given in _assertions(call, answer):
         separated = reference.d_separated(dag, *map(dag.select, (xs, ys, given)))
-        yield equal(
-            f"independent {conditional(listing([*xs, *ys]), listing(given))[1:]}", True, separated
-        )
+        yield equal(phrase("independent", [*xs, *ys], given), True, separated)
         pairs |= {frozenset([x, y]) for x in xs for y in ys}
     right = {
         frozenset(named(dag, pair))
@@ -122,20 +128,16 @@ def independencies(call: Call, answer: Any) -> Comparisons:
 def local_independencies(call: Call, answer: Any) -> Comparisons:
     """each variable, of its non-descendants given its parents, or the rest given its neighbours"""
     model, right = call.model, set()
-    edges = set(model.edges) if model.is_directed else skeleton(set(model.edges))
     for name in (
         named(model.dag, selected(model.dag, call["variables"]))
         if model.is_directed
         else model.nodes
     ):
-        given = {a for a, b in edges if b == name}
-        below = (
-            named(model.dag, model.dag.descendants([model.dag.variable(name)]))
-            if model.is_directed
-            else {name}
-        )
-        if rest := set(model.nodes) - below - given:
-            right.add(_assertion([name], rest, given))
+        rest = set(model.nodes) - {name, *model.parents[name]}
+        if model.is_directed:
+            rest -= named(model.dag, model.dag.descendants([model.dag.variable(name)]))
+        if rest:
+            right.add(_assertion([name], rest, model.parents[name]))
     yield equal(
         "the independencies", {_assertion(*sets) for sets in _assertions(call, answer)}, right
     )
@@ -201,11 +203,6 @@ def orientation(call: Call, answer: Any) -> Comparisons:
     elif call.method == "apply_meeks_rules" and not call["apply_r4"]:
         right = meek_closure(edges, rules=3)
     yield from same_graph(answer, call.model.nodes, right)
-
-
-def _usable(call: Call) -> set[int]:
-    hidden = set() if call["include_latents"] else call.model.latents
-    return {v for v, name in enumerate(call.model.nodes) if name not in hidden}
 
 
 def _assertions(call: Call, answer: Any) -> Any:

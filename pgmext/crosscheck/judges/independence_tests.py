@@ -9,9 +9,17 @@ from scipy.special import chdtrc, ndtr, stdtr
 
 from pgmext import reference
 from pgmext.bridge import distinct_rows, encode_frame
-from pgmext.core import MISSING, Dataset, Labels, check_memory, conditional, listing
+from pgmext.core import MISSING, Dataset, Labels, check_memory
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, NotCovered, any_of, close, equal
+from pgmext.crosscheck.comparisons import (
+    TOLERANCE,
+    Comparisons,
+    NotCovered,
+    any_of,
+    close,
+    equal,
+    phrase,
+)
 from pgmext.crosscheck.copies import Recipe
 from pgmext.crosscheck.coverage import judge_of, judges
 from pgmext.crosscheck.judges.scores import by_default, numbers
@@ -46,11 +54,11 @@ class Statistic(NamedTuple):
 @judges("estimators", "CITests", " ".join(CLASSES).removesuffix("fisher_z"))
 def independence_test(call: Call, answer: Any) -> Comparisons:
     """the statistic and p-value, on the rows that show all the test's variables"""
-    test = conditional(f"{call['X']}, {call['Y']}", listing(call["Z"], 6)).removeprefix("P")
+    test = phrase("the test", [call["X"], call["Y"]], call["Z"])
     if not isinstance(answer, tuple):
         verdicts = accepted_verdicts(call, level := call["significance_level"])
         yield any_of(
-            equal(f"independent {test} at level {level}", bool(answer), x) for x in verdicts
+            equal(f"independence, by {test} at level {level},", bool(answer), x) for x in verdicts
         )
         return
     value, p, *freedom = answer
@@ -100,11 +108,8 @@ def readings(call: Call) -> Iterator[Statistic]:
     for yates in (True, False):
         value, freedom = power_divergence(counts, power, yates)
         rounding = 1e-14 * (rows + min(value, 1e9))
-        low, p, high = (
-            chdtrc(freedom, np.maximum(value + rounding * np.array([1, 0, -1]), 0))
-            if freedom
-            else (1, 1, 1)
-        )
+        rounded = np.maximum(value + rounding * np.array([1, 0, -1]), 0)
+        low, p, high = chdtrc(freedom, rounded) if freedom else (1, 1, 1)
         yield Statistic(value, float(p), freedom, TOLERANCE + rounding, TOLERANCE + high - low)
 
 

@@ -69,12 +69,8 @@ def correlation_score(call: Call, answer: Any) -> Comparisons:
     dag, rows = call.model.dag, []
     tests = [inner_test(call, x, y, []) for x, y in combinations(dag.variables, 2)]
     for test, (x, y) in zip(tests, combinations(range(len(dag)), 2), strict=True):
-        rows.append(
-            [
-                next(accepted_verdicts(test, call["significance_level"])),
-                reference.d_separated(dag, [x], [y]),
-            ]
-        )
+        independent = next(accepted_verdicts(test, call["significance_level"]))
+        rows.append([independent, reference.d_separated(dag, [x], [y])])
     tests += [Call.of(call.model, "is_dconnected", start=x["X"], end=x["Y"]) for x in tests]
     if call["return_summary"]:
         yield equal(
@@ -92,11 +88,8 @@ def implied_tests(call: Call, answer: Any) -> Comparisons:
     """a separator and its p-value for each pair with no edge"""
     dag = call.model.dag
     listed = set(zip(answer["u"], answer["v"], strict=True))
-    yield equal(
-        "the pairs",
-        skeleton(listed),
-        set(permutations(dag.variables, 2)) - skeleton(set(call.model.edges)),
-    )
+    apart = set(permutations(dag.variables, 2)) - skeleton(set(call.model.edges))
+    yield equal("the pairs", skeleton(listed), apart)
     for x, y, given, p in answer.itertuples(index=False):
         separates = reference.d_separated(dag, dag.select([x]), dag.select([y]), dag.select(given))
         yield holds(f"the separator of {x} and {y}", given, "one that d-separates them", separates)
@@ -120,9 +113,5 @@ def fisher_c(call: Call, answer: Any) -> Comparisons:
     p, freedom = answer[0] if call["compute_rmsea"] else answer, 2 * len(tests)
     yield close("the p-value", p, chdtrc(freedom, statistic), 1e-6)._replace(suspects=tests)
     if call["compute_rmsea"]:
-        yield close(
-            "the RMSEA",
-            answer[1],
-            (max(statistic / freedom - 1, 0) / (len(call.data) - 1)) ** 0.5,
-            1e-6,
-        )
+        rmsea = (max(statistic / freedom - 1, 0) / (len(call.data) - 1)) ** 0.5
+        yield close("the RMSEA", answer[1], rmsea, 1e-6)

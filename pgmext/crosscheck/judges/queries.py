@@ -79,7 +79,7 @@ def max_marginal(call: Call, answer: Any) -> Comparisons:
     conditions = Conditions.of(call)
     network, everything = conditions.network, range(len(conditions.network))
     variables = network.select(list(call["variables"] or ()))
-    subject = conditions.subject("max marginal ", variables)
+    subject = conditions.subject("max marginal", variables)
 
     def readings() -> Iterator[float]:
         if variables and call.model.is_directed:
@@ -131,12 +131,9 @@ def state_probability(call: Call, answer: Any) -> Comparisons:
 def _factor(conditions: Conditions, variables: Sequence[int], factor: Any) -> Comparison:
     network = conditions.network
     states = {network.variables[v]: network.states[v] for v in variables}
-    given = {name: set(labels) for name, labels in getattr(factor, "states", {}).items()}
-    labels = equal(
-        conditions.subject("the states of P", variables),
-        given,
-        {name: set(states[name]) for name in states},
-    )
+    right = {name: set(labels) for name, labels in states.items()}
+    subject = conditions.subject("the states of", variables)
+    labels = equal(subject, getattr(factor, "state_sets", {}), right)
     if not labels.agrees:
         return labels
     values = factor.over(states)

@@ -28,6 +28,8 @@ from pgmext.crosscheck.comparisons import (
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.copies import FactorCopy, markov_network
 from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.judges.fits import counted
+from pgmext.crosscheck.judges.graphs import named, observable
 from pgmext.reference.sampling import log_bayes_factor
 
 INSTEAD = "Ask pgmext.ExactInference(model) for the exact distribution."
@@ -82,9 +84,8 @@ def gibbs_sample(call: Call, answer: Any) -> Comparisons:
         touching = [reference.Factor.of(*factor) for factor in factors if v in factor[0]]
         family = [*{u for factor in touching for u in factor.scope} - {v}, v]
         weights = np.exp(reference.product(touching).over(family))
-        seen = np.where(
-            np.isin(range(len(chain)), order[: turn + 1])[:, None], chain[:, 1:], chain[:, :-1]
-        )
+        is_updated = np.isin(range(len(chain)), order[: turn + 1])
+        seen = np.where(is_updated[:, None], chain[:, 1:], chain[:, :-1])
         counts = reference.counts(Dataset(network.variables, network.states, seen), family)
         chances = weights / weights.sum(axis=-1, keepdims=True)
         name = partial(network.describe_entry, family)
@@ -95,9 +96,7 @@ def gibbs_sample(call: Call, answer: Any) -> Comparisons:
 def factor_sample(call: Call, answer: Any) -> Comparisons:
     """the frequency of each configuration"""
     factor = call.receiver
-    counts = reference.counts(
-        encode_frame(answer, factor.states, factor.states), range(len(factor.states))
-    )
+    counts = counted(answer, factor.states)
     yield frequencies(factor.entry, counts, call["n"], factor.values / factor.values.sum())
 
 
@@ -107,16 +106,13 @@ def approximate_query(call: Call, answer: Any) -> Comparisons:
     conditions, samples = Conditions.of(call), call["samples"]
     network = conditions.network
     factors: list[FactorCopy] = list(answer.values()) if isinstance(answer, dict) else [answer]
-    yield equal(
-        "the variables", {x for factor in factors for x in factor.states}, set(call["variables"])
-    )
+    answered = {name for factor in factors for name in factor.states}
+    yield equal("the variables", answered, set(call["variables"]))
     for factor in factors:
         variables = network.select(factor.variables)
         values = np.zeros(network.shape(variables))  # pgmpy leaves out a state that it never drew
-        codes = [
-            [network.state(v, s) for s in labels]
-            for v, labels in zip(variables, factor.states.values(), strict=True)
-        ]
+        states = {name: network.states_by_label[name] for name in factor.states}
+        codes = [list(map(states[x].index, factor.states[x])) for x in states]
         values[np.ix_(*codes)] = factor.values
         name, n = partial(conditions.entry, variables), call["n_samples"]
         if samples is None:
@@ -125,9 +121,7 @@ def approximate_query(call: Call, answer: Any) -> Comparisons:
                 name, (values * n).round(), n, right, len(factors), conditions.tolerance
             )
         else:
-            counts = reference.counts(
-                _coded(network, samples), variables, samples.get("_weight", 1.0)
-            )
+            counts = counted(samples, states, samples.get("_weight"))
             yield worst_entry(name, values, counts / counts.sum())
 
 
@@ -148,16 +142,10 @@ def approximate_map(call: Call, answer: Any) -> Comparisons:
         slack = TOLERANCE
     chosen = weights[*map(network.encode(answer).get, variables)]
     best = network.decode(
-        dict(
-            zip(variables, map(int, np.unravel_index(weights.argmax(), weights.shape)), strict=True)
-        )
+        dict(zip(variables, np.argwhere(weights == weights.max())[0], strict=True))
     )
-    yield holds(
-        conditions.subject("most probable ", variables),
-        answer,
-        best,
-        weights.max() ** 0.5 - chosen**0.5 <= slack,
-    )
+    plausible = weights.max() ** 0.5 - chosen**0.5 <= slack
+    yield holds(conditions.subject("most probable", variables), answer, best, plausible)
 
 
 def draws_from(conditions: Conditions, samples: Any, shares: int = 1) -> Comparisons:
@@ -172,17 +160,11 @@ def draws_from(conditions: Conditions, samples: Any, shares: int = 1) -> Compari
         family = [u for u in network.family(v) if u in shown]
         counts = reference.counts(data, family)
         if v in informed or len(family) < len(network.family(v)):
-            name, trials, chances = (
-                partial(conditions.entry, family),
-                data.rows,
-                conditions.posterior(family),
-            )
+            name = partial(conditions.entry, family)
+            trials, chances = np.array(data.rows), conditions.posterior(family)
         else:
-            name, trials, chances = (
-                partial(network.describe_entry, family),
-                counts.sum(-1, keepdims=True),
-                network.cpds[v],
-            )
+            name = partial(network.describe_entry, family)
+            trials, chances = counts.sum(-1, keepdims=True), network.cpds[v]
         comparison = frequencies(
             name, counts, trials, chances, shares * len(shown), conditions.tolerance
         )
@@ -200,9 +182,8 @@ def frequencies(
     """Compare the count that speaks most against its chance, once that has moved by `tolerance`."""
     hits, trials, chances = np.broadcast_arrays(hits, trials, chances)
     seen = hits / np.maximum(trials, 1)
-    nearest = np.clip(
-        seen, chances - tolerance * (chances > 0), chances + tolerance * (chances > 0)
-    )
+    slack = tolerance * (chances > 0)
+    nearest = np.clip(seen, chances - slack, chances + slack)
     tried = (trials > 0) & ~np.isnan(chances)
     against = np.zeros(hits.shape)
     against[tried] = log_bayes_factor(hits[tried], trials[tried], nearest[tried])
@@ -214,8 +195,8 @@ def frequencies(
 
 def _shape(call: Call, answer: Any) -> Comparisons:
     yield equal("the number of rows", len(answer), call["size"] or call["n_samples"])
-    if not call.model.is_a("models.DynamicBayesianNetwork"):
-        shown = set(call.model.nodes) - (set() if call["include_latents"] else call.model.latents)
+    if not call.model.is_dynamic:
+        shown = named(call.model.dag, observable(call))
         yield equal("the variables drawn", shown & set(answer.columns), shown)
 
 

@@ -9,9 +9,16 @@ import numpy as np
 
 from pgmext import reference
 from pgmext.bridge import encode_frame
-from pgmext.core import Dataset, Floats, check_memory, conditional, listing
+from pgmext.core import Dataset, Floats, check_memory
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons, NotCovered, close
+from pgmext.crosscheck.comparisons import (
+    TOLERANCE,
+    Comparison,
+    Comparisons,
+    NotCovered,
+    close,
+    phrase,
+)
 from pgmext.crosscheck.copies import ModelCopy, Recipe
 from pgmext.crosscheck.coverage import judges
 from pgmext.crosscheck.patching import load
@@ -60,12 +67,8 @@ class ScoreFormula:
 
     def rounding(self, score: float) -> float:
         """A score adds terms that grow with the rows, and so does its rounding."""
-        return (
-            TOLERANCE
-            + 1e-13 * self.data.size
-            + 1e-9 * abs(score) * ("Gauss" in self.name)
-            + 1e-13 * abs(score)
-        )
+        relative = 1e-9 if "Gauss" in self.name else 1e-13
+        return TOLERANCE + 1e-13 * self.data.size + relative * abs(score)
 
     def call(self, child: Hashable, parents: Collection[Hashable]) -> Call:
         return Call.of(self.score, "local_score", variable=child, parents=tuple(parents))
@@ -94,10 +97,13 @@ class ScoreFormula:
             fit, parameters = -rows * (log(2 * pi * variance) + 1) / 2, len(parents) + 2
         else:
             counts = self.counts(child, parents)
-            if self.name in ("K2", "BDeu", "BDs"):
-                return {"K2": lambda n, _: reference.k2(n), "BDeu": reference.bdeu, "BDs": bds}[
-                    self.name
-                ](counts, size)
+            match self.name:
+                case "K2":
+                    return reference.k2(counts)
+                case "BDeu":
+                    return reference.bdeu(counts, size)
+                case "BDs":
+                    return bds(counts, size)
             fit, parameters = reference.log_likelihood(counts), free_parameters(counts)
         return fit - parameters * {"AIC": 1, "BIC": log(rows) / 2}.get(self.name[:3], 0)
 
@@ -114,12 +120,7 @@ def local_score(call: Call, answer: Any) -> Comparisons:
     child, parents = call["variable"], list(call["parents"])
     formula = ScoreFormula(call.receiver, call)
     right = formula.family(child, parents)
-    yield close(
-        f"the score of {conditional(child, listing(parents, 6))}",
-        answer,
-        right,
-        formula.rounding(right),
-    )
+    yield close(phrase("the score of", [child], parents), answer, right, formula.rounding(right))
 
 
 @judges("structure_score", _NAMES, "score", inherited=False)
@@ -138,9 +139,7 @@ def graph_score(formula: ScoreFormula, graph: ModelCopy, answer: float) -> Compa
     right = formula.graph(graph.nodes, graph.edges)
     comparison = close("the score of the graph", answer, right, formula.rounding(right))
     families = () if comparison.agrees else graph.nodes
-    return comparison._replace(
-        suspects=[formula.call(v, [a for a, b in graph.edges if b == v]) for v in families]
-    )
+    return comparison._replace(suspects=[formula.call(v, graph.parents[v]) for v in families])
 
 
 def by_default(data: Any, discrete: str, continuous: str) -> str:

@@ -1,7 +1,7 @@
 """Structure searches, by what must hold of their results."""
 
-from collections.abc import Hashable, Iterator
-from itertools import chain, combinations, islice, permutations
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from itertools import chain, combinations, islice, permutations, starmap
 from math import inf
 from typing import Any
 
@@ -19,6 +19,7 @@ from pgmext.crosscheck.comparisons import (
     holds,
 )
 from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.judges.graphs import subsets
 from pgmext.crosscheck.judges.independence_tests import accepted_verdicts, inner_test
 from pgmext.crosscheck.judges.scores import ScoreFormula, graph_score
 from pgmext.reference.equivalence import Edges, cpdag, extensions, is_acyclic, skeleton
@@ -49,30 +50,17 @@ def hill_climb(call: Call, answer: Any) -> Comparisons:
     formula = ScoreFormula(call["scoring_method"], call)
 
     def best_move(dag: Edges) -> Comparison:
-        for a, b in permutations(names, 2):
-            moves = (
-                {"adding": {(a, b)}}
-                if (a, b) not in dag
-                else {"removing": {(a, b)}, "reversing": {(a, b), (b, a)}}
-            )
-            for verb, change in moves.items():
-                if not is_legal(other := dag ^ change):
-                    continue
-                before, after = (
-                    [(v, _parents(graph, v)) for _, v in change] for graph in (dag, other)
-                )
-                old, new = (
-                    sum(formula.family(*family) for family in side) for side in (before, after)
-                )
-                gain = new - old + formula.edge_prior * (len(other) - len(dag))
-                if gain > call["epsilon"] + 2 * formula.rounding(old):
-                    suspects = [formula.call(*family) for family in before + after]
-                    return Comparison(
-                        "the graph",
-                        f"one that gains {gain:.6g} by {verb} {a} → {b}",
-                        "a local optimum",
-                        suspects=suspects,
-                    )
+        for move, other in _neighbours(dag, names):
+            if not is_legal(other):
+                continue
+            changed = {child for _, child in dag ^ other}
+            before, after = ([(v, _parents(edges, v)) for v in changed] for edges in (dag, other))
+            old, new = (sum(starmap(formula.family, side)) for side in (before, after))
+            gain = new - old + formula.edge_prior * (len(other) - len(dag))
+            if gain > call["epsilon"] + 2 * formula.rounding(old):
+                found = f"one that gains {gain:.6g} by {move}"
+                suspects = list(starmap(formula.call, before + after))
+                return Comparison("the graph", found, "a local optimum", suspects=suspects)
         return equal("the graph", dag, dag)
 
     optimum = any_of(map(best_move, legal))
@@ -98,12 +86,8 @@ def greedy_equivalence(call: Call, answer: Any) -> Comparisons:
         formula.graph(names, start) for start in [[], *([edge] for edge in combinations(names, 2))]
     )
     score = formula.graph(names, dag or ())
-    yield holds(
-        "the graph's score",
-        score,
-        f"at least {floor}",
-        score >= floor - call["min_improvement"] - formula.rounding(floor),
-    )
+    slack = call["min_improvement"] + formula.rounding(floor)
+    yield holds("the graph's score", score, f"at least {floor}", score >= floor - slack)
 
 
 @judges("estimators", "ExhaustiveSearch", "estimate all_scores")
@@ -118,17 +102,16 @@ def exhaustive(call: Call, answer: Any) -> Comparisons:
     if call.method == "all_scores":
         yield from (graph_score(formula, graph, reported) for reported, graph in answer)
         return
-    best = max(
-        sum(
-            max(formula.family(v, parents) for parents in _subsets(order[:i], i))
-            for i, v in enumerate(order)
-        )
-        for order in permutations(names)
-    )
+
+    def best_family(child: Hashable, earlier: Sequence[Hashable]) -> float:
+        return max(formula.family(child, parents) for parents in subsets(earlier))
+
+    orders = permutations(names)
+    best = max(sum(best_family(v, order[:i]) for i, v in enumerate(order)) for order in orders)
     comparison = close(
         "the graph's score", formula.graph(names, answer.edges), best, formula.rounding(best)
     )
-    families = [(v, parents) for v in names for parents in _subsets(set(names) - {v}, len(names))]
+    families = [(v, parents) for v in names for parents in subsets(set(names) - {v})]
     yield comparison._replace(suspects=[formula.call(*family) for family in families])
 
 
@@ -150,11 +133,8 @@ def tree(call: Call, answer: Any) -> Comparisons:
     for a, b in combinations(names, 2):
         complete.add_edge(a, b, weight=formula.family(b, [a, *given]) - formula.family(b, given))
     best = nx.maximum_spanning_tree(complete).size("weight") / len(call.data)
-    yield close(
-        "the tree's mutual information",
-        complete.edge_subgraph(edges).size("weight") / len(call.data),
-        best,
-    )
+    found = complete.edge_subgraph(edges).size("weight") / len(call.data)
+    yield close("the tree's mutual information", found, best)
 
 
 @judges("causal_discovery", "PC", "fit", stored="causal_graph_")
@@ -164,11 +144,8 @@ def constraint_search(call: Call, answer: Any) -> Comparisons:
     if call["independencies"] is not None:
         raise NotCovered("A search on given independencies is not covered.")
     graph = answer[0] if isinstance(answer, tuple) else answer
-    names, edges, (required, forbidden) = (
-        list(call.data.columns),
-        set(graph.edges),
-        _constraints(call),
-    )
+    names, edges = list(call.data.columns), set(graph.edges)
+    required, forbidden = _constraints(call)
     yield equal("the nodes", set(graph.nodes), set(names))
     if call["return_type"] == "dag":
         yield holds("the edges", edges, "a DAG", is_acyclic(edges))
@@ -176,38 +153,46 @@ def constraint_search(call: Call, answer: Any) -> Comparisons:
     fixed = skeleton(required | forbidden) if call["enforce_expert_knowledge"] else set()
     if call["enforce_expert_knowledge"]:
         yield equal("the required edges", (required - forbidden) & adjacent, required - forbidden)
-    level = call["significance_level"]
     # With tiers, pgmpy does not try every set of neighbours.
     depth = 0 if any(knowledge.get("temporal_order") or ()) else call["max_cond_vars"]
     for x, y in (pair for pair in combinations(names, 2) if pair not in fixed):
-        near = [_parents(adjacent, v) - {x, y} for v in (x, y)]
-        sets = list(dict.fromkeys(chain(*(_subsets(side, depth) for side in near))))
+        sides = (subsets(_parents(adjacent, v) - {x, y}, depth) for v in (x, y))
+        near = sorted(dict.fromkeys(chain(*sides)), key=len)
         if (x, y) in adjacent:
-            for test in (inner_test(call, x, y, given) for given in sets):
-                reason = f"none: they are independent given {{{listing(test['Z'])}}}"
-                yield holds(
-                    f"{x} and {y}",
-                    "an edge",
-                    reason,
-                    not all(accepted_verdicts(test, level)),
-                    suspects=[test],
-                )
-            continue
-        others = _subsets(set(names) - {x, y}, call["max_cond_vars"])
-        tests = [inner_test(call, x, y, ())]
-        for count, given in enumerate(chain(sorted(sets, key=len), others)):
-            if any(accepted_verdicts(inner_test(call, x, y, given), level)):
-                break
-            if count > MOST_TESTS:
-                raise NotCovered("There are too many sets that might separate a pair.")
+            yield from (_kept_edge(call, x, y, given) for given in near)
         else:
-            tests += [
-                inner_test(call, x, y, given)
-                for given in islice(_subsets(set(names) - {x, y}, 2), 50)
-            ]
-            yield Comparison(
-                f"{x} and {y}", "no edge", "an edge: nothing separates them", suspects=tests
-            )
+            others = subsets(set(names) - {x, y}, call["max_cond_vars"])
+            yield _removed_edge(call, x, y, chain(near, others))
+
+
+def _kept_edge(call: Call, x: Hashable, y: Hashable, given: Collection[Hashable]) -> Comparison:
+    test = inner_test(call, x, y, given)
+    dependent = not all(accepted_verdicts(test, call["significance_level"]))
+    reason = f"none: they are independent given {{{listing(given)}}}"
+    return holds(f"{x} and {y}", "an edge", reason, dependent, suspects=[test])
+
+
+def _removed_edge(call: Call, x: Hashable, y: Hashable, separators: Iterable[Any]) -> Comparison:
+    tests = []
+    for given in separators:
+        tests.append(inner_test(call, x, y, given))
+        if any(accepted_verdicts(tests[-1], call["significance_level"])):
+            return equal(f"{x} and {y}", "no edge", "no edge")
+        if len(tests) > MOST_TESTS:
+            raise NotCovered("There are too many sets that might separate a pair.")
+    return Comparison(
+        f"{x} and {y}", "no edge", "an edge: nothing separates them", suspects=tests[:50]
+    )
+
+
+def _neighbours(dag: Edges, names: Sequence[Hashable]) -> Iterator[tuple[str, Edges]]:
+    """Each graph that is one move away, with the move."""
+    for a, b in permutations(names, 2):
+        if (a, b) in dag:
+            yield f"removing {a} → {b}", dag - {(a, b)}
+            yield f"reversing {a} → {b}", dag ^ {(a, b), (b, a)}
+        else:
+            yield f"adding {a} → {b}", dag | {(a, b)}
 
 
 def _constraints(call: Call) -> tuple[Edges, Edges]:
@@ -223,8 +208,3 @@ def _constraints(call: Call) -> tuple[Edges, Edges]:
 
 def _parents(edges: Edges, child: Hashable) -> set[Hashable]:
     return {a for a, b in edges if b == child}
-
-
-def _subsets(names: Any, most: int) -> Iterator[frozenset[Hashable]]:
-    for size in range(min(most, len(names)) + 1):
-        yield from map(frozenset, combinations(sorted(names, key=repr), size))
