@@ -57,7 +57,7 @@ def derive(
     model = open_network(network)
     solution = derive(
         model,
-        _parse_query(model, query),
+        parse_query(model, query),
         parse_assignment(model, given),
         do=parse_assignment(model, do),
         order=parse_variables(model.variables, order),
@@ -68,7 +68,7 @@ def derive(
     show(solution, format, output)
 
 
-def _parse_query(network: "Network", words: list[str]) -> Any:
+def parse_query(network: "Network", words: list[str]) -> Any:
     bare = [network.variables[v] for v, state in parse_mentions(network, words) if state is None]
     if bare and any("=" in word and word not in bare for word in words):
         raise PgmextError(f"Give a state for {bare[0]} too, or for none of the targets.")

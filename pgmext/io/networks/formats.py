@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pgmext.bridge import Model, encode_model, require_bayesian, to_model
 from pgmext.core import Diagram, Network, ParseError, PgmextError, UndirectedNetwork
-from pgmext.io.networks import bif, net, netica, uai, xdsl, xml_tree, xmlbif
+from pgmext.io.networks import bif, net, netica, textbook, uai, xdsl, xml_tree, xmlbif
 from pgmext.io.networks.annotations import warn_of_loss
 from pgmext.io.networks.builder import MAX_ENTRIES, NetworkBuilder
 from pgmext.io.source import FilePath, check_size, decode, read_bytes, suffix, write_bytes
@@ -26,7 +26,7 @@ _FORMATS = {
     "uai": (uai.write, [".uai"]),
 }
 _SUFFIXES = {end: format for format, (_, ends) in _FORMATS.items() for end in ends}
-_TEXT_READERS = {"bif": bif.read, "net": net.read, "netica": netica.read}
+_TEXT_READERS = {"bif": bif.read, "net": net.read, "netica": netica.read, "cpds": textbook.read}
 _XML_READERS = {"bif": xmlbif.read, "smile": xdsl.read}
 _FIRST_KEYWORD = re.compile(
     r"^[ \t]*+(?:(?P<bif>network|variable)|(?P<net>net|node|class)|(?P<uai>BAYES|MARKOV)"
@@ -56,7 +56,7 @@ _EXPECTED = "expected BIF, XMLBIF, NET, XDSL, DNE or UAI"
 
 
 def read_network(path: FilePath) -> DiscreteBayesianNetwork:
-    """Read a BIF, XMLBIF, Hugin NET, GeNIe XDSL, Netica or UAI file, gzipped or not.
+    """Read a BIF, XMLBIF, Hugin NET, GeNIe XDSL, Netica, UAI or ``.cpds`` file, gzipped or not.
 
     Parameters
     ----------
@@ -81,7 +81,7 @@ def read_network(path: FilePath) -> DiscreteBayesianNetwork:
 
     See Also
     --------
-    write_network, read_diagram, read_evidence, example_network
+    write_network, parse_network, read_diagram, read_evidence, example_network
 
     Examples
     --------
@@ -196,6 +196,8 @@ def _read(path: FilePath) -> NetworkBuilder | Network:
         if suffix(path) == ending or (opening and re.match(rf"(?:\s|//.*)*+{opening}", text)):
             raise ParseError(f"{_EXPECTED}, found {what}", path, 1)
     format = "netica" if is_netica(path) else _SUFFIXES.get(suffix(path))
+    if suffix(path) == textbook.SUFFIX or (format is None and textbook.OPENING.match(text)):
+        format = "cpds"
     if format not in (*_TEXT_READERS, "uai") and (keyword := _FIRST_KEYWORD.search(text)):
         format = keyword.lastgroup
     if format == "uai":
@@ -238,6 +240,8 @@ def network_format(path: FilePath) -> str:
         problem = f"Cannot tell a network format from the name {str(path)!r}"
         if is_netica(path):
             problem = f"Cannot write {str(path)!r}, as Netica's format is only read"
+        elif suffix(path) == textbook.SUFFIX:
+            problem = f"Cannot write {str(path)!r}, as that format is only read"
         raise PgmextError(
             f"{problem}. End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."
         )

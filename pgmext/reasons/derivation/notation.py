@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import lcm, log10
+from typing import Literal, TypeAlias
 
 from pgmext.core import Assignment, PgmextError
 from pgmext.reasons.derivation.elimination import ExactFactor
@@ -17,6 +18,8 @@ from pgmext.report.equations import (
     subscript,
     takes,
 )
+
+Numbers: TypeAlias = Literal["auto", "fractions", "decimals"]
 
 _SIMPLE = 20  # CPDs in halves, tenths or twentieths read best as fractions
 _LONGEST = 60  # the most digits of a denominator that a line has room for
@@ -73,11 +76,7 @@ class QueryNotation:
         return call("P", self.terms([v], states), self.terms(self.network.parents[v], states))
 
     def number(self, value: Fraction) -> Expression:
-        """A fraction, a short decimal, or a long decimal's first digits and an ellipsis."""
-        if self.fractions:
-            return fraction(value)
-        digits, whole = decimal(value, _DIGITS)
-        return digits if whole else decimal(value)[0]
+        return written(value, self.fractions)
 
     def _shortened(self, variables: Sequence[int], states: Assignment) -> list[Expression]:
         left = dict.fromkeys(variables)
@@ -88,6 +87,14 @@ class QueryNotation:
                 for v in group:
                     del left[v]
         return self.terms(left, states) + symbols
+
+
+def written(value: Fraction, fractions: bool) -> Expression:
+    """A fraction, a short decimal, or a long decimal's first digits and an ellipsis."""
+    if fractions:
+        return fraction(value)
+    digits, whole = decimal(value, _DIGITS)
+    return digits if whole else decimal(value)[0]
 
 
 def in_fractions(numbers: str, cpds: Iterable[ExactFactor]) -> bool:

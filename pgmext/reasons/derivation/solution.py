@@ -5,12 +5,13 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any
 
 from pgmext.core import PgmextError, listing, spell, whole_number
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.graph import Conditioned
 from pgmext.reasons.derivation.elimination import ExactFactor, configurations
+from pgmext.reasons.derivation.notation import Numbers
 from pgmext.reasons.derivation.problem import DerivationProblem
 from pgmext.reasons.derivation.solver import DerivationStep, IntermediateFactor, QuerySolver
 from pgmext.report import (
@@ -49,6 +50,8 @@ class Derivation(Reportable):
         The variables that play no part, each with the reason.
     factors : tuple of IntermediateFactor
         Those of variable elimination, each with its ``variable``, ``scope`` and ``size``.
+    numbers : {"fractions", "decimals"}
+        How the working is written.
     """
 
     query: dict[Hashable, Hashable] | tuple[Hashable, ...]
@@ -58,6 +61,7 @@ class Derivation(Reportable):
     dropped: dict[Hashable, str]
     do: dict[Hashable, Hashable]
     factors: tuple[IntermediateFactor, ...]
+    numbers: Numbers
     _blocks: tuple[Block, ...] = field(repr=False)
 
     def report(self) -> Report:
@@ -92,7 +96,7 @@ def derive(
     *,
     do: Mapping[Any, Any] | None = None,
     order: Sequence[Any] | None = None,
-    numbers: Literal["auto", "fractions", "decimals"] = "auto",
+    numbers: Numbers = "auto",
     max_length: int = MAX_LENGTH,
     max_memory: float | None = None,
 ) -> Derivation:
@@ -169,6 +173,7 @@ def derive(
         dropped={network.variables[v]: reason for v, reason in dropped.items()},
         do=asked.settings,
         factors=tuple(solver.made),
+        numbers="fractions" if solver.write.fractions else "decimals",
         _blocks=tuple(blocks),
     )
 

@@ -175,7 +175,11 @@ class QuerySolver:
         need = self._requisites(event, given)
         factors = [self.cpds[v].given(states) for v in need.cpds]
         free = [v for v in event if v not in states]
-        if len(factors) == 1 and not free and not self.problem.do:
+        if len(factors) == 1 and not self.problem.do:
+            if free:
+                self._step(quantity, self.write.cpd(need.cpds[0], states), "the CPD")
+                self._tabulate(quantity, factors[0], [], [])
+                return factors[0]
             return self._conclude(quantity, factors[0].at({}), "the CPD")
         if len(factors) > self.max_length:
             return self._summarise(quantity, factors, need.hidden)

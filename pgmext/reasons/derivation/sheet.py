@@ -1,0 +1,230 @@
+"""A query as an exercise: the graph, the CPDs and the question, with the solution kept apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pgmext.bridge import to_model
+from pgmext.core import Floats, Network, TooLargeError, conditional, listing, spell, whole_number
+from pgmext.engine import ModelOrEngine, prepare
+from pgmext.reasons.derivation.elimination import ExactFactor, configurations
+from pgmext.reasons.derivation.notation import Numbers, written
+from pgmext.reasons.derivation.solution import Derivation, derive
+from pgmext.report import (
+    Block,
+    Edge,
+    Figure,
+    Heading,
+    Node,
+    Report,
+    Reportable,
+    Sentence,
+    Table,
+    draw_graph,
+)
+
+if TYPE_CHECKING:
+    from pgmpy.models import DiscreteBayesianNetwork
+
+_WHOLE = 200  # the most entries of a network that is shown whole
+_MOST_ENTRIES = 5_000
+_MAX_LENGTH = 40  # a solution writes out more than `derive` does by default
+
+
+@dataclass(frozen=True)
+class QuestionSheet(Reportable):
+    """An exercise. No form of its report holds anything of the solution.
+
+    Attributes
+    ----------
+    solution : Derivation
+        A document of its own.
+    model : DiscreteBayesianNetwork
+        The network on the sheet.
+    """
+
+    solution: Derivation = field(repr=False)
+    _network: Network = field(repr=False)
+    _blocks: tuple[Block, ...] = field(repr=False)
+
+    @property
+    def model(self) -> DiscreteBayesianNetwork:
+        return to_model(self._network)
+
+    def report(self) -> Report:
+        return Report(self._blocks)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The sheet's blocks."""
+        return self.report().to_dict()
+
+
+def question_sheet(
+    model: ModelOrEngine,
+    target: Any,
+    evidence: Mapping[Any, Any] | None = None,
+    *,
+    do: Mapping[Any, Any] | None = None,
+    order: Sequence[Any] | None = None,
+    numbers: Numbers = "auto",
+    seed: int | None = None,
+    max_memory: float | None = None,
+) -> QuestionSheet:
+    """Set a query as an exercise, with its worked solution as a separate document.
+
+    Parameters
+    ----------
+    model : DiscreteBayesianNetwork or ExactInference
+        Past 200 entries, the sheet has only the variables that are named and their ancestors.
+    target, evidence, do, order, numbers, max_memory
+        As for `derive`.
+    seed : int, optional
+        Make this variant: the same graph and states, with new CPDs in round numbers. What was
+        impossible or certain stays so, and nothing else becomes so.
+
+    Returns
+    -------
+    QuestionSheet
+
+    Raises
+    ------
+    TooLargeError
+        If the sheet would list more than 5,000 entries.
+
+    See Also
+    --------
+    derive, parse_network
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> sheet = px.question_sheet(px.example_network("gene"), {"A": "active"}, {"C": "active"})
+    >>> sheet.report().blocks[-1].text, sheet.solution.value
+    ('Find P(A=active | C=active). Show your working.', Fraction(207, 403))
+    """
+    _, asked = prepare(model, target, evidence, do, max_memory)
+    named = [*asked.targets, *asked.evidence, *asked.do]
+    whole = prepare(model, [asked.network.variables[v] for v in named], None)[1].network
+    network = _shown(whole, named + ([] if order is None else whole.select(order)))
+    variant = ""
+    if seed is not None:
+        whole_number(seed, "seed", least=0)
+        rng, variant = np.random.default_rng(seed), f", variant {seed}"
+        network = network.with_cpds(_varied(cpd, rng) for cpd in network.cpds)
+    solution = derive(
+        network,
+        target,
+        evidence,
+        do=do,
+        order=order,
+        numbers=numbers,
+        max_length=_MAX_LENGTH,
+        max_memory=max_memory,
+    )
+    question = Sentence(" ".join(_question(network, solution, order)))
+    part = " It is the part of a larger one that the question needs." * (network is not whole)
+    edges = [Edge(u, v) for v in range(len(network)) for u in network.parents[v]]
+    nodes = [Node(str(name)) for name in network.variables]
+    arrows = (f"{nodes[edge.tail].label} → {nodes[edge.head].label}" for edge in edges)
+    graph = f"the edges {listing(arrows, most=len(edges))}" if edges else "no edges"
+    blocks = (
+        Heading(f"Exercise{variant}"),
+        Sentence(f"A Bayesian network has {graph}, and the CPDs below.{part}"),
+        Figure("The network.", lambda: draw_graph(nodes, edges)),
+        *_cpd_tables(network, solution.numbers == "fractions"),
+        Heading("Question", 2),
+        question,
+    )
+    key = (Heading(f"Solution{variant}"), question, *solution.report().blocks[1:])
+    return QuestionSheet(replace(solution, _blocks=key), network, blocks)
+
+
+def _shown(network: Network, named: list[int]) -> Network:
+    """A small network whole, and of a large one what `named` depends on."""
+    sizes = [prod(network.shape(network.family(v))) for v in range(len(network))]
+    kept = range(len(network)) if sum(sizes) <= _WHOLE else sorted(network.ancestors(named))
+    if (entries := sum(sizes[v] for v in kept)) > _MOST_ENTRIES:
+        raise TooLargeError(
+            f"The sheet would list {entries:,} entries; the limit is {_MOST_ENTRIES:,}. "
+            "Ask about variables with fewer ancestors."
+        )
+    if len(kept) == len(network):
+        return network
+    codes = {v: code for code, v in enumerate(kept)}
+    return Network(
+        [network.variables[v] for v in kept],
+        [network.states[v] for v in kept],
+        [[codes[u] for u in network.parents[v]] for v in kept],
+        [network.given[v] for v in kept],
+        annotations={codes[v]: network.annotation(v) for v in kept},
+    )
+
+
+def _varied(cpd: Floats, rng: np.random.Generator) -> Floats:
+    """New distributions. Those that were alike stay alike, and the others differ if they can."""
+    distinct, places = np.unique(cpd.reshape(-1, cpd.shape[-1]), axis=0, return_inverse=True)
+    drawn: list[list[float]] = []
+    for distribution in distinct:
+        for _ in range(20):
+            if (friendly := _friendly(distribution, rng)) not in drawn:
+                break
+        drawn.append(friendly)
+    return np.array(drawn)[places.ravel()].reshape(cpd.shape)
+
+
+def _friendly(distribution: Floats, rng: np.random.Generator) -> list[float]:
+    """Tenths, or finer parts for many states, with the same zeros and no two states' ranks turned."""
+    possible = np.flatnonzero(distribution)
+    parts = next(n for n in (10, 20, 100, 1000, 10_000) if n >= 2 * len(possible))
+    cuts = np.sort(rng.choice(parts - 1, len(possible) - 1, replace=False)) + 1
+    ranked = sorted(rng.permutation(possible), key=distribution.__getitem__)
+    friendly = np.zeros(len(distribution))
+    friendly[ranked] = np.sort(np.diff([0, *cuts, parts])) / parts
+    return list(friendly)
+
+
+def _cpd_tables(network: Network, fractions: bool) -> Iterator[Table]:
+    """The very numbers that the solution starts from."""
+    for v in network.order:
+        cpd, parents, name = (
+            ExactFactor.of_cpd(network, v),
+            network.parents[v],
+            network.variables[v],
+        )
+        names = [str(network.variables[u]) for u in parents]
+        rows = []
+        for states in configurations(network, parents):
+            entries = (written(p, fractions).text() for p in cpd.given(states).values)
+            rows.append([*map(str, network.decode(states).values()), *entries])
+        given = names if network.cards[v] <= 3 and len(names) <= 2 else "…" * bool(names)
+        header = [conditional(f"{name}={state}", *given) for state in network.states[v]]
+        yield Table([*names, *header], rows)
+
+
+def _question(network: Network, solution: Derivation, order: Any) -> Iterator[str]:
+    query, findings = solution.query, solution.evidence
+    most = len(network)
+    event = spell(query, most) if isinstance(query, dict) else listing(query, most)
+    given = []
+    for name, finding in findings.items():
+        if isinstance(finding, dict):
+            weights = listing(
+                (f"{w} if it is {state}" for state, w in finding.items()), len(finding)
+            )
+            yield f"A report on {name} has the likelihood {weights}."
+            given.append(f"the report on {name}")
+        elif isinstance(finding, list):
+            given.append(f"{name}∈{{{listing(finding, len(finding))}}}")
+        else:
+            given.append(f"{name}={finding}")
+    what = "" if isinstance(query, dict) else "the distribution "
+    yield f"Find {what}{conditional(event, spell({}, most, solution.do), *given)}."
+    if order is not None and (names := [network.variables[v] for v in network.select(order)]):
+        yield f"Use variable elimination, starting with {listing(names, most)} in that order."
+        yield "Give the size of each factor that you make."
+    yield "Show your working."
