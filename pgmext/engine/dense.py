@@ -6,7 +6,7 @@ Darwiche (2003), "A differential approach to inference in Bayesian networks". Th
 collect and distribute passes of the junction tree algorithm.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Reversible, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,7 +26,7 @@ class Tape(NamedTuple):
     plan: Plan
     semiring: Semiring
     factors: Factors
-    operands: Reversible[Operands]
+    operands: "list[Operands] | Replay"
     value: Floats
 
     def backward(self, seed: Floats, wanted: Collection[int]) -> Factors:

@@ -134,9 +134,9 @@ class Engine:
         """The posterior of each of `variables`, or of all, from one pass forward and one back."""
         states, likelihoods = self._split(evidence)
         if compiled := self._compiled(states, likelihoods, variables, costs.BOTH_WAYS):
-            total, distributions = compiled.query(states, likelihoods, variables)
+            total, posteriors = compiled.query(states, likelihoods, variables)
             if total > FLOOR:
-                return Posteriors(self._log(total, states, likelihoods), distributions)
+                return Posteriors(self._log(total, states, likelihoods), posteriors)
         query = self._plan(states, likelihoods, variables, costs.BOTH_WAYS)
         tape, log_probability, seed = self._sum(query, states, likelihoods)
         cards, home, shown = self.model.cards, query.blocks.home, self.model.variables
