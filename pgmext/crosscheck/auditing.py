@@ -131,9 +131,8 @@ def _watched(owner: Any, method: str, original: Any, depth: int = 1) -> Callable
         receiver = args[0] if bound and args else owner
         kind: Any = receiver if receiver is owner or isclass(receiver) else type(receiver)
         judge, name = judge_of(kind, method, owner), call_name(kind, method)
-        if _is_pgmpy(sys._getframe(depth).f_globals.get("__name__", "")) and not (
-            enclosing.get() == "unjudged" and judge and judge.inner
-        ):
+        is_inner = _is_pgmpy(sys._getframe(depth).f_globals.get("__name__", ""))
+        if is_inner and not (enclosing.get() == "unjudged" and judge and judge.inner):
             return original(*args, **options)
 
         call = None
@@ -153,7 +152,8 @@ def _watched(owner: Any, method: str, original: Any, depth: int = 1) -> Callable
             raise
         if call is not None:
             outcome = Outcome.of(call, lambda: call.answer(receiver, result))
-        _record(audits, outcome)
+        if not (is_inner and outcome.status == "unchecked"):  # the outer call is counted as that
+            _record(audits, outcome)
         return result
 
     return wrapper

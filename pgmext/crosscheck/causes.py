@@ -253,6 +253,7 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "dconnected-zero": lambda case: not case.call["observed"] and case.ignores("observed"),
     "iequivalent-edge-order": lambda case: not case.answer,
     "meek-rule-3": lambda case: case.wrong.found < case.wrong.right,
+    "closure-contraction": lambda case: len(case.call.receiver.args) > 1,
     "naive-bayes-letters": lambda case: max(map(len, case.call.model.nodes)) > 1,
     "adjustment-descendant": _adjusts_for_descendant,
     "adjustment-pairs": lambda case: case.answer and sum(map(len, effect_of(case.call)[1:])) > 2,

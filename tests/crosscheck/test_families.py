@@ -32,8 +32,8 @@ def spoiled(answer):
             return replace(answer, roles={})
         case ModelCopy(edges=[edge, *_]):
             return replace(answer, edges=[other for other in answer.edges if {*other} != {*edge}])
-        case Recipe(args=[_, *rest]):
-            return replace(answer, args=rest)
+        case Recipe(args=[_, *_]):
+            return replace(answer, args=[])
         case Recipe(settings=settings):
             return replace(answer, settings=settings | {"beta": spoiled(settings["beta"])})
         case pd.DataFrame():

@@ -73,3 +73,10 @@ def test_a_fault_in_a_score_is_caught_inside_a_metric():
         "StructureScore('bds')(data, DAG([('A', 'C'), ('B', 'C')]))"
     )
     assert wrong.fault == "bds-unseen"
+
+
+def test_contraction_is_not_applied_to_a_larger_condition():
+    require_fault("closure-contraction")
+    premises = "Independencies(['A', 'B', 'C'], ['A', 'D', ['B', 'C', 'E']])"
+    wrong, _ = disagreement(premises + ".entails(Independencies(['A', 'D', 'C']))")
+    assert (wrong.found, wrong.right, wrong.fault) == (True, False, "closure-contraction")

@@ -13,6 +13,7 @@ from pgmpy.factors import FactorDict, factor_divide, factor_product, factor_sum_
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import DiscreteFactor, JointProbabilityDistribution, TabularCPD
 from pgmpy.identification import Adjustment, Frontdoor
+from pgmpy.independencies import Independencies
 from pgmpy.inference import (
     ApproxInference,
     BeliefPropagation,
@@ -52,6 +53,16 @@ class World:
             return {("S", 0): 1, ("S", 1): 0, ("S", 2): 1}
         named = [(name, t) for name in "HS" for t in range(4) if (name, t) != ("H", 1)]
         return {name: 1 for name in named if name != ("H", 2) and self.rng.random() < 0.4}
+
+    def statements(self):
+        orders = (
+            [list("abcd")]
+            if self.tame
+            else [self.rng.permutation(list("abcd")).tolist() for _ in range(4)]
+        )
+        return [
+            [[a], [b, c][: self.pick(2, 1)], [d, c][: self.pick(0, 1)]] for a, b, c, d in orders
+        ]
 
     def subset(self, tame=()):
         return list(tame) if self.tame else [v for v in self.names[2:] if self.rng.random() < 0.4]
@@ -293,6 +304,8 @@ USES = {
     "markov local": lambda w: w.markov.get_local_independencies(),
     "blanket": lambda w: w.model.get_markov_blanket(w.x),
     "markov blanket": lambda w: w.markov.markov_blanket(w.x),
+    "closure": lambda w: Independencies(*w.statements()).closure(),
+    "entails": lambda w: Independencies(*w.statements()).entails(Independencies(["a", "b"])),
     "moral": lambda w: w.dag.moralize(),
     "ancestors": lambda w: w.dag.get_ancestors(w.x),
     "ancestral": lambda w: w.dag.get_ancestral_graph([w.x]),

@@ -16,6 +16,7 @@ from pgmext.reference.dynamic import unroll
 from pgmext.reference.equivalence import cpdag, extensions, meek_closure
 from pgmext.reference.gaussian import joint_normal
 from pgmext.reference.sampling import log_bayes_factor
+from pgmext.reference.semigraphoid import closure, elementary
 
 PAIRS = list(combinations(range(4), 2))
 
@@ -126,3 +127,15 @@ def test_a_right_chance_is_rejected_less_often_than_the_stated_rate(trials, chan
 
 def test_a_chance_that_is_off_by_four_in_a_hundred_is_rejected_in_ten_thousand_draws():
     assert log_bayes_factor(np.array(5400), np.array(10_000), 0.5) > np.log(1e6 * 100)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_closure_of_a_graphs_families_is_its_d_separations(seed):
+    rng = np.random.default_rng(seed)
+    parents = [[u for u in range(v) if rng.random() < 0.4] for v in range(5)]
+    families = [([v], set(range(v)) - set(given), given) for v, given in enumerate(parents)]
+    everything = elementary(([a], set(range(5)) - {a}, []) for a in range(5))
+    dag = Dag(range(5), parents)
+    assert closure(families) == {
+        (a, b, k) for a, b, k in everything if reference.d_separated(dag, [a], [b], k)
+    }

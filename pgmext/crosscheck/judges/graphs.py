@@ -21,6 +21,7 @@ from pgmext.reference.equivalence import (
     skeleton,
     v_structures,
 )
+from pgmext.reference.semigraphoid import closure, elementary
 from pgmext.reference.separation import markov_blanket
 
 INSTEAD = "Use pgmext.trace_dseparation, or the definitions in pgmext.reference."
@@ -141,6 +142,23 @@ def local_independencies(call: Call, answer: Any) -> Comparisons:
     yield equal(
         "the independencies", {_assertion(*sets) for sets in _assertions(call, answer)}, right
     )
+
+
+@judges("independencies", "Independencies", "closure reduce entails is_equivalent", inner=False)
+def implications(call: Call, answer: Any) -> Comparisons:
+    """the semi-graphoid axioms"""
+    right = closure(call.receiver.args)
+    if isinstance(answer, bool):
+        other = closure(call.first.args)
+        yield equal(
+            "whether they follow",
+            answer,
+            other <= right if call.method == "entails" else other == right,
+        )
+    else:
+        found = (elementary if call.method == "closure" else closure)(answer.args)
+        results = [{_assertion([a], [b], given) for a, b, given in side} for side in (found, right)]
+        yield equal("what follows", results[0], results[1])
 
 
 @judges("base", "DAG", "get_markov_blanket")
