@@ -138,7 +138,7 @@ class Network(Dag):
     def intervals(self, v: int) -> list[Interval] | None:
         """The numbers that each state of `v` stands for, if the states are intervals."""
         if bounds := self.annotation(v).bounds:
-            return [Interval(*sorted(ends)) for ends in pairwise(bounds)]
+            return [Interval(min(ends), max(ends)) for ends in pairwise(bounds)]
         return intervals_of(self.states[v])
 
     def find_state(self, v: int, label: object) -> int | None:

@@ -51,7 +51,10 @@ def shapley_values(
     if len(evidence) <= MOST_EXACT:
         return _shares(_all_subsets(engine, target, named, evidence)), np.zeros(len(evidence))
     case = Case(engine, target, [*evidence.items(), (target, np.maximum(named, _FLOOR))])
-    work = case.engine.plan(None, {}).operations + _FACTOR_WORK * len(case.places)
+    try:
+        work = case.engine.plan(None, {}).operations + _FACTOR_WORK * len(case.places)
+    except TooLargeError:  # only observing makes it tractable, so each subset takes many queries
+        work = _MOST_WORK
     largest = max(_FEWEST, _MOST_CELLS // len(evidence))
     size = int(np.clip(_FIRST_WORK / work, _FEWEST, min(largest, 1024)))
     rng, items = np.random.default_rng(0), list(evidence.items())

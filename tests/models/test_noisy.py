@@ -208,6 +208,17 @@ def test_an_explanation_in_a_diagnosis_network_of_high_treewidth():
     assert f"{disease} → F0" in str(result)
 
 
+@pytest.mark.slow
+def test_findings_that_are_tractable_only_when_observed_are_given_shares():
+    model, priors, gates = diagnosis(80, 50, 20)
+    disease, negative = next(iter(gates["F0"][0])), list(gates)[1:]
+    result = px.explain(model, {disease: "True"}, {"F0": "True"} | dict.fromkeys(negative, "False"))
+    case = gates, ["F0"], negative
+    ratio = quickscore(priors | {disease: 1}, *case) / quickscore(priors, *case)
+    shares = sum(finding.share for finding in result.findings)
+    assert shares == pytest.approx(priors[disease] * (ratio - 1))
+
+
 def test_sensitivity_in_a_diagnosis_network_of_high_treewidth():
     model, priors, gates = diagnosis(80, 200, 12)
     (links, leak), evidence = gates["F0"], {"F0": "True", "F1": "False"}
