@@ -60,33 +60,33 @@ def phrase(what: str, names: Iterable[Any], given: Iterable[Any] = ()) -> str:
     return f"{what} {conditional(listing(names, 6) or 'all', listing(given, 6)).removeprefix('P')}"
 
 
-def holds(subject: str, found: Any, right: Any, is_right: Any, **hints: Any) -> Comparison:
+def holds(subject: str, actual: Any, right: Any, is_right: Any, **hints: Any) -> Comparison:
     """For an answer that is held against a condition, which `right` may put in words."""
-    return Comparison(subject, found, right, 0.0 if is_right else inf, **hints)
+    return Comparison(subject, actual, right, 0.0 if is_right else inf, **hints)
 
 
-def equal(subject: str, found: Any, right: Any, **hints: Any) -> Comparison:
-    return holds(subject, found, right, found == right, **hints)
+def equal(subject: str, actual: Any, right: Any, **hints: Any) -> Comparison:
+    return holds(subject, actual, right, actual == right, **hints)
 
 
-def close(subject: str, found: Any, right: Any, tolerance: float = TOLERANCE) -> Comparison:
-    found, right = float(found), float(right)
-    error = 0.0 if found == right else abs(found - right)
-    return Comparison(subject, found, right, inf if isnan(error) else error, tolerance)
+def close(subject: str, actual: Any, right: Any, tolerance: float = TOLERANCE) -> Comparison:
+    actual, right = float(actual), float(right)
+    error = 0.0 if actual == right else abs(actual - right)
+    return Comparison(subject, actual, right, inf if isnan(error) else error, tolerance)
 
 
 def worst_entry(
-    name: Callable[[Sequence[int]], str], found: Any, right: Any, tolerance: Any = TOLERANCE
+    name: Callable[[Sequence[int]], str], actual: Any, right: Any, tolerance: Any = TOLERANCE
 ) -> Comparison:
     """Compare the entry that is furthest off. Where the right value is NaN, any will do."""
-    found, right, tolerance = np.broadcast_arrays(found, right, tolerance)
-    excess = np.where(np.isnan(right) | (found == right), -inf, np.abs(found - right) - tolerance)
+    actual, right, tolerance = np.broadcast_arrays(actual, right, tolerance)
+    excess = np.where(np.isnan(right) | (actual == right), -inf, np.abs(actual - right) - tolerance)
     index = tuple(map(int, np.unravel_index(excess.argmax(), right.shape)))
     if excess[index] == -inf:
         return Comparison(
-            name(index), found[index], found[index], 0.0, np.fmin(tolerance[index], TOLERANCE)
+            name(index), actual[index], actual[index], 0.0, np.fmin(tolerance[index], TOLERANCE)
         )
-    return close(name(index), found[index], right[index], float(tolerance[index]))
+    return close(name(index), actual[index], right[index], float(tolerance[index]))
 
 
 def any_of(readings: Iterable[Comparison]) -> Comparison:

@@ -211,6 +211,12 @@ def copy_of(value: Any) -> Any:
 def rebuild(value: Any) -> Any:
     """The reverse of `copy_of`."""
     match value:
+        case ModelCopy() if value.kind is load("models.DiscreteBayesianNetwork"):
+            # pgmpy's own methods take quadratic time to check what it has checked before.
+            model = rebuild(replace(value, edges=[], factors=[]).recipe)
+            nx.DiGraph.add_edges_from(model, value.edges)
+            model.cpds = rebuild(value.factors)
+            return model
         case FactorCopy() | ModelCopy():
             return rebuild(value.recipe)
         case Recipe(kind, args, settings, steps):

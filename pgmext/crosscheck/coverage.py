@@ -22,7 +22,7 @@ from pgmext.crosscheck.comparisons import Comparisons
 from pgmext.crosscheck.patching import load
 
 NO_ANSWER = tomllib.loads(files(__package__).joinpath("no_answer.toml").read_text("utf-8"))
-PUBLIC = re.compile(r"[^_].*|__(call|eq|r?(add|sub|mul|truediv))__")
+PUBLIC = re.compile(r"[^_].*|__(call|eq|ne|r?(add|sub|mul|truediv))__")
 
 
 class Judge(NamedTuple):

@@ -83,13 +83,13 @@ class Disagreement(Reportable):
 
 def contrast(wrong: Comparison | Disagreement) -> str:
     """Both values in a sentence. Of two large collections, only where they differ."""
-    found, right, part = wrong.found, wrong.right, ""
-    if isinstance(found, dict) and isinstance(right, dict) and len(right) > 6:
-        same = {name for name in found.keys() & right.keys() if found[name] == right[name]}
-        found, right = ({x: side[x] for x in side if x not in same} for side in (found, right))
-    if isinstance(found, set) and isinstance(right, set) and len(found | right) > 6:
-        found, right, part = found - right, right - found, ", where the two differ,"
-    return f"For {wrong.subject}{part} it gives {_show(found)}; right is {_show(right)}."
+    actual, right, part = wrong.found, wrong.right, ""
+    if isinstance(actual, dict) and isinstance(right, dict) and len(right) > 6:
+        same = {name for name in actual.keys() & right.keys() if actual[name] == right[name]}
+        actual, right = ({x: side[x] for x in side if x not in same} for side in (actual, right))
+    if isinstance(actual, set) and isinstance(right, set) and len(actual | right) > 6:
+        actual, right, part = actual - right, right - actual, ", where the two differ,"
+    return f"For {wrong.subject}{part} it gives {_show(actual)}; right is {_show(right)}."
 
 
 def _show(value: Any) -> str:

@@ -4,12 +4,14 @@ A graph here is a set of (tail, head) pairs, with an undirected edge in it both 
 four rules direct each edge that could not point the other way without a cycle or a new v-structure.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import permutations
 from typing import TypeAlias
 
 Edges: TypeAlias = set[tuple[Hashable, Hashable]]
+Tails: TypeAlias = dict[Hashable, set[Hashable]]
 
 
 def skeleton(edges: Edges) -> Edges:
@@ -38,12 +40,13 @@ def cpdag(dag: Edges) -> Edges:
 
 def meek_closure(edges: Edges, rules: int = 4) -> Edges:
     """The graph after the first so many of Meek's rules."""
-    edges, size = set(edges), -1
+    tails, edges, size = _tails(edges), set(edges), -1
     while size != len(edges):
         size = len(edges)
         for a, b in list(edges):
-            if {(a, b), (b, a)} <= edges and any(_rules(edges, a, b)[:rules]):
+            if {(a, b), (b, a)} <= edges and any(_rules(tails, a, b)[:rules]):
                 edges.remove((b, a))
+                tails[a].remove(b)
     return edges
 
 
@@ -56,14 +59,19 @@ def extensions(edges: Edges) -> Iterator[Edges]:
 
 
 def is_acyclic(edges: Edges) -> bool:
-    sorter = TopologicalSorter[Hashable]()
-    for tail, head in edges:
-        sorter.add(head, tail)
     try:
-        sorter.prepare()
+        TopologicalSorter(_tails(edges)).prepare()
     except CycleError:
         return False
     return True
+
+
+def _tails(edges: Edges) -> Tails:
+    """For each node, those with an edge to it."""
+    tails: Tails = defaultdict(set)
+    for tail, head in edges:
+        tails[head].add(tail)
+    return tails
 
 
 def _orientations(edges: Edges) -> Iterator[Edges]:
@@ -76,16 +84,16 @@ def _orientations(edges: Edges) -> Iterator[Edges]:
     yield edges
 
 
-def _rules(edges: Edges, a: Hashable, b: Hashable) -> list[bool]:
+def _rules(tails: Tails, a: Hashable, b: Hashable) -> list[bool]:
     """Whether each rule makes a → b of the undirected edge between them."""
 
     def parents(v: Hashable) -> set[Hashable]:
-        return {tail for tail, head in edges if head == v and (head, tail) not in edges}
+        return {u for u in tails[v] if v not in tails[u]}
 
     def apart(u: Hashable, v: Hashable) -> bool:
-        return (u, v) not in edges and (v, u) not in edges
+        return u not in tails[v] and v not in tails[u]
 
-    loose = {head for tail, head in edges if tail == a and (head, tail) in edges}
+    loose = tails[a] - parents(a)
     return [
         any(apart(c, b) for c in parents(a)),
         any(a in parents(c) for c in parents(b)),

@@ -65,7 +65,7 @@ def test_every_public_call_is_watched_or_listed_as_giving_no_answer():
 
 @as_catalogued
 def test_the_list_of_calls_with_no_answer_has_nothing_idle():
-    names = [name for name, _ in public_calls()] + ["DAG.__eq__"]
+    names = [name for name, _ in public_calls()] + ["DAG.__eq__", "Independencies.__ne__"]
     assert [p for p in PATTERNS if not any(fnmatchcase(name, p) for name in names)] == []
 
 

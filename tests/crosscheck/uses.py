@@ -337,6 +337,7 @@ USES = {
     "assignment": lambda w: w.factor(w.x, w.y).assignment([0]),
     "reorder": lambda w: w.cpd.reorder_parents(w.cpd.variables[:0:-1], w.pick(False, True)),
     "equal": lambda w: w.factor(w.x, w.y) == w.factor(w.y, w.x, shuffled=True),
+    "unequal": lambda w: w.factor(w.x) != w.factor(w.x),
     "conditional": lambda w: w.joint.conditional_distribution([("a", 1)]),
     "independent": lambda w: w.joint.check_independence(["a"], ["b"], ["c"], True),
     "normal": lambda w: w.gaussian.to_joint_gaussian(),

@@ -97,10 +97,10 @@ def front_door(call: Call, answer: Any) -> Comparisons:
         accepted = [selected(dag, names) for names in answer]
     has_effect = ys <= dag.descendants(xs)
     for mediators in accepted + tried:
-        found, right = mediators in accepted, works(mediators)
+        actual, right = mediators in accepted, works(mediators)
         may_refuse = len(mediators) != 1 or not has_effect
         subject = f"{_subject(dag, xs, ys)}, through {{{listing(named(dag, mediators))}}},"
-        yield holds(subject, found, right, found == right or (may_refuse and not found))
+        yield holds(subject, actual, right, actual == right or (may_refuse and not actual))
 
 
 @judges("base", "DAG", "do")

@@ -109,12 +109,12 @@ def entry(call: Call, answer: Any) -> Comparisons:
 def assignment(call: Call, answer: Any) -> Comparisons:
     """the configuration at each position, with the last variable changing fastest"""
     factor = call.receiver
-    for position, found in zip(call["index"], answer, strict=True):
+    for position, actual in zip(call["index"], answer, strict=True):
         codes = zip(
             factor.states.items(), np.unravel_index(position, factor.values.shape), strict=True
         )
         yield equal(
-            f"configuration {position}", found, [(name, labels[s]) for (name, labels), s in codes]
+            f"configuration {position}", actual, [(name, labels[s]) for (name, labels), s in codes]
         )
 
 
@@ -130,7 +130,7 @@ def reorder_parents(call: Call, answer: Any) -> Comparisons:
     yield from same_factor(answer, states, right)
 
 
-@judges(_FACTORS, "DiscreteFactor", "__eq__", inner=False)
+@judges(_FACTORS, "DiscreteFactor", "__eq__ __ne__", inner=False)
 def is_equal(call: Call, answer: Any) -> Comparisons:
     """the same entries by label; pgmpy may overlook a difference within its own tolerance"""
     factor, other = call.receiver, call["other"]
@@ -138,8 +138,9 @@ def is_equal(call: Call, answer: Any) -> Comparisons:
     if same:
         values = other.over(factor.states)
         same = np.array_equal(factor.values, values)
-        near = np.allclose(values, factor.values, 2e-5, call["atol"])
-    yield holds("equality", answer, same, answer in (same, near))
+        near = np.allclose(values, factor.values, 2e-5, call["atol"] or 1e-8)
+    actual = bool(answer) == (call.method == "__eq__")
+    yield holds("equality", actual, same, actual in (same, near))
 
 
 @judges(_FACTORS, _JOINT, "check_independence", inner=False)

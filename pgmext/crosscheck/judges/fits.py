@@ -110,13 +110,13 @@ def state_counts(call: Call, answer: Any) -> Comparisons:
     yield equal(f"the parents of {name}", set(parents), expected)
     states = {x: Labels(call["state_names"][x]) for x in (name, *parents)}
     right = counted(data, states, data["_weight"] if call["weighted"] else None)
-    found = np.zeros(right.shape)
+    actual = np.zeros(right.shape)
     for given, column in answer.items():
         for state, count in column.items():
-            found[*map(Labels.find, states.values(), (state, *(given if parents else ())))] = count
-    entry = FactorCopy(object, states, found).entry
+            actual[*map(Labels.find, states.values(), (state, *(given if parents else ())))] = count
+    entry = FactorCopy(object, states, actual).entry
     yield worst_entry(
-        lambda index: f"the count of {entry(index)}", found, right, TOLERANCE * len(data)
+        lambda index: f"the count of {entry(index)}", actual, right, TOLERANCE * len(data)
     )
 
 

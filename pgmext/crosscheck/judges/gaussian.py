@@ -39,8 +39,8 @@ def predict(call: Call, answer: Any) -> Comparisons:
     index = list(map(names.index, asked))
     right = Normal(given.mean[:, index], given.covariance[np.ix_(index, index)])
     moments = (answer.to_numpy(), right.covariance) if call.method == "predict" else answer[1:]
-    found = Normal(*moments)
-    yield from _moments(asked, found, right, np.sqrt(normal.covariance.diagonal()[index]))
+    actual = Normal(*moments)
+    yield from _moments(asked, actual, right, np.sqrt(normal.covariance.diagonal()[index]))
 
 
 @judges("models", _MODEL, "log_likelihood")
@@ -120,15 +120,15 @@ def normal_of(call: Call) -> tuple[list[Hashable], Normal]:
     return names, joint_normal(intercepts, weights, deviations)
 
 
-def _moments(names: list[Hashable], found: Normal, right: Normal, scale: Any) -> Comparisons:
+def _moments(names: list[Hashable], actual: Normal, right: Normal, scale: Any) -> Comparisons:
     slack = RELATIVE * (scale + np.abs(right.mean))
     yield worst_entry(
-        lambda index: f"the mean of {names[index[-1]]}", found.mean, right.mean, slack
+        lambda index: f"the mean of {names[index[-1]]}", actual.mean, right.mean, slack
     )
     slack = RELATIVE * np.outer(scale, scale)
     yield worst_entry(
         lambda index: phrase("the covariance", [names[v] for v in index]),
-        found.covariance,
+        actual.covariance,
         right.covariance,
         slack,
     )

@@ -77,8 +77,8 @@ def active_trails(call: Call, answer: Any) -> Comparisons:
     given = selected(dag, call["observed"])
     for x in selected(dag, call["start"] if call["variables"] is None else call["variables"]):
         reached = [y for y in observable(call) if not reference.d_separated(dag, [x], [y], given)]
-        found = answer[dag.variables[x]] if isinstance(answer, dict) else answer
-        yield equal(f"the nodes d-connected to {dag.variables[x]}", found, named(dag, reached))
+        actual = answer[dag.variables[x]] if isinstance(answer, dict) else answer
+        yield equal(f"the nodes d-connected to {dag.variables[x]}", actual, named(dag, reached))
 
 
 @judges("base", "DAG", "minimal_dseparator")
@@ -156,8 +156,10 @@ def implications(call: Call, answer: Any) -> Comparisons:
             other <= right if call.method == "entails" else other == right,
         )
     else:
-        found = (elementary if call.method == "closure" else closure)(answer.args)
-        results = [{_assertion([a], [b], given) for a, b, given in side} for side in (found, right)]
+        actual = (elementary if call.method == "closure" else closure)(answer.args)
+        results = [
+            {_assertion([a], [b], given) for a, b, given in side} for side in (actual, right)
+        ]
         yield equal("what follows", results[0], results[1])
 
 
@@ -167,9 +169,9 @@ def implications(call: Call, answer: Any) -> Comparisons:
 def blanket(call: Call, answer: Any) -> Comparisons:
     """the neighbours in the moral graph"""
     name = call["node"]
-    found = set(copy(answer))  # a Markov network gives an iterator, which is the user's to use up
+    actual = set(copy(answer))  # a Markov network gives an iterator, which is the user's to use up
     yield equal(
-        f"the Markov blanket of {name}", found, {b for a, b in _moral(call.model) if a == name}
+        f"the Markov blanket of {name}", actual, {b for a, b in _moral(call.model) if a == name}
     )
 
 
@@ -195,8 +197,8 @@ def ancestors(call: Call, answer: Any) -> Comparisons:
 @judges("base", "DAG", "get_immoralities")
 def immoralities(call: Call, answer: Any) -> Comparisons:
     """the v-structures"""
-    found = {(a, c, b) for c, pairs in answer.items() for a, b in skeleton(set(pairs))}
-    yield equal("the v-structures", found, v_structures(set(call.model.edges)))
+    actual = {(a, c, b) for c, pairs in answer.items() for a, b in skeleton(set(pairs))}
+    yield equal("the v-structures", actual, v_structures(set(call.model.edges)))
 
 
 @judges("base", "DAG", "is_iequivalent")
@@ -210,14 +212,14 @@ def is_equivalent(call: Call, answer: Any) -> Comparisons:
 @judges("base", "PDAG", "to_cpdag to_dag apply_meeks_rules")
 def orientation(call: Call, answer: Any) -> Comparisons:
     """Meek's rules; a DAG must keep the skeleton and the v-structures"""
-    edges, found = set(call.model.edges), set(answer.edges)
+    edges, actual = set(call.model.edges), set(answer.edges)
     member = next(extensions(edges), None)
     if member is None:
         raise NotCovered("No DAG has this graph's skeleton and v-structures.")
     right = meek_closure(edges) if call.method == "apply_meeks_rules" else cpdag(member)
     if call.method == "to_dag":
-        same = skeleton(found) == skeleton(edges) and v_structures(found) == v_structures(edges)
-        right = found if same and found <= edges and is_acyclic(found) else member
+        same = skeleton(actual) == skeleton(edges) and v_structures(actual) == v_structures(edges)
+        right = actual if same and actual <= edges and is_acyclic(actual) else member
     elif call.method == "apply_meeks_rules" and not call["apply_r4"]:
         right = meek_closure(edges, rules=3)
     yield from same_graph(answer, call.model.nodes, right)

@@ -64,9 +64,9 @@ def weighted_sample(call: Call, answer: Any) -> Comparisons:
     entries = [network.cpds[v][*codes[list(network.family(v))]] for v in evidence]
     known = (codes[[u for v in evidence for u in network.family(v)]] >= 0).all(axis=0)
     weights = np.where(known, np.prod(entries, axis=0), np.nan)
-    found = answer["_weight"].to_numpy(float)
+    actual = answer["_weight"].to_numpy(float)
     yield worst_entry(
-        lambda row: f"the weight of row {row[0]}", found, weights, conditions.tolerance * weights
+        lambda row: f"the weight of row {row[0]}", actual, weights, conditions.tolerance * weights
     )
 
 

@@ -58,9 +58,9 @@ def hill_climb(call: Call, answer: Any) -> Comparisons:
             old, new = (sum(starmap(formula.family, side)) for side in (before, after))
             gain = new - old + formula.edge_prior * (len(other) - len(dag))
             if gain > call["epsilon"] + 2 * formula.rounding(old):
-                found = f"one that gains {gain:.6g} by {move}"
+                actual = f"one that gains {gain:.6g} by {move}"
                 suspects = list(starmap(formula.call, before + after))
-                return Comparison("the graph", found, "a local optimum", suspects=suspects)
+                return Comparison("the graph", actual, "a local optimum", suspects=suspects)
         return equal("the graph", dag, dag)
 
     optimum = any_of(map(best_move, legal))
@@ -133,8 +133,8 @@ def tree(call: Call, answer: Any) -> Comparisons:
     for a, b in combinations(names, 2):
         complete.add_edge(a, b, weight=formula.family(b, [a, *given]) - formula.family(b, given))
     best = nx.maximum_spanning_tree(complete).size("weight") / len(call.data)
-    found = complete.edge_subgraph(edges).size("weight") / len(call.data)
-    yield close("the tree's mutual information", found, best)
+    actual = complete.edge_subgraph(edges).size("weight") / len(call.data)
+    yield close("the tree's mutual information", actual, best)
 
 
 @judges("causal_discovery", "PC", "fit", stored="causal_graph_")
