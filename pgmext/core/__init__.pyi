@@ -2,6 +2,7 @@ from .annotations import Annotation as Annotation
 from .arguments import as_generator as as_generator
 from .arguments import check_level as check_level
 from .arguments import whole_number as whole_number
+from .captions import Captions as Captions
 from .dag import Dag as Dag
 from .dataset import MISSING as MISSING
 from .dataset import Dataset as Dataset

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pgmext.bridge import label_index
-from pgmext.core import Dag, Diagram, PgmextError, spell
+from pgmext.core import Captions, Dag, Diagram, PgmextError, spell
 from pgmext.decisions.decision_problem import ROUNDING
 from pgmext.decisions.induction import Stage, backward_induction
 from pgmext.decisions.measurements import choose_candidates
@@ -181,11 +181,13 @@ class DiagramSolution(Reportable):
     def plot(self) -> matplotlib.figure.Figure:
         """Draw the diagram, with the evidence and the observations that the policies use."""
         diagram, situation = self._diagram, self._situation
-        nodes, findings = [], situation.captioned(self.evidence | self.do)
+        nodes, findings = [], self.evidence | self.do
         for v, label in enumerate(diagram.variables):
             kind, position = diagram.kinds[v], diagram.network.annotation(v).position
             name, policy = situation.name(label), self.policies.get(label)
-            note = spell({"": findings[name]}) if name in findings else ""
+            note = ""
+            if label in findings:
+                note = spell({"": Captions(diagram.network).finding(label, findings[label])})
             if policy and not policy.observations:
                 action = situation.state(label, policy.actions.iloc[0])
                 note = "any action" if policy.indifferent else f"choose {action}"

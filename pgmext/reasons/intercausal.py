@@ -24,6 +24,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from pgmext.core import (
+    Captions,
     Evidence,
     Floats,
     ImpossibleEvidenceError,
@@ -40,7 +41,7 @@ from pgmext.graph import Conditioned
 from pgmext.reasons.beliefs import Assignment, conditioned, likelihood, shift
 from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.pictures import draw_beliefs
-from pgmext.reasons.wording import Captions, contrast, format_log_probability, spell_findings
+from pgmext.reasons.wording import contrast, format_log_probability, spell_findings
 from pgmext.report import (
     Bar,
     Block,

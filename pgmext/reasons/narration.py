@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pgmext.core import conditional, count_of, listing, spell
+from pgmext.core import Captions, conditional, count_of, listing, spell
 from pgmext.graph import Path
 from pgmext.reasons.attribution import FEW, FindingEffect
 from pgmext.reasons.beliefs import likeliest
 from pgmext.reasons.shapley import TOLERANCE
-from pgmext.reasons.wording import Captions, spell_findings
+from pgmext.reasons.wording import spell_findings
 from pgmext.report import Bar, Block, Figure, Heading, Sentence, Table, format_probability
 
 if TYPE_CHECKING:
@@ -159,7 +160,8 @@ class Narration:
             soft = any(isinstance(self.result.evidence[v], list | dict) for v in openers)
             verb = f"{'is' if len(openers) == 1 else 'are'} {'partly ' * soft}observed"
             tail = f", open because {listing(map(name, openers), most=1)} {verb}"
-        return lead + self.captions.path(path, _PATH_WIDTH - len(lead)) + tail
+        captioned = replace(path, nodes=tuple(map(self.captions.variable, path.nodes)))
+        return lead + captioned.spell(_PATH_WIDTH - len(lead)) + tail
 
     def _sampling(self) -> str:
         if not (error := self.result.share_error):

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pgmext.core import Floats, Query, decode_evidence, printable, shortened, spell
+from pgmext.core import Captions, Floats, Query, decode_evidence, printable, shortened, spell
 from pgmext.engine import Engine
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.beliefs import conditioned, likeliest, posterior
-from pgmext.reasons.wording import Captions
 from pgmext.report import format_probability
 from pgmext.report.graphs import Edge, Node, draw_graph
 from pgmext.report.pictures import BLUE, GREEN, GREY, INK, PURPLE, RED, new_figure
