@@ -9,6 +9,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from course_models.checks import Check, Value
+from course_models.displays import shown
 from course_models.expected import EXPECTED
 from course_models.material import LECTURES, checked
 from course_models.topics import TOPICS
@@ -22,6 +23,7 @@ _CREDIT = (
     "(EPFL, 2011). The questions and the solutions are pgmext's own. Whatever is called synthetic "
     "was made up or drawn with a fixed seed, because the slides give no numbers there."
 )
+_MATERIAL = {"genes": "gene network", "fruit": "fruit boxes", "data": "observations"}
 _LEGEND = (
     "Each value of the solutions stands beside pgmpy's, the reference engine's, and the one that "
     "the lecture states or that follows exactly from it. A dash means that the source has no such "
@@ -32,12 +34,13 @@ _LEGEND = (
 
 @dataclass(frozen=True)
 class Solution:
-    """One topic, worked."""
+    """One topic, worked. `blocks` starts with those of `question`."""
 
     topic: str
     title: str
     blocks: tuple[Block, ...]
     checks: tuple[Check, ...]
+    question: tuple[Block, ...]
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Course(Reportable):
     Attributes
     ----------
     solutions : tuple of Solution
-        Each has ``topic``, ``title``, ``blocks`` and ``checks``.
+        Each has ``topic``, ``title``, ``blocks``, ``checks`` and ``question``.
     replaced : tuple of str
         The material that is not the lectures' own.
 
@@ -73,6 +76,14 @@ class Course(Reportable):
 
     def __bool__(self) -> bool:
         return self.ok
+
+    def questions(self) -> Report:
+        """The questions with all that they give, and nothing of the solutions."""
+        blocks: list[Block] = [Heading("Probabilistic graphical models: questions")]
+        blocks.append(Sentence(_CREDIT))
+        for number, solution in enumerate(self.solutions, start=1):
+            blocks += [Heading(f"{number}. {solution.title}", 2), *solution.question]
+        return Report(blocks)
 
     def report(self) -> Report:
         blocks: list[Block] = [Heading("Probabilistic graphical models, worked"), Sentence(_CREDIT)]
@@ -185,19 +196,28 @@ def solve(topics: str | Iterable[str] | None = None, **material: Any) -> Course:
     ]:
         raise PgmextError(f"The {listing(unused)} would play no part in {listing(works)}.")
 
-    solutions = []
+    solutions, sections = [], dict[str, int]()
     with threadpool_limits(1):  # the last digits of a matrix product depend on the threads
-        for topic in progress(works, "Solving"):
+        for number, topic in enumerate(progress(works, "Solving"), start=1):
             given = {n: material[n] if n in material else LECTURES[n]() for n in needs[topic]}
-            as_lectured = material.keys().isdisjoint(given)
-            solutions.append(_solution(topic, list(works[topic](**given)), as_lectured))
+            opening, *working = works[topic](**given)
+            question = list(_blocks([opening]))
+            for name in given:  # each is shown where it is first needed
+                if (first := sections.setdefault(name, number)) == number:
+                    question += shown(name, given[name])
+                else:
+                    question.append(Sentence(f"Section {first} has the {_MATERIAL[name]}."))
+            expected = EXPECTED.get(topic, {}) if material.keys().isdisjoint(given) else {}
+            solutions.append(_solution(topic, question, working, expected))
     return Course(tuple(solutions), tuple(material))
 
 
-def _solution(topic: str, working: list[Any], as_lectured: bool) -> Solution:
-    expected = EXPECTED.get(topic, {}) if as_lectured else {}
+def _solution(
+    topic: str, question: list[Block], working: list[Any], expected: dict[str, str]
+) -> Solution:
     checks = [replace(c, lecture=expected.get(c.name)) for c in working if isinstance(c, Check)]
-    return Solution(topic, TOPICS[topic], tuple(_blocks(working)), tuple(checks))
+    blocks = (*question, Heading("Solution", 3), *_blocks(working))
+    return Solution(topic, TOPICS[topic], blocks, tuple(checks), tuple(question))
 
 
 def _blocks(working: Iterable[Any]) -> Iterator[Block]:
@@ -206,6 +226,6 @@ def _blocks(working: Iterable[Any]) -> Iterator[Block]:
         if isinstance(item, Reportable):
             yield from _blocks(item.report().blocks)
         elif isinstance(item, Heading):
-            yield replace(item, level=item.level + 2)
+            yield replace(item, level=item.level + 3)
         elif not isinstance(item, Check):
             yield Sentence(item) if isinstance(item, str) else item

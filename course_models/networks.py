@@ -1,9 +1,7 @@
-"""The lectures' networks and graphs, built with pgmpy's own classes.
+"""The lectures' networks and graphs, as pgmpy's own classes.
 
 The genes and the graphs are Passerini's. The fruit boxes are Cevher and Seeger's.
 """
-
-from copy import deepcopy
 
 import numpy as np
 from pgmpy.base import DAG
@@ -14,7 +12,6 @@ import pgmext as px
 
 ACTIVITY = ("active", "inactive")
 GENE_STATES = {gene: list(ACTIVITY) for gene in "ABC"}
-_FRUIT_STATES = {"Box": ["red", "blue"], "Fruit": ["apple", "orange"]}
 
 
 def gene_graph() -> DiscreteBayesianNetwork:
@@ -39,14 +36,11 @@ def gene_network() -> DiscreteBayesianNetwork:
     >>> gene_network().get_cpds("C").get_values()[0]
     array([0.9, 0.6, 0.7, 0.1])
     """
-    c = [[0.9, 0.6, 0.7, 0.1], [0.1, 0.4, 0.3, 0.9]]
-    model = gene_graph()
-    model.add_cpds(
-        TabularCPD("A", 2, [[0.3], [0.7]], state_names={"A": list(ACTIVITY)}),
-        TabularCPD("B", 2, [[0.3], [0.7]], state_names={"B": list(ACTIVITY)}),
-        TabularCPD("C", 2, c, ["A", "B"], [2, 2], state_names=deepcopy(GENE_STATES)),
-    )
-    return model
+    return px.parse_network("""
+        A: active = 0.3; inactive
+        B: active = 0.3; inactive
+        C | A, B: active = 0.9 0.6 0.7 0.1; inactive
+    """)
 
 
 def fruit_joint() -> DiscreteFactor:
@@ -58,7 +52,8 @@ def fruit_joint() -> DiscreteFactor:
     0.3
     """
     joint = [[1 / 10, 3 / 10], [9 / 20, 3 / 20]]
-    return DiscreteFactor(["Box", "Fruit"], [2, 2], joint, deepcopy(_FRUIT_STATES))
+    states = {"Box": ["red", "blue"], "Fruit": ["apple", "orange"]}
+    return DiscreteFactor(list(states), [2, 2], joint, states)
 
 
 def fruit_network() -> DiscreteBayesianNetwork:
@@ -69,13 +64,10 @@ def fruit_network() -> DiscreteBayesianNetwork:
     >>> fruit_network().get_cpds("Box").values
     array([0.4, 0.6])
     """
-    fruit = [[1 / 4, 3 / 4], [3 / 4, 1 / 4]]
-    model = DiscreteBayesianNetwork([("Box", "Fruit")])
-    model.add_cpds(
-        TabularCPD("Box", 2, [[2 / 5], [3 / 5]], state_names={"Box": ["red", "blue"]}),
-        TabularCPD("Fruit", 2, fruit, ["Box"], [2], state_names=deepcopy(_FRUIT_STATES)),
-    )
-    return model
+    return px.parse_network("""
+        Box: red = 2/5; blue
+        Fruit | Box: apple = 1/4 3/4; orange
+    """)
 
 
 def seven_node_graph() -> DAG:

@@ -1,7 +1,7 @@
 """A worked solution for each topic.
 
-A module's ``work`` yields the question, the working and the checks. Its parameters name the
-material that it uses, which an instructor may replace.
+A module's ``work`` yields the question first, then the working and the checks. Its parameters name
+the material that it uses, which an instructor may replace and which is shown below the question.
 """
 
 TOPICS = {
@@ -13,11 +13,14 @@ TOPICS = {
     "inference": "Inference in the gene network",
     "explaining-away": "Explaining away",
     "most-probable": "The most probable explanation (MPE)",
+    "propagation": "Propagation: every posterior in two passes",
+    "sampling": "Approximate inference by sampling",
     "counts": "Learning CPDs by counting",
     "priors": "Dirichlet pseudo-counts",
     "em": "Missing values and EM",
     "structure": "Learning the graph",
     "decisions": "Decisions and the value of information",
+    "sequential-decisions": "Decisions in sequence",
     "polynomials": "Overfitting and the Bayesian linear model",
     "images": "Reconstructing an image",
 }

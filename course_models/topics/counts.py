@@ -7,16 +7,13 @@ import pgmext as px
 from course_models.checks import check_learned_cpds
 from course_models.displays import Working, untitled
 from course_models.networks import GENE_STATES, gene_graph
-from pgmext.report import Table
 
 
 def work(data: pd.DataFrame) -> Working:
     yield (
-        f"Question. We know the graph A → C ← B but not its CPDs. Estimate them from these "
+        f"Question. We know the graph A → C ← B but not its CPDs. Estimate them from "
         f"{len(data)} observations of all three genes."
     )
-    seen = data.astype(str).groupby(["A", "B", "C"]).size()
-    yield Table(["A", "B", "C", "times"], [[*states, str(times)] for states, times in seen.items()])
     yield (
         "The likelihood splits into a factor for each distribution of each CPD. So each is "
         "estimated alone: take the rows in which the parents have those states, count the gene's "

@@ -7,7 +7,7 @@ import pgmext as px
 from course_models.checks import Check
 from course_models.displays import Working
 from course_models.networks import ACTIVITY
-from pgmext.report import Equation, Table
+from pgmext.report import Equation
 from pgmext.report.equations import row, summed, times
 
 MARGIN = 1
@@ -16,11 +16,9 @@ MARGIN = 1
 def work(genes: DiscreteBayesianNetwork, loss: pd.DataFrame) -> Working:
     yield (
         "Question. What we should do depends on gene A, which we cannot see. The table gives the "
-        "loss of each action; it is synthetic. Which action is best? Is it worth measuring B or C "
-        "before acting?"
+        "loss of each action; it is synthetic. Which action is best, and at what price would one "
+        f"take it on, with a margin of {MARGIN}? Is it worth measuring B or C before acting?"
     )
-    rows = [[str(action), *(f"{x:g}" for x in losses)] for action, losses in loss.iterrows()]
-    yield Table(["action", *(f"loss if A is {state}" for state in loss.columns)], rows)
     yield (
         "An action's risk is its expected loss over the outcomes o, and the best has the least. "
         "An action may change the outcome's probability or, as here, the loss itself."

@@ -5,15 +5,15 @@ from pgmpy.models import DiscreteBayesianNetwork
 import pgmext as px
 from course_models.checks import Check, reference_counts
 from course_models.data import incomplete_data
-from course_models.displays import Working, cpd_table
+from course_models.displays import Working, cpd_table, question, tally
 from pgmext.report import Table
 
 
 def work() -> Working:
     data = incomplete_data()
-    yield "Question. Estimate the CPDs of A → B from these synthetic rows, where ? is missing."
-    seen = data.astype(str).mask(data.isna(), "?").groupby(["A", "B"]).size()
-    yield Table(["A", "B", "times"], [[*states, str(times)] for states, times in seen.items()])
+    yield question(
+        "Estimate the CPDs of A → B from these synthetic rows, where ? is missing.", tally(data)
+    )
     yield (
         f"Dropping the incomplete rows would give P(A=1) = {data.dropna()['A'].mean():.3f}, "
         f"although A is known in every row and is 1 in a share of {data['A'].mean():.3f}. EM keeps "

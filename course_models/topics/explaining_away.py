@@ -12,7 +12,8 @@ from course_models.displays import Working
 def work(genes: DiscreteBayesianNetwork) -> Working:
     yield (
         "Question. After finding C active, we find that B is active too. A and B are independent, "
-        "so should that change what we believe about A?"
+        "so should that change what we believe about A? Work out the probability that A is "
+        "active, and compare it with what it was before each finding."
     )
     a, b, c = ({gene: "active"} for gene in "ABC")
     yield px.derive(genes, a, c | b)

@@ -2,7 +2,7 @@
 
 import pgmext as px
 from course_models.checks import Check, yes_or_no
-from course_models.displays import Working, graph_figure
+from course_models.displays import Working, graph_figure, question
 from course_models.networks import joint_of, seven_node_graph, with_synthetic_tables
 from pgmext.report import Heading
 
@@ -10,11 +10,12 @@ from pgmext.report import Heading
 def work() -> Working:
     graph = seven_node_graph()
     edges = ", ".join(f"{parent} → {child}" for parent, child in graph.edges)
-    yield (
-        f"Question. A graph has the edges {edges}. Write down the factorisation and the "
-        "independencies that it stands for, and test them on a distribution."
+    yield question(
+        f"A graph has the edges {edges}. Write down the factorisation and the independencies that "
+        "it stands for. How many numbers do its CPDs need, if each variable has two states? How "
+        "would you test the graph against a joint distribution?",
+        graph_figure("The seven variables.", graph),
     )
-    yield graph_figure("The seven variables.", graph)
     yield (
         "The graph claims that, once its parents are known, a variable is independent of "
         "everything that does not descend from it. If all those claims hold in a distribution, the "

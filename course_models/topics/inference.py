@@ -4,17 +4,15 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
 from course_models.checks import check_probability
-from course_models.displays import Working, cpd_table, graph_figure
+from course_models.displays import Working
 from pgmext.report import format_probability
 
 
 def work(genes: DiscreteBayesianNetwork) -> Working:
     yield (
-        "Question. Two independent genes, A and B, regulate a third, C, by the CPDs below. "
+        "Question. Two independent genes, A and B, regulate a third, C, by the CPDs given. "
         "We find C active. How likely is it now that A is active?"
     )
-    yield graph_figure("The gene network.", genes)
-    yield from (cpd_table(genes.get_cpds(gene)) for gene in "ABC")
     a, c = {"A": "active"}, {"C": "active"}
     solution = px.derive(genes, a, c)
     yield solution

@@ -10,7 +10,7 @@ from scipy import special, stats
 import pgmext as px
 from course_models.checks import Check, yes_or_no
 from course_models.data import noisy_cubic
-from course_models.displays import Working, untitled
+from course_models.displays import Working, question, untitled
 from pgmext.report import Equation, Figure, Heading, Table, format_number, new_figure, pictures
 from pgmext.report.equations import Ratio, label, row, summed, superscript, times
 
@@ -20,10 +20,15 @@ TOP, SHOWN, WHERE = 12, 3, 0.5  # the highest degree, the one looked at closely,
 
 def work() -> Working:
     points = noisy_cubic()
-    yield (
-        f"Question. {len(points)} synthetic points lie on a cubic, with noise. Fit a polynomial "
-        "without being told its degree, and predict a new value."
+    pairs = ", ".join(f"({x:.2f}, {y:.2f})" for x, y in zip(points["x"], points["y"], strict=True))
+    yield question(
+        f"These {len(points)} synthetic points (x, y) lie on a polynomial, with noise: {pairs}. "
+        f"Fit polynomials of degree 0 to {TOP}, by least squares and then with Gaussian weights of "
+        f"mean 0 and variance {PRIOR.weight_variance:g} and noise of variance "
+        f"{PRIOR.noise_variance:g}. Which degree do the points favour? How would you predict a "
+        "new value?"
     )
+    yield "The points were drawn from a cubic, which the methods below are not told."
     fits = px.compare_polynomials(points["x"], points["y"], max_degree=TOP, prior=PRIOR)
     yield from _overfitting(points, fits)
     yield from _posterior(points, fits)

@@ -4,15 +4,15 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 import pgmext as px
 from course_models.checks import check_probability
-from course_models.displays import Working, cpd_table
+from course_models.displays import Working, cpd_table, p
 from pgmext.reference import fraction
 from pgmext.report import Equation, Heading, Table
-from pgmext.report.equations import Expression, Ratio, call, label, times
+from pgmext.report.equations import Ratio, times
 
 
 def work(fruit: DiscreteFactor) -> Working:
     yield (
-        "Question. Someone picks a box, red or blue, and takes a fruit from it. The table gives "
+        "Question. Someone picks a box, red or blue, and takes a fruit from it. We know "
         "the probability of each pair. How likely is each fruit? If it is an orange, how likely is "
         "it that the box was red?"
     )
@@ -62,8 +62,3 @@ def work(fruit: DiscreteFactor) -> Working:
         "To condition on x lying in a set A, sum or integrate P(y | x) P(x) over A. That gives a "
         "joint probability, so divide it by P(x in A)."
     )
-
-
-def p(event: str, given: str = "") -> Expression:
-    """P(event | given), for variables of one letter."""
-    return call("P", [*map(label, event)], [*map(label, given)])

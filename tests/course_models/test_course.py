@@ -52,6 +52,34 @@ def test_every_solution_opens_with_its_question(course):
     assert all(solution.blocks[0].text.startswith("Question. ") for solution in course.solutions)
 
 
+def test_the_questions_give_away_no_value(course):
+    questions = str(course.questions())
+    answers = ["11/20", "2/11", "207/403", "0.514", "27/76", "441", "5/14", "cubic", "blocked"]
+    assert [answer for answer in [*answers, "17.2"] if answer not in str(course)] == []
+    assert [answer for answer in [*answers, "17.2"] if answer in questions] == []
+
+
+@pytest.mark.parametrize(
+    ("topic", "given"),
+    [("explaining-away", "P(C=active)"), ("priors", "times"), ("rules", "9/20"), ("em", "?  ")],
+)
+def test_a_question_asked_alone_comes_with_its_numbers(cli, topic, given):
+    printed = cli("course", topic, "--questions").out
+    assert given in printed
+    assert "Solution" not in printed
+
+
+def test_propagation_gives_the_value_worked_by_hand(course):
+    b = 0.2 * 0.9 + 0.8 * 0.3
+    joint = b * (0.8 * 0.7 + 0.2 * 0.2), (1 - b) * (0.1 * 0.7 + 0.9 * 0.2)
+    assert values(course)["P(b=on | d=on)"].solution == pytest.approx(joint[0] / sum(joint))
+
+
+def test_the_best_plan_costs_what_the_decision_tree_gives(course):
+    by_hand = 5 + (0.2 * 0.9 + 0.8 * 0.2) * 30 + 0.2 * 0.1 * 100
+    assert values(course)["cost of the best plan"].solution == pytest.approx(by_hand)
+
+
 def test_the_decks_are_credited_and_never_blamed(course):
     text = str(course)
     assert "A. Passerini" in text

@@ -15,6 +15,9 @@ def course(
         list[str] | None, typer.Argument(metavar="[TOPIC ...]", help="By default, all of them.")
     ] = None,
     list_topics: Annotated[bool, typer.Option("--list", help="Name the topics, and stop.")] = False,
+    questions: Annotated[
+        bool, typer.Option("--questions", help="Give the questions, without the solutions.")
+    ] = False,
     genes: Annotated[
         str | None, typer.Option(metavar="NETWORK", help="Your own CPDs for A → C ← B.")
     ] = None,
@@ -49,6 +52,6 @@ def course(
 
         material["loss"] = loss_from_sheet(open_table(loss, read), open_network("gene"), ["A"])
     solved = course_models.solve(topics or None, **material)
-    show(solved, format, output)
+    show(solved.questions() if questions else solved, format, output)
     if not solved.ok:
         raise typer.Exit(1)

@@ -178,7 +178,7 @@ def _varied(cpd: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _friendly(distribution: Floats, rng: np.random.Generator) -> list[float]:
-    """Tenths, or finer parts for many states, with the same zeros and no two states' ranks turned."""
+    """Tenths, or finer parts for many states, with the same zeros and the same ranking."""
     possible = np.flatnonzero(distribution)
     parts = next(n for n in (10, 20, 100, 1000, 10_000) if n >= 2 * len(possible))
     cuts = np.sort(rng.choice(parts - 1, len(possible) - 1, replace=False)) + 1

@@ -25,6 +25,8 @@ def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
 
 def _block(block: Block, files: Mapping[Figure, str]) -> str:
     match block:
+        case Heading(text, level) if level > 3:
+            return rf"\subsubsection*{{\mdseries\itshape {_prose(text)}}}"
         case Heading(text, level):
             return rf"\{_HEADINGS.get(level, 'subsubsection')}*{{{_prose(text)}}}"
         case Sentence(text):
