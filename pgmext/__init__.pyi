@@ -64,3 +64,5 @@ from .structure import ScoreSearch as ScoreSearch
 from .structure import StructureAveraging as StructureAveraging
 
 __version__: str
+from .io import parse_network as parse_network
+from .reasons import question_sheet as question_sheet

@@ -20,9 +20,10 @@ TOP, SHOWN, WHERE = 12, 3, 0.5  # the highest degree, the one looked at closely,
 
 def work() -> Working:
     points = noisy_cubic()
-    pairs = ", ".join(f"({x:.2f}, {y:.2f})" for x, y in zip(points["x"], points["y"], strict=True))
+    pairs = ", ".join(f"({x:.3f}, {y:.3f})" for x, y in zip(points["x"], points["y"], strict=True))
     yield question(
-        f"These {len(points)} synthetic points (x, y) lie on a polynomial, with noise: {pairs}. "
+        f"These {len(points)} synthetic points lie on a polynomial, with noise. Rounded, their "
+        f"(x, y) are {pairs}. "
         f"Fit polynomials of degree 0 to {TOP}, by least squares and then with Gaussian weights of "
         f"mean 0 and variance {PRIOR.weight_variance:g} and noise of variance "
         f"{PRIOR.noise_variance:g}. Which degree do the points favour? How would you predict a "

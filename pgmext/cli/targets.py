@@ -6,7 +6,7 @@ from typing import Any
 
 from pgmext.core import PgmextError
 
-_WRITTEN = ("output", "report", "plot")
+_WRITTEN = ("output", "report", "plot", "solution")
 
 
 def check_targets(parameters: Mapping[str, Any]) -> None:

@@ -7,6 +7,7 @@ from .networks.formats import read_evidence as read_evidence
 from .networks.formats import read_network as read_network
 from .networks.formats import save_network as save_network
 from .networks.formats import write_network as write_network
+from .networks.textbook import parse_network as parse_network
 from .networks.uai import write_evidence as write_evidence
 from .tables.measurements import read_table as read_table
 from .tables.states import read_data as read_data

@@ -1,6 +1,7 @@
 from .adjustment import adjustment_sets as adjustment_sets
 from .adjustment import check_adjustment as check_adjustment
 from .derivation import derive as derive
+from .derivation import question_sheet as question_sheet
 from .dseparation import trace_dseparation as trace_dseparation
 from .expectations import moments as moments
 from .explanation import explain as explain

@@ -74,7 +74,7 @@ def test_the_question_states_every_finding_and_the_order():
         sheet.report()
         .blocks[-1]
         .text.startswith(
-            "A report on HISTORY has the likelihood 0.8 if it is TRUE, 0.1 if it is FALSE. Find the "
+            "A report on HISTORY has the likelihood 0.8 for TRUE, 0.1 for FALSE. Find the "
             "distribution P(LVFAILURE | do(HR=LOW), HRBP∈{NORMAL, HIGH}, the report on HISTORY). "
             "Use variable elimination, starting with HISTORY"
         )
@@ -85,6 +85,20 @@ def test_a_large_network_is_cut_to_what_the_question_needs():
     sheet = px.question_sheet(find_network("alarm"), {"LVFAILURE": "TRUE"}, {"HISTORY": "TRUE"})
     assert set(sheet.model) == {"LVFAILURE", "HISTORY"}
     assert sheet.solution.value == Fraction(450, 450 + 95)
+
+
+def test_a_variant_of_a_whole_network_is_not_called_a_part():
+    assert "larger" not in str(px.question_sheet(gene(), "C", seed=0))
+
+
+def test_a_third_stays_exact_on_the_sheet_where_the_solution_does_not_use_it():
+    network = px.parse_network("A: x = 0.123; y\nB | A: x = 1/3 1/2; y")
+    assert "1/3" in str(px.question_sheet(network, "A"))
+
+
+def test_an_order_may_be_an_iterator():
+    sheet = px.question_sheet(gene(), "C", order=reversed("AB"))
+    assert [factor.variable for factor in sheet.solution.factors] == ["B", "A"]
 
 
 def test_a_sheet_too_long_to_hand_out_is_refused():

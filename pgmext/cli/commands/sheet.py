@@ -39,7 +39,7 @@ def sheet(
     output: OutputOption = None,
 ) -> None:
     """Set a query as an exercise, with the solution in a file of its own."""
-    from pgmext.reasons.derivation import question_sheet
+    from pgmext.reasons import question_sheet
 
     model = open_network(network)
     exercise = question_sheet(

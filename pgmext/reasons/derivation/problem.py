@@ -76,7 +76,7 @@ def _elimination_order(query: Query, order: Any) -> list[int]:
     if isinstance(order, set | frozenset):
         raise PgmextError("A set has no order. Give the elimination order as a list.")
     codes = query.network.select(order)
-    if isinstance(order, list) and len(order) > len(codes):
+    if isinstance(order, list | tuple) and len(set(order)) < len(order):
         raise PgmextError(f"The elimination order names a variable twice: {listing(order)}.")
     staying = {*query.targets, *observed_states(query.evidence), *query.do}
     if names := listing(query.network.variables[v] for v in codes if v in staying):

@@ -12,7 +12,7 @@ import numpy as np
 from pgmext.bridge import to_model
 from pgmext.core import Floats, Network, TooLargeError, conditional, listing, spell, whole_number
 from pgmext.engine import ModelOrEngine, prepare
-from pgmext.reasons.derivation.elimination import ExactFactor, configurations
+from pgmext.reasons.derivation.elimination import ExactFactor, configurations, intended
 from pgmext.reasons.derivation.notation import Numbers, written
 from pgmext.reasons.derivation.solution import Derivation, derive
 from pgmext.report import (
@@ -107,6 +107,7 @@ def question_sheet(
     >>> sheet.report().blocks[-1].text, sheet.solution.value
     ('Find P(A=active | C=active). Show your working.', Fraction(207, 403))
     """
+    order = list(order) if isinstance(order, Iterator) else order  # it is read more than once
     _, asked = prepare(model, target, evidence, do, max_memory)
     named = [*asked.targets, *asked.evidence, *asked.do]
     whole = prepare(model, [asked.network.variables[v] for v in named], None)[1].network
@@ -126,17 +127,23 @@ def question_sheet(
         max_length=_MAX_LENGTH,
         max_memory=max_memory,
     )
-    question = Sentence(" ".join(_question(network, solution, order)))
-    part = " It is the part of a larger one that the question needs." * (network is not whole)
+    cpds = [ExactFactor.of_cpd(network, v) for v in range(len(network))]
+    fractions = solution.numbers == "fractions" or (numbers == "auto" and any(map(_recurs, cpds)))
+    question = Sentence(" ".join(_question(network, solution, order, fractions)))
+    part = " It is the part of a larger one that the question needs." * (len(network) < len(whole))
     edges = [Edge(u, v) for v in range(len(network)) for u in network.parents[v]]
     nodes = [Node(str(name)) for name in network.variables]
     arrows = (f"{nodes[edge.tail].label} → {nodes[edge.head].label}" for edge in edges)
-    graph = f"the edges {listing(arrows, most=len(edges))}" if edges else "no edges"
+    graph = (
+        f"the edge{'s' * (len(edges) > 1)} {listing(arrows, most=len(edges))}"
+        if edges
+        else "no edges"
+    )
     blocks = (
         Heading(f"Exercise{variant}"),
         Sentence(f"A Bayesian network has {graph}, and the CPDs below.{part}"),
         Figure("The network.", lambda: draw_graph(nodes, edges)),
-        *_cpd_tables(network, solution.numbers == "fractions"),
+        *_cpd_tables(network, cpds, fractions),
         Heading("Question", 2),
         question,
     )
@@ -188,14 +195,15 @@ def _friendly(distribution: Floats, rng: np.random.Generator) -> list[float]:
     return list(friendly)
 
 
-def _cpd_tables(network: Network, fractions: bool) -> Iterator[Table]:
+def _recurs(cpd: ExactFactor) -> bool:
+    """Whether it holds a simple fraction, such as 1/3, that no decimal spells."""
+    return any(p.denominator < 100 and 10**6 % p.denominator for p in cpd.values.flat)
+
+
+def _cpd_tables(network: Network, cpds: list[ExactFactor], fractions: bool) -> Iterator[Table]:
     """The very numbers that the solution starts from."""
     for v in network.order:
-        cpd, parents, name = (
-            ExactFactor.of_cpd(network, v),
-            network.parents[v],
-            network.variables[v],
-        )
+        cpd, parents, name = cpds[v], network.parents[v], network.variables[v]
         names = [str(network.variables[u]) for u in parents]
         rows = []
         for states in configurations(network, parents):
@@ -206,17 +214,15 @@ def _cpd_tables(network: Network, fractions: bool) -> Iterator[Table]:
         yield Table([*names, *header], rows)
 
 
-def _question(network: Network, solution: Derivation, order: Any) -> Iterator[str]:
+def _question(network: Network, solution: Derivation, order: Any, fractions: bool) -> Iterator[str]:
     query, findings = solution.query, solution.evidence
     most = len(network)
     event = spell(query, most) if isinstance(query, dict) else listing(query, most)
     given = []
     for name, finding in findings.items():
         if isinstance(finding, dict):
-            weights = listing(
-                (f"{w} if it is {state}" for state, w in finding.items()), len(finding)
-            )
-            yield f"A report on {name} has the likelihood {weights}."
+            weights = (f"{written(intended(w), fractions)} for {s}" for s, w in finding.items())
+            yield f"A report on {name} has the likelihood {', '.join(weights)}."
             given.append(f"the report on {name}")
         elif isinstance(finding, list):
             given.append(f"{name}∈{{{listing(finding, len(finding))}}}")

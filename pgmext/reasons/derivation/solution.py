@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from pgmext.core import PgmextError, listing, spell, whole_number
+from pgmext.core import PgmextError, listing, whole_number
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.graph import Conditioned
 from pgmext.reasons.derivation.elimination import ExactFactor, configurations
@@ -160,7 +160,7 @@ def derive(
     value = answer.at({}) if asked.states else _by_state(solver, answer)
     blocks = [
         Heading(f"Working out {solver.quantity.text()}"),
-        *_recast(solver, asked.findings),
+        *_recast(solver),
         *_preamble(solver, dropped),
         *_working(solver),
         _distribution(solver, value) if isinstance(value, dict) else _answer(value, numbers),
@@ -186,7 +186,7 @@ def _by_state(solver: QuerySolver, answer: ExactFactor) -> dict[Hashable, Fracti
     return distribution
 
 
-def _recast(solver: QuerySolver, findings: Mapping[Hashable, Any]) -> Iterator[Block]:
+def _recast(solver: QuerySolver) -> Iterator[Block]:
     """What became of the intervention, and of the findings that are no states."""
     problem, network, write = solver.problem, solver.network, solver.write
     if problem.do:
@@ -204,8 +204,8 @@ def _recast(solver: QuerySolver, findings: Mapping[Hashable, Any]) -> Iterator[B
         v = network.parents[child][0]
         name = network.variables[v]
         yield Sentence(
-            f"The finding {spell({name: findings[name]})} is virtual evidence: it acts as a child "
-            f"{network.variables[child]} of {name}, observed as yes, with this CPD."
+            f"The finding on {name} is virtual evidence. It acts as an observed child, "
+            f"{network.variables[child]}=yes, with a probability in proportion to the likelihood."
         )
         pairs = zip(network.states[v], weights, strict=True)
         rows = [[str(state), write.number(weight).text()] for state, weight in pairs]
