@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from math import lgamma, log
 from typing import Any, NamedTuple, cast
 
@@ -198,6 +199,13 @@ def _slices(variables: Any) -> int:
     return len({time for _, time in variables})
 
 
+def _marked_labels(case: WrongAnswer) -> bool:
+    """Whether a label, and not a number, is wrong, and some label is more than a word."""
+    states = case.call.model.states
+    words = (f"x{label}".isidentifier() for label in chain(states, *states.values()))
+    return not isinstance(case.wrong.found, float) and not all(words)
+
+
 def _is_uai(case: WrongAnswer) -> bool:
     call = case.call
     return (
@@ -267,4 +275,9 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "hill-climb-tabu": lambda case: case.mended_with(tabu_length=0),
     "net-small-probability": lambda case: case.wrong.found == 0 and case.wrong.right < 1e-8,
     "uai-layout": _is_uai,
+    "written-labels": _marked_labels,
+    "bif-last-table": lambda case: len(case.answer.factors) == len(case.answer.nodes) - 1,
+    "xdsl-deterministic": lambda case: (
+        case.wrong.found == "absent" and not case.wrong.variables[1:]
+    ),
 }

@@ -22,11 +22,19 @@ def audited(code):
 
 
 @pytest.mark.parametrize("name", [name for name in CAUSES if not faults()[name].right])
-def test_a_known_fault_is_named_and_its_script_repeats_it(name):
+def test_a_known_fault_is_named_and_its_script_repeats_it(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     require_fault(name)
     [original] = audited(prelude() + faults()[name].code)
-    assert original.fault == name and "Not shrunk" not in original.script
+    assert original.fault == name
+    assert ("Not shrunk" in original.script) == original.call.endswith(".save")
     assert [again.fault for again in audited(original.script)] == [name]
+
+
+@pytest.mark.parametrize("name", [name for name in CAUSES if faults()[name].right])
+def test_a_known_fault_that_the_doctor_tries_by_its_value_is_named_too(name):
+    require_fault(name)
+    assert name in [wrong.fault for wrong in audited(prelude() + faults()[name].code)]
 
 
 def test_a_fault_in_a_large_network_is_shrunk_to_the_variables_that_matter():
