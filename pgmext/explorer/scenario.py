@@ -35,8 +35,8 @@ class Scenario:
     @classmethod
     def parse(cls, body: bytes) -> "Scenario":
         try:
-            return cls._of(**json.loads(body))
-        except (TypeError, ValueError, RecursionError, OverflowError) as error:
+            return cls._of(**json.loads(body, parse_int=float))
+        except (TypeError, ValueError, RecursionError) as error:
             raise PgmextError("This is not a scenario that the page could have sent.") from error
 
     @classmethod

@@ -21,8 +21,8 @@ from pgmext.explorer.workers import Worker, refusal
 MOST_BYTES = 2**20
 # The questions of a group take turns in one process, and never wait for another group's.
 _GROUPS = [
-    ("beliefs", "python"),
-    ("outline", "layout", "trace"),
+    ("beliefs",),
+    ("outline", "layout", "reading", "trace", "python"),
     ("explanation", "measurement"),
     ("check", "report"),
 ]

@@ -4,12 +4,12 @@ import { element, percent, printable } from "./dom.js";
 import { visit } from "./graph.js";
 import { variables } from "./network.js";
 
-export function render({ error, blocks = [], waterfall }) {
+export function render({ error, blocks = [], waterfall, key }) {
   if (error) return [element("p", { className: "hint" }, printable(error))];
   return blocks.map((block) => {
     if (block.kind === "heading") return element(`h${block.level + 1}`, {}, printable(block.text));
     if (block.kind === "sentence") return element("p", {}, printable(block.text));
-    return waterfall && block.header[1] === "share" ? steps(block.rows, waterfall) : table(block);
+    return waterfall && block.header[1] === "share" ? steps(block.rows, waterfall, key) : table(block);
   });
 }
 
@@ -36,7 +36,7 @@ function table({ header, rows, numeric }) {
 }
 
 // From prior to posterior. A row with no label is a further path of the finding above it.
-function steps(rows, ends) {
+function steps(rows, ends, key) {
   const longest = Math.max(...ends) || 1;
   const spans = [[0, ends[0]], ...ends.slice(1).map((end, i) => [ends[i], end]), [0, ends.at(-1)]];
   const list = element("ol", { className: "waterfall" });
@@ -48,7 +48,17 @@ function steps(rows, ends) {
       const cells = [element("span", {}, printable(label)), element("span", { className: "number" }, number)];
       list.append(element("li", { className: kind }, ...cells, bar(start / longest, end / longest)));
     }
-    if (path) list.lastChild.append(element("small", {}, printable(path)));
+    if (path) addPath(list.lastChild, printable(path));
   }
-  return list;
+  return element("div", {}, list, folded("How to read this", ...key.map((text) => element("p", {}, text))));
+}
+
+const folded = (summary, ...children) => element("details", {}, element("summary", {}, summary), ...children);
+
+// A finding's first path shows, and unfolds to the others.
+function addPath(step, path) {
+  const last = step.lastChild;
+  if (last.matches(".bar")) step.append(element("small", {}, path));
+  else if (last.matches("small")) last.replaceWith(folded(last.textContent, element("p", {}, path)));
+  else last.append(element("p", {}, path));
 }

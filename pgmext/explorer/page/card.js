@@ -1,6 +1,6 @@
 // A variable on the graph: its name, and a bar for each state.
 
-import { element, percent } from "./dom.js";
+import { breakable, element, percent } from "./dom.js";
 import { edit } from "./editor.js";
 import { variables } from "./network.js";
 import { choose, current, enter, standing, toggle } from "./scenario.js";
@@ -8,13 +8,20 @@ import { choose, current, enter, standing, toggle } from "./scenario.js";
 const MOST_ROWS = 12; // more of them scroll
 const KEYS = { n: "excluded", s: "set" };
 
+const lengthOf = (number = "") => percent(Number(number.replace(/[^\d.]/g, "")));
+
+// Unlike scrollIntoView, this never moves a notebook that holds the page.
+function scrollWithin({ offsetTop, offsetHeight, parentNode: list }) {
+  list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
+}
+
 export class Card {
   constructor(v) {
     this.v = v;
     this.variable = variables[v];
     const { name, caption, description, states } = this.variable;
     const title = [caption, description].filter(Boolean).join("\n");
-    this.name = element("button", { className: "name", tabIndex: -1, title, onclick: () => choose(name) }, caption);
+    this.name = element("button", { className: "name", tabIndex: -1, title, onclick: () => choose(name) }, ...breakable(caption));
     this.tag = element("span", { className: "tag" });
     this.rows = states.map((_, s) => this.row(s));
     const more = { className: "more", tabIndex: -1, ariaLabel: `More findings for ${caption}`, onclick: () => edit(v) };
@@ -23,7 +30,7 @@ export class Card {
       { className: "card", role: "group", ariaLabel: caption, onkeydown: (event) => this.press(event) },
       this.tag,
       element("div", { className: "head" }, this.name, element("button", more, "⋯")),
-      element("div", { className: states.length > MOST_ROWS ? "long" : "", tabIndex: -1 }, ...this.rows.map((row) => row.button)),
+      element("div", { className: states.length > MOST_ROWS ? "states long" : "states", tabIndex: -1 }, ...this.rows.map((row) => row.button)),
     );
   }
 
@@ -67,25 +74,28 @@ export class Card {
     const roles = Object.keys(chosen).filter((role) => chosen[role] === name);
     const words = [...roles, finding !== undefined && kind, scenario.do.has(name) && "set", ...remarks].filter(Boolean);
     const standings = states.map((state) => standing(scenario, name, state));
-    if (this.marks === (this.marks = `${words} ${standings}`)) return;
+    const marks = `${words} ${standings}`;
+    if (marks === this.marks) return;
+    this.marks = marks;
     this.node.className = ["card", ...words].join(" ");
-    this.tag.textContent = words.join(" · ");
+    this.tag.textContent = words.filter((word) => word !== "observed").join(" · "); // that has its tick
     this.name.ariaPressed = roles.length > 0;
     this.rows.forEach(({ button }, s) => {
       button.dataset.standing = button.ariaDescription = standings[s];
       button.ariaPressed = standings[s] !== "";
+      if (states.length > MOST_ROWS && ["observed", "set"].includes(standings[s])) scrollWithin(button);
     });
   }
 
   // Without `bars` there is no answer, and no number is left standing.
-  show({ bars, numbers, pinned }) {
+  show({ bars, pinned }) {
     this.rows.forEach((row, s) => {
-      const [text, mark] = [numbers?.[this.v][s] ?? "–", pinned?.[this.v][s]];
+      const [text, mark] = [bars?.[this.v][s] ?? "–", pinned?.[this.v][s]];
       if (row.text === text && row.mark === mark) return;
       Object.assign(row, { text, mark });
       row.number.textContent = text;
-      row.fill.style.width = percent(bars?.[this.v][s] ?? 0);
-      row.pin.style.left = percent(mark ?? 0);
+      row.fill.style.width = lengthOf(text);
+      row.pin.style.left = lengthOf(mark);
     });
   }
 }

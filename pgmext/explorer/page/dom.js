@@ -15,8 +15,12 @@ export function shape(tag, attributes = {}, ...children) {
   return node;
 }
 
+// Text in which a line may break after each underscore.
+export const breakable = (text) => text.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]).slice(0, -1);
+
 export const percent = (share) => `${100 * share}%`;
 
-// Control characters, and the marks that reverse the text after them, are spelled out.
+// A caption's line breaks become spaces. Control characters, and the marks that would reverse the
+// text after them, are spelled out.
 export const printable = (text) =>
-  text.replace(/[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`);
+  text.replace(/[\t\r\n]+/g, " ").replace(/[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`);

@@ -41,8 +41,8 @@ export function edit(v) {
   $("number").hidden = !variable.numeric;
   $("number").reset();
   $("number").onsubmit = async (event) => {
-    const [[, s]] = (await accepted(event, name, event.target.value.valueAsNumber)).states;
-    finish(() => enter(name, { finding: states[s] }));
+    const [state] = (await accepted(event, name, event.target.value.valueAsNumber)).findings;
+    finish(() => enter(name, { finding: state }));
   };
   $("likelihood").onsubmit = async (event) => {
     const likelihood = Object.fromEntries(states.map((state, s) => [state, weights[s].valueAsNumber]));
@@ -58,7 +58,7 @@ export function edit(v) {
 function accepted(event, name, finding) {
   event.preventDefault();
   return new Promise(async (resolve) => {
-    const answer = await ask("beliefs", { evidence: [[name, finding]] }, "editor");
+    const answer = await ask("reading", { evidence: [[name, finding]] }, "editor");
     if (answer.error) $("editor-problem").textContent = answer.error;
     else resolve(answer);
   });

@@ -7,12 +7,19 @@ import { ask } from "./questions.js";
 import { current } from "./scenario.js";
 import { fit, pan, reveal } from "./viewport.js";
 
-const [MOST_WHOLE, NEAR, AROUND, MOST_NEAR, STRIDE] = [80, 12, 6, 40, 80];
+const MOST_WHOLE = 50; // a larger network opens on a neighbourhood
+const NEAR = 12; // variables around the target
+const AROUND = 6; // and around one that is searched for
+const MOST_NEAR = 40;
+const STRIDE = 80; // pixels that a key pans
+
+
 const cards = new Map();
 let drawn = []; // the cards in view, in reading order
 let wanted = new Set(); // the variables in view once the layout has come
 let whole = variables.length <= MOST_WHOLE;
 let centre, sought;
+let stop; // the graph is one stop for the Tab key, and the arrow keys move within it
 let beliefs = {};
 let light = { edges: [], blockers: [] };
 
@@ -30,7 +37,7 @@ async function draw(shown) {
   const boxes = next.map((c) => [c.variable.name, ...(c.size ??= [c.node.offsetWidth, c.node.offsetHeight])]);
   const layout = await ask("layout", { boxes });
   $("edges").ariaBusy = false;
-  $("scope").textContent = whole ? "Neighbourhood" : "Whole network";
+  [$("whole").ariaPressed, $("near").ariaPressed] = [whole, !whole];
   if (layout.error) return ($("extent").textContent = layout.error);
   $("extent").textContent = shown.size < variables.length ? `${shown.size} of ${variables.length.toLocaleString("en")} variables` : "";
   for (const [v, { node }] of cards) if (!shown.has(v)) node.remove();
@@ -38,6 +45,7 @@ async function draw(shown) {
   showBeliefs(beliefs);
   showLight();
   fit();
+  if (shown.size > MOST_WHOLE) reveal(card(centre).node);
   if (shown.has(sought)) visit(sought);
 }
 
@@ -52,19 +60,21 @@ function arrange(next, { centres, edges }) {
     Object.assign(c.node.style, { left: `${x - left - c.size[0] / 2}px`, top: `${y - top - c.size[1] / 2}px`, visibility: "" });
   });
   drawn = next.sort((a, b) => a.centre[1] - b.centre[1] || a.centre[0] - b.centre[0]);
-  $("edges").replaceChildren(...edges.map(([a, b, route]) => arrow(key(a, b), route.map(([x, y]) => [x - left, y - top]))));
+  $("edges").replaceChildren(...edges.map(([a, b, route]) => arrow(a, b, route.map(([x, y]) => [x - left, y - top]))));
   if (!stop?.isConnected) setStop(drawn[0].name);
 }
 
-function arrow(ends, route) {
+function arrow(a, b, route) {
   const tip = network.directed && route.pop();
-  const d = `M${route[0]} C${route.slice(1).join(" ")}`;
-  const group = shape("g", { "data-ends": ends }, shape("path", { d }), shape("path", { d, class: "second" }));
+  const group = shape("g", { "data-ends": key(a, b), "data-head": b });
+  let d = `M${route[0]} C${route.slice(1).join(" ")}`;
   if (tip) {
-    const [x, y] = route.at(-1);
-    const [dx, dy] = [0.45 * (tip[1] - y), 0.45 * (x - tip[0])];
-    group.append(shape("polygon", { points: `${tip} ${x + dx},${y + dy} ${x - dx},${y - dy}` }));
+    const angle = Math.atan2(tip[1] - route.at(-1)[1], tip[0] - route.at(-1)[0]);
+    const behind = (length, turn) => [tip[0] - length * Math.cos(angle + turn), tip[1] - length * Math.sin(angle + turn)];
+    group.append(shape("polygon", { points: [behind(1, 0), behind(9, 0.42), behind(9, -0.42)].join(" ") }));
+    d += ` L${behind(6, 0)}`;
   }
+  group.prepend(shape("path", { d }), shape("path", { d, class: "second" }));
   return group;
 }
 
@@ -100,15 +110,17 @@ export function showBeliefs(answer) {
 // Each edge is [a, b, kind, strength from 0 to 1]. One that carries both ways has both kinds.
 export function showLight(edges, blockers = []) {
   if (edges) light = { edges, blockers };
+  const settings = current().do;
   const lit = Map.groupBy(light.edges, ([a, b]) => key(a, b));
   for (const group of $("edges").children) {
     const uses = lit.get(group.dataset.ends) ?? [];
-    const kinds = uses.map(([, , kind]) => kind).join(" ");
+    const cut = network.directed && settings.has(variables[group.dataset.head].name);
+    const kinds = cut ? "cut" : uses.map(([, , kind]) => kind).join(" ");
     if (!kinds && !group.getAttribute("class")) continue;
     group.setAttribute("class", kinds);
     for (const [, , kind, strength] of uses) group.style.setProperty(`--${kind}-strength`, strength);
   }
-  $("legend").className = [...new Set(light.edges.map(([, , kind]) => kind))].join(" ");
+  for (const item of $("legend").querySelectorAll("[data-edge]")) item.hidden = !$("edges").querySelector(`.${item.dataset.edge}`);
   mark();
   const onPaths = new Set(light.edges.flatMap(([a, b]) => [a, b]));
   if (edges) include([...onPaths].slice(0, MOST_NEAR));
@@ -123,18 +135,15 @@ export function visit(v) {
   }
   if (!drawn.includes(card(v))) return; // it is on its way
   sought = undefined;
-  reveal(card(v).node, 0.7);
+  reveal(card(v).node);
   card(v).name.focus({ preventScroll: true, focusVisible: true });
 }
 
-$("scope").onclick = () => {
-  whole = !whole;
+$("whole").onclick = $("near").onclick = ({ target }) => {
+  whole = target === $("whole");
   draw(whole ? new Set(variables.keys()) : neighbourhood(centre, NEAR));
   showLight(light.edges, light.blockers);
 };
-
-// The graph is one stop for the Tab key, and the arrow keys move within it.
-let stop;
 
 function setStop(button) {
   if (stop) stop.tabIndex = -1;
@@ -142,9 +151,9 @@ function setStop(button) {
   stop.tabIndex = 0;
 }
 
-$("cards").addEventListener("focusin", ({ target }) => {
+$("cards").addEventListener("focusin", ({ target, relatedTarget }) => {
   if (target.matches("button")) setStop(target);
-  if (target.matches(":focus-visible")) reveal(target.closest(".card"));
+  if (target.matches(":focus-visible") && !relatedTarget?.closest("dialog")) reveal(target.closest(".card"));
 });
 
 $("cards").addEventListener("keydown", (event) => {

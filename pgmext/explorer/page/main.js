@@ -21,7 +21,7 @@ async function update() {
   const beliefs = await ask("beliefs", body(scenario));
   showBeliefs(beliefs);
   showFindings(scenario, beliefs);
-  $("problem").textContent = printable(beliefs.error ?? beliefs.impossible ?? "");
+  $("problem").textContent = printable(beliefs.error ?? "");
   $("cards").ariaBusy = $("chips").ariaBusy = false;
   await showAnswers(scenario, beliefs);
 }
@@ -30,7 +30,7 @@ async function update() {
 function showFindings(scenario, { findings = [], clash = [] }) {
   const focused = $("chips").contains(document.activeElement);
   const chips = [...scenario.evidence.keys(), ...scenario.do.keys()].map((name, place) => {
-    const [v, text] = [codes.get(name), findings[place] ?? printable(name)];
+    const [v, text] = [codes.get(name), printable(findings[place] ?? name)];
     return element(
       "li",
       { className: clash.includes(v) ? "clashes" : place >= scenario.evidence.size ? "set" : "" },
@@ -112,7 +112,7 @@ addEventListener("keydown", (event) => {
 
 if (network.error) $("problem").textContent = network.error;
 else {
-  $("name").textContent = network.name || "Network";
+  $("name").textContent = printable(network.name) || "Network";
   document.title = `${$("name").textContent} – pgmext`;
   $("names").append(...variables.map(({ caption }) => new Option(caption)));
   addEventListener("popstate", update);

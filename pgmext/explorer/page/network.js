@@ -1,12 +1,18 @@
 // The network as the server outlines it. A variable's code is its place in `variables`.
 
+import { printable } from "./dom.js";
 import { ask } from "./questions.js";
 
 export const network = { name: "", variables: [], edges: [], ...(await ask("outline")) };
 export const { variables } = network;
 export const codes = new Map(variables.map(({ name }, v) => [name, v]));
 
-export const neighbours = variables.map(() => []);
+for (const variable of variables) {
+  variable.caption = printable(variable.caption);
+  variable.captions = variable.captions.map(printable);
+}
+
+const neighbours = variables.map(() => []);
 for (const [a, b] of network.edges) {
   neighbours[a].push(b);
   neighbours[b].push(a);

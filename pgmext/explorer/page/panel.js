@@ -3,7 +3,7 @@
 import { render } from "./blocks.js";
 import { $, element } from "./dom.js";
 import { showLight } from "./graph.js";
-import { codes, network, variables } from "./network.js";
+import { codes, variables } from "./network.js";
 import { ask, drop } from "./questions.js";
 import { body, change, current, openTab } from "./scenario.js";
 
@@ -41,7 +41,7 @@ export function showControls(scenario) {
 export async function showAnswers(scenario, beliefs) {
   const [tab, question] = [tabOf(scenario), body(scenario)];
   const refusal = !beliefs.bars && { error: "There is no answer for these findings." };
-  fill("comparison", scenario.pinned && render(refusal || { blocks: beliefs.comparison }));
+  fill("comparison", scenario.pinned && render(refusal || beliefs.comparison));
   const tracing = tab === "paths" && question.ends.length > 0;
   const explaining = tab === "explain" && scenario.target !== undefined;
   if (tracing) await showTrace(question);
@@ -63,7 +63,7 @@ async function showExplanation(question) {
   const widest = Math.max(...edges.map(([, , share]) => Math.abs(share)));
   showLight(edges.map(([a, b, share]) => [a, b, share > 0 ? "for" : "against", Math.abs(share) / widest]));
   if (answer.error) return fill("measurement");
-  const ranking = network.directed ? await ask("measurement", question) : { error: "This needs a Bayesian network, and this is a Markov network." };
+  const ranking = await ask("measurement", question);
   fill("measurement", [element("h3", {}, "What to observe next"), ...render(ranking)]);
 }
 

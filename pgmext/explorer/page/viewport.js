@@ -2,7 +2,9 @@
 
 import { $ } from "./dom.js";
 
-const [SMALLEST, LARGEST, LARGEST_FIT, READABLE, MARGIN, SLIP] = [0.01, 2.5, 1.2, 0.3, 20, 5];
+const SCALES = { least: 0.005, distant: 0.15, readable: 0.7, largestFit: 1.2, most: 2.5 };
+const MARGIN = 20;
+const SLIP = 5; // pixels that a click may move before it is a drag
 const [viewport, canvas] = [$("viewport"), $("canvas")];
 const view = { x: 0, y: 0, scale: 1 };
 const pointers = new Map();
@@ -13,13 +15,13 @@ function place(changes, isFit = false) {
   Object.assign(view, changes);
   fitted = isFit;
   canvas.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
-  canvas.classList.toggle("distant", view.scale < READABLE);
+  canvas.classList.toggle("distant", view.scale < SCALES.distant);
 }
 
 export const pan = (dx, dy) => place({ x: view.x + dx, y: view.y + dy });
 
 export function zoom(factor, x = viewport.clientWidth / 2, y = viewport.clientHeight / 2) {
-  const scale = Math.min(Math.max(view.scale * factor, SMALLEST), LARGEST);
+  const scale = Math.min(Math.max(view.scale * factor, SCALES.least), SCALES.most);
   const ratio = scale / view.scale;
   place({ scale, x: x - (x - view.x) * ratio, y: y - (y - view.y) * ratio });
 }
@@ -27,16 +29,16 @@ export function zoom(factor, x = viewport.clientWidth / 2, y = viewport.clientHe
 export function fit() {
   const [width, height] = [viewport.clientWidth, viewport.clientHeight];
   const room = Math.min((width - 2 * MARGIN) / canvas.offsetWidth, (height - 2 * MARGIN) / canvas.offsetHeight);
-  const scale = Math.max(Math.min(room, LARGEST_FIT), SMALLEST);
+  const scale = Math.max(Math.min(room, SCALES.largestFit), SCALES.least);
   place({ scale, x: (width - scale * canvas.offsetWidth) / 2, y: (height - scale * canvas.offsetHeight) / 2 }, true);
 }
 
 // Bring a card into view at a size that can be read, unless it is so already.
-export function reveal(card, leastScale = READABLE) {
+export function reveal(card) {
   const [box, frame] = [card.getBoundingClientRect(), viewport.getBoundingClientRect()];
   const inside = box.left >= frame.left && box.right <= frame.right && box.top >= frame.top && box.bottom <= frame.bottom;
-  if (inside && view.scale >= leastScale) return;
-  const scale = view.scale < leastScale ? 1 : view.scale;
+  if (inside && view.scale >= SCALES.readable) return;
+  const scale = view.scale < SCALES.readable ? 1 : view.scale;
   const x = frame.width / 2 - scale * (card.offsetLeft + card.offsetWidth / 2);
   place({ scale, x, y: frame.height / 2 - scale * (card.offsetTop + card.offsetHeight / 2) });
 }
@@ -72,6 +74,8 @@ viewport.addEventListener("wheel", (event) => {
   event.preventDefault();
   zoom(Math.exp(-Math.max(-40, Math.min(event.deltaY, 40)) / (event.ctrlKey ? 100 : 250)), ...position(event));
 });
+
+viewport.addEventListener("dblclick", (event) => event.target.closest(".card") || zoom(2, ...position(event)));
 
 new ResizeObserver(() => fitted && fit()).observe(viewport);
 $("fit").onclick = fit;
