@@ -39,6 +39,16 @@ def without_rounding(qr: QR, inputs: Span, response: Span) -> QR:
     return QR(r, qr.rows)
 
 
+def last_place(y: Floats) -> float:
+    """The power of ten to which all values are rounded; zero if they have over twelve decimals.
+
+    >>> last_place(np.array([0.25, 3.0])), last_place(np.array([200.0, 1500.0]))
+    (0.01, 100.0)
+    """
+    first = -math.floor(math.log10(max(np.abs(y).max(), 1)))
+    return next((10.0**-k for k in range(max(first, -15), 12) if (y.round(k) == y).all()), 0.0)
+
+
 def default_posterior(qr: QR, scales: Floats, response: Span) -> WeightPosterior:
     """The posterior of an intercept and of the next columns, centred and times `scales`.
 

@@ -19,6 +19,7 @@ from pgmext.linear.evidence import (
     default_posterior,
     gaussian_posterior,
     intercept_evidence,
+    last_place,
     without_rounding,
 )
 from pgmext.linear.monomials import monomial_posteriors
@@ -45,6 +46,8 @@ class PolynomialFit:
         They take the models' weights to those of `basis`, and to those of plain powers.
     coefficients : list of ndarray
         For each degree, the posterior mean weights of plain powers.
+    step : float
+        The rounding of y that intervals allow for, where a few points fit better than it.
     settings : tuple
         The arguments of `of` after the data.
     """
@@ -57,6 +60,7 @@ class PolynomialFit:
     mix: Floats
     powers: Floats
     coefficients: list[Floats]
+    step: float
     settings: tuple[int | None, GaussianPrior | None, DegreePrior | None]
 
     @classmethod
@@ -100,9 +104,11 @@ class PolynomialFit:
             models, mix, powers, means = monomial_posteriors(x, y, qr, basis, response, prior)
         logs = np.where(weights > 0, [model.log_evidence for model in models], -np.inf)
         odds = weights * np.exp(logs - logs.max())
+        step = 0.0 if prior else _hidden_step(qr, basis.sizes[odds.argmax()], y, unit)
+        models = [replace(m, noise=np.maximum(m.noise, (step / unit) ** 2 / 12)) for m in models]
         average = ModelAverage(models, odds / odds.sum(), unit)
         settings, weights = (max_degree, prior, degree_prior), weights / weights.sum()
-        return cls(basis, qr, response, average, weights, mix, powers, means, settings)
+        return cls(basis, qr, response, average, weights, mix, powers, means, step, settings)
 
     @property
     def best_degree(self) -> int:
@@ -172,6 +178,14 @@ class PolynomialFit:
         weights = solve_triangular(r[:, :size], r[:, -1]) * self.response.half
         weights[0] += self.response.centre
         return weights
+
+
+def _hidden_step(qr: QR, size: int, y: Floats, unit: float) -> float:
+    """The step to which y is rounded, if a few points fit closer than its variance, step² / 12."""
+    spare = qr.rows - size
+    # Luck keeps rounded values on a line for longer: it takes only a slope near a round number.
+    step = last_place(y) if spare < (20 if size == 2 else 8) else 0.0
+    return step if qr.residual(size) < spare * (step / unit) ** 2 / 12 else 0.0
 
 
 def _default_posteriors(

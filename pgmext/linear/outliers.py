@@ -16,13 +16,14 @@ from scipy import special
 from scipy.linalg import solve_triangular
 
 from pgmext.core import Floats, PgmextError
+from pgmext.linear.evidence import last_place
 from pgmext.linear.models import PolynomialFit
 from pgmext.linear.qr import EPSILON, chunks
 
 _MOST_OUTLIERS = 3
 _FALSE_ALARMS = 1e-3  # the share of clean data sets in which an outlier may be named
 _PLAUSIBLE = 0.005
-_WORTH_A_REFIT = 0.2
+_MANY = 1000  # among so many rows, a point cannot bend the fit enough to hide
 
 
 def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], int]:
@@ -30,11 +31,11 @@ def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], 
     kept, suspects = np.arange(len(y)), []
     verdict: tuple[list[int], int] = [], fit.best_degree
     # Rounded values may lie on a curve exactly, by luck. A unit or two off it is then no outlier.
-    margin = next((2.5 / 10**k for k in range(12) if (y.round(k) == y).all()), 0)
+    margin = 2.5 * min(last_place(y[:_MANY]), 1)
     with suppress(PgmextError):  # the other rows may be too few to fit, or too far away to judge
         for count in range(1, min(_MOST_OUTLIERS, len(y) // 5) + 1):
             chance, position = _suspect(fit, x[kept], y[kept])
-            if chance * len(kept) > _WORTH_A_REFIT:
+            if chance * len(kept) > (0.2 if len(y) < _MANY else 2 * _FALSE_ALARMS):
                 break
             suspects.append(int(kept[position]))
             kept = np.delete(kept, position)
@@ -53,12 +54,14 @@ def _suspect(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[float, int]:
     """The least p-value of any row's studentised residual at any degree, and that row."""
     squares = np.array([fit.qr.residual(size) for size in fit.basis.sizes[: fit.qr.rows - 2]])
     size = int(np.count_nonzero(squares))  # from here on, the degrees are exact
+    size = size if len(y) < _MANY else min(size, fit.best_degree + 1)
     if not size:
         return 1.0, 0
     r, freedom = fit.qr.r[:size], fit.qr.rows - 2 - np.arange(size)
+    basis = replace(fit.basis, terms=fit.basis.terms[: size - 1])
     candidates: list[tuple[float, int]] = []
     for rows in chunks(len(y), size):
-        q = solve_triangular(r[:, :size], fit.basis(x[rows])[:, :size].T, trans="T").T
+        q = solve_triangular(r[:, :size], basis(x[rows]).T, trans="T").T
         residuals = fit.response(y[rows])[:, None] - np.cumsum(q * r[:, -1], axis=1)
         leverage = np.cumsum(q * q, axis=1)
         # The share of the sum of squares that would go with each row has a beta distribution.

@@ -59,6 +59,8 @@ def _verdict(fit: PolynomialFit, points: Points) -> Iterator[str]:
         yield f"The data does not settle it: degree {second} has {shown[second]}."
     if prior is None and best + 1 < fit.qr.rows and fit.qr.residual(best + 1) == 0:
         yield "It passes through every point, to within rounding."
+        if fit.step:
+            yield f"So few can do that by luck, so intervals allow for rounding to {fit.step:g}."
     elif prior is None:
         yield f"The noise has a standard deviation of about {format_number(fit.only(best).noise)}."
     if fit.qr.rows < len(points.y):

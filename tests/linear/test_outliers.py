@@ -78,3 +78,11 @@ def test_reusing_an_array_does_not_change_the_report():
 def test_false_alarms_are_rare(n):
     rng = np.random.default_rng(2)
     assert sum(bool(compare_polynomials(*trial(rng, n)[1:]).outliers) for _ in range(1000)) <= 4
+
+
+@pytest.mark.parametrize("row", [0, 2500, 4999])
+def test_a_wild_point_is_found_among_many_rows(row):
+    x = np.linspace(-1, 1, 5000)
+    y = x**3 + np.random.default_rng(0).normal(0, 0.1, len(x))
+    y[row] += 1
+    assert compare_polynomials(x, y).outliers == [row]

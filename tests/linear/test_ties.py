@@ -95,3 +95,15 @@ def test_wide_designs_keep_their_noise_and_coverage(columns, noise):
     ratio, covered = wide_quality(20, columns, noise, 200)
     assert 1 / 3 < ratio < 3
     assert 0.93 <= covered <= 0.975
+
+
+@pytest.mark.parametrize(
+    ("y", "step"),
+    [([1, 1, 2, 4, 7], 1), (np.arange(12) / 10, 0.1), ([300, 500, 700, 900], 100), ([5] * 4, 1)],
+)
+def test_a_few_rounded_points_on_a_curve_leave_room_for_the_rounding(y, step):
+    result = compare_polynomials(range(len(y)), y)
+    mean, low, high = result.predict([1]).iloc[0]
+    assert mean == pytest.approx(y[1])
+    assert y[1] - 2 * step < low < y[1] - step / 2 and y[1] + step / 2 < high < y[1] + 2 * step
+    assert f"intervals allow for rounding to {step}." in str(result)
