@@ -109,7 +109,7 @@ def open_sheet(
     network: "Network | None" = None,
     *,
     measurements: bool = False,
-    keep_empty: bool = False,
+    keep: str = "none",
 ) -> Iterator["Sheet"]:
     """A file's data, read with the settings of ``--read``, in which any question is worded too.
 
@@ -122,8 +122,8 @@ def open_sheet(
     known = [field.name for field in fields(Settings) if field.name not in foreign]
     settings = Settings(**_settings(read or [], known))
     try:
-        states = network.states_by_label if network else None
-        yield (sheet := read_sheet(path, settings, states, keep_empty=keep_empty))
+        states = network.states_by_label if network else {}
+        yield (sheet := read_sheet(path, settings, states, keep))
     except AmbiguousTableError as error:
         raise ParseError(error.worded(_spelled), error.file) from None
     if sheet.notes:

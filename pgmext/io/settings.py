@@ -1,19 +1,23 @@
 """The settings that say how to read an ambiguous table, and the error that asks for one."""
 
 import codecs
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-from pgmext.core import ParseError, PgmextError, listing
+from pgmext.core import Labels, ParseError, PgmextError
 from pgmext.io.source import FilePath
 
+_SEPARATORS = [chr(code) for code in range(1, 128) if chr(code) not in '"\r\n']
 
-@dataclass(frozen=True)
+Choice: TypeAlias = tuple[str, Any, str]
+"""A setting, a value for it, and what that would mean."""
+
+
+@dataclass
 class Settings:
     """See `read_data` and `read_table`. None leaves the matter to the file."""
 
-    case: str | Mapping[Any, str] | None = None
     sheet: str | int | None = None
     header: int | None = None
     skip: Collection[int] | None = None
@@ -23,24 +27,25 @@ class Settings:
     missing: Collection[str] | None = None
     dates: str | None = None
     century: int | None = None
+    case: str | Mapping[Any, str] | None = None
 
     def __post_init__(self) -> None:
-        for case in self.case.values() if isinstance(self.case, Mapping) else [self.case]:
-            _choose("case", case, "keep", "merge")
-        _choose("decimal", self.decimal, ".", ",")
-        _choose("dates", self.dates, "dmy", "mdy", "ymd")
-        if self.century is not None and self.century not in range(1000, 3000):
-            raise PgmextError(f"century must be a year, such as 1900, not {self.century!r}.")
-        if isinstance(self.missing, str) or not isinstance(self.missing, Collection | None):
-            raise PgmextError(f"missing must be a list, such as ['*'], not {self.missing!r}.")
-        if not isinstance(self.skip, Collection | None):
-            raise PgmextError(f"skip must be a list of rows, such as [2], not {self.skip!r}.")
+        cases = self.case.values() if isinstance(self.case, Mapping) else [self.case]
+        for name, is_right, expected in (
+            ("case", all(case in ("keep", "merge") for case in cases), "one of 'keep', 'merge'"),
+            ("decimal", self.decimal in (".", ","), "one of '.', ','"),
+            ("dates", self.dates in ("dmy", "mdy", "ymd"), "one of 'dmy', 'mdy', 'ymd'"),
+            ("century", self.century in range(1000, 3000), "a year, such as 1900"),
+            ("separator", self.separator in _SEPARATORS, "one character, such as ';'"),
+            ("skip", isinstance(self.skip, Collection), "a list of rows, such as [2]"),
+            ("missing", isinstance(self.missing, list | tuple | Set), "a list, such as ['*']"),
+        ):
+            if not (is_right or getattr(self, name) is None):
+                raise PgmextError(f"{name} must be {expected}, not {getattr(self, name)!r}.")
         for row in [*(self.skip or ()), *([] if self.header is None else [self.header])]:
             if not (isinstance(row, int) and row >= 1):
                 raise PgmextError(f"header and skip count rows from 1; {row!r} is no row.")
-        separator = self.separator
-        if separator is not None and separator not in {*map(chr, range(1, 128))} - {*'"\r\n'}:
-            raise PgmextError(f"separator must be one character, such as ';', not {separator!r}.")
+        self.missing = self.missing and Labels(self.missing)
         try:
             codecs.lookup(self.encoding or "utf-8")
         except (LookupError, TypeError, ValueError):
@@ -48,14 +53,8 @@ class Settings:
 
     def case_of(self, *names: Hashable) -> str | None:
         """The choice for the column known by these names."""
-        if not isinstance(self.case, Mapping):
-            return self.case
-        return next((self.case[name] for name in names if name in self.case), None)
-
-
-def _choose(name: str, value: object, *choices: str) -> None:
-    if value is not None and value not in choices:
-        raise PgmextError(f"{name} must be one of {listing(map(repr, choices))}, not {value!r}.")
+        cases = self.case if isinstance(self.case, Mapping) else dict.fromkeys(names, self.case)
+        return next((cases[name] for name in names if name in cases), None)
 
 
 class AmbiguousTableError(ParseError):
@@ -74,7 +73,7 @@ class AmbiguousTableError(ParseError):
     a.csv: row 9 is a total. Pass skip=[9] to drop it.
     """
 
-    def __init__(self, cause: str, file: FilePath, *choices: tuple[str, Any, str]) -> None:
+    def __init__(self, cause: str, file: FilePath, *choices: Choice) -> None:
         self.cause, self.choices = cause, choices
         super().__init__(self.worded(lambda setting, value: f"{setting}={value!r}"), file)
         self.args = (cause, file, *choices)

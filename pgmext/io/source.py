@@ -1,5 +1,6 @@
 """A user's file: its bytes, within a limit on size, and its text."""
 
+import codecs
 import gzip
 import os
 import zlib
@@ -12,8 +13,6 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
 _ENCODINGS += [f"cp{page}" for page in (932, 949, *range(1250, 1258))]
-# One accent seldom tells code pages apart ("año" or "ańo"), and the Western one is the commonest.
-_ODDS: dict[str | None, float] = {"cp1252": 1.4}
 
 
 def read_bytes(path: FilePath, limit: int) -> bytes:
@@ -21,12 +20,11 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
     chunks: list[bytes] = []
     with expanded(path).open("rb") as file:
         check_size(path, stored := os.fstat(file.fileno()).st_size, limit)
-        size, step = 0, max(stored, 2**20)
         stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
         try:
-            while chunk := stream.read(step):
+            while chunk := stream.read(max(stored, 2**20)):
                 chunks.append(chunk)
-                check_size(path, size := size + len(chunk), limit)
+                check_size(path, sum(map(len, chunks)), limit)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             line = sum(chunk.count(b"\n") for chunk in chunks) + 1
             raise ParseError(f"expected a whole gzip file: {error}", path, line) from None
@@ -64,15 +62,15 @@ def encoding_of(content: bytes) -> str:
         return "utf-8"
     import chardet
 
+    allowed = None if content.startswith(b"<?xml") else _ENCODINGS
     guesses = chardet.detect_all(
-        content,
-        ignore_threshold=True,
-        max_bytes=len(content),
-        compat_names=False,
-        include_encodings=None if content.startswith(b"<?xml") else _ENCODINGS,
+        content, ignore_threshold=True, max_bytes=len(content), include_encodings=allowed
     )
-    best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
-    return best["encoding"] or "utf-8"
+    # An accent or two seldom tell code pages apart ("año" or "ańo"), so the commonest is favoured.
+    accents = set(content.translate(None, bytes(range(128))))
+    odds: dict[str | None, float] = {"Windows-1252": 3 if len(accents) < 3 else 1.4}
+    best = max(guesses, key=lambda guess: guess["confidence"] * odds.get(guess["encoding"], 1))
+    return codecs.lookup(best["encoding"] or "utf-8").name
 
 
 def decode(content: bytes) -> str:

@@ -71,6 +71,11 @@ def test_an_empty_row_gets_its_line_with_the_prior(empty, columns, predict):
     assert np.isclose(answers, 0.3).tolist() == [row == empty for row in range(3)]
 
 
+def test_a_last_row_of_which_nothing_is_known_is_no_note(predict):
+    rows = "id,notes,C\n1,,active\n2,,inactive\n3,,active\nnew,call back,\n"
+    assert table(predict("gene", rows, "--variables", "A"))["A=active"][3] == pytest.approx(0.3)
+
+
 def test_a_label_is_no_evidence_for_itself(predict):
     result = table(predict("gene", "A,C\nactive,active\ninactive,active\n", "--variables", "A"))
     assert_allclose(result["A=active"], 207 / 403)

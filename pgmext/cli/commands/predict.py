@@ -72,7 +72,7 @@ def predict(
     network = open_network(source)
     inference = LabelledInference(network, max_memory)
     policy: Any = on_impossible.value
-    with open_sheet(data, read, network, keep_empty=True) as sheet:
+    with open_sheet(data, read, network, keep="all") as sheet:
         rows, copied = _read_rows(sheet, network, on_unknown)
         evidence, answers = rows.drop(columns=copied), []
         if variables or not (impute or score):

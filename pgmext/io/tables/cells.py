@@ -9,8 +9,8 @@ As in a spreadsheet, a leading apostrophe says that the rest is text to be taken
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from pgmext.core import Integers
+from pgmext.core import Floats, Integers
 from pgmext.core.labels import fold, plain
 
 HEAD = 100  # the rows that are searched for the separator and the header, and show a column's kind
@@ -30,11 +30,9 @@ DOUBTFUL_MARKS = {"*", "."}  # missing values to Netica, SAS and Stata, and stat
 
 _UNTIDY = re.compile("[^!-&(-~]")  # a space, an apostrophe, or anything but visible ASCII
 _SPACES = re.compile("[ \u00a0\u2007\u202f]+")
-_NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{0} ’']\d{{3}})+)(?:[{1}]\d*)?|[{1}]\d+)"
-_NUMBERS = {
-    mark: re.compile(_NUMBER.format(group, mark) + r"(?:[eE][+-]?\d+)?|[+-]?[Ii]nf")
-    for mark, group in (".,", ",.")
-}
+_DIGITS = r"(?:\d+|[1-9]\d{{0,2}}(?:[{0} ’']\d{{3}})+)(?:[{1}]\d*)?|[{1}]\d+"
+_NUMBER = rf"[+-]?(?:(?:{_DIGITS})(?:[eE][+-]?\d+)?|[Ii]nf)"
+_NUMBERS = {mark: re.compile(_NUMBER.format(group, mark)) for mark, group in (".,", ",.")}
 _PROGRAMS_NUMBERS = re.compile(r"(?:(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e[+-]?\d+)?)?\0)*+")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}\0)")  # a point that cannot be marking thousands
 
@@ -50,8 +48,7 @@ class Cells:
     codes: Integers
     values: list[Any]  # an empty cell is the empty string
     raw: list[Any]
-    declared: bool = False  # whether the file declares the values as categories, in this order
-    ordered: bool = False
+    ordered: bool | None = None  # None unless the file declares the values as categories
 
     def __getitem__(self, row: int) -> Any:
         return self.values[self.codes[row]]
@@ -63,24 +60,39 @@ class Cells:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether it holds numbers, but for a stray cell or two."""
-        head = [self[row] for row in range(min(HEAD, len(self.codes)))]
-        kinds = Counter(bool(readings(cell)) for cell in head if not is_missing(cell))
-        return kinds[True] > max(2, kinds[False])
+        head = Counter(self.values[code] for code in self.codes[:HEAD].tolist())
+        numbers = sum(count for cell, count in head.items() if readings(cell))
+        return numbers > max(2, sum(head[cell] for cell in head if not is_missing(cell)) / 2)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether its values recur so much that a new one is a surprise."""
+        singles, others = np.sum(self.counts == 1), np.sum(self.counts > 1)
+        return bool(singles <= min(4, len(self.codes) // 4) and others > 1)
 
     @cached_property
-    def plain_numbers(self) -> list[float | None] | None:
+    def plain_numbers(self) -> Floats | None:
         """Its values, if all are numbers as programs write them. These are checked all at once."""
-        if {*map(type, self.values)} != {str}:
-            return None
-        text = "\0".join(self.values) + "\0"
+        text = "\0".join(self.values) + "\0" if {*map(type, self.values)} == {str} else "other"
         if _PROGRAMS_NUMBERS.fullmatch(text) and ("." not in text or _DECIMAL_POINT.search(text)):
-            return [float(cell) if cell else None for cell in self.values]
+            return np.array([float(cell or "nan") for cell in self.values])
         return None
 
-    def are_empty(self, rows: Integers) -> Any:
-        """Whether the cell of each of `rows` is empty."""
-        empty = [code for code, cell in enumerate(self.values) if cell == "" and is_empty(cell)]
-        return np.isin(self.codes[rows], empty) if empty else np.zeros(len(rows), bool)
+    @cached_property
+    def numbers(self) -> Floats:
+        """Each row's number or NaN, by the decimal mark that fits: good enough to find a total."""
+        if self.plain_numbers is not None:
+            return self.plain_numbers[self.codes]
+        fits = list(map(readings, self.values))
+        mark = "," if any("." not in fit for fit in fits if fit) else "."
+        return np.array([fit.get(mark) for fit in fits], float)[self.codes]
+
+    def holds(self, text: str, rows: Any = slice(None)) -> Any:
+        """Whether the cell of each of `rows` is this plain text."""
+        codes = [
+            code for code, cell in enumerate(self.values) if cell == text and type(cell) is str
+        ]
+        return np.isin(self.codes[rows], codes)
 
 
 def is_empty(cell: Any) -> bool:
@@ -125,7 +137,7 @@ def unescape(cells: Sequence[Any]) -> list[Any]:
     if not _UNTIDY.search("".join(texts)):
         return list(cells)
     marked = [text[1:] for text in texts if text[:1] == "'"]
-    twins = _twins(marked)
+    twins = set().union(*alike(marked))
     meant = {text: tidy(text) for text in texts}
     meant |= {f"'{x}": Verbatim(x) for x in marked if x in twins or _is_fragile(x) or readings(x)}
     return [meant.get(cell, cell) for cell in cells]
@@ -137,7 +149,7 @@ def escape(texts: Sequence[str]) -> list[str]:
     >>> escape(["=1+1", "NA", "yes", "Yes", "no"])
     ["'=1+1", "'NA", "'yes", "'Yes", 'no']
     """
-    marked = _twins(texts)
+    marked = set().union(*alike(texts))
     if all(map(readings, texts)):  # they would be read as numbers, and 1.50 would become 1.5
         marked.update(text for text in texts if not (text.isascii() and text.isdecimal()))
     return [f"'{text}" if text in marked or _is_fragile(text) else text for text in texts]
@@ -148,7 +160,9 @@ def _is_fragile(text: str) -> bool:
     return is_mark or text.startswith((*FORMULA_STARTS, "'")) or text != tidy(text)
 
 
-def _twins(texts: Sequence[str]) -> set[str]:
-    """The texts that differ from another only in letter case."""
-    uses = Counter(map(fold, texts))
-    return {text for text in texts if uses[fold(text)] > 1}
+def alike(texts: Iterable[str], key: Callable[[str], str] = fold) -> list[list[str]]:
+    """The groups of texts that share a `key`: by default, that differ only in letter case."""
+    groups = defaultdict(list)
+    for text in texts:
+        groups[key(text)].append(text)
+    return [group for group in groups.values() if len(group) > 1]

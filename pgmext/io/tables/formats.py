@@ -81,12 +81,12 @@ def _parse(path: FilePath, content: bytes, separator: str) -> list[Cells]:
     # pandas cuts a long row short if it opens a chunk, so a spare column is there to show it.
     head.append(())
     # Categories are much the quickest way to read a long column that repeats, and no other.
-    repeats = [rows > 10_000 and len(set(cells)) < HEAD // 2 for cells in head]
+    types = ["category" if rows > 10_000 and len({*x}) < HEAD // 2 else object for x in head]
     frame = pd.read_csv(
         io.BytesIO(content),
         sep=separator,
         names=range(len(head)),
-        dtype=dict(enumerate("category" if flag else object for flag in repeats)),
+        dtype=dict(enumerate(types)),
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=separator == " " or b'"' in content,  # it is slow, and cells get tidied
@@ -111,12 +111,16 @@ def _lines(content: bytes) -> Iterator[str]:
 
 
 def _coded(column: pd.Series) -> Cells:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.array.codes, column.array.categories
-    else:
-        codes, values = pd.factorize(column.to_numpy())
-    raw = values.tolist()
-    return Cells(codes, unescape(raw), raw)
+    codes, values = _distinct(column)
+    return Cells(codes, unescape(values), values)
+
+
+def _distinct(column: pd.Series) -> tuple[Integers, list[Any]]:
+    is_coded = column.dtype == "category"
+    codes, values = (column.cat.codes, column.cat.categories) if is_coded else column.factorize()
+    if values.dtype.kind == "f" and column.dtype != float:  # float32's 0.1 is not 0.10000000149
+        values = values.to_numpy().astype(str).astype(float)
+    return np.asarray(codes), values.tolist()
 
 
 def _excel(path: FilePath, content: bytes, settings: Settings) -> Sheet:
@@ -171,7 +175,8 @@ def _parquet(path: FilePath, content: bytes | None, settings: Settings) -> Sheet
     with _expecting(path, "a Parquet file, or a folder of them, with plain columns"):
         if content is None:
             folder = arrow.dataset(expanded(path), partitioning="hive")
-            parts = sorted(folder.get_fragments(), key=lambda part: _in_number_order(part.path))
+            # The shorter name comes first, so that part.2 precedes part.10.
+            parts = sorted(folder.get_fragments(), key=lambda part: (len(part.path), part.path))
             data = arrow.FileSystemDataset(parts, folder.schema, folder.format, folder.filesystem)
         else:
             data = arrow.ParquetFileFormat().make_fragment(io.BytesIO(content))
@@ -189,28 +194,18 @@ def _parquet(path: FilePath, content: bytes | None, settings: Settings) -> Sheet
     return Sheet(path, settings, columns, list(map(str, frame)), notes=notes)
 
 
-def _in_number_order(name: str) -> str:
-    """A key that puts part.2 before part.10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
-
-
 def _typed(column: pd.Series) -> Cells:
     """A column of a format that has types and missing values of its own."""
-    declared = isinstance(column.dtype, pd.CategoricalDtype)
-    codes, distinct = (column.cat.codes, column.cat.categories) if declared else column.factorize()
-    if distinct.dtype.kind == "f" and column.dtype != float:  # float32's 0.1 is not 0.10000000149
-        distinct = distinct.to_numpy().astype(str).astype(float)
-    values = [Verbatim(x) if isinstance(x, str) and x else x for x in distinct.tolist()] + [""]
+    codes, distinct = _distinct(column)
+    values = [Verbatim(x) if isinstance(x, str) and x else x for x in distinct] + [""]
     codes = np.where(codes < 0, np.intp(len(distinct)), codes)
-    return Cells(codes, values, values, declared, declared and column.array.ordered)
+    return Cells(codes, values, values, getattr(column.dtype, "ordered", None))
 
 
 def _check_shape(path: FilePath, rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
-        raise TooLargeError(
-            f"{path} has {rows:,} rows of {columns:,} columns; "
-            f"the limits are {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells."
-        )
+        limits = f"the limits are {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
+        raise TooLargeError(f"{path} has {rows:,} rows of {columns:,} columns; {limits}.")
 
 
 @contextmanager

@@ -5,7 +5,6 @@ title. A title is made of lone cells, or of narrower rows that an empty row clos
 """
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from statistics import median_high
 from typing import Any, TypeAlias
@@ -14,29 +13,24 @@ import numpy as np
 
 from pgmext.core import Integers, ParseError, listing
 from pgmext.core.labels import fold
-from pgmext.io.settings import Settings
+from pgmext.io.settings import Choice, Settings
 from pgmext.io.source import FilePath
 from pgmext.io.tables.cells import HEAD, is_empty, readings, unescape
 from pgmext.io.tables.formats import read_cells
-from pgmext.io.tables.sheet import Sheet, row_shown, rows_named
-from pgmext.io.tables.strays import check_strays
+from pgmext.io.tables.sheet import Sheet, row_shown
+from pgmext.io.tables.strays import States, check_strays
 
 _Row: TypeAlias = dict[int, Any]
 """A row's filled cells, by column."""
 
 
-def read_sheet(
-    path: FilePath,
-    settings: Settings,
-    states: Mapping[Hashable, Sequence[Hashable]] | None = None,
-    *,
-    keep_empty: bool = False,
-) -> Sheet:
+def read_sheet(path: FilePath, settings: Settings, states: States, keep: str = "none") -> Sheet:
     """The data in a file. A model's `states`, by variable, help to tell it from what is not.
 
-    With `keep_empty`, a row of empty cells is a row of missing values, and not mere spacing.
+    `keep` says which rows of empty cells are rows of missing values: "none", "all", or the "inner"
+    ones, unless a title or double spacing shows that the file is laid out for the eye.
     """
-    grid, states = read_cells(path, settings), states or {}
+    grid = read_cells(path, settings)
     rows = np.arange(len(grid.columns[0].codes) if grid.columns else 0)
     if grid.names:
         return _cut(grid, rows)
@@ -44,39 +38,39 @@ def read_sheet(
         raise ParseError(f"cannot skip row {max(settings.skip or [0])}, past the end", path)
     rows = empty = np.delete(rows, [row - 1 for row in settings.skip or ()])
     for column in grid.columns:
-        empty = empty[column.are_empty(empty)]
+        empty = empty[column.holds("", empty)]
     if not (rows := np.setdiff1d(rows, empty, assume_unique=True)).size:
         raise ParseError("expected a table, found an empty file", path)
-    if settings.header is None:
-        header = _find_header(grid, rows[:HEAD].tolist(), states)
-    elif (header := settings.header - 1) not in rows:
+    header = settings.header - 1 if settings.header else _find_header(grid, rows[:HEAD], states)
+    if header not in rows:
         raise ParseError(f"expected the header in row {settings.header}, which is empty", path)
     title, rows, empty = rows[rows < header], rows[rows > header], empty[empty > header]
     names = list(map(str, unescape([column.raw[column.codes[header]] for column in grid.columns])))
     grid.names = ["", *names[:-1]] if _has_row_labels(grid, header, rows) else names
     sheet = _cut(grid, rows)
-    check_strays(sheet, {fold(state) for labels in states.values() for state in labels})
+    check_strays(sheet, states, only_variables=keep == "all")
     _check_lengths(grid, header, rows)
-    if keep_empty and empty.size:
-        # A line without separators is no row of several columns.
-        kept = empty[grid.lengths(empty) > 1] if grid.lengths and len(sheet.names) > 1 else empty
-        sheet = _cut(grid, np.union1d(rows, kept))
-        sheet.notes += [f"kept the empty {rows_named(kept + 1)}"] if kept.size else []
+    is_double_spaced = len(rows) > 2 and (np.diff(rows) > 1).all()
+    inner, is_plain = empty[empty < rows[-1]], not (title.size or is_double_spaced)
+    kept = empty if keep == "all" else inner if keep == "inner" and is_plain else empty[:0]
+    if kept.size and grid.lengths and len(sheet.names) > 1:
+        kept = kept[grid.lengths(kept) > 1]  # a line without separators is no row of several cells
+    sheet = _cut(grid, np.union1d(rows, kept)) if kept.size else sheet
     _check_names(sheet, header + 1)
-    empty = np.setdiff1d(empty[empty < rows[-1]] + 1, sheet.rows, assume_unique=True)
-    for kind, left_out in ("title", title + 1), ("empty", empty[empty > sheet.rows[0]]):
-        sheet.notes += [f"left out the {kind} {rows_named(left_out)}"] if left_out.size else []
+    sheet.note_rows("left out the title", title + 1)
+    sheet.note_rows("left out the empty", np.setdiff1d(inner, kept) + 1)
+    sheet.note_rows("kept the empty", kept + 1)
     return sheet
 
 
-def _find_header(grid: Sheet, rows: list[int], variables: Collection[Hashable]) -> int:
-    columns = list(enumerate(grid.columns))
+def _find_header(grid: Sheet, candidates: Integers, variables: States) -> int:
+    columns, rows = list(enumerate(grid.columns)), candidates.tolist()
     head = [{i: column[row] for i, column in columns if not is_empty(column[row])} for row in rows]
     known = set(map(fold, variables))
     named = [len(known.intersection(map(fold, cells.values()))) for cells in head]
     first = named.index(max(named)) if any(named) else _below_title(head, rows)
     cause = f"a row must name the columns, and {row_shown(rows[first] + 1, head[first].values())}"
-    choices: list[tuple[str, Any, str]] = [("header", rows[first] + 1, "if it is the header")]
+    choices: list[Choice] = [("header", rows[first] + 1, "if it is the header")]
     choices += [("header", rows[0] + 1, f"if row {rows[0] + 1} is")] * (first > 0)
     if not any(named) and _may_be_data(head, first, rows):
         choices += [("separator", ";", "if there is one column")] * (first == len(head[0]) == 1)
@@ -131,7 +125,7 @@ def _recurs(head: list[_Row], index: int, column: int) -> bool:
 def _has_row_labels(grid: Sheet, header: int, rows: Integers) -> bool:
     """Whether the header is one cell short, above distinct labels, as R writes it."""
     first, last = grid.columns[0], grid.columns[-2:][0]  # the very last is the spare one
-    if not (grid.lengths and is_empty(last[header])) or last.are_empty(rows).all():
+    if not (grid.lengths and is_empty(last[header])) or last.holds("", rows).all():
         return False
     if grid.separator == "," and readings(last[rows[0]]) and grid.settings.header is None:
         return False  # the extra cell may be the decimals of a number
@@ -148,7 +142,7 @@ def _cut(grid: Sheet, rows: Integers) -> Sheet:
     sheet = replace(grid, columns=[], names=[], rows=rows + 1)
     for name, whole in zip(grid.names, grid.columns, strict=True):
         column = replace(whole, codes=whole.codes[chosen], values=list(whole.values))
-        for code in () if column.declared else np.flatnonzero(column.counts == 0):
+        for code in () if column.ordered is not None else np.flatnonzero(column.counts == 0):
             column.values[code] = ""
         if name or not all(map(is_empty, column.values)):
             sheet.names.append(name)
@@ -159,8 +153,8 @@ def _cut(grid: Sheet, rows: Integers) -> Sheet:
 def _check_lengths(grid: Sheet, header: int, rows: Integers) -> None:
     """pandas pads a short row with empty cells, but nothing says which of its cells is missing."""
     width = max(index + 1 for index, name in enumerate(grid.names) if name or not index)
-    short = grid.columns[width - 1].are_empty(rows)
-    long = ~np.all([column.are_empty(rows) for column in grid.columns[width:]], axis=0)
+    short = grid.columns[width - 1].holds("", rows)
+    long = ~np.all([column.holds("", rows) for column in grid.columns[width:]], axis=0)
     if grid.lengths and (suspects := np.flatnonzero(short | long)).size:
         expected, *lengths = grid.lengths(np.r_[header, rows[suspects]]).tolist()
         for index, length in zip(suspects.tolist(), lengths, strict=True):
@@ -177,7 +171,7 @@ def _check_names(sheet: Sheet, header: int) -> None:
     for index, column in enumerate(sheet.columns):
         if index and not sheet.names[index]:
             if sheet.settings.header is None:
-                row = sheet.rows[column.are_empty(np.arange(len(sheet.rows))).argmin()]
+                row = sheet.rows[column.holds("", np.arange(len(sheet.rows))).argmin()]
                 cause = f"expected a name for column {index + 1}, which row {row} fills."
                 sheet.ask(cause, ("header", header, "to read it without one"), below)
             sheet.names[index] = f"column {index + 1}"
@@ -187,10 +181,8 @@ def _check_names(sheet: Sheet, header: int) -> None:
     if sheet.separator and sheet.settings.separator is None and len(sheet.names) == 1:
         cells = {*sheet.columns[0].values} - {""}
         for mark in " ,;\t|":  # one column whose name and cells all split alike may be several
-            counts, parts = {cell.count(mark) for cell in cells}, sheet.names[0].count(mark)
+            counts, parts = {cell.count(mark) for cell in cells}, name.count(mark)
             if len(cells) > 1 and parts and counts in ({parts}, {parts + 1}):
-                sheet.ask(
-                    f"its one column, {sheet.names[0][:60]!r}, looks like several.",
-                    ("separator", mark, "to split it"),
-                    ("separator", ";" if mark == "," else ",", "to keep it whole"),
-                )
+                split = "separator", mark, "to split it"
+                whole = "separator", ";" if mark == "," else ",", "to keep it whole"
+                sheet.ask(f"its one column, {name[:60]!r}, looks like several.", split, whole)

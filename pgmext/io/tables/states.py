@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,12 @@ import pandas as pd
 from pgmext.bridge import Model, as_network, is_measurement, why_not_discrete
 from pgmext.core import MISSING, Labels, Network, ParseError, count_of, listing, unknown
 from pgmext.core.intervals import locate
-from pgmext.core.labels import fold, plain
+from pgmext.core.labels import plain
 from pgmext.io.settings import AmbiguousTableError, Settings
 from pgmext.io.source import FilePath
-from pgmext.io.tables.cells import DOUBTFUL_MARKS, Verbatim, is_empty, is_missing, readings
+from pgmext.io.tables.cells import DOUBTFUL_MARKS, Cells, Verbatim, alike, is_missing, readings
 from pgmext.io.tables.layout import read_sheet
-from pgmext.io.tables.numbers import read_numbers
+from pgmext.io.tables.measurements import read_numbers
 from pgmext.io.tables.sheet import Sheet, plain_column
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -94,10 +95,11 @@ def read_data(
     2  mild    2
     3   NaN    2
     """
-    settings = Settings(case, sheet, header, skip, separator, decimal, encoding, missing)
+    settings = Settings(sheet, header, skip, separator, decimal, encoding, missing, case=case)
     network = None if model is None else as_network(model)
     declared = network.states_by_label if network else {}
-    data = read_sheet(path, settings, declared)
+    data = read_sheet(path, settings, declared, keep="inner")
+    data.log()
     names = name_columns(data, declared)
     columns = [
         match_states(data, column, name, network)
@@ -143,18 +145,16 @@ def match_states(
     elif by_number and not all(x == "" or states.find(x) is not None for x in cells.values):
         numeric = [_narrowed(cell, by_number, sheet.settings.decimal) for cell in cells.values]
         numbers = _number_states(sheet, column, numeric, case) or numbers
-    codes = []
+    codes, marks = [], sheet.settings.missing
     for index, (cell, number) in enumerate(zip(cells.values, numbers, strict=True)):
-        code = MISSING if is_empty(cell) else states.find(cell)
-        is_mark = sheet.is_missing(str(cell)) or (
-            cell in DOUBTFUL_MARKS and sheet.settings.missing is None
-        )
+        code = MISSING if type(cell) is str and not cell else states.find(cell)
+        is_mark = sheet.is_missing(str(cell)) or (cell in DOUBTFUL_MARKS and marks is None)
         if code is None and (case == "merge" or not (case or _is_genotype(str(cell)))):
             code = states.find_in_any_case(cell)
             if is_mark and code is not None and not is_missing(str(states[code])):
                 code = None  # NA is not sodium
         if code is None and is_mark:
-            sheet.note_missing([cell])
+            sheet.notes.append(f"read {cell!r} as missing")
         elif code is None and (code := by_number.get(number)) is None and cells.counts[index]:
             if on_unknown != "missing":
                 error = unknown(cell, states, "state", f" in {sheet.place(column, index)}")
@@ -163,7 +163,7 @@ def match_states(
             count = count_of(int(cells.counts[index]), "cell")
             sheet.notes.append(f"read the unknown state {cell!r} of {name!r} as missing ({count})")
         codes.append(MISSING if code is None else code)
-    return _categorical(cells.codes, codes, states, cells.ordered)
+    return _categorical(cells, codes, states)
 
 
 def _narrowed(cell: Any, numbers: Collection[Hashable], decimal: str | None) -> Any:
@@ -185,68 +185,54 @@ def find_states(sheet: Sheet, column: int, name: Hashable, *, is_extra: bool = F
     values, numbers = sheet.observed(column, ask=not is_extra), None
     with suppress(*[AmbiguousTableError] * is_extra):
         numbers = _number_states(sheet, column, values, case)
-    if numbers is not None:
-        values = numbers
-    elif any(isinstance(value, str) for value in values):
+    if numbers is None and any(isinstance(value, str) for value in values):
         values = _text_states(sheet, column, values, case)
-    distinct = dict.fromkeys(value for value in values if value is not None)
-    states = Labels(distinct if cells.declared else sorted(distinct))
-    codes = [states.codes.get(value, MISSING) for value in values]
-    data = _categorical(cells.codes, codes, states, cells.ordered)
-    is_plain = is_measurement(states) or why_not_discrete(name, states, data.notna().sum())
-    if cells.declared or not is_plain:
-        return data
-    return plain_column(values, cells.codes)  # learners take a categorical's states as meant
+    values, declared = numbers or values, cells.ordered is not None
+    states = Labels(dict.fromkeys(value for value in values if value is not None))
+    count = sum(compress(cells.counts.tolist(), (value is not None for value in values)))
+    if not declared and (why_not_discrete(name, states, count) or is_measurement(states)):
+        return plain_column(values, cells.codes)  # learners take a categorical's states as meant
+    states = states if declared else Labels(sorted(states))
+    return _categorical(cells, [states.codes.get(value, MISSING) for value in values], states)
 
 
-def _categorical(rows: Any, codes: list[int], states: Labels, ordered: bool) -> pd.Categorical:
-    lookup = np.array(codes, np.min_scalar_type(-len(states) - 1))
+def _categorical(cells: Cells, codes: list[int], states: Labels) -> pd.Categorical:
+    rows = np.array(codes, np.min_scalar_type(-len(states) - 1)).take(cells.codes)
     categories = pd.Index(list(states), tupleize_cols=False)
-    return pd.Categorical.from_codes(lookup.take(rows), categories, ordered, validate=False)
+    return pd.Categorical.from_codes(rows, categories, bool(cells.ordered), validate=False)
 
 
-def _number_states(
-    sheet: Sheet, column: int, cells: list[Any], case: str | None
-) -> list[Any] | None:
+def _number_states(sheet: Sheet, column: int, cells: list[Any], case: str | None) -> Any:
     """The cells as numbers; None if one is text, or if 3.1 and 3.10 are to stay apart."""
     numbers = read_numbers(sheet, column, cells)
-    if numbers is None or case == "merge":
+    if numbers is None or case == "merge" or len(set(numbers)) == len(numbers):
         return numbers
-    first: dict[float, Any] = {}
-    for cell, number in zip(cells, numbers, strict=True):
-        is_fraction = number is not None and number % 1 > 0 and type(cell) is str
-        twin = first.setdefault(number, cell) if is_fraction else cell
-        if twin != cell and cell.rstrip("0") == twin.rstrip("0"):
-            if case == "keep":
-                return None
-            _ask_if_one_state(sheet, column, [twin, cell], "spell one number")
-    return numbers
+    fractions = {
+        cell for cell, x in zip(cells, numbers, strict=True) if type(cell) is str and x % 1
+    }
+    if (twins := alike(sorted(fractions), lambda text: text.rstrip("0"))) and case is None:
+        _ask_if_one_state(sheet, column, twins[0], "spell one number")
+    return None if twins else numbers
 
 
 def _text_states(sheet: Sheet, column: int, cells: list[Any], case: str | None) -> list[Any]:
     """The cells as text, with each state in its commonest spelling."""
-    texts = [cell if cell is None else str(cell) for cell in cells]
-    if case == "keep":
-        return texts
-    groups: dict[str, list[int]] = defaultdict(list)
-    for code, cell in enumerate(cells):
-        if cell is not None and (case or not isinstance(cell, Verbatim)):
-            groups[fold(cell)].append(code)
-    for codes in (codes for codes in groups.values() if len(codes) > 1):
-        uses: Counter[str] = Counter()
-        for code in codes:
-            uses[str(cells[code])] += int(sheet.columns[column].counts[code])
-        spellings = {plain(text).removesuffix(".") for text in uses}
+    uses: Counter[str] = Counter()
+    for cell, count in zip(cells, sheet.columns[column].counts.tolist(), strict=True):
+        if cell is not None and case != "keep" and (case or not isinstance(cell, Verbatim)):
+            uses[str(cell)] += count
+    merged = {}
+    for group in alike(uses):
+        spellings = {plain(text).removesuffix(".") for text in group}
         if case is None and len(spellings) > 1:
             if _is_genotype(min(spellings)):
                 continue
             if not _is_one_word(spellings):
-                _ask_if_one_state(sheet, column, uses, "differ only in letter case")
-        commonest = max(uses, key=lambda text: (uses[text], text))
-        for code in codes:
-            texts[code] = commonest
-        sheet.notes += [f"read {text!r} as {commonest!r}" for text in uses if text != commonest]
-    return texts
+                _ask_if_one_state(sheet, column, group, "differ only in letter case")
+        commonest = max(group, key=lambda text: (uses[text], text))
+        merged |= {text: commonest for text in group if text != commonest}
+    sheet.notes += [f"read {text!r} as {state!r}" for text, state in merged.items()]
+    return [cell if cell is None else merged.get(str(cell), str(cell)) for cell in cells]
 
 
 def _is_genotype(text: str) -> bool:
@@ -272,8 +258,6 @@ def _is_one_word(spellings: Collection[str]) -> bool:
 
 def _ask_if_one_state(sheet: Sheet, column: int, spellings: Iterable[str], how: str) -> None:
     name = sheet.names[column]
-    sheet.ask(
-        f"column {name!r} holds {listing(map(repr, sorted(spellings)))}, which {how}.",
-        ("case", {name: "merge"}, "if they are one state"),
-        ("case", {name: "keep"}, "if they are not"),
-    )
+    cause = f"column {name!r} holds {listing(map(repr, sorted(spellings)))}, which {how}."
+    merge = "case", {name: "merge"}, "if they are one state"
+    sheet.ask(cause, merge, ("case", {name: "keep"}, "if they are not"))

@@ -22,6 +22,12 @@ def test_a_windows_code_page_is_found(word, encoding, file):
     assert read_data(path)["City"][0] == word
 
 
+@pytest.mark.parametrize("word", ["Tromsø", "naïve", "Bodø", "Noël", "août", "Ærø", "µg", "à"])
+def test_a_western_file_with_one_accented_word_is_western(word, file):
+    path = file("a.csv", f"city,n\n{word},a\nOslo,b\n".encode("cp1252"))
+    assert read_data(path)["city"][0] == word
+
+
 @pytest.fixture
 def parquet(tmp_path):
     pytest.importorskip("pyarrow")

@@ -139,6 +139,20 @@ def test_a_single_column_is_read_whole(title, file):
     assert rows(frame) == [["Pain level"], *[["very low"], ["high"]] * 3]
 
 
+@pytest.mark.parametrize("model", [None, gene()])
+@pytest.mark.parametrize("columns", [["B", "C"], ["C"]])
+@pytest.mark.parametrize("empty", [[0], [1], [1, 2]])
+def test_a_row_of_empty_cells_keeps_the_next_in_its_place(empty, columns, model, file):
+    frame = pd.DataFrame("active", range(4), columns)
+    frame.iloc[empty] = None
+    assert rows(read_data(file("a.csv", frame.to_csv(index=False)), model)) == rows(frame)
+
+
+def test_spacing_that_is_left_out_is_logged(caplog):
+    read_data(INPUTS / "genes-spreadsheet.csv")
+    assert "left out the title row 1, left out the empty row 10." in caplog.text
+
+
 def test_a_row_of_declared_gaps_is_kept(file):
     assert rows(read_data(file("a.csv", "A,B\nx,y\n?,?\n")))[1:] == [["x", "y"], [None, None]]
 
