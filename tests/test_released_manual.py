@@ -9,11 +9,12 @@ import pytest
 from tests.test_docs import COMMAND, FENCE, ROOT
 
 RELEASE = "79c5098"  # 0.1
-PAGES = "check course decide derive explain files images inference learn linear-models reports structure"
+PAGES = ["check", "course", "decide", "derive", "explain", "files", "images", "inference", "learn"]
+PAGES += ["linear-models", "reports", "structure"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES.split())])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_examples_still_run(page, tmp_path, monkeypatch, cli):
     shown = subprocess.run(["git", "show", f"{RELEASE}:{page}"], cwd=ROOT, capture_output=True)
     if shown.returncode:
