@@ -155,11 +155,16 @@ def _cut_points(name: Hashable, choice: Any, numbers: Floats, weights: Floats) -
     values, positions = np.unique(numbers[counted], return_inverse=True)
     if len(values) < 2:
         return []
-    count, totals = min(choice, len(values)), np.bincount(positions, weights[counted]).cumsum()
+    count, rows = min(choice, len(values)), np.bincount(positions, weights[counted])
+    # A value that fills several bins counts as one, which leaves the others for the rest.
+    rest = rows.sum() - np.r_[0, np.sort(rows)[:-count:-1].cumsum()]
+    one_bin = max((rest / np.arange(count, 0, -1)).min(), rest[0] / count / 10)
+    totals = np.minimum(rows, one_bin).cumsum()
     below = totals[:-1] / totals[-1]  # the share of rows below each place where a cut can go
     by_place = {}
     for place in np.unique([np.abs(below - k / count).argmin() for k in range(1, count)]):
-        near = np.flatnonzero(np.abs(below - below[place]) <= 0.25 / count)
+        leeway = 0 if rows[place : place + 2].max() > one_bin else 0.25 / count
+        near = np.flatnonzero(np.abs(below - below[place]) <= leeway)
         cut = _roundest(float(values[near[0]]), float(values[near[-1] + 1]))
         by_place[values.searchsorted(cut)] = cut
     return sorted(by_place.values())

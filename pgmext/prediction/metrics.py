@@ -30,8 +30,8 @@ class Evaluation(Reportable):
     log_loss : float
         The mean of minus the natural logarithm of the true class's probability.
     auc : float
-        The area under the ROC curve: with over two classes, the mean for each against the rest.
-        NaN if the rows show only one.
+        The area under the ROC curve: with over two classes, that of each against the rest,
+        weighted by their frequencies. NaN if the rows show only one.
     accuracy : float
     base_log_loss, base_accuracy : float
         Of giving every row the classes' frequencies among the scored rows.
@@ -90,7 +90,7 @@ class Evaluation(Reportable):
             rows=float(weights.sum()),
             folds=folds,
             log_loss=float(metrics.log_loss(truth, p, labels=labels, sample_weight=weights)),
-            auc=float(np.mean(areas)) if areas else np.nan,
+            auc=float(np.average(areas, weights=rates[shown])) if areas else np.nan,
             accuracy=float(counts.trace() / counts.sum()),
             base_log_loss=float(entr(rates).sum()),
             base_accuracy=float(rates.max()),

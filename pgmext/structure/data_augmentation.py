@@ -35,7 +35,6 @@ from pgmext.structure.structural_em import Search, impute, structural_em
 IMPUTATIONS = 160
 _EVERY_SET = 20  # up to this many variables, every parent set is scored after each imputation
 _RARE_EDGES, _CPD_DRAWS = 8, 300  # after each imputation; for each such edge
-_RARE = 0.5  # with a smaller share of its values missing, a variable mixes well as it is
 
 
 def augmented_estimates(
@@ -56,9 +55,9 @@ def augmented_estimates(
     search: Search = climb if narrow else partial(search_orders, seed=0)
     graph = structural_em(observed, space, search, rng, long_shots=0)
     network, guide, candidates = observed.network(graph), edge_matrix(graph).astype(float), None
-    missing = (data.codes == MISSING) @ data.weights / data.total
-    rare = np.maximum.outer(missing, missing) > _RARE
-    rare_edges = np.argwhere(rare & space.allowed.T & ~edge_matrix(space.required))
+    missing, rare = data.missing_shares, data.rare  # other variables mix well as they are
+    free = np.argwhere(space.allowed.T & ~edge_matrix(space.required)).tolist()
+    rare_edges = [edge for edge in free if rare.intersection(edge)]
     for step in progress(range(-steps // 10, steps), "Imputing missing values"):
         before, codes, weights = impute(data, network, 1, rng, max_memory)
         state = _State(graph, list(network.cpds), codes, weights, score, space)

@@ -1,5 +1,6 @@
 """The data that a search is given: checked, and reduced to its distinct rows."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -39,6 +40,16 @@ class SearchData(Dataset):
     @property
     def missing_cells(self) -> float:
         return _plain((self.codes == MISSING).sum(axis=0) @ self.weights)
+
+    @property
+    def missing_shares(self) -> Floats:
+        """The share of each variable's values that are missing."""
+        return (self.codes == MISSING) @ self.weights / self.total
+
+    @property
+    def rare(self) -> set[int]:
+        """The variables that miss over half their values."""
+        return set(np.flatnonzero(self.missing_shares > 0.5).tolist())
 
     def counter(self) -> RowCounter:
         return RowCounter(self.codes, self.cards, self.weights)
@@ -101,6 +112,13 @@ def _weighted_rows(frame: pd.DataFrame, sample_weight: Any) -> tuple[pd.DataFram
         raise PgmextError(
             f"A weight counts as that many rows, and these sum to {weights.sum():g}. "
             "Scale them to sum to the number of observations."
+        )
+    if (weights % 1).any() and weights.mean() > 2:
+        warnings.warn(
+            f"A weight counts as that many rows, so these {len(frame):,} count as "
+            f"{weights.sum():,.0f}. Divide survey weights by their mean, or noise will pass for "
+            "dependence.",
+            stacklevel=2,
         )
     columns = [sample_weight] if isinstance(sample_weight, str) else []
     return frame.drop(columns=columns).loc[weights > 0], weights[weights > 0]

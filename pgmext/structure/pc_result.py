@@ -43,6 +43,7 @@ class Separation(NamedTuple):
     dof: int | None
     p_value: float | None
     rows: int | None
+    by_em: bool = False  # a G test of all observed cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,8 @@ class PcResult(Reportable):
             text = f"{x} and {y} are adjacent: no {sets} of their neighbours made them independent."
             return Report([Sentence(text)])
         given = f"given {_names(test.given)}" if test.given else "with nothing given"
-        text = f"{x} and {y} are not adjacent: the {self.test} test finds them independent {given}"
+        name = "G" if test.by_em else self.test
+        text = f"{x} and {y} are not adjacent: the {name} test finds them independent {given}"
         if test.dof == 0:
             text += ", for want of any degree of freedom to test with"
         elif test.dof and test.statistic is not None and test.p_value is not None:
@@ -114,7 +116,9 @@ class PcResult(Reportable):
                 f"p = {format_probability(test.p_value)})"
             )
         sentences = [f"{text}."]
-        if self.data.missing_cells and test.rows is not None:
+        if test.by_em:
+            sentences += ["It used every row, by EM, as the complete ones are not typical."]
+        elif self.data.missing_cells and test.rows is not None:
             sentences += [
                 f"It used the {test.rows:,} of {self.data.total:,.0f} rows that are complete for "
                 f"{_names((x, y, *test.given))}."
@@ -177,11 +181,14 @@ class PcResult(Reportable):
         ]
         if overruled := comb(len(self.variables), 2) - edges - len(self.separations):
             sentences += [f"No test parted {count_of(overruled, 'pair')} whose edge is ruled out."]
-        if self.data.missing_cells:
+        if retested := sum(test.by_em for test in self.separations.values()):
             sentences += [
-                "Each test uses the rows that are complete for its variables, which assumes that "
-                "values are missing completely at random. The search by score assumes less."
+                f"{count_of(retested, 'edge')} showed only in the complete rows, "
+                "and fell to a G test of every row."
             ]
+        if self.data.missing_cells:
+            other = "other " if retested else ""
+            sentences += [f"Each {other}test uses the rows that are complete for its variables."]
         if self.stopped_at is not None:
             sentences += [f"No test was given more than {count_of(self.stopped_at, 'variable')}."]
         if untested := sum(test.dof == 0 for test in self.separations.values()):

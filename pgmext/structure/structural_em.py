@@ -4,18 +4,19 @@ The current network imputes the missing values several times over, by exact draw
 each row, and a search on the completed data proposes a graph. That takes long strides, but imputed
 values show every dependence that the graph has and none that it lacks, so on a rarely measured
 column it only confirms itself. When it has no more to offer, the observed cells therefore propose
-single edges to add, remove or reverse. Every proposal is judged by `ObservedScore`.
+single edges to add, remove or reverse, and a rarely measured variable is tried in the place of its
+neighbours. Every proposal is judged by `ObservedScore`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import TypeAlias
 
 import numpy as np
 
 from pgmext.core import MISSING, Floats, Integers, Network, check_memory, progress
 from pgmext.engine import Batch, Engine
-from pgmext.structure.bitsets import members
+from pgmext.structure.bitsets import edge_matrix, members
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.family_scores import FamilyScores
 from pgmext.structure.hill_climbing import ancestor_matrix, climb
@@ -26,6 +27,7 @@ from pgmext.structure.search_space import SearchSpace
 
 Search: TypeAlias = Callable[[FamilyScores, Sequence[int]], list[int]]
 Move: TypeAlias = list[tuple[int, int]]  # the (child, parent) pairs whose edges come or go
+Moves: TypeAlias = Iterator[tuple[float, Move]]  # with their estimated gains
 
 # So many unpromising moves, over the square of the number of variables, are judged all the same.
 # Up to eight variables that is every move.
@@ -56,7 +58,8 @@ def structural_em(
                 break
         else:
             gains = _estimate_gains(observed, space, graph, rng)
-            proposal = _try_moves(observed, graph, gains, long_shots // len(graph) ** 2)
+            moves = chain(_swaps(graph, space, data.rare), _ranked_moves(graph, gains))
+            proposal = _try_moves(observed, graph, moves, long_shots // len(graph) ** 2)
         if proposal == graph:
             break
         graph = proposal
@@ -104,11 +107,11 @@ def _estimate_gains(
 
 
 def _try_moves(
-    observed: ObservedScore, start: list[int], gains: Floats, long_shots: int
+    observed: ObservedScore, start: list[int], moves: Moves, long_shots: int
 ) -> list[int]:
     """Judge each promising move, and keep those that gain. If none does, try some `long_shots`."""
     graph, ancestors = start, ancestor_matrix(start)
-    for estimate, move in progress(_ranked_moves(start, gains), "Judging edges"):
+    for estimate, move in progress(moves, "Judging edges"):
         if estimate <= 0 and (graph != start or not long_shots):
             break
         if any(graph[v] != start[v] for v, _ in move):
@@ -125,7 +128,21 @@ def _try_moves(
     return graph
 
 
-def _ranked_moves(graph: list[int], gains: Floats) -> Iterator[tuple[float, Move]]:
+def _swaps(graph: list[int], space: SearchSpace, rare: set[int]) -> Moves:
+    """Exchange a parent for a neighbour of its own, where one of the two is rarely measured.
+
+    The other stands in for it so well that neither half of the move would gain alone.
+    """
+    edges = edge_matrix(graph)
+    for u, v in np.argwhere(edges & ~edge_matrix(space.required)).tolist():
+        for w in np.flatnonzero(
+            (edges[u] | edges[:, u]) & space.allowed[v] & ~edges[:, v]
+        ).tolist():
+            if rare & {u, w}:
+                yield np.inf, [(v, u), (v, w)]
+
+
+def _ranked_moves(graph: list[int], gains: Floats) -> Moves:
     """The allowed moves with their estimated gains, best first."""
     estimates = gains.copy()
     for v, parents in enumerate(graph):

@@ -155,3 +155,10 @@ def test_a_model_with_bounds_is_refitted_from_raw_numbers_with_missing_values():
     fit = px.MissingDataEM(prior_counts=0).fit(ages, rows).result_
     assert fit.network.cpds[0] == pytest.approx([0.5, 0.5], abs=1e-3)
     assert fit.network.cpds[1] == pytest.approx(np.eye(2), abs=1e-3)
+
+
+def test_a_value_that_most_rows_share_has_a_bin_to_itself():
+    spent = pd.DataFrame({"x": [0.0] * 1710 + [*np.linspace(3.3, 900, 90)]})
+    counts = bin_columns(spent)[0]["x"].value_counts(sort=False).tolist()
+    assert counts[0] == 1710
+    assert counts[1:] == pytest.approx([30, 30, 30], abs=12)

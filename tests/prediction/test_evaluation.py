@@ -126,3 +126,8 @@ def test_the_calibration_plot_shows_the_frequencies():
 def test_a_mistake_is_named(model, data, target, options, message):
     with pytest.raises(px.PgmextError, match=message):
         px.evaluate(model, data, target, **options)
+
+
+def test_a_class_of_one_row_does_not_sink_the_auc():
+    data = pd.DataFrame({"x": [0, 1] * 100 + [0], "y": ["a", "b"] * 100 + ["typo"]})
+    assert px.evaluate(px.NetworkClassifier(), data, "y").auc > 0.98

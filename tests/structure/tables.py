@@ -93,3 +93,12 @@ def rarely_measured(seed, agreement=0.75, measured=250, rows=5000):
     y = rng.integers(2, size=rows)
     a, b = (y ^ (rng.random(rows) > p) for p in (0.75, agreement))
     return pd.DataFrame({"Y": y, "A": a, "B": np.where(np.arange(rows) < measured, b, np.nan)})
+
+
+def rare_mediator(seed, rows=3000):
+    """The chain A → B → M → C, with M observed in one row of twelve."""
+    rng, frame = np.random.default_rng(seed), {}
+    values = rng.random(rows) < 0.5
+    for name, noise in zip("ABMC", [0, 0.4, 0.2, 0.25], strict=True):
+        frame[name] = values = values ^ (rng.random(rows) < noise)
+    return pd.DataFrame(frame).assign(M=np.where(np.arange(rows) % 12, np.nan, frame["M"]))

@@ -9,12 +9,15 @@ import pgmext as px
 from pgmext import reference
 from pgmext.core import Dag
 from pgmext.io import find_network
+from pgmext.structure.counting import RowCounter
 from pgmext.structure.cpdag import orient
+from pgmext.structure.missing_at_random import ObservedTest
 from tests.structure.tables import (
     equivalence_class,
     every_dag,
     gene_population,
     random_network,
+    rare_mediator,
     sample,
     with_gaps,
 )
@@ -130,3 +133,37 @@ def test_a_limit_that_leaves_sets_untried_is_reported():
     search = px.ConstraintSearch(max_cond_vars=0).fit(sample("cancer", 5000))
     assert set(search.separating_sets_.values()) == {()}
     assert "No test was given more than 0 variables" in str(search)
+
+
+def selected_by_effect(seed, direct=0):
+    """X → W ← Y, and Y is mostly missing where W is true."""
+    x, other, copied, noise, lost = np.random.default_rng(seed).random((5, 4000))
+    x = x < 0.5
+    y = np.where(copied < direct, x, other < 0.5)
+    w = noise < 0.05 + 0.45 * x + 0.45 * y
+    return pd.DataFrame({"X": x, "Y": np.where(w & (lost < 0.85), np.nan, y), "W": w})
+
+
+@pytest.mark.parametrize(("direct", "least", "most"), [(0, 17, 20), (0.4, 0, 0)])
+def test_missing_at_random_neither_invents_nor_hides_an_edge(direct, least, most):
+    searches = [px.ConstraintSearch().fit(selected_by_effect(seed, direct)) for seed in range(20)]
+    parted = [search.separating_sets_ == {frozenset("XY"): ()} for search in searches]
+    assert least <= sum(parted) <= most
+
+
+def test_why_says_when_every_row_was_used():
+    assert "It used every row" in str(
+        px.ConstraintSearch().fit(selected_by_effect(0)).why("X", "Y")
+    )
+
+
+def test_on_complete_data_the_test_by_em_is_the_g_test():
+    frame = sample("gene", 500)
+    codes = np.array([frame[name].cat.codes for name in "ABC"])
+    statistic, _, p = ObservedTest(RowCounter(codes, [2, 2, 2]))(0, 1, [2])
+    assert (statistic, p) == pytest.approx(px.GTest(frame).run_test("A", "B", ["C"]), abs=1e-5)
+
+
+def test_a_rarely_measured_variable_does_not_part_a_pair_for_want_of_rows():
+    searches = (px.ConstraintSearch().fit(rare_mediator(seed)) for seed in range(20))
+    assert sum(frozenset("AB") in search.separating_sets_ for search in searches) <= 1

@@ -11,6 +11,7 @@ from tests.structure.tables import (
     hamming_distance,
     plain_score,
     random_network,
+    rare_mediator,
     rarely_measured,
     sample,
     with_gaps,
@@ -106,3 +107,14 @@ def test_structural_em_beats_the_complete_rows_on_alarm():
     found = (px.ScoreSearch().fit(rows).result_.dag for rows in (frame, frame.dropna()))
     every_row, complete_rows = (hamming_distance(dag, truth) for dag in found)
     assert every_row <= min(4, complete_rows / 2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rarely_measured_mediator_takes_the_place_of_its_cause(seed):
+    search = px.ScoreSearch(tiers=[*"ABMC"]).fit(rare_mediator(seed))
+    assert links(search) == set(map(frozenset, ["AB", "BM", "MC"]))
+
+
+def test_survey_weights_that_were_not_scaled_are_pointed_out():
+    with pytest.warns(UserWarning, match="these 200 count as 300,100"):
+        px.ScoreSearch().fit(sample("gene", 200), sample_weight=np.full(200, 1500.5))
