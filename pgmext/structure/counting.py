@@ -130,10 +130,10 @@ class RowCounter:
         each = len(indices) // len(weights)  # a row is in one group of each of several groupings
         steps = np.arange(0, len(indices) + 1, each, dtype=np.int32)
         membership = csc_array((weights.repeat(each), indices, steps), (groups.size, len(weights)))
-        return membership @ self._indicators
+        return membership @ self.indicators
 
     @cached_property
-    def _indicators(self) -> Integers:
+    def indicators(self) -> Integers:
         """Shape (rows, all states): one where the row shows the state."""
         check_memory(self.weights.nbytes * len(self.owners), "Counting this data")
         states = (np.arange(len(self.owners)) - self.starts[self.owners]).astype(self.codes.dtype)

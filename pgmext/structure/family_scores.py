@@ -1,10 +1,12 @@
 """The scores of families on complete data, each computed once.
 
 A search asks again and again what one more parent would gain. One pass over the rows answers that
-for every candidate parent at once, and the answer is kept.
+for every candidate parent at once, and the answer is kept. Once a search by likelihood has spent
+as long on such passes as numba takes to load, `kernel` makes them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from math import prod
 
 import numpy as np
@@ -12,10 +14,12 @@ import numpy as np
 from pgmext.core import Floats, Integers
 from pgmext.structure.bitsets import members
 from pgmext.structure.counting import RowCounter, RowGroups
-from pgmext.structure.scores import Score
+from pgmext.structure.scores import BicScore, Score
 from pgmext.structure.search_space import SearchSpace
 
 MAX_ENTRIES = 2**20  # no search proposes a CPD with more entries
+_BEFORE_KERNEL = 2e9  # rows times states, over all passes: about half a second
+_KERNEL_ENTRIES = 512  # it counts the unoccupied entries too
 
 
 def family_score(
@@ -50,6 +54,7 @@ class FamilyScores:
         self._column_cards = self.cards[counter.owners]
         self._locals: dict[tuple[int, int], float] = {}
         self._gains: dict[tuple[int, int], Floats] = {}
+        self._work = 0
 
     def __len__(self) -> int:
         return len(self.counter)
@@ -57,6 +62,14 @@ class FamilyScores:
     def total(self, graph: Sequence[int]) -> float:
         """The score of a whole graph."""
         return sum(self.local(v, parents) for v, parents in enumerate(graph))
+
+    def edge_gains(self, graph: Sequence[int]) -> dict[tuple[int, int], float]:
+        """What the score would lose without each edge."""
+        return {
+            (u, v): self.local(v, parents) - self.local(v, parents ^ 1 << u)
+            for v, parents in enumerate(graph)
+            for u in members(parents)
+        }
 
     def local(self, v: int, parents: int) -> float:
         """The score of one family."""
@@ -84,6 +97,14 @@ class FamilyScores:
         legal[given] = False
         if len(given) >= self.space.max_parents or not legal.any():
             return np.full(len(self), -np.inf)
+        penalty = self.score.penalty(self.rows, q * self.cards, r)
+        self._work += len(counter.weights) * len(counter.owners)
+        if self._work > _BEFORE_KERNEL and q * r <= _KERNEL_ENTRIES and self._kernel:
+            fits = self._kernel(np.array([*given, v]))
+            if given:  # a parent twice over fits as it does once
+                local = fits[given[0]] - self.score.penalty(self.rows, q, r)
+                self._locals.setdefault((v, parents), float(local))
+            return np.where(legal, fits - penalty, -np.inf)
         crosstab = counter.crosstab(counter.split(counter.group(given), v), counter.weights)
         crosstab = crosstab.reshape(-1, r, crosstab.shape[1])
         family = crosstab[:, :, counter.starts[v] : counter.starts[v] + r].sum(axis=1)
@@ -95,8 +116,22 @@ class FamilyScores:
         wider = q * self._column_cards
         fit = self.score.entries(counts, wider, r).sum(axis=0)
         fit -= self.score.configurations(configurations, wider, r).sum(axis=0)
-        penalty = self.score.penalty(self.rows, q * self.cards, r)
         return np.where(legal, np.add.reduceat(fit, counter.starts) - penalty, -np.inf)
+
+    @cached_property
+    def _kernel(self) -> Callable[[Integers], Floats] | None:
+        """None unless the score is a likelihood, and the counts are whole and fit 16 bits."""
+        counter = self.counter
+        if not isinstance(self.score, BicScore) or counter.weights.dtype != np.uint16:
+            return None
+        try:
+            from pgmext.structure.kernel import likelihoods
+        except ImportError:
+            return None
+        cards = np.array(counter.cards)
+        shown = np.delete(counter.indicators, cards.cumsum() - 1, axis=1).astype(np.uint8, "C")
+        n_log_n = self.score.entries(np.arange(counter.total + 1) / self.copies, 1, 1)
+        return partial(likelihoods, counter.codes, cards, shown, counter.weights, n_log_n)
 
     def children(self, parent_sets: Integers) -> Floats:
         """Every variable's score under each of `parent_sets` (sets, parents), allowed or not."""

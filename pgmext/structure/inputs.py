@@ -54,11 +54,11 @@ class SearchData(Dataset):
     def counter(self) -> RowCounter:
         return RowCounter(self.codes, self.cards, self.weights)
 
-    def fit_cpds(self, dag: Dag, max_memory: float, **options: Any) -> "Fit":
-        """The CPDs of `dag` from these rows, with the `options` of `fit_em`."""
+    def fit_cpds(self, dag: Dag, max_memory: float) -> "Fit":
+        """The CPDs of `dag` from these rows."""
         from pgmext.parameters import fit_em
 
-        return fit_em(dag, self, sample_weight=self.weights, max_memory=max_memory, **options)
+        return fit_em(dag, self, sample_weight=self.weights, max_memory=max_memory)
 
     def select(self, variables: Sequence[int]) -> "SearchData":
         """Some columns alone."""

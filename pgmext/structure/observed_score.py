@@ -9,19 +9,21 @@ once and kept, so a changed edge costs only the group that it touches.
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
 from scipy.special import xlogy
 
-from pgmext.core import Dag, Floats, Network, TooLargeError
+from pgmext.core import Entries, Floats, Network, TooLargeError
 from pgmext.engine import Batch, Engine
-from pgmext.parameters import Prior
+from pgmext.parameters.counts import count_family
+from pgmext.parameters.squarem import Iterate, squarem
 from pgmext.structure.bitsets import mask_of, members
 from pgmext.structure.inputs import SearchData
 from pgmext.structure.scores import Score
 
-_EM_OPTIONS = {"prior": Prior(equivalent_sample_size=1), "max_iter": 100, "tol": 1e-4, "n_init": 1}
+_MAX_ITER, _TOLERANCE = 100, 1e-4
 
 Group: TypeAlias = tuple[tuple[int, int], ...]  # variables, each with its parents
 
@@ -44,6 +46,16 @@ class ObservedScore:
         ordered = [cpds[v] for v in range(len(graph))]
         return Network(self.data.variables, self.data.states, map(members, graph), ordered)
 
+    def edge_gains(self, graph: Sequence[int]) -> dict[tuple[int, int], float]:
+        """What the score would lose without each edge."""
+        gains = {}
+        for group in self._groups(graph):
+            em = _GroupEm(self, group)
+            total = em.run()[0]
+            for v, parents in group:
+                gains |= {(u, v): total - em.run((u, v))[0] for u in members(parents)}
+        return gains
+
     def _groups(self, graph: Sequence[int]) -> list[Group]:
         complete: list[Group] = []
         linked: dict[int, Group] = {}  # by their incomplete variables
@@ -58,26 +70,71 @@ class ObservedScore:
         return complete + [tuple(sorted(group)) for group in linked.values()]
 
     def _fit(self, group: Group) -> tuple[float, dict[int, Floats]]:
-        if group in self._fits:
-            return self._fits[group]
-        # A parent outside the group is complete. It enters as a root, whose terms cancel.
-        parents = {v: members(mask) for v, mask in group}
-        variables = sorted(set(parents).union(*parents.values()))
-        data = self.data.select(variables)
-        dag = Dag(data.variables, (map(variables.index, parents.get(v, ())) for v in variables))
-        try:
-            network = data.fit_cpds(dag, self.max_memory, **_EM_OPTIONS).network
-            batch = Batch(Engine(network, self.max_memory))
-            logs, expected = batch.expected_counts(data.codes, data.weights)
-        except TooLargeError as error:
-            raise TooLargeError(
-                f"The graph became too dense for EM: lower max_parents. {error}"
-            ) from None
-        total, cpds = logs @ data.weights, {}
-        for v, counts, cpd in zip(variables, expected, network.cpds, strict=True):
-            total -= xlogy(counts, cpd).sum()
-            if v in parents:
-                r, cpds[v] = counts.shape[-1], cpd
-                total += self.score.family(counts, counts.sum(axis=-1), counts.size / r, r)
-        self._fits[group] = float(total), cpds
+        if group not in self._fits:
+            try:
+                self._fits[group] = _GroupEm(self, group).run()
+            except TooLargeError as error:
+                raise TooLargeError(
+                    f"The graph became too dense for EM: lower max_parents. {error}"
+                ) from None
         return self._fits[group]
+
+
+class _GroupEm:
+    """EM on one group, with pseudo-counts that sum to one for each CPD."""
+
+    def __init__(self, observed: ObservedScore, group: Group) -> None:
+        # A parent outside the group is complete. It enters as a root, whose terms cancel.
+        self.score, self.parents = observed.score, {v: members(mask) for v, mask in group}
+        self.variables = sorted(set(self.parents).union(*self.parents.values()))
+        self.data = data = observed.data.select(self.variables)
+        parents = [[*map(self.variables.index, self.parents.get(v, ()))] for v in self.variables]
+        counts = [
+            count_family(data.codes, data.cards, [*given, v], data.weights)
+            for v, given in enumerate(parents)
+        ]
+        self.entries = entries = Entries(family.shape for family in counts)
+        self.pseudo_counts = 1 / np.repeat(entries.sizes, entries.sizes)
+        self.start = entries.normalise(entries.join(counts) + 0.5)
+        network = Network(data.variables, data.states, parents, entries.split(self.start))
+        self.batch = Batch(Engine(network, observed.max_memory))
+
+    def run(self, without: tuple[int, int] | None = None) -> tuple[float, dict[int, Floats]]:
+        """The group's score and CPDs.
+
+        An edge is done `without` by holding its child's distributions equal along it. So the
+        engine's plan is kept, and the run starts from the CPDs that were fitted with the edge.
+        """
+        entries, data = self.entries, self.data
+
+        def pooled(counts: Floats) -> list[Floats]:
+            families = entries.split(counts)
+            if without:
+                u, v = without
+                place = self.variables.index(v)
+                families[place] = families[place].sum(self.parents[v].index(u), keepdims=True)
+            return families
+
+        def em_map(cpds: Floats) -> Iterate:
+            batch = self.batch.with_cpds(entries.split(cpds))
+            logs, expected = batch.expected_counts(data.codes, data.weights)
+            counts, objective = entries.join(expected), logs @ data.weights
+            sums = map(
+                np.broadcast_to, pooled(counts + self.pseudo_counts), map(np.shape, expected)
+            )
+            objective += self.pseudo_counts @ np.log(cpds)
+            return Iterate(cpds, objective, counts, entries.normalise(entries.join(sums)))
+
+        start = em_map(self.start).following if without else self.start
+        for last in islice(squarem(em_map, entries, start), _MAX_ITER):
+            if last.change <= _TOLERANCE:
+                break
+        if not without:
+            self.start = last.cpds
+        total = last.objective - xlogy(last.counts + self.pseudo_counts, last.cpds).sum()
+        for v, counts in zip(self.variables, pooled(last.counts), strict=True):
+            if v in self.parents:
+                r = counts.shape[-1]
+                total += self.score.family(counts, counts.sum(axis=-1), counts.size / r, r)
+        cpds = zip(self.variables, entries.split(last.cpds), strict=True)
+        return float(total), {v: cpd for v, cpd in cpds if v in self.parents}

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from pgmext.core import MAX_MEMORY, Dag, as_generator, count_of, progress, unknown
+from pgmext.core import MAX_MEMORY, Dag, as_generator, count_of, unknown
 from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
 from pgmext.report.jsonable import jsonable
 from pgmext.structure.bitsets import mask_of, members
@@ -59,23 +59,19 @@ class ScoredGraph(Reportable):
             {
                 "parent": names[u],
                 "child": names[v],
-                "gain": gain,
+                "gain": self._gains[u, v],
                 "compelled": bool(compelled[u, v]),
                 "fixed_by_user": bool(self.space.one_way[u, v]),
             }
-            for (u, v), gain in zip(self.dag.edges, self._gains, strict=True)
+            for u, v in self.dag.edges
         ]
         return sorted(edges, key=lambda edge: -round(edge["gain"], 6))
 
     @cached_property
-    def _gains(self) -> list[float]:
-        """With missing values each takes an EM run, so they wait until they are asked for."""
+    def _gains(self) -> dict[tuple[int, int], float]:
+        """With missing values they take EM, so they wait until they are asked for."""
         scorer = _scorer(self.data, self.space, self.formula, self.max_memory)
-        graph = list(map(mask_of, self.dag.parents))
-        return [
-            scorer.total(graph) - scorer.total([*graph[:v], graph[v] ^ 1 << u, *graph[v + 1 :]])
-            for u, v in progress(self.dag.edges, "Weighing edges")
-        ]
+        return scorer.edge_gains(list(map(mask_of, self.dag.parents)))
 
     def report(self) -> Report:
         """The score, how it was reached, and the edges from the strongest down."""

@@ -12,6 +12,10 @@ import pytest
 
 import pgmext as px
 from pgmext.io import find_network
+from pgmext.structure import family_scores
+from pgmext.structure.inputs import discrete_data
+from pgmext.structure.scores import BicScore
+from pgmext.structure.search_space import SearchSpace
 from tests.structure.tables import (
     BNLEARN_TABLES,
     bnlearn_case,
@@ -245,3 +249,17 @@ def test_the_default_search_halves_hill_climbings_errors_on_alarm(seed):
     found = (px.ScoreSearch(method=method).fit(frame) for method in ("auto", "hill-climb"))
     default, climbed = (hamming_distance(search.result_.dag, truth) for search in found)
     assert default <= climbed / 2
+
+
+@pytest.mark.parametrize("parents", [(), (3,), (0, 2, 5)])
+def test_the_kernel_scores_one_more_parent_as_the_reference_does(parents, monkeypatch):
+    monkeypatch.setattr(family_scores, "_BEFORE_KERNEL", 0)
+    frame = sample(random_network(7, 0, 3, cards=(2, 3, 5)), 400).assign(constant="a")
+    data, local = discrete_data(frame), plain_score(frame, "bic")
+    families = family_scores.FamilyScores(
+        data.counter(), BicScore(), SearchSpace.of(data.variables)
+    )
+    others, mask = sorted({*range(8)} - {1, *parents}), sum(1 << u for u in parents)
+    expected = [local(1, (*parents, u)) - local(1, parents) for u in others]
+    assert families.gains(1, mask)[others] == pytest.approx(expected)
+    assert vars(families)["_kernel"]

@@ -118,3 +118,15 @@ def test_a_rarely_measured_mediator_takes_the_place_of_its_cause(seed):
 def test_survey_weights_that_were_not_scaled_are_pointed_out():
     with pytest.warns(UserWarning, match="these 200 count as 300,100"):
         px.ScoreSearch().fit(sample("gene", 200), sample_weight=np.full(200, 1500.5))
+
+
+@pytest.mark.parametrize("score", ["bic", "bdeu"])
+def test_a_gain_is_what_a_fresh_fit_without_the_edge_loses(score):
+    frame = with_gaps(sample("cancer", 20_000), 0.3)
+    search, pairs = px.ScoreSearch(score).fit(frame), set(permutations(frame, 2))
+    gains = {(edge["parent"], edge["child"]): edge["gain"] for edge in search.to_dict()["edges"]}
+    assert len(gains) > 2
+    for edge, gain in gains.items():
+        rest = set(gains) - {edge}
+        forced = px.ScoreSearch(score, required_edges=rest, forbidden_edges=pairs - rest)
+        assert search.score_ - forced.fit(frame).score_ == pytest.approx(gain, abs=0.1)
