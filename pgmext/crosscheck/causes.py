@@ -206,6 +206,18 @@ def _marked_labels(case: WrongAnswer) -> bool:
     return not isinstance(case.wrong.found, float) and not all(words)
 
 
+def _tree_is_short(case: WrongAnswer) -> bool:
+    size = len(case.call.data.columns)
+    return len(case.answer.edges) < (
+        2 * size - 3 if case.call["estimator_type"] == "tan" else size - 1
+    )
+
+
+def _lost_after_skeleton(case: WrongAnswer) -> bool:
+    again = case.call.changed(return_type="skeleton").retry()
+    return again is not None and set(case.wrong.variables) in map(set, again[0][0].edges)
+
+
 def _is_uai(case: WrongAnswer) -> bool:
     call = case.call
     return (
@@ -270,8 +282,8 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "independence-pairwise": lambda case: (
         case.answer and len([*case.call["event1"], *case.call["event2"]]) > 2
     ),
-    "tree-drops-variables": lambda case: case.wrong.subject == "the nodes",
-    "pc-drops-edges": lambda case: case.mended_with(return_type="skeleton"),
+    "tree-drops-variables": _tree_is_short,
+    "pc-drops-edges": _lost_after_skeleton,
     "hill-climb-tabu": lambda case: case.mended_with(tabu_length=0),
     "net-small-probability": lambda case: case.wrong.found == 0 and case.wrong.right < 1e-8,
     "uai-layout": _is_uai,

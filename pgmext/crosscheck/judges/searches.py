@@ -1,7 +1,7 @@
 """Structure searches, by what must hold of their results."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, combinations, islice, permutations, starmap
+from itertools import chain, combinations, islice, permutations, starmap, takewhile
 from math import inf
 from typing import Any
 
@@ -13,7 +13,6 @@ from pgmext.crosscheck.comparisons import (
     Comparison,
     Comparisons,
     NotCovered,
-    any_of,
     close,
     equal,
     holds,
@@ -63,10 +62,13 @@ def hill_climb(call: Call, answer: Any) -> Comparisons:
                 return Comparison("the graph", actual, "a local optimum", suspects=suspects)
         return equal("the graph", dag, dag)
 
-    optimum = any_of(map(best_move, legal))
-    if not optimum.agrees and (call["max_iter"] < len(names) ** 2 or len(dags) == MOST_DAGS):
+    failed = list(takewhile(lambda comparison: not comparison.agrees, map(best_move, legal)))
+    if len(failed) < len(legal):
+        return
+    if call["max_iter"] < len(names) ** 2 or len(dags) == MOST_DAGS:
         raise NotCovered("max_iter may have stopped the search, or its CPDAG has too many DAGs.")
-    yield optimum
+    # Any of the CPDAG's DAGs may be the one at which pgmpy stopped.
+    yield failed[0]._replace(suspects=[inner for wrong in failed[:50] for inner in wrong.suspects])
 
 
 @judges("causal_discovery", "GES", "fit", stored="causal_graph_")
@@ -180,9 +182,8 @@ def _removed_edge(call: Call, x: Hashable, y: Hashable, separators: Iterable[Any
             return equal(f"{x} and {y}", "no edge", "no edge")
         if len(tests) > MOST_TESTS:
             raise NotCovered("There are too many sets that might separate a pair.")
-    return Comparison(
-        f"{x} and {y}", "no edge", "an edge: nothing separates them", suspects=tests[:50]
-    )
+    reason = "an edge: nothing separates them"
+    return Comparison(f"{x} and {y}", "no edge", reason, variables=[x, y], suspects=tests[:50])
 
 
 def _neighbours(dag: Edges, names: Sequence[Hashable]) -> Iterator[tuple[str, Edges]]:
