@@ -30,6 +30,7 @@ from .labels import unknown as unknown
 from .limits import MAX_MEMORY as MAX_MEMORY
 from .limits import check_memory as check_memory
 from .limits import format_bytes as format_bytes
+from .limits import memory_limit as memory_limit
 from .network import Assignment as Assignment
 from .network import Floats as Floats
 from .network import Integers as Integers

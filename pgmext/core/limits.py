@@ -1,6 +1,8 @@
 """Limits on memory."""
 
-from pgmext.core.errors import TooLargeError
+from numbers import Real
+
+from pgmext.core.errors import PgmextError, TooLargeError
 
 MAX_MEMORY = 4 * 2**30
 
@@ -16,6 +18,15 @@ def format_bytes(size: float) -> str:
             return f"{size:.3g} {unit}"
         size = min(size, 1e300) / 1024
     return f"{size:.3g} PiB"
+
+
+def memory_limit(max_memory: float | None) -> float:
+    """The limit in bytes: the one given, or else the default."""
+    if max_memory is None:
+        return MAX_MEMORY
+    if not (isinstance(max_memory, Real) and max_memory > 0):
+        raise PgmextError(f"max_memory must be a number of bytes, not {max_memory!r}.")
+    return max_memory
 
 
 def check_memory(needed: float, job: str, max_memory: float = MAX_MEMORY) -> None:

@@ -81,12 +81,8 @@ class Decision(Reportable):
         risks, spelled = self.risks.to_numpy(), self.losses.shape[1] <= _SPELLED
         header, rows = ["action", "risk"], []
         for row in np.argsort(risks, kind="stable"):
-            rows.append(
-                [
-                    self._situation.state(self.sets, self.risks.index[row]),
-                    format_number(risks[row], 4),
-                ]
-            )
+            action = self._situation.state(self.sets, self.risks.index[row])
+            rows.append([action, format_number(risks[row], 4)])
             if spelled:
                 terms = zip(self.losses.iloc[row], self.chances.iloc[row], strict=True)
                 rows[-1].append(" + ".join(f"{x:g} × {format_probability(p)}" for x, p in terms))

@@ -130,28 +130,28 @@ def match_configurations(
     return variables, [places[states] for states in sorted(places)]
 
 
-def as_numbers(cells: NDArray[Any]) -> Floats:
-    """NaN for each cell that is no number."""
-    parsed = pd.to_numeric(pd.Series(cells.ravel()), errors="coerce")
-    return parsed.to_numpy(float, na_value=np.nan).reshape(cells.shape)
+def as_numbers(network: Network, scope: list[int], cells: NDArray[Any], subject: str) -> Floats:
+    """The `cells` of `subject`, which must be finite numbers, with an axis for each of `scope`."""
+    cells = cells.reshape(network.shape(scope))
+    parsed = pd.to_numeric(np.where(pd.isna(cells), np.nan, cells).ravel(), errors="coerce")
+    numbers = np.asarray(parsed, np.float64).reshape(cells.shape)
+    for states in np.argwhere(~np.isfinite(numbers))[:1].tolist():
+        outcome, cell = network.describe(dict(zip(scope, states, strict=True))), cells[*states]
+        fault = "is missing" if pd.isna(cell) else f"is {cell}; it must be a finite number"
+        raise PgmextError(f"The {subject} when {outcome} {fault}.")
+    return numbers
 
 
 def _coded(network: Network, loss: pd.DataFrame) -> tuple[list[int], Floats]:
     """The loss's variables, and its columns in the order of their configurations."""
-    if any(name is None for name in loss.columns.names):
+    if None in loss.columns.names:
         raise PgmextError(
             "The loss does not say which variable its columns are the states of. "
             "Name it with loss.rename_axis(columns=VARIABLE)."
         )
     variables, places = match_configurations(network, loss.columns, "loss", "column")
-    cells = loss.to_numpy()[:, places]
-    numbers = as_numbers(cells)
-    for action, place in np.argwhere(~np.isfinite(numbers))[:1]:
-        states = map(int, np.unravel_index(place, network.shape(variables)))
-        outcome = network.describe(dict(zip(variables, states, strict=True)))
-        cell = cells[action, place]
-        raise PgmextError(
-            f"The loss of the action {loss.index[action]!r} when {outcome} "
-            + ("is missing." if pd.isna(cell) else f"is {cell}; it must be a finite number.")
-        )
-    return variables, numbers
+    rows = [
+        as_numbers(network, variables, cells, f"loss of the action {action!r}").ravel()
+        for action, cells in zip(loss.index, loss.to_numpy()[:, places], strict=True)
+    ]
+    return variables, np.array(rows)

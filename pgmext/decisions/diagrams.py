@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Hashable, Mapping, Sequence
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +9,8 @@ import pandas as pd
 
 from pgmext import io
 from pgmext.bridge import Model, as_network
-from pgmext.core import MAX_MEMORY, Diagram, Network, PgmextError, encode_query, unknown
-from pgmext.decisions.decision_problem import ROUNDING, as_numbers, match_configurations
+from pgmext.core import Diagram, Network, PgmextError, encode_query, memory_limit, unknown
+from pgmext.decisions.decision_problem import as_numbers, match_configurations
 from pgmext.decisions.induction import backward_induction, time_order
 from pgmext.decisions.situation import Situation
 from pgmext.decisions.solutions import DiagramSolution
@@ -55,6 +54,11 @@ class InfluenceDiagram:
     ) -> None:
         self._diagram = _extended(as_network(model), decisions, utilities)
 
+    def __repr__(self) -> str:
+        kinds = self._diagram.kinds
+        counts = (f"{kinds.count(kind)} {kind}" for kind in ("chance", "decision", "utility"))
+        return f"<InfluenceDiagram of {', '.join(counts)} nodes>"
+
     @classmethod
     def from_coded(cls, diagram: Diagram) -> Self:
         """Wrap the integer-coded form that `pgmext.io.load_diagram` gives."""
@@ -88,11 +92,9 @@ class InfluenceDiagram:
         -------
         DiagramSolution
         """
-        diagram, limit = self._diagram, MAX_MEMORY if max_memory is None else max_memory
+        diagram, limit = self._diagram, memory_limit(max_memory)
         if not diagram.utilities:
             raise PgmextError("The diagram has no utility, so no decision is better than another.")
-        if not (isinstance(limit, int | float | np.number) and limit > 0):
-            raise PgmextError(f"max_memory must be a number of bytes, not {limit!r}.")
         if isinstance(order, set | frozenset):
             raise PgmextError("A set has no order. Give the decisions as a list.")
         for given in (evidence, do):
@@ -101,19 +103,9 @@ class InfluenceDiagram:
         turns = [] if order is None else diagram.network.select(order)
         diagram.require(turns, "decision")
         dag = time_order(diagram, turns)
-        parts, stages = backward_induction(diagram, dag, query, limit)
-        gain, loss = parts.tolist()
-        net = gain - loss if abs(gain - loss) > ROUNDING * (gain + loss) else 0.0
-        return DiagramSolution(
-            net,
-            query.findings,
-            query.settings,
-            Situation(query),
-            diagram,
-            dag,
-            stages,
-            limit,
-        )
+        utility, _, stages = backward_induction(diagram, dag, query, limit)
+        findings, situation = (query.findings, query.settings), Situation(query)
+        return DiagramSolution(utility, *findings, situation, diagram, dag, stages, limit)
 
 
 def read_diagram(path: str | os.PathLike[str]) -> InfluenceDiagram:
@@ -170,24 +162,20 @@ def _extended(
         if name not in named:
             raise unknown(name, [*network.variables, *named], "decision", " in model or utilities")
 
-    # A first diagram, with no arcs at the new nodes, is there to match labels against.
-    count = len(new) + len(utilities)
-    variables = [*network.variables, *new, *utilities]
-    states = [*network.states, *map(named.__getitem__, new), *[()] * len(utilities)]
-    kinds: list[Any] = (
-        ["chance"] * len(network) + ["decision"] * len(new) + ["utility"] * len(utilities)
-    )
-    parents: list[Sequence[int]] = [*network.parents, *[()] * count]
-    arrays: list[Any] = [*network.given, *[0] * count]
-    build = partial(Diagram, variables, states, kinds, parents, arrays, network.name)
-    labels = build(network.annotations).network
+    # The network with the new decisions as roots is there to match labels against.
+    variables, states = [*network.variables, *new], [*network.states, *map(named.__getitem__, new)]
+    parents: list[Sequence[int]] = [*network.parents, *[()] * len(new)]
+    arrays = [*network.given, *(np.ones(len(named[name])) / len(named[name]) for name in new)]
+    labels = Network(variables, states, parents, arrays, annotations=network.annotations)
+    kinds: list[Any] = ["chance"] * len(labels) + ["utility"] * len(utilities)
     for v, observed in labels.by_code(decisions).items():
         kinds[v], parents[v] = "decision", labels.select(observed)
-    for v, (name, utility) in enumerate(utilities.items(), len(network) + len(new)):
-        matches = [
-            match_configurations(labels, a, f"utility {name!r}", "value") for a in utility.axes
-        ]
-        parents[v] = [u for scope, _ in matches for u in scope]
+    for name, utility in utilities.items():
+        subject = f"utility {name!r}"
+        matches = [match_configurations(labels, axis, subject, "value") for axis in utility.axes]
+        scope = [v for members, _ in matches for v in members]
         cells = utility.to_numpy()[np.ix_(*(places for _, places in matches))]
-        arrays[v] = as_numbers(cells).reshape(labels.shape(parents[v]))
-    return build(network.annotations)
+        parents.append(scope)
+        arrays.append(as_numbers(labels, scope, cells, subject))
+    variables, states = [*variables, *utilities], [*states, *[()] * len(utilities)]
+    return Diagram(variables, states, kinds, parents, arrays, network.name, network.annotations)

@@ -33,7 +33,7 @@ from pgmext.core import (
     listing,
     observed_states,
 )
-from pgmext.decisions.decision_problem import tied_for_least
+from pgmext.decisions.decision_problem import ROUNDING, tied_for_least
 from pgmext.decisions.expectation import Expectations, Utility
 from pgmext.engine import Engine
 from pgmext.graph.walks import BayesBall
@@ -73,8 +73,8 @@ def time_order(diagram: Diagram, order: Sequence[int]) -> Dag:
 
 def backward_induction(
     diagram: Diagram, dag: Dag, query: Query, max_memory: float
-) -> tuple[Floats, list[Stage]]:
-    """The expected gain and loss of the best policies, and each open decision's stage in turn.
+) -> tuple[float, float, list[Stage]]:
+    """The best expected utility, a bound on its rounding, and each open decision's stage in turn.
 
     `dag` is the diagram's graph with any further arcs into decisions. It fixes their order.
     """
@@ -132,7 +132,9 @@ def backward_induction(
         opened -= news[turn].difference(evidence)
 
     _, needed = _requisite(BayesBall(network, known, opened), downstream[-1], latest, -1)
-    return expect(downstream[-1], [], needed), stages[::-1]
+    gain, loss = expect(downstream[-1], [], needed).tolist()
+    rounding = ROUNDING * (gain + loss)
+    return gain - loss if abs(gain - loss) > rounding else 0.0, rounding, stages[::-1]
 
 
 def _latest_upstream(dag: Dag, decisions: Sequence[int]) -> list[int]:

@@ -11,16 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import label_index
-from pgmext.core import (
-    Evidence,
-    Floats,
-    Network,
-    PgmextError,
-    Query,
-    encode_query,
-    listing,
-    observed_states,
-)
+from pgmext.core import Floats, Network, PgmextError, Query, encode_query, listing, observed_states
 from pgmext.decisions.decision_problem import DecisionProblem
 from pgmext.decisions.situation import Situation
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
@@ -205,8 +196,7 @@ def next_measurement(
     {'C': 0.106, 'B': 0.0}
     """
     engine, query = prepare(model, None, evidence, do, max_memory)
-    network = engine.network
-    known: Evidence = query.evidence
+    network, known = engine.network, query.evidence
     if loss is None:
         if target is None:
             raise PgmextError("Give a target to learn about, or a loss.")

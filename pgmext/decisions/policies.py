@@ -6,16 +6,16 @@ dropped. Then each rule starts from the most probable situation not yet covered,
 long as it stays right, as in the minimisation of logic circuits.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from pgmext.bridge import label_index
-from pgmext.core import Dag, Floats, Integers, Network, Query
+from pgmext.core import Dag, Floats, Network, Query
 from pgmext.decisions.induction import Stage
 from pgmext.engine import CodedFactor, Engine, FactorModel
 
@@ -32,7 +32,6 @@ class Rule:
     probability: float
 
 
-@dataclass(frozen=True, eq=False)
 class Policy:
     """What to do at one decision, if the earlier decisions followed their policies.
 
@@ -51,15 +50,69 @@ class Policy:
         Whether all actions are equally good in every situation that can arise.
     """
 
-    observations: tuple[Hashable, ...]
-    actions: pd.Series
-    regrets: pd.DataFrame
-    indifferent: bool
-    _rules: Callable[[], Iterator[Rule]] = field(repr=False)
+    def __init__(self, network: Network, stage: Stage, joint: Floats) -> None:
+        """`joint` is the probability of each situation together with the action taken in it."""
+        self._network, self._stage = network, stage
+        arising = joint.any(axis=-1, keepdims=True)
+        *shape, _ = _merged((joint > 0) | ~arising).shape
+        self._used = [v for v, card in zip(stage.requisite, shape, strict=True) if card > 1]
+        joint = joint.sum(axis=tuple(axis for axis, card in enumerate(shape) if card == 1))
+        self._choices, self._chances = joint.argmax(axis=-1), joint.sum(axis=-1)
+        self.observations = tuple(network.variables[v] for v in self._used)
+        self.indifferent = not stage.regrets[arising[..., 0]].any()
+
+    def __repr__(self) -> str:
+        return f"Policy(\n{self.actions.to_string()})"
+
+    @cached_property
+    def actions(self) -> pd.Series:
+        arising = self._chances > 0
+        return self._options[self._choices[arising]].to_series(self._index(self._used, arising))
+
+    @cached_property
+    def regrets(self) -> pd.DataFrame:
+        _, requisite, regrets = self._stage
+        possible = ~np.isnan(regrets[..., 0])
+        return pd.DataFrame(regrets[possible], self._index(requisite, possible), self._options)
 
     @cached_property
     def rules(self) -> list[Rule]:
-        return list(self._rules())
+        return list(self.each_rule())
+
+    def each_rule(self) -> Iterator[Rule]:
+        """The `rules` one by one, for where there are too many to want them all."""
+        network, choices, chances = self._network, self._choices, self._chances
+        actions, arising = network.states[self._stage.decision], chances > 0
+        usual = int(np.bincount(choices[arising]).argmax())
+        exceptions = arising & (choices != usual)
+        right = {action: ~arising | (choices == action) for action in set(choices[exceptions])}
+        uncovered = np.array(chances)
+        for start in np.argwhere(exceptions)[np.argsort(-chances[exceptions], kind="stable")]:
+            if uncovered[tuple(start)]:
+                action = choices[tuple(start)]
+                box = _widened([[state] for state in start], right[action], arising)
+                conditions = {
+                    network.variables[v]: [network.states[v][state] for state in states]
+                    for v, states in zip(self._used, box, strict=True)
+                    if len(states) < network.cards[v]
+                }
+                covered = np.ix_(*box)
+                yield Rule(actions[action], conditions, float(uncovered[covered].sum()))
+                uncovered[covered] = 0
+        yield Rule(actions[usual], {}, float(uncovered.sum()))
+
+    @property
+    def _options(self) -> pd.Index:
+        network, decision = self._network, self._stage.decision
+        return label_index(network.states[decision], network.variables[decision])
+
+    def _index(self, variables: list[int], present: NDArray[np.bool_]) -> pd.Index:
+        if not variables:
+            return pd.Index(["always"])
+        levels = [label_index(self._network.states[v]) for v in variables]
+        names = [self._network.variables[v] for v in variables]
+        index = pd.MultiIndex(levels, present.nonzero(), names=names)
+        return index if index.nlevels > 1 else index.get_level_values(0)
 
 
 def policies_of(
@@ -78,69 +131,18 @@ def policies_of(
         factors.append(CodedFactor(network.family(v), network.cpds[v], v))
     _, joints = Engine(FactorModel(network.cards, factors), max_memory).families(evidence)
     return {
-        network.variables[stage.decision]: _policy(network, stage, joint)
+        network.variables[stage.decision]: Policy(network, stage, joint)
         for stage, joint in zip(stages, joints, strict=False)
     }
-
-
-def _policy(network: Network, stage: Stage, joint: Floats) -> Policy:
-    """`joint` is the probability of each situation together with the action taken in it."""
-    decision, requisite, regrets = stage
-    arising = joint.sum(axis=-1, keepdims=True) > 0
-    shape = _merged((joint > 0) | ~arising).shape
-    observations = [v for v, card in zip(requisite, shape, strict=False) if card > 1]
-    joint = joint.sum(axis=tuple(i for i, v in enumerate(requisite) if v not in observations))
-    choices, chances = joint.argmax(axis=-1), joint.sum(axis=-1)
-    actions = label_index(network.states[decision], network.variables[decision])
-    possible = ~np.isnan(regrets[..., 0])
-    return Policy(
-        tuple(network.variables[v] for v in observations),
-        actions[choices[chances > 0]].to_series(_index(network, observations, chances > 0)),
-        pd.DataFrame(regrets[possible], _index(network, requisite, possible), actions),
-        not regrets[arising[..., 0]].any(),
-        partial(_rules, network, decision, observations, choices, chances),
-    )
 
 
 def _merged(acceptable: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Shrink each axis to one entry if some action (last axis) is acceptable all along it."""
     for axis in range(acceptable.ndim - 1):
-        throughout = np.all(acceptable, axis, keepdims=True)
+        throughout = acceptable.all(axis, keepdims=True)
         if throughout.any(axis=-1).all():
             acceptable = throughout
     return acceptable
-
-
-def _index(network: Network, variables: list[int], present: NDArray[np.bool_]) -> pd.Index:
-    if not variables:
-        return pd.Index(["always"])
-    levels = [label_index(network.states[v]) for v in variables]
-    index = pd.MultiIndex(
-        levels, present.nonzero(), names=[network.variables[v] for v in variables]
-    )
-    return index if index.nlevels > 1 else index.get_level_values(0)
-
-
-def _rules(
-    network: Network, decision: int, observations: list[int], choices: Integers, chances: Floats
-) -> Iterator[Rule]:
-    actions, arising = network.states[decision], chances > 0
-    usual = int(np.bincount(choices[arising]).argmax())
-    exceptions = arising & (choices != usual)
-    right = {action: ~arising | (choices == action) for action in np.unique(choices[exceptions])}
-    uncovered = np.array(chances)
-    for start in np.argwhere(exceptions)[np.argsort(-chances[exceptions], kind="stable")]:
-        if uncovered[tuple(start)]:
-            action = choices[tuple(start)]
-            box = _widened([[state] for state in start], right[action], arising)
-            conditions = {
-                network.variables[v]: [network.states[v][state] for state in states]
-                for v, states in zip(observations, box, strict=True)
-                if len(states) < network.cards[v]
-            }
-            yield Rule(actions[action], conditions, float(uncovered[np.ix_(*box)].sum()))
-            uncovered[np.ix_(*box)] = 0
-    yield Rule(actions[usual], {}, float(uncovered.sum()))
 
 
 def _widened(

@@ -91,9 +91,9 @@ class DiagramSolution(Reportable):
         parents = list(dag.parents)
         parents[decision] = tuple({*parents[decision], *learnt})
         query, informed = self._situation.query, Dag(dag.variables, parents)
-        (gain, loss), _ = backward_induction(self._diagram, informed, query, self._max_memory)
-        value = float(gain - loss - self.expected_utility)
-        return value if value > ROUNDING * (gain + loss) else 0.0
+        utility, rounding, _ = backward_induction(self._diagram, informed, query, self._max_memory)
+        value = utility - self.expected_utility
+        return value if value > rounding else 0.0
 
     def rank_information(
         self, before: Hashable | None = None, candidates: Any = None
@@ -123,10 +123,8 @@ class DiagramSolution(Reportable):
         return decisions[0]
 
     def to_dict(self) -> dict[str, Any]:
-        policies = {
-            name: public_fields(policy) | {"rules": policy.rules}
-            for name, policy in self.policies.items()
-        }
+        keys = "observations", "actions", "regrets", "indifferent", "rules"
+        policies = {d: {key: getattr(p, key) for key in keys} for d, p in self.policies.items()}
         more = {"policies": policies, "model": self._diagram.network.name}
         return jsonable(public_fields(self) | more)
 
@@ -141,7 +139,7 @@ class DiagramSolution(Reportable):
             yield Sentence(f"No decision is open. The expected utility is {utility}.")
             return
         yield Sentence(f"The best policies have an expected utility of {utility}.")
-        rules = {d: list(islice(p._rules(), _SHOWN + 1)) for d, p in self.policies.items()}
+        rules = {d: list(islice(p.each_rule(), _SHOWN + 1)) for d, p in self.policies.items()}
         rows = [row for d in rules for row in self._rows(d, rules[d][:_SHOWN])]
         yield Table(["decision", "choose", "when", "probability"], rows)
         yield Sentence(
@@ -159,9 +157,8 @@ class DiagramSolution(Reportable):
             regrets = policy.regrets.iloc[0].sort_values(kind="stable")
             totals = self.expected_utility - regrets
             totals[totals.abs() <= ROUNDING * regrets] = 0
-            rows = [
-                [situation.state(first, a), format_number(x, _DIGITS)] for a, x in totals.items()
-            ]
+            actions = (situation.state(first, action) for action in totals.index)
+            rows = [[a, format_number(x, _DIGITS)] for a, x in zip(actions, totals, strict=True)]
             yield Table([situation.name(first), "expected utility, at best"], rows)
 
     def _rows(self, decision: Hashable, rules: list[Rule]) -> Iterator[list[str]]:
@@ -218,8 +215,6 @@ class InformationValues(Reportable):
         opening = self._situation.opening(f"What is worth knowing before {name(self.before)}")
         if self.values.empty:
             return Report([*opening, Sentence("No candidate is left to observe before it.")])
-        rows = [
-            [name(candidate), format_number(x, _DIGITS)] for candidate, x in self.values.items()
-        ]
+        rows = [[name(label), format_number(x, _DIGITS)] for label, x in self.values.items()]
         legend = "The value is the expected utility gained by learning that variable alone."
         return Report([*opening, Table(["variable", "value"], rows), Sentence(legend)])

@@ -18,8 +18,8 @@ from pgmext.core import (
     MAX_MEMORY,
     Floats,
     Network,
-    PgmextError,
     check_memory,
+    memory_limit,
 )
 from pgmext.engine import costs, dense
 from pgmext.engine.blocks import Blocks, spread
@@ -78,8 +78,7 @@ class Engine:
     """Only where the engine was made from one."""
 
     def __init__(self, model: Network | FactorModel, max_memory: float = MAX_MEMORY) -> None:
-        if not (isinstance(max_memory, int | float | np.number) and max_memory > 0):
-            raise PgmextError(f"max_memory must be a number of bytes, not {max_memory!r}.")
+        max_memory = memory_limit(max_memory)
         if isinstance(model, Network):
             self.network, model = model, FactorModel.from_network(model)
         self.model, self.max_memory = model, max_memory

@@ -90,11 +90,8 @@ def decide(
             order=parse_variables(diagram.variables, order),
             max_memory=max_memory,
         )
-        values = None
-        if measure or candidates or before:
-            values = solution.rank_information(
-                before, parse_variables(diagram.variables, candidates)
-            )
+        wanted = parse_variables(diagram.variables, candidates)
+        values = solution.rank_information(before, wanted) if measure or wanted or before else None
         if plot:
             save_figure(solution.plot(), plot)
         show(join(solution, next=values), format, output)
@@ -104,10 +101,8 @@ def decide(
     model = open_network(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     rank = partial(decisions.next_measurement, model, do=settings, max_memory=max_memory)
-    on, candidates = (
-        parse_variables(model.variables, on) or on,
-        parse_variables(model.variables, candidates),
-    )
+    on = parse_variables(model.variables, on) or on
+    candidates = parse_variables(model.variables, candidates)
     if loss is None:
         if costs or sets or read or margin is not None:
             raise PgmextError(
@@ -120,8 +115,7 @@ def decide(
     decision = decisions.decide(model, losses, evidence, sets, do=settings, max_memory=max_memory)
     ranking = None
     if measure or candidates or costs:
-        prices = _parse_costs(model, costs)
-        ranking = rank(None, losses, evidence, candidates, prices, sets)
+        ranking = rank(None, losses, evidence, candidates, _parse_costs(model, costs), sets)
     show(join(decision.priced(margin), next=ranking), format, output)
 
 
