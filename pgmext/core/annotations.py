@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import isfinite
-from typing import Literal
+from typing import Any, Literal
 
 from pgmext.core.errors import PgmextError
 
@@ -27,6 +27,8 @@ class Annotation:
         Its part in a diagnosis.
     latent : bool
         On a pgmpy model, ``model.latents`` decides.
+    faults : tuple of bool
+        For each state, whether a diagnosis counts it as a fault; or none.
 
     See Also
     --------
@@ -48,6 +50,7 @@ class Annotation:
     bounds: tuple[float, ...] = ()
     role: Literal["", "target", "observation", "auxiliary"] = ""
     latent: bool = False
+    faults: tuple[bool, ...] = ()
 
     def __post_init__(self) -> None:
         if self.role not in ("", "target", "observation", "auxiliary"):
@@ -68,17 +71,23 @@ class Annotation:
         (5, 1, 0)
         """
         old, new = list(old), list(new)
-        captions = len(self.state_captions) or len(old)
-        if captions != len(old) or (self.bounds and len(self.bounds) != len(old) + 1):
+        counts = {len(self.state_captions), len(self.faults)} - {0, len(old)}
+        if counts or len(self.bounds) not in (0, len(old) + 1):
             raise PgmextError(
-                f"{len(old)} states take {len(old)} state captions and {len(old) + 1} bounds."
+                f"{len(old)} states take {len(old)} state captions and {len(old) + 1} bounds, "
+                "and a fault mark each or none."
             )
         if old == new:
             return self
-        by_state = dict(zip(old, self.state_captions, strict=False))
-        kept = tuple(by_state.get(state, "") for state in new)
+
+        def moved(values: Sequence[Any], blank: object) -> tuple[Any, ...]:
+            by_state = dict(zip(old, values, strict=False))
+            kept = tuple(by_state.get(state, blank) for state in new)
+            return kept if any(kept) else ()
+
+        captions, faults = moved(self.state_captions, ""), moved(self.faults, False)
         bounds = self.bounds[::-1] if old == new[::-1] else ()
-        return replace(self, state_captions=kept if any(kept) else (), bounds=bounds)
+        return replace(self, state_captions=captions, faults=faults, bounds=bounds)
 
 
 def are_bounds(numbers: Sequence[float]) -> bool:

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -48,12 +49,40 @@ def test_the_report_goes_to_its_own_file(cli, tmp_path):
 
 def test_converting_from_netica_names_the_findings_that_stay_behind(cli, tmp_path):
     status, out, _ = cli("convert", INPUTS / "garden.dne", tmp_path / "garden.xdsl")
-    assert status == 0 and "no place for the findings saved on Wet" in " ".join(out.split())
+    assert status == 0 and "carried over: the findings saved on Wet" in " ".join(out.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "left"),
+    [
+        (
+            "a.dne",
+            """bnet N { node A { states = (x, y); levels = (1, 5); probs = (1, 0); numcases = 3;
+            likelihood = (1, 0.5); }; };""",
+            "the findings saved on A .*; case counts; the numbers attached to named states.",
+        ),
+        (
+            "a.net",
+            'node A { states = ("x"); } potential (A) { data = (1); experience = (9); }',
+            "case counts.",
+        ),
+        (
+            "a.xdsl",
+            """<smile><nodes><cpt id="A" mandatory="true"><state id="x" default="true"/>
+            <probabilities>1</probabilities></cpt></nodes></smile>""",
+            "mandatory marks; default marks.",
+        ),
+    ],
+)
+def test_what_a_network_does_not_hold_is_named(name, text, left, cli, tmp_path):
+    (tmp_path / name).write_text(text)
+    _, out, _ = cli("convert", tmp_path / name, tmp_path / "b.xdsl")
+    assert re.search(f"Not carried over: {left}$", " ".join(out.split()))
 
 
 def test_netica_files_are_not_written(cli, tmp_path):
     status, _, err = cli("convert", "gene", tmp_path / "gene.dne")
-    assert status == 2 and "Netica's format is only read" in err
+    assert status == 2 and "gene.dne', as that format is only read" in " ".join(err.split())
 
 
 def test_an_undirected_edge_counts_once(cli, tmp_path):

@@ -21,24 +21,21 @@ def convert(
     report: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
 ) -> None:
     """Write a network in another file format."""
-    from pgmext.core import Timed, listing
-    from pgmext.io import read_evidence, save_network
-    from pgmext.io.networks.formats import is_netica
+    from pgmext.core import Timed
+    from pgmext.io import save_network
+    from pgmext.io.networks.formats import unread
     from pgmext.report import Report, Sentence
     from pgmext.report.reportable import report_format
 
     if report and not format:
         report_format(report)  # refuse before anything is written
     model = open_network(network)
-    findings = read_evidence(network, model) if is_netica(network) else {}
+    left = unread(network) if Path(network).is_file() else []
     save_network(model, output)
     edges = len(model.edges) if model.directed else len(model.edges) // 2
     written = f"Wrote {output} (variables: {len(model):,}, edges: {edges:,})."
     if isinstance(last := model.variables[-1], Timed):
         written += f" The dynamic network was unrolled to {last.slice + 1:,} slices."
-    if findings:
-        written += (
-            f" It has no place for the findings saved on {listing(findings)}: "
-            f"give them to a command with --given {network}."
-        )
+    if left:
+        written += f" Not carried over: {'; '.join(left)}."
     show(Report([Sentence(written)]), format, report)

@@ -25,7 +25,12 @@ Point: TypeAlias = tuple[float, float]
 PROPERTY = "pgmext_annotation"
 _ROLES = {"target": "target", "fault": "target", "observation": "observation"}
 _TEXT = re.compile(r"[^\\]+")
-_NOUNS = {"bounds": "interval bounds", "latent": "latent marks", "state_captions": "state captions"}
+_NOUNS = {
+    "bounds": "interval bounds",
+    "faults": "fault marks",
+    "latent": "latent marks",
+    "state_captions": "state captions",
+}
 
 
 def read(
@@ -40,11 +45,11 @@ def read(
     A tool's own field that makes no sense is passed over. A damaged property raises ValueError.
     """
     fields = dict(shown)
-    for key in fields.keys() & {"caption", "description"}:
-        if fields[key] in (name, str(label).strip()):  # as tools fill them in by default
-            del fields[key]
-    if not fields and PROPERTY not in properties:
-        return None
+    if "caption" in fields:  # authors break and pad a caption to fit its box
+        fields["caption"] = " ".join(fields["caption"].split())
+    for key in ("caption", "description"):
+        if fields.get(key) in (name, " ".join(str(label).split()), str(label).strip()):
+            del fields[key]  # as tools fill them in by default
     if isinstance(position := fields.get("position"), str):
         fields["position"] = point(position)
     if "role" in fields:
@@ -92,11 +97,13 @@ def split(
             value = tuple(map(float, value))
         if not value:
             continue
+        if key == "faults":
+            value = tuple(map(bool, value))
         if key in places and _fits(key, value, holds):
             shown[key] = value.replace("\n", "\\n") if key == "description" else value
         else:
             rest[key] = tuple(map(str, value)) if key in ("bounds", "state_captions") else value
-    if rest.keys() & {"bounds", "state_captions"}:
+    if rest.keys() & {"bounds", "state_captions", "faults"}:
         rest["states"] = tuple(states)
     return shown, {PROPERTY: identifiers.encode(rest)} if rest else {}
 
@@ -106,10 +113,11 @@ def _fits(key: str, value: Any, holds: re.Pattern[str]) -> bool:
         return value in _ROLES
     if key == "bounds":
         return bool(value[0] < value[-1])
-    if key == "position":
+    if key in ("position", "faults"):
         return True
-    line = value.replace("\n", " ") if key == "description" else value
-    return bool(holds.fullmatch(line)) and line.isprintable() and line == line.strip()
+    line = " ".join(value.split()) if key == "caption" else value.strip()
+    flat = line.replace("\n", " ")
+    return line == value and bool(holds.fullmatch(flat)) and flat.isprintable()
 
 
 def warn_of_loss(path: FilePath, network: Network) -> None:

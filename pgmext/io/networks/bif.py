@@ -84,7 +84,10 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
 
 
 def _properties(cursor: TextCursor) -> list[str]:
-    return [match[1] for match in iter(lambda: cursor.match(_PROPERTY), None)]
+    properties = []
+    while match := cursor.match(_PROPERTY):
+        properties.append(match[1])
+    return properties
 
 
 def _variable(cursor: TextCursor, builder: NetworkBuilder, name: str, start: int) -> None:
@@ -123,7 +126,7 @@ def _probability(cursor: TextCursor, start: int) -> tuple[str, list[re.Match[str
 def _family(builder: NetworkBuilder, text: str) -> list[str]:
     """A block's variable and parents. Declared names may hold spaces even without quotes."""
     parts = [part.strip() for part in text.replace("|", ",").split(",")]
-    return parts if all(map(builder.declares, parts)) else _names(text) or parts
+    return parts if all(map(builder.kind, parts)) else _names(text) or parts
 
 
 def _names(text: str, count: int | None = None) -> list[str]:
@@ -146,16 +149,16 @@ def _cpd(builder: NetworkBuilder, block: _Conditional) -> Floats:
     ]
     given: dict[int | str, Floats] = {}
     for entry in block.entries:
-        key = entry[2].lower() if entry[2] else _row(builder, block, offsets, entry)
+        row, keyword, text, _ = entry.groups()
+        key = keyword.lower() if keyword else _row(builder, block, offsets, entry)
         if key in given:
-            what = entry[2] or f"row ({entry[1].strip()})"
+            what = keyword or f"row ({row.strip()})"
             problem = f"expected one {what} for {block.name!r}, found a second"
             raise builder.error(problem, entry.start())
-        if entry[1] is not None and not entry[3].strip():
-            continue
-        given[key] = builder.numbers(entry[3].replace(",", " "), entry.start(3))
-        needed = cpd.size if key == "table" else card
-        builder.check_count(block.name, needed, given[key].size, entry.start())
+        if keyword or text.strip():
+            given[key] = numbers = builder.numbers(text.replace(",", " "), entry.start(3))
+            if len(numbers) != (needed := cpd.size if key == "table" else card):
+                builder.check_count(block.name, needed, len(numbers), entry.start())
     default, whole = given.pop("default", None), given.pop("table", None)
     if whole is not None:
         cpd[:] = whole.reshape(card, -1).T
@@ -181,9 +184,8 @@ def _row(
         return sum(map(dict.__getitem__, offsets, states))
     except KeyError:
         axis = next(axis for axis, state in enumerate(states) if state not in offsets[axis])
-        known = f"{block.parents[axis]!r} ({listing(offsets[axis])})"
-        problem = f"expected a state of {known}, found {states[axis]!r}"
-        raise builder.error(problem, entry.start()) from None
+        name, start = block.parents[axis], entry.start()
+        raise builder.stranger(name, offsets[axis], states[axis], start) from None
 
 
 def write(network: Network) -> Iterator[str]:

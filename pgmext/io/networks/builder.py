@@ -64,6 +64,11 @@ class NetworkBuilder:
         Turns the ``start`` of a piece, such as an offset in the text, into its line number.
     normalise : bool
         Whether the format takes a distribution's numbers as weights, whatever their sum.
+
+    Attributes
+    ----------
+    unread : iterable of str
+        Names what the file holds and a model does not, beyond looks. Only `convert` iterates it.
     """
 
     def __init__(self, path: FilePath, line: Callable[[int], int], normalise: bool = False) -> None:
@@ -74,6 +79,7 @@ class NetworkBuilder:
         self._cpds: dict[str, _ParsedCpd] = {}
         self._utilities: set[str] = set()
         self._entries = 0
+        self.unread: Iterable[str] = ()
 
     def error(self, problem: str, start: int) -> ParseError:
         return ParseError(problem, self._path, self._line(start))
@@ -81,6 +87,11 @@ class NetworkBuilder:
     def refusal(self, name: str, kind: str, start: int) -> ParseError:
         """The error for a node of a `kind` that a discrete Bayesian network does not have."""
         return self.error(f"{name!r} is {kind}; expected only discrete chance nodes", start)
+
+    def stranger(self, name: str, states: Iterable[str], word: str, start: int) -> ParseError:
+        """The error for a `word` that is none of a variable's `states`."""
+        problem = f"expected a state of {name!r} ({listing(states)}), found {word[:30]!r}"
+        return self.error(problem, start)
 
     def numbers(self, text: str, start: int) -> Floats:
         """The numbers in `text`, which white space parts."""
@@ -121,13 +132,11 @@ class NetworkBuilder:
 
     def annotate(self, name: str, **fields: Any) -> None:
         """Take fields of a variable's `Annotation`, with numbers as the file's words."""
-        self._shown[name] = {key: value for key, value in fields.items() if value}
+        if any(fields.values()):
+            self._shown[name] = {key: value for key, value in fields.items() if value}
 
     def kind(self, name: str) -> NodeKind | None:
         return self._variables[name].kind if name in self._variables else None
-
-    def declares(self, name: str) -> bool:
-        return name in self._variables
 
     def codes(self, names: Iterable[str]) -> list[int]:
         """The codes that declared variables have in `network`."""
@@ -144,7 +153,7 @@ class NetworkBuilder:
         self, name: str, parents: Sequence[str], start: int, compact: bool = False
     ) -> tuple[int, ...]:
         """The shape of a variable's CPD, which must be within the limits unless it is `compact`."""
-        shape = tuple(len(self.states(member, start)) for member in (*parents, name))
+        shape = tuple([len(self.states(member, start)) for member in (*parents, name)])
         if len(set(parents)) < len(parents):
             raise self.error(f"expected distinct parents of {name!r}, found one twice", start)
         if utilities := self._utilities.intersection(parents):
@@ -179,9 +188,11 @@ class NetworkBuilder:
             values = values.reshape(shape)
         self._cpds[name] = _ParsedCpd(parents, values, start)
 
-    def check_count(self, name: str, needed: int, given: int, start: int) -> None:
+    def check_count(
+        self, name: str, needed: int, given: int, start: int, what: str = "numbers"
+    ) -> None:
         if given != needed:
-            raise self.error(f"expected {needed:,} numbers for {name!r}, found {given:,}", start)
+            raise self.error(f"expected {needed:,} {what} for {name!r}, found {given:,}", start)
 
     def network(self, end: int = 1) -> Network:
         """The checked network of the chance nodes, once the file has been read to its `end`."""
@@ -224,7 +235,7 @@ class NetworkBuilder:
         self._cpds[utility] = cpd._replace(values=weight * np.asarray(cpd.values))
 
     def _in_order(self, *kinds: NodeKind) -> list[str]:
-        names = (name for name, variable in self._variables.items() if variable.kind in kinds)
+        names = [name for name, variable in self._variables.items() if variable.kind in kinds]
         return sorted(names, key=lambda name: _place(self._variables[name]))
 
     def _graph(self, names: list[str], end: int) -> dict[str, Any]:
@@ -261,12 +272,10 @@ class NetworkBuilder:
         for v in built.order:
             name, parents = names[v], built.parents[v]
             if (case := first_possible(network, parents, empties.get(name))) is not None:
-                what, given = f"the utility {name!r}", network.describe(case)
-                what = (
-                    f"{what} at {given}"
-                    if self.kind(name) == "utility"
-                    else conditional(name, given)
-                )
+                given = network.describe(case)
+                what = conditional(name, given)
+                if name in self._utilities:
+                    what = f"the utility {name!r} at {given}"
                 problem = f"expected {what}, found it empty or zero, though that case can occur"
                 raise self.error(problem, self._cpds[name].start)
         return built
@@ -281,6 +290,8 @@ class NetworkBuilder:
             raise self.error(f"expected {what} for {name!r}, found none in the file", start)
         (label,) = self._restore([name], properties.get(identifiers.NAME), start)
         states = self._restore(words, properties.get(identifiers.STATES), start)
+        if not properties and name not in self._shown:
+            return label, states, None
         try:
             annotation = annotations.read(self._shown.get(name, {}), properties, name, label, words)
         except ValueError:
@@ -301,11 +312,9 @@ class NetworkBuilder:
         except CycleError as cycle:
             return self._cpds[cycle.args[1][0]].start
         for name, cpd in arrays.items():
-            if name in self._utilities and not np.isfinite(np.asarray(cpd)).all():
-                return self._cpds[name].start
-            if self.kind(name) == "chance" and not (
-                isinstance(cpd, Gate) or are_distributions(cpd)
-            ):
+            if isinstance(cpd, Gate) or self.kind(name) == "decision":
+                continue
+            if not (np.isfinite(cpd).all() if name in self._utilities else are_distributions(cpd)):
                 return self._cpds[name].start
         return end
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
@@ -18,14 +19,16 @@ if TYPE_CHECKING:
 
 MAX_SIZE = 2**28
 
-_FORMATS = {
-    "bif": (bif.write, [".bif"]),
-    "net": (net.write, [".net", ".hugin"]),
-    "xmlbif": (xmlbif.write, [".xmlbif", ".bifxml", ".xbif", ".xml"]),
-    "xdsl": (xdsl.write, [".xdsl"]),
-    "uai": (uai.write, [".uai"]),
+_WRITERS = {"bif": bif, "net": net, "xmlbif": xmlbif, "xdsl": xdsl, "uai": uai}
+_SUFFIXES = {
+    ".bif": "bif",
+    ".xdsl": "xdsl",
+    ".uai": "uai",
+    textbook.SUFFIX: "cpds",
+    **dict.fromkeys([".net", ".hugin"], "net"),
+    **dict.fromkeys([".dne", ".dnet"], "netica"),
+    **dict.fromkeys([".xmlbif", ".bifxml", ".xbif", ".xml"], "xmlbif"),
 }
-_SUFFIXES = {end: format for format, (_, ends) in _FORMATS.items() for end in ends}
 _TEXT_READERS = {"bif": bif.read, "net": net.read, "netica": netica.read, "cpds": textbook.read}
 _XML_READERS = {"bif": xmlbif.read, "smile": xdsl.read}
 _FIRST_KEYWORD = re.compile(
@@ -35,10 +38,7 @@ _FIRST_KEYWORD = re.compile(
 )
 # Formats that we do not read, by suffix and by how they open.
 _FOREIGN = {
-    "GeNIe's old DSL format. Save it from GeNIe as .xdsl": (
-        ".dsl",
-        r"net\s++\w++\s*+\{",
-    ),
+    "GeNIe's old DSL format. Save it from GeNIe as .xdsl": (".dsl", r"net\s++\w++\s*+\{"),
     "Microsoft's DSC format. R's bnlearn can save it as .bif": (".dsc", r"belief\s++network\b"),
     "Netica's binary format. Save it from Netica as .dne": (".neta", None),
     "Hugin's binary format. Save it from Hugin as .net": (".hkb", None),
@@ -142,8 +142,7 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Any]:
     Returns
     -------
     dict
-        Findings by variable, with the model's labels. A negative finding is a list of the states
-        that remain, and a likelihood a dict by state.
+        Findings by variable, with the model's labels.
 
     See Also
     --------
@@ -158,7 +157,7 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Any]:
     >>> read_evidence(path, gene)
     {'C': 'active', 'B': 'inactive'}
     """
-    if is_netica(path):
+    if _SUFFIXES.get(suffix(path)) == "netica":
         return netica.read_findings(path, _text(path), encode_model(model))
     return uai.read_evidence(path, model)
 
@@ -176,12 +175,16 @@ def load_diagram(path: FilePath) -> Diagram:
     return contents.diagram()
 
 
-def is_netica(path: FilePath) -> bool:
-    return suffix(path) in (".dne", ".dnet")
+def unread(path: FilePath) -> list[str]:
+    """What a file holds and its network does not, looks apart."""
+    with warnings.catch_warnings(action="ignore"):  # reading the network gives them
+        contents = _read(path)
+    return [] if isinstance(contents, Network) else list(dict.fromkeys(contents.unread))
 
 
 def _text(path: FilePath) -> str:
-    return decode(read_bytes(path, MAX_SIZE)).replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(read_bytes(path, MAX_SIZE))
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _read(path: FilePath) -> NetworkBuilder | Network:
@@ -192,12 +195,11 @@ def _read(path: FilePath) -> NetworkBuilder | Network:
             what = _FOREIGN_XML.get(root.tag, f"<{root.tag}>")
             raise ParseError(f"{_EXPECTED}, found {what}", path, root.line)
         return _XML_READERS[root.tag](path, root)
-    for what, (ending, opening) in _FOREIGN.items():
-        if suffix(path) == ending or (opening and re.match(rf"(?:\s|//.*)*+{opening}", text)):
+    ending = suffix(path)
+    for what, (foreign, opening) in _FOREIGN.items():
+        if ending == foreign or (opening and re.match(rf"(?:\s|//.*)*+{opening}", text)):
             raise ParseError(f"{_EXPECTED}, found {what}", path, 1)
-    format = "netica" if is_netica(path) else _SUFFIXES.get(suffix(path))
-    if suffix(path) == textbook.SUFFIX or (format is None and textbook.OPENING.match(text)):
-        format = "cpds"
+    format = _SUFFIXES.get(ending) or ("cpds" if textbook.OPENING.match(text) else None)
     if format not in (*_TEXT_READERS, "uai") and (keyword := _FIRST_KEYWORD.search(text)):
         format = keyword.lastgroup
     if format == "uai":
@@ -211,7 +213,6 @@ def _read(path: FilePath) -> NetworkBuilder | Network:
 def save_network(network: Network, path: FilePath) -> None:
     """`write_network`, without pgmpy."""
     format = network_format(path)
-    write, _ = _FORMATS[format]
     if not isinstance(network, UndirectedNetwork):
         require_bayesian(network)
         entries = sum(x.size for x in (network.parameters if format == "xdsl" else network.cpds))
@@ -222,7 +223,7 @@ def save_network(network: Network, path: FilePath) -> None:
     if not entries:
         raise PgmextError("The network has no variables, so there is nothing to write.")
     check_size(path, 8 * entries, 8 * MAX_ENTRIES)  # never write what could not be read back
-    content = ("\n".join(write(network)).rstrip() + "\n").encode()
+    content = ("\n".join(_WRITERS[format].write(network)).rstrip() + "\n").encode()
     check_size(path, len(content), MAX_SIZE)
     write_bytes(path, content)
     if format == "uai":
@@ -236,13 +237,11 @@ def network_format(path: FilePath) -> str:
     >>> network_format("alarm.hugin.gz")
     'net'
     """
-    if suffix(path) not in _SUFFIXES:
-        problem = f"Cannot tell a network format from the name {str(path)!r}"
-        if is_netica(path):
-            problem = f"Cannot write {str(path)!r}, as Netica's format is only read"
-        elif suffix(path) == textbook.SUFFIX:
-            problem = f"Cannot write {str(path)!r}, as that format is only read"
-        raise PgmextError(
-            f"{problem}. End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."
-        )
-    return _SUFFIXES[suffix(path)]
+    if (format := _SUFFIXES.get(suffix(path), "")) in _WRITERS:
+        return format
+    problem = f"Cannot tell a network format from the name {str(path)!r}"
+    if format:
+        problem = f"Cannot write {str(path)!r}, as that format is only read"
+    raise PgmextError(
+        f"{problem}. End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."
+    )

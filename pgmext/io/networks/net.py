@@ -46,6 +46,7 @@ _KEYWORDS = "net|class|node|potential|discrete|continuous|decision|utility|funct
 _PLAIN_NAME = re.compile(rf"(?!(?:{_KEYWORDS}|temporal|data|states)$)[A-Za-z_][A-Za-z0-9_]*")
 _PLAIN_STATE = re.compile(r'[^"\\]+')
 _SHOWN = {"caption", "description", "position", "bounds", "role"}
+_UNREAD = {"experience": "case counts", "fading": "fading rates", "model_data": "expressions"}
 
 
 class _Attribute(NamedTuple):
@@ -94,7 +95,16 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
         parents = listed.split()
         builder.add_cpd(name, parents, _cpd(builder, name, parents, attributes, start), start)
     _annotate(builder, nodes)
+    builder.unread = _unread(nodes.values(), (attributes for _, _, attributes, _ in potentials))
     return builder
+
+
+def _unread(nodes: Iterable[_Attributes], potentials: Iterable[_Attributes]) -> Iterator[str]:
+    for potential in potentials:
+        yield from (noun for key, noun in _UNREAD.items() if _text(potential, key))
+    for node in nodes:
+        if _text(node, "subtype") == "number" and _states(node) != _words(node, "state_values"):
+            yield "the numbers attached to named states"
 
 
 def _annotate(builder: NetworkBuilder, nodes: dict[str, _Attributes]) -> None:
@@ -172,12 +182,9 @@ def _cpd(
         if text.count("(") != text.count(")"):
             raise builder.error(f"expected balanced brackets in the data of {name!r}", start)
         return builder.numbers(text.replace("(", " ").replace(")", " ").replace(",", " "), start)
-    if "model_data" in attributes:
-        raise builder.error(
-            f"expected data for {name!r}, found only an expression (model_data)", start
-        )
     if attributes:
-        raise builder.error(f"expected data for {name!r}, found {next(iter(attributes))}", start)
+        what = "only an expression (model_data)" if "model_data" in attributes else min(attributes)
+        raise builder.error(f"expected data for {name!r}, found {what}", start)
     shape = builder.shape(name, parents, start)
     # Hugin takes an empty potential to be uniform, or of no utility.
     return np.full(shape, 0.0 if builder.kind(name) == "utility" else 1 / shape[-1])

@@ -13,35 +13,39 @@ A continuous node's ``levels`` bound its states; a discrete node's give each sta
 
 import re
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import prod
-from typing import Any
 
 import numpy as np
 
 from pgmext.core import Floats, Network, NodeKind, PgmextError, TooLargeError, listing
-from pgmext.core.evidence import decode_evidence, encode_evidence
 from pgmext.core.intervals import Interval, as_number, locate
 from pgmext.io.networks.builder import NetworkBuilder
 from pgmext.io.networks.cursor import CLOSE, END, NOTHING, OPEN, STRING, TextCursor, token
 from pgmext.io.networks.xml_tree import MAX_DEPTH
 from pgmext.io.source import FilePath
 
-# A few bytes can ask for any amount of either.
-MAX_STATES = 2**20  # given only by their number
-MAX_INHERITED = 2**24  # characters that nodes take from their classes
+MAX_STATES = 2**20  # given only by their number, which takes a few bytes
 
 _COMMENTS = re.compile(rf"{STRING}?|(//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))")
 _HEADER = token(r"bnet\s++(\w++)\s*+\{")
 _FIELD = token(rf'(\w++)\s*+=((?:[^"{{}};=]++|{STRING})*+)')
-_BLOCK = token(r"(define\s++)?(\w++)\s*+(\w*+)\s*+(?:\(([\w\s,]*+)\)\s*+)?\{")
+_BLOCK = token(r"(\w++)\s*+(\w*+)\s*+\{")
+_FINDING = re.compile(r"evid|likel|finding|^value$")  # in the name of a field
+_UNREAD = {
+    "equation": "equations",
+    "numcases": "case counts",
+    "statecomments": "comments on states",
+    "units": "units",
+}
 _ITEM = re.compile(rf'(?:^|,)((?:[^",]++|{STRING})*+)')
 _ESCAPE = re.compile(r"\\(?:\n[ \t]*|(.))")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "", None: ""}
 _EMPTY = re.compile(r"@imposs|@undef|\*")
 _PUNCTUATION = str.maketrans("(),", "   ")
+_CONSTANT = ("CONSTANT", "ASSUME")
 _KINDS: dict[str, NodeKind] = {"NATURE": "chance", "DECISION": "decision", "UTILITY": "utility"}
 
 
@@ -64,6 +68,12 @@ class _Block:
 
     def words(self, key: str) -> list[str]:
         return self.text(key).translate(_PUNCTUATION).split()
+
+    @property
+    def findings(self) -> list[str]:
+        """The fields that hold one."""
+        keys = filter(_FINDING.search, self.fields) if self.kind != "UTILITY" else ()
+        return sorted(filter(self.text, keys))
 
     @property
     def kind(self) -> str:
@@ -101,27 +111,39 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
     return builder
 
 
-def read_findings(path: FilePath, text: str, network: Network) -> dict[Hashable, Any]:
-    """The findings saved in a file. A negative finding is a likelihood of zeros and ones."""
+def read_findings(path: FilePath, text: str, network: Network) -> dict[Hashable, Hashable]:
+    """The states saved as findings. No file with any other kind of finding could be tried."""
     builder, nodes = _parse(path, text)
-    findings: dict[Hashable, Any] = {}
-    for node in nodes:
-        key = next((key for key in ("evidence", "likelihood", "value") if node.text(key)), None)
-        if key is None or node.kind == "UTILITY":
-            continue
-        states, start = _states(builder, node), node.fields[key].start()
-        finding: Any
-        if node.text(key).startswith("("):
-            weights = _numbers(builder, node, key)
-            builder.check_count(node.name, len(states), weights.size, start)
-            finding = dict(zip(states, weights.tolist(), strict=True))
-        else:
-            finding = states[_codes(builder, node, key, [node.text(key)])[0]]
+    findings = {}
+    for node in filter(lambda node: node.findings, nodes):
+        for key in node.findings:
+            if key not in ("evidence", "value") or node.text(key)[0] in "({~[":
+                problem = (
+                    f"expected one state as the finding on {node.name!r}. A likelihood or a "
+                    "negative finding is not read from a file: give the evidence yourself"
+                )
+                raise builder.error(problem, node.fields[key].start())
+        key = node.findings[0]
+        (code,) = _codes(builder, node, key, [node.text(key)])
+        state = _states(builder, node)[code]
         try:
-            findings |= decode_evidence(network, encode_evidence(network, {node.name: finding}))
+            findings |= network.decode(network.encode({node.name: state}))
         except PgmextError as error:
-            raise builder.error(str(error), start) from None
+            raise builder.error(str(error), node.fields[key].start()) from None
     return findings
+
+
+def _unread(path: FilePath, net: _Block, nodes: list[_Block]) -> Iterator[str]:
+    if observed := listing(node.name for node in nodes if node.findings):
+        yield f"the findings saved on {observed} (give them to a command with --given {path})"
+    if net.text("comment"):
+        yield "the network's comment"
+    if any(block.kind in _CONSTANT for _, block in net.blocks):
+        yield "constants and notes"
+    for node in nodes:
+        yield from (noun for key, noun in _UNREAD.items() if node.text(key))
+        if not node.is_continuous and node.text("levels") and node.text("states"):
+            yield "the numbers attached to named states"
 
 
 def _parse(path: FilePath, text: str) -> tuple[NetworkBuilder, list[_Block]]:
@@ -132,7 +154,7 @@ def _parse(path: FilePath, text: str) -> tuple[NetworkBuilder, list[_Block]]:
     cursor.expect(NOTHING, "the end of the file after its one bnet")
     builder.set_name(net.name, {}, 0)
     blocks = [block for kind, block in net.blocks if kind in ("node", "param")]
-    constants = {node.name for node in blocks if node.kind in ("CONSTANT", "ASSUME")}
+    constants = {node.name for node in blocks if node.kind in _CONSTANT}
     nodes, states = [node for node in blocks if node.name not in constants], 0.0
     for node in nodes:
         if fixed := constants.intersection(node.words("parents")):
@@ -141,6 +163,7 @@ def _parse(path: FilePath, text: str) -> tuple[NetworkBuilder, list[_Block]]:
             )
         states += max(0, as_number(node.text("numstates")) or 0)
         _check_limit(cursor, node, states, MAX_STATES, "states")
+    builder.unread = _unread(path, net, nodes)
     return builder, nodes
 
 
@@ -151,8 +174,6 @@ def _check_limit(cursor: TextCursor, block: _Block, count: float, limit: int, wh
 
 def _body(cursor: TextCursor, block: _Block, depth: int) -> _Block:
     _check_limit(cursor, block, depth, MAX_DEPTH, "levels of nesting")
-    inherited = 0
-    classes: dict[str, _Block] = {}
     while not cursor.match(CLOSE):
         if match := cursor.match(_FIELD):
             if match[1].endswith("font") and cursor.match(OPEN):
@@ -160,20 +181,14 @@ def _body(cursor: TextCursor, block: _Block, depth: int) -> _Block:
             else:
                 cursor.expect(END, f"';' after the value of {match[1]}")
                 block.fields[match[1].lower()] = match
-            continue
-        match = cursor.expect(_BLOCK, "a field, a node or '}'")
-        inner, kind = _Block(match[3], match.start()), match[2].lower()
-        for name in (match[4] or "").replace(",", " ").split() if kind == "node" else ():
-            if name not in classes:
-                raise cursor.error(f"expected a defined class, found {name!r}", inner.start)
-            inner.fields |= classes[name].fields
-            inherited += sum(len(match[0]) for match in classes[name].fields.values())
-            _check_limit(cursor, inner, inherited, MAX_INHERITED, "inherited characters")
-        _body(cursor, inner, depth + 1)
-        if match[1]:
-            classes[inner.name] = inner
+        elif match := cursor.match(_BLOCK):
+            inner = _body(cursor, _Block(match[2], match.start()), depth + 1)
+            block.blocks.append((match[1].lower(), inner))
+        elif match := cursor.match(token(r"define\b")):
+            problem = "expected nodes without inheritance. Save the file again from Netica"
+            raise cursor.error(problem, match.start())
         else:
-            block.blocks.append((kind, inner))
+            raise cursor.unexpected("a field, a node or '}'")
     cursor.match(END)
     return block
 
@@ -233,9 +248,8 @@ def _certain(builder: NetworkBuilder, node: _Block, key: str, count: int, card: 
     """A CPD in which a state stands for the distribution that is certain of it."""
     words, start = node.words(key), node.fields[key].start(2)
     states = {word for word in words if word[0] == "#" or key == "functable"}
-    if key == "functable" and len(words) != count:
-        problem = f"expected {count:,} states in the function table of {node.name!r}"
-        raise builder.error(f"{problem}, found {len(words):,}", start)
+    if key == "functable":
+        builder.check_count(node.name, count, len(words), start, "states in the function table")
     entries = sum(card if word in states else 1 for word in words)
     builder.check_count(node.name, count * card, entries, start)
     named = sorted(word for word in states if not _EMPTY.fullmatch(word))
@@ -261,7 +275,5 @@ def _codes(builder: NetworkBuilder, node: _Block, key: str, words: list[str]) ->
         intervals = [Interval(min(pair), max(pair)) for pair in ends][: len(states)]
         codes |= zip(numbers, locate(intervals, list(numbers.values())).tolist(), strict=True)
     if strangers := [word for word in words if codes.get(word, -1) < 0]:
-        known = f"{node.name!r} ({listing(states)})"
-        problem = f"expected a state of {known}, found {strangers[0][:30]!r}"
-        raise builder.error(problem, node.fields[key].start(2))
+        raise builder.stranger(node.name, states, strangers[0], node.fields[key].start(2))
     return [codes[word] for word in words]

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from pgmext.bridge import Model, encode_model
-from pgmext.core import Network, UndirectedNetwork
+from pgmext.core import Network, ParseError, UndirectedNetwork
 from pgmext.core.undirected import are_weights
 from pgmext.io.networks.builder import NetworkBuilder
 from pgmext.io.networks.cursor import NOTHING, TextCursor, token
@@ -30,6 +30,7 @@ from pgmext.io.source import FilePath, decode, read_bytes, write_bytes
 MAX_EVIDENCE_SIZE = 2**24
 
 _COMMENTS = re.compile(r"(#[^\n]*|^c\b[^\n]*)", re.MULTILINE)
+_AGRUM_SCOPE = re.compile(r"^\d++(?: \d++){3,}+   # \S", re.MULTILINE)  # of two parents or more
 _INTEGER = token(r"\d{1,18}(?!\S)")
 
 
@@ -45,6 +46,12 @@ def read(path: FilePath, text: str) -> Network:
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line)
     markov = cursor.expect(token(r"(BAYES|MARKOV)(?!\S)"), "BAYES or MARKOV")[0] == "MARKOV"
+    if not markov and (scope := _AGRUM_SCOPE.search(text)):
+        problem = (
+            "this comment is as pyAgrum writes them, and pyAgrum reverses UAI's order of parents. "
+            "Save it from pyAgrum as BIF instead, or delete the comments if they are your own"
+        )
+        raise ParseError(problem, path, text.count("\n", 0, scope.start()) + 1)
     count = _integer(cursor, "the number of variables")
     cards = [_integer(cursor, "a variable's number of states", 1) for _ in range(count)]
     scopes_start, kind = cursor.position, "factor" if markov else "CPD"

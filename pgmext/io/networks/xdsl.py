@@ -11,13 +11,14 @@ The variable itself changes fastest. Nodes and states go by ``id``, as they do i
 pyAgrum 3.3 lays its numbers out with the parents reversed, and signs the file.
 """
 
+import re
 from collections.abc import Iterator
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from pgmext.core import Diagram, Floats, Gate, Network, NodeKind, listing
+from pgmext.core import Diagram, Floats, Gate, Network, NodeKind
 from pgmext.io.networks import annotations, identifiers, xdsl_drawing, xdsl_dynamic, xdsl_noisy
 from pgmext.io.networks.builder import PLACE, NetworkBuilder
 from pgmext.io.networks.distributions import format_distributions
@@ -30,7 +31,16 @@ _NODES: dict[str, NodeKind] = {
     "utility": "utility",
 }
 _KINDS = {"equation": "a continuous (equation) node", "noisyadder": "a noisy-adder node"}
-_SHOWN = {"caption", "description", "position", "role"}
+_SHOWN = {"caption", "description", "position", "role", "faults"}
+_DEFAULT_ID = re.compile(r"Unnamed|Network\d+")
+_UNREAD = {  # by tag or attribute
+    "cases": "saved cases",
+    "obscost": "observation costs",
+    "submodel": "the grouping into submodels",
+    "textbox": "text boxes",
+    **{key: f"{key} marks" for key in ("default", "mandatory", "ranked")},
+    "target": "the choice of nodes to update",
+}
 
 
 class _SmileBuilder(NetworkBuilder):
@@ -73,16 +83,20 @@ class _SmileBuilder(NetworkBuilder):
 def read(path: FilePath, root: XmlElement) -> NetworkBuilder:
     builder = _SmileBuilder(path, root)
     properties = {k: v for group in root.all("properties") for k, v in _properties(group).items()}
-    builder.set_name(root.attributes.get("id", ""), properties, root.line)
+    builder.set_name(_title(root), properties, root.line)
+    builder.unread = _unread(root)
     nodes = [node for node in root.one("nodes", path).children if node.tag != "mau"]
     drawn = xdsl_drawing.read(root)
     for node in nodes:
         name = _id(builder, node)
         if node.tag not in _NODES:
             raise builder.refusal(name, _KINDS.get(node.tag, f"a {node.tag} node"), node.line)
-        states = [_id(builder, state) for state in node.all("state")]
+        outcomes = node.all("state")
+        states = [_id(builder, state) for state in outcomes]
         builder.add_variable(name, states, _properties(node), node.line, _NODES[node.tag])
-        builder.annotate(name, role=node.attributes.get("diagtype"), **drawn.get(name, {}))
+        faults = tuple([state.attributes.get("fault") == "true" for state in outcomes])
+        role = node.attributes.get("diagtype")
+        builder.annotate(name, role=role, faults=any(faults) and faults, **drawn.get(name, {}))
     for node in nodes:
         name, parents = _id(builder, node), _parents(node)
         if node.tag in ("cpt", "utility"):
@@ -99,6 +113,24 @@ def read(path: FilePath, root: XmlElement) -> NetworkBuilder:
             cpd = xdsl_noisy.read(builder, name, parents, *parts)
         builder.add_cpd(name, parents, cpd, node.line)
     return builder
+
+
+def _title(root: XmlElement) -> str:
+    """The network's id or, if GeNIe made that up, any name that the author gave it."""
+    title = root.attributes.get("id", "")
+    for tool in root.within("extensions", "genie"):
+        if _DEFAULT_ID.fullmatch(title) and not tool.attributes.get("app", "").startswith("pgmext"):
+            name = tool.attributes.get("name", "")
+            return "" if _DEFAULT_ID.fullmatch(name) else name
+    return title
+
+
+def _unread(element: XmlElement) -> Iterator[str]:
+    yield from filter(None, map(_UNREAD.get, (element.tag, *element.attributes)))
+    if element.tag == "genie" and any(element.texts("comment")):
+        yield "the network's comment"
+    for child in element.children:
+        yield from _unread(child)
 
 
 def _parents(node: XmlElement) -> list[str]:
@@ -121,17 +153,14 @@ def _deterministic(
     *cards, card = builder.shape(name, parents, results.line)
     codes = {state: code for code, state in enumerate(builder.states(name, results.line))}
     states = results.text.split()
-    if len(states) != prod(cards):
-        problem = f"expected {prod(cards):,} resulting states for {name!r}, found {len(states):,}"
-        raise builder.error(problem, results.line)
+    builder.check_count(name, prod(cards), len(states), results.line, "resulting states")
     if strangers := [state for state in states if state not in codes]:
-        problem = f"expected a state of {name!r} ({listing(codes)}), found {strangers[0]!r}"
-        raise builder.error(problem, results.line)
+        raise builder.stranger(name, codes, strangers[0], results.line)
     return np.equal.outer([codes[state] for state in states], np.arange(card)).astype(np.float64)
 
 
 def _is_from_agrum(builder: NetworkBuilder, root: XmlElement) -> bool:
-    for tool in (tool for group in root.all("extensions") for tool in group.children):
+    for tool in root.within("extensions", "genie"):
         if (app := tool.attributes.get("app", "")).startswith("aGrUM"):
             if app.startswith("aGrUM 3.3."):
                 return True
@@ -171,7 +200,8 @@ def _nodes(
     in_order = all(parent < child for parent, child in network.edges)  # SMILE needs parents first
     for v in range(len(network)) if in_order else network.order:
         name, states, properties = variables[v]
-        lines = [f'<state id="{state}" />' for state in states]
+        marks = (' fault="true"' * fault for fault in shown[v].get("faults", ()))
+        lines = [f'<state id="{state}"{next(marks, "")} />' for state in states]
         if network.parents[v]:
             lines.append(leaf("parents", " ".join(variables[u].name for u in network.parents[v])))
         if isinstance(cpd := network.given[v], Gate):

@@ -14,7 +14,7 @@ _UNPLACED, _PLACED = "pgmext", "pgmext, with saved positions"
 def read(root: XmlElement) -> dict[str, dict[str, str]]:
     """The fields of each node's annotation, by its id."""
     drawn = {}
-    for tool in (tool for group in root.all("extensions") for tool in group.all("genie")):
+    for tool in root.within("extensions", "genie"):
         placed, groups = tool.attributes.get("app") != _UNPLACED, [tool]
         for group in groups:
             groups += group.all("submodel")

@@ -28,9 +28,7 @@ def read(builder: NetworkBuilder, root: XmlElement, first: Network) -> Network:
     if not plate:
         return first
     width, codes = len(first), dict(zip(plate, builder.codes(plate), strict=True))
-    if lasting := {child for v in codes.values() for child in first.children[v]} - {
-        *codes.values()
-    }:
+    if lasting := set().union(*(first.children[v] for v in codes.values())) - {*codes.values()}:
         name = str(first.variables[min(lasting)])
         raise builder.error(f"expected {name!r} on the plate, as a parent of it is", root.line)
     parents = [[v] for v in range(width)]
@@ -54,13 +52,8 @@ def read(builder: NetworkBuilder, root: XmlElement, first: Network) -> Network:
         cpds[v] = values.reshape(shape)
     variables = [Timed(name, t) for t in (0, 1) for name in first.variables]
     try:
-        network = DynamicNetwork(
-            variables,
-            first.states * 2,
-            [*first.parents, *parents],
-            [*first.given, *cpds],
-            first.name,
-        )
+        parents, cpds = [*map(list, first.parents), *parents], [*first.given, *cpds]
+        network = DynamicNetwork(variables, first.states * 2, parents, cpds, first.name)
     except PgmextError as error:
         raise builder.error(str(error), groups[0].line) from None
     if groups and (slices := groups[0].attributes.get("numslices", "")[:9]).isdecimal():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -33,6 +34,9 @@ class XmlElement:
     def all(self, *tags: str) -> list["XmlElement"]:
         return [child for child in self.children if child.tag in tags]
 
+    def within(self, group: str, tag: str) -> list["XmlElement"]:
+        return [element for child in self.all(group) for element in child.all(tag)]
+
     def texts(self, *tags: str) -> list[str]:
         return [child.text for child in self.children if child.tag in tags]
 
@@ -51,6 +55,7 @@ def parse(path: FilePath, text: str) -> XmlElement:
     stack = [XmlElement("", {}, 1)]
     doctype: dict[str, str] = {}
     elements = 0
+    bare = cache(lambda tag: tag.rpartition(":")[2].lower())
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal elements
@@ -62,7 +67,7 @@ def parse(path: FilePath, text: str) -> XmlElement:
             )
         if attributes:
             attributes = {key.lower(): value for key, value in attributes.items()}
-        element = XmlElement(tag.rpartition(":")[2].lower(), attributes, parser.CurrentLineNumber)
+        element = XmlElement(bare(tag), attributes, parser.CurrentLineNumber)
         stack[-1].children.append(element)
         stack.append(element)
 

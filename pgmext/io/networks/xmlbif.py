@@ -50,9 +50,10 @@ def read(path: FilePath, root: XmlElement) -> NetworkBuilder:
             builder.add_variable(
                 name, list(map(plain, states)), properties, child.line, _KINDS[kind.lower()]
             )
-            remarks = "\n".join(text for text in texts if "=" not in text)
-            description = properties.get("description", remarks)  # pyAgrum's two forms
-            builder.annotate(name, description=description, position=properties.get("position"))
+            if texts:
+                remarks = "\n".join(text for text in texts if "=" not in text)
+                description = properties.get("description", remarks)  # pyAgrum's two forms
+                builder.annotate(name, description=description, position=properties.get("position"))
         elif child.tag not in ("name", "property", "definition", "probability"):
             problem = f"expected <variable> or <definition>, found <{child.tag}>"
             raise builder.error(problem, child.line)

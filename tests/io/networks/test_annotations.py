@@ -168,3 +168,33 @@ def test_an_annotation_for_another_number_of_states_is_refused():
     model.nodes["A"]["annotation"] = Annotation(bounds=(0, 1))
     with pytest.raises(px.PgmextError, match="annotation of 'A': 2 states take"):
         as_network(model)
+
+
+GENIE = """<smile id="{id}"><nodes><cpt id="Pump" diagtype="target"><state id="ok"/>
+<state id="worn" fault="true"/><probabilities>0.9 0.1</probabilities></cpt></nodes>
+<extensions><genie app="{app}" name="{name}"/></extensions></smile>"""
+
+
+@pytest.mark.parametrize("format", ["bif", "net", "xmlbif", "xdsl"])
+def test_fault_marks_come_back_from_every_format(format, file, tmp_path):
+    model = px.read_network(file("pump.xdsl", GENIE.format(id="P", app="GeNIe", name="P")))
+    px.write_network(model, path := tmp_path / f"again.{format}")
+    assert load_network(path).annotation(0).faults == (False, True)
+    assert ('<state id="worn" fault="true" />' in path.read_text()) == (format == "xdsl")
+
+
+def test_fault_marks_follow_their_states():
+    assert Annotation(faults=(True, False, False)).for_states("abc", "bac").faults[1]
+
+
+@pytest.mark.parametrize(
+    ("id", "app", "name", "title"),
+    [
+        ("Unnamed", "SMILE", "Unnamed", ""),
+        ("Network2", "GeNIe", "Water pumps", "Water pumps"),
+        ("Pumps", "GeNIe", "Water pumps", "Pumps"),
+        ("Network1", "pgmext", "Network1", "Network1"),
+    ],
+)
+def test_an_id_that_genie_made_up_is_no_name(id, app, name, title, file):
+    assert load_network(file("a.xdsl", GENIE.format(id=id, app=app, name=name))).name == title

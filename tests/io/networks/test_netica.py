@@ -84,8 +84,6 @@ def test_a_value_or_an_index_stands_for_its_state(fields, file):
     ("old", "new", "findings"),
     [
         ("evidence = yes", "evidence = #0", {"Wet": "no"}),
-        ("evidence = yes", "likelihood = (0.2, 0.6)", {"Wet": {"no": 0.2, "yes": 0.6}}),
-        ("evidence = yes", "likelihood = (1, 0)", {"Wet": "no"}),
         ("probs = (0.8)", "probs = (0.8); value = 7", {"Rain": "2.5 to INFINITY", "Wet": "yes"}),
     ],
 )
@@ -94,10 +92,18 @@ def test_each_kind_of_finding_is_read(old, new, findings, file):
     assert read_evidence(path, load_network(path)) == findings
 
 
-def test_a_negative_finding_leaves_the_other_states(file):
-    text = "bnet N { node A { states = (x, y, z); probs = (1, 0, 0); likelihood = (1, 0, 1); }; };"
-    path = file("a.dne", text)
-    assert read_evidence(path, load_network(path)) == {"A": ["x", "z"]}
+@pytest.mark.parametrize(
+    "field", ["likelihood = (1, 0.5)", "evidence = (1, 0)", "evidence = ~no", "findings = no"]
+)
+def test_a_finding_that_is_not_one_state_is_refused(field, file):
+    path = edited(file, GARDEN, "evidence = yes", field)
+    with pytest.raises(px.ParseError, match="line 27: expected one state as the finding on 'Wet'"):
+        read_evidence(path, load_network(path))
+
+
+def test_a_caption_broken_to_fit_its_box_is_asked_for_on_one_line(file):
+    network = load_network(edited(file, GARDEN, "Rain (mm)", r"Rain\n  at noon"))
+    assert network.variable("Rain at noon") == 0
 
 
 def test_findings_about_another_network_are_refused():
@@ -116,9 +122,8 @@ def test_a_root_without_a_cpd_is_uniform_and_says_so(file):
     [
         ("a {" * 101, "100 levels"),
         ("node A { numstates = 99999999999; }; };", "1,048,576 states"),
-        (f'define node C {{ title = "{"x" * 10**5}"; }};' + "node A (C) {};" * 200, "inherited"),
     ],
-    ids=["nesting", "states", "inheritance"],
+    ids=["nesting", "states"],
 )
 def test_a_file_past_a_limit_is_refused(text, limit, file):
     with pytest.raises(px.TooLargeError, match=limit):

@@ -156,6 +156,15 @@ def test_an_xdsl_file_from_pyagrum_holds_what_pyagrum_held(tmp_path):
         assert cpd.get_value(**entry) == pytest.approx(theirs.cpt("C")[entry], abs=1e-5)
 
 
+def test_a_uai_file_from_pyagrum_is_refused_only_where_the_order_of_parents_matters(tmp_path):
+    pyagrum = pytest.importorskip("pyagrum", "3.3")
+    pyagrum.saveBN(pyagrum.fastBN("A->B->C"), str(tmp_path / "chain.uai"))
+    pyagrum.saveBN(pyagrum.fastBN("A->C<-B"), str(tmp_path / "collider.uai"))
+    assert load_network(tmp_path / "chain.uai").parents == ((), (0,), (1,))
+    with pytest.raises(px.ParseError, match=r"line 6: .* pyAgrum reverses UAI's order"):
+        load_network(tmp_path / "collider.uai")
+
+
 def test_an_xdsl_file_from_an_untried_pyagrum_is_refused(file):
     text = (INPUTS / "deterministic.xdsl").read_text()
     cpt = '<cpt id="X"><state id="x"/><parents>Rain Wet</parents><probabilities/></cpt>'
