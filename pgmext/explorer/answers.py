@@ -3,6 +3,7 @@
 Words go as a report's blocks. Variables go by code, which is their place in the `outline`.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
@@ -42,6 +43,9 @@ class Answers:
     """Each public method is a question. `source` is the file or built-in name, if there is one."""
 
     def __init__(self, network: Network, source: str, max_memory: float) -> None:
+        for labels in (network.variables, *network.states):
+            if alike := [text for text, uses in Counter(map(str, labels)).items() if uses > 1]:
+                raise PgmextError(f"Two labels read {alike[0]!r}. Rename one, to tell them apart.")
         self._network, self._captions, self._max_memory = network, Captions(network), max_memory
         self._name = Path(source).name or network.name
         model = f"px.{'read' if Path(source).is_file() else 'example'}_network({source!r})"

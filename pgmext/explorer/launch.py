@@ -2,6 +2,7 @@
 
 import socket
 import sys
+import time
 import webbrowser
 from contextlib import suppress
 from threading import Thread
@@ -38,7 +39,7 @@ class Explorer:
         """Serve until Ctrl-C, and then close."""
         with self, suppress(KeyboardInterrupt):
             while self._thread.is_alive():
-                self._thread.join(0.5)  # Windows cannot interrupt an endless wait
+                time.sleep(0.5)  # an interrupted join would take the thread for ended
 
     def close(self) -> None:
         """Stop the server, and any question that it is working on."""

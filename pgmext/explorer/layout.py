@@ -23,7 +23,7 @@ def arrange(network: Network, boxes: Mapping[int, Pair]) -> dict[str, Any]:
     # A large graph has far more boxes in a rank than it has ranks, so those gaps widen most.
     stretch = np.array([1.8, 1.8] if len(boxes) <= _FEW else [1.1, 1.1])
     if len(boxes) > _MANY and None in positions:
-        stretch[1] = 16
+        stretch[1] = 8
     edges = [Edge(place[a], place[b], width=0, directed=network.directed) for a, b in pairs]
     graph = lay_out([tuple(size / stretch) for size in boxes.values()], positions, edges)
 

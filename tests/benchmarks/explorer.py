@@ -4,7 +4,7 @@ import numpy as np
 
 from tests.explorer.browsing import chromium, serve, settle
 
-CLICKS = 30
+CLICKS = 20
 # Observe the likeliest state of a variable other than the target, or retract its finding.
 TIME_A_CLICK = """async (turn) => {
   const cards = [...document.querySelectorAll(".card:not(.target)")];
@@ -15,7 +15,7 @@ TIME_A_CLICK = """async (turn) => {
   likeliest.click();
   await new Promise((done) => {
     const changes = new MutationObserver(() => (changes.disconnect(), done()));
-    changes.observe(document.getElementById("cards"), { attributeFilter: ["aria-busy"] });
+    changes.observe(document.getElementById("bars"), { attributeFilter: ["aria-busy"] });
   });
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return performance.now() - start;

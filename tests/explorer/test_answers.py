@@ -36,22 +36,23 @@ def test_copied_lines_run_whatever_the_labels(awkward):
     assert names["pinned"][7]["old"] == pytest.approx(0.454 / 0.695)
 
 
-def test_copied_lines_read_and_unroll_a_dynamic_file(tmp_path, capsys):
-    from pgmpy.factors.discrete import TabularCPD
-    from pgmpy.models import DynamicBayesianNetwork
-
-    model = DynamicBayesianNetwork([(("Rain", 0), ("Rain", 1))])
-    step = TabularCPD(("Rain", 1), 2, [[0.7, 0.3], [0.3, 0.7]], [("Rain", 0)], [2])
-    model.add_cpds(TabularCPD(("Rain", 0), 2, [[0.5], [0.5]]), step)
+def test_a_dynamic_file_is_unrolled_and_a_dynamic_model_is_refused_by_name(tmp_path):
+    (path := tmp_path / "rain.xdsl").write_text("""<smile id="n"><nodes>
+        <cpt id="Rain" dynamic="plate"><state id="yes"/><state id="no"/>
+        <probabilities>0.5 0.5</probabilities></cpt></nodes>
+        <dynamic numslices="3"><cpt id="Rain" order="1"><parents>Rain</parents>
+        <probabilities>0.7 0.3 0.3 0.7</probabilities></cpt></dynamic></smile>""")
+    page, scenario = answers(str(path)), Scenario({"Rain[0]": "yes"}, target="Rain[1]")
+    assert page.beliefs(scenario)["bars"][2] == ["0.580", "0.420"]
+    exec(page.python(scenario)["code"], names := {})
+    assert names["marginals"]["Rain", 2]["yes"] == pytest.approx(0.58)
     with pytest.raises(px.PgmextError, match=r"not a DynamicBayesianNetwork\. Pass unroll"):
-        px.explore(model)
-    px.write_network(model, path := tmp_path / "rain.xdsl")
-    page = answers(str(path))
-    first, second = page.outline(Scenario())["variables"][:2]
-    scenario = Scenario({first["name"]: first["states"][0]}, target=second["name"])
-    exec(page.python(scenario)["code"], {})
-    assert page.beliefs(scenario)["bars"][1] == ["0.700", "0.300"]
-    assert "0.700" in capsys.readouterr().out
+        px.explore(px.read_network(path))
+
+
+def test_labels_that_read_alike_are_refused():
+    with pytest.raises(px.PgmextError, match="Two labels read '1'"):
+        px.explore(Network("A", [[1, "1"]], [()], [[0.5, 0.5]]))
 
 
 def test_an_influence_diagram_is_refused_by_name():

@@ -53,6 +53,18 @@ export class Card {
     return { button, fill, pin, number };
   }
 
+  // The width and height, which never change. It must be in the document the first time.
+  measure() {
+    return (this.size ??= [this.node.offsetWidth + 1, this.node.offsetHeight]); // the width is rounded
+  }
+
+  place(x, y) {
+    const [width, height] = this.size;
+    const box = { left: x - width / 2, top: y - height / 2, width, height };
+    for (const [side, pixels] of Object.entries(box)) this.node.style[side] = `${pixels}px`;
+    this.node.style.visibility = this.node.dataset.fixed = "";
+  }
+
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.toLowerCase();

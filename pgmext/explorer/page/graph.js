@@ -33,10 +33,10 @@ async function draw(shown) {
     node.style.visibility = "hidden"; // it is here to be measured
     $("cards").append(node);
   }
-  $("edges").ariaBusy = true;
-  const boxes = next.map((c) => [c.variable.name, ...(c.size ??= [c.node.offsetWidth, c.node.offsetHeight])]);
+  $("layout").ariaBusy = true;
+  const boxes = next.map((c) => [c.variable.name, ...c.measure()]);
   const layout = await ask("layout", { boxes });
-  $("edges").ariaBusy = false;
+  $("layout").ariaBusy = false;
   [$("whole").ariaPressed, $("near").ariaPressed] = [whole, !whole];
   if (layout.error) return ($("extent").textContent = layout.error);
   $("extent").textContent = shown.size < variables.length ? `${shown.size} of ${variables.length.toLocaleString("en")} variables` : "";
@@ -57,7 +57,7 @@ function arrange(next, { centres, edges }) {
   Object.assign($("canvas").style, { width: `${right - left}px`, height: `${bottom - top}px` });
   next.forEach((c, i) => {
     const [x, y] = (c.centre = centres[i]);
-    Object.assign(c.node.style, { left: `${x - left - c.size[0] / 2}px`, top: `${y - top - c.size[1] / 2}px`, visibility: "" });
+    c.place(x - left, y - top);
   });
   drawn = next.sort((a, b) => a.centre[1] - b.centre[1] || a.centre[0] - b.centre[0]);
   $("edges").replaceChildren(...edges.map(([a, b, route]) => arrow(a, b, route.map(([x, y]) => [x - left, y - top]))));
@@ -156,12 +156,12 @@ $("cards").addEventListener("focusin", ({ target, relatedTarget }) => {
   if (target.matches(":focus-visible") && !relatedTarget?.closest("dialog")) reveal(target.closest(".card"));
 });
 
-$("cards").addEventListener("keydown", (event) => {
+$("viewport").addEventListener("keydown", (event) => {
   const [dx, dy] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? [];
   if (dx === undefined || event.altKey || event.metaKey) return;
   event.preventDefault();
-  if (event.shiftKey) return pan(-STRIDE * dx, -STRIDE * dy);
   const place = drawn.findIndex(({ node }) => node.contains(event.target));
+  if (event.shiftKey || place < 0) return pan(-STRIDE * dx, -STRIDE * dy);
   const buttons = [drawn[place].name, ...drawn[place].rows.map((row) => row.button)];
   const within = dy && buttons[Math.max(buttons.indexOf(event.target), 0) + dy];
   (within || drawn.at((place + dx + dy) % drawn.length).name).focus();

@@ -12,17 +12,18 @@ const NOTICE_TIME = 6000;
 
 async function update() {
   const scenario = current();
-  $("cards").ariaBusy = $("chips").ariaBusy = true;
+  const answer = ask("beliefs", body(scenario));
+  $("bars").ariaBusy = true;
   $("undo").disabled = !past().length;
   $("clear").disabled = !scenario.evidence.size && !scenario.do.size;
   showScenario(scenario);
   showControls(scenario);
 
-  const beliefs = await ask("beliefs", body(scenario));
+  const beliefs = await answer;
   showBeliefs(beliefs);
   showFindings(scenario, beliefs);
   $("problem").textContent = printable(beliefs.error ?? "");
-  $("cards").ariaBusy = $("chips").ariaBusy = false;
+  $("bars").ariaBusy = false;
   await showAnswers(scenario, beliefs);
 }
 

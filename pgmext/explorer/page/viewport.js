@@ -16,6 +16,7 @@ function place(changes, isFit = false) {
   fitted = isFit;
   canvas.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
   canvas.classList.toggle("distant", view.scale < SCALES.distant);
+  viewport.tabIndex = view.scale < SCALES.distant ? 0 : -1; // from afar there is no state to focus
 }
 
 export const pan = (dx, dy) => place({ x: view.x + dx, y: view.y + dy });
