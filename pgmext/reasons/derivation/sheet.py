@@ -139,7 +139,7 @@ def question_sheet(
         if edges
         else "no edges"
     )
-    blocks = (
+    blocks: tuple[Block, ...] = (
         Heading(f"Exercise{variant}"),
         Sentence(f"A Bayesian network has {graph}, and the CPDs below.{part}"),
         Figure("The network.", lambda: draw_graph(nodes, edges)),

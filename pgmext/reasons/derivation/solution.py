@@ -56,7 +56,7 @@ class Derivation(Reportable):
 
     query: dict[Hashable, Hashable] | tuple[Hashable, ...]
     evidence: dict[Hashable, Any]
-    value: Fraction | dict[Hashable, Fraction]
+    value: Any  # a union would make every typed caller test which it has
     steps: tuple[DerivationStep, ...]
     dropped: dict[Hashable, str]
     do: dict[Hashable, Hashable]
