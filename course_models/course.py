@@ -27,8 +27,8 @@ _MATERIAL = {"genes": "gene network", "fruit": "fruit boxes", "data": "observati
 _LEGEND = (
     "Each value of the solutions stands beside pgmpy's, the reference engine's, and the one that "
     "the lecture states or that follows exactly from it. A dash means that the source has no such "
-    "value or feature. For continuous variables, which the reference engine lacks, its column "
-    "holds the textbook formula evaluated directly."
+    "value or feature. Where the reference engine lacks it, as for continuous variables, its "
+    "column holds a second calculation, such as the textbook formula evaluated directly."
 )
 
 

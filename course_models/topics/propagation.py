@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import pgmext as px
-from course_models.checks import Check, check_probability
+from course_models.checks import check_probability
 from course_models.displays import Working, cpd_table, p, question
 from pgmext.report import Equation, Table
 from pgmext.report.equations import Ratio, row, summed, times
@@ -58,4 +58,5 @@ def work() -> Working:
         "of variables that form one, a junction tree."
     )
     engine = px.ExactInference(chain).marginals(seen)["b"]["on"]
-    yield Check("P(b=on | d=on), by the engine", engine, reference=down[1][0] * up[1][0] / total)
+    check = check_probability(chain, {"b": "on"}, seen, "P(b=on | d=on), by the engine")
+    yield replace(check, solution=engine)

@@ -76,7 +76,7 @@ def test_the_question_states_every_finding_and_the_order():
         .text.startswith(
             "A report on HISTORY has the likelihood 0.8 for TRUE, 0.1 for FALSE. Find the "
             "distribution P(LVFAILURE | do(HR=LOW), HRBP∈{NORMAL, HIGH}, the report on HISTORY). "
-            "Use variable elimination, starting with HISTORY"
+            "Use variable elimination, in an order that starts with HISTORY"
         )
     )
 

@@ -95,7 +95,7 @@ def _statements(text: str) -> list[tuple[int, str]]:
     """Each CPD with the number of its first line. It runs on after a colon or a semicolon."""
     statements: list[tuple[int, list[str]]] = []
     for line, typed in enumerate(text.split("\n"), start=1):
-        if not (content := re.split(r"(?<!\S)#", typed)[0].strip()):
+        if not (content := typed.partition("#")[0].strip()):
             continue
         if statements and statements[-1][1][-1].endswith((":", ";")) and ":" not in content:
             statements[-1][1].append(content)
@@ -106,16 +106,17 @@ def _statements(text: str) -> list[tuple[int, str]]:
 
 def _row(builder: NetworkBuilder, text: str, line: int) -> tuple[str, list[Fraction] | None]:
     """A state, and its numbers if it has any."""
-    state, sign, numbers = (part.strip() for part in text.partition("="))
-    if not state or "," in state or (not sign and re.search(r"\s\d*[./]\d", state)):
+    state, *numbers = re.split("(?<![<>])=", text, maxsplit=1)  # a state may be <=50
+    state = state.strip()
+    if not state or "," in state or (not numbers and re.search(r"\s(\d*[./]\d|\d+%)", state)):
         raise builder.error(f"expected 'state = numbers', found {text.strip()[:60]!r}", line)
-    words = [word.removesuffix(",") for word in numbers.split()]
+    words = [word.removesuffix(",") for word in "".join(numbers).split()]
     for word in words:
         if not _NUMBER.fullmatch(word):
             hint = "a number such as 0.25, 1/4 or 25%, or ';' before the next state"
             raise builder.error(f"expected {hint}, found {word[:30]!r}", line)
     values = [Fraction(word.rstrip("%")) / (100 if "%" in word else 1) for word in words]
-    return state, values if sign else None
+    return state, values if numbers else None
 
 
 def _entries(

@@ -138,7 +138,7 @@ def require_affordable(operations: float) -> None:
     if operations > MOST_OPERATIONS:
         raise TooLargeError(
             f"Exact fractions for this query take more than {MOST_OPERATIONS:,} operations. "
-            "Give fewer findings, or use explain, which works in floating point."
+            "Give fewer findings or targets, or use explain, which works in floating point."
         )
 
 

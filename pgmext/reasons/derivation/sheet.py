@@ -231,6 +231,6 @@ def _question(network: Network, solution: Derivation, order: Any, fractions: boo
     what = "" if isinstance(query, dict) else "the distribution "
     yield f"Find {what}{conditional(event, spell({}, most, solution.do), *given)}."
     if order is not None and (names := [network.variables[v] for v in network.select(order)]):
-        yield f"Use variable elimination, starting with {listing(names, most)} in that order."
+        yield f"Use variable elimination, in an order that starts with {listing(names, most)}."
         yield "Give the size of each factor that you make."
     yield "Show your working."

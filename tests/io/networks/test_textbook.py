@@ -29,6 +29,10 @@ def test_the_last_parent_changes_fastest_and_may_come_later():
     assert np.array_equal(px.as_network(typed).cpds[0], gene().cpds[2])
 
 
+def test_states_may_be_bounds_and_a_comment_needs_no_space():
+    assert px.parse_network("Pay: <=50K = 0.7; >=51K# the rest").states["Pay"] == ["<=50K", ">=51K"]
+
+
 def test_thirds_are_exact_in_a_derivation():
     doors = px.parse_network("""
         Car: 1 = 1/3; 2 = 1/3; 3
@@ -58,6 +62,7 @@ def test_a_command_reads_the_file_as_notepad_saves_it(cli, tmp_path, name, encod
         ("B: x = -0.5; y", "found '-0.5'"),
         ("B: x = 1-0.5; y", "found '1-0.5'"),
         ("B: x = 0.5; y 0.5", "expected 'state = numbers', found 'y 0.5'"),
+        ("B: x = 50%; y 50%", "expected 'state = numbers', found 'y 50%'"),
         ("B: x = 0.5; y, z", "expected 'state = numbers'"),
         ("B: x = 0.5; y; z", "found none for y, z"),
         ("B: x = 0.5; x", "found 'x' twice"),
