@@ -159,3 +159,10 @@ def test_the_command_takes_every_option(cli):
     solution = json.loads(cli(*line.split(), "--numbers", "decimals").out)
     assert solution["value"] == {ON: "4/5", OFF: "1/5"}
     assert solution["factors"] == [{"variable": "A", "scope": ["C"], "size": 2}]
+
+
+def test_the_report_lists_each_factors_size_and_ends_with_the_distribution():
+    blocks = px.derive(gene(), "C", order=["B", "A"]).report().blocks
+    (sizes,) = (b.rows for b in blocks if getattr(b, "header", [""])[0] == "summed out")
+    assert sizes == [["B", "8", "A, C", "4"], ["A", "4", "C", "2"]]
+    assert blocks[-1].rows == [["C=active", "403/1000"], ["C=inactive", "597/1000"]]
