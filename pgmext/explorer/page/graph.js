@@ -37,10 +37,11 @@ async function draw(shown) {
   const boxes = next.map((c) => [c.variable.name, ...c.measure()]);
   const layout = await ask("layout", { boxes });
   $("layout").ariaBusy = false;
+  if (layout.error) [whole, wanted] = [false, new Set(drawn.map(({ v }) => v))]; // the last view stays
+  for (const [v, { node }] of cards) if (!wanted.has(v)) node.remove();
   [$("whole").ariaPressed, $("near").ariaPressed] = [whole, !whole];
   if (layout.error) return ($("extent").textContent = layout.error);
   $("extent").textContent = shown.size < variables.length ? `${shown.size} of ${variables.length.toLocaleString("en")} variables` : "";
-  for (const [v, { node }] of cards) if (!shown.has(v)) node.remove();
   arrange(next, layout);
   showBeliefs(beliefs);
   showLight();
