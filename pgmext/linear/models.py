@@ -26,7 +26,9 @@ from pgmext.linear.monomials import monomial_posteriors
 from pgmext.linear.posterior import ModelAverage, WeightPosterior
 from pgmext.linear.priors import DegreePrior, GaussianPrior, check_prior, degree_weights
 from pgmext.linear.qr import EPSILON, QR, Span
-from pgmext.linear.ties import row_weights
+from pgmext.linear.ties import one_per_x, row_weights
+
+_Settings = tuple[int | None, GaussianPrior | None, DegreePrior | None]
 
 _USUAL_WEIGHTS = 100
 _WORST_CONDITION = 1e13
@@ -61,7 +63,7 @@ class PolynomialFit:
     powers: Floats
     coefficients: list[Floats]
     step: float
-    settings: tuple[int | None, GaussianPrior | None, DegreePrior | None]
+    settings: _Settings
 
     @classmethod
     def of(
@@ -74,8 +76,20 @@ class PolynomialFit:
     ) -> Self:
         """Fit finite `x` of shape (rows, inputs) to finite `y`."""
         check_prior(prior)
+        settings = max_degree, prior, degree_prior
+        fit = cls._weighted(x, y, None if prior else row_weights(x, y), settings)
+        # Replicates that share an error agree so well that a curve through them all would win.
+        most = min(2 * fit.basis.sizes[fit.best_degree], fit.qr.rows - 1)
+        if not prior and fit.best_degree > 3 and (counted := one_per_x(x, most)) is not None:
+            once = cls._weighted(x, y, counted, settings)
+            if once.best_degree < fit.best_degree and once.average.noise > 2 * fit.average.noise:
+                return once
+        return fit
+
+    @classmethod
+    def _weighted(cls, x: Floats, y: Floats, counted: Floats | None, settings: _Settings) -> Self:
+        max_degree, prior, degree_prior = settings
         weights = degree_weights(max_degree, degree_prior)
-        counted = row_weights(x, y) if prior is None else None
         if max_degree is None and degree_prior is None:
             count = len(y) if counted is None else round(counted.sum())
             weights = weights[: 1 + max(1, min(count - 1, _USUAL_WEIGHTS) // x.shape[1])]
@@ -107,7 +121,7 @@ class PolynomialFit:
         step = 0.0 if prior else _hidden_step(qr, basis.sizes[odds.argmax()], y, unit)
         models = [replace(m, noise=np.maximum(m.noise, (step / unit) ** 2 / 12)) for m in models]
         average = ModelAverage(models, odds / odds.sum(), unit)
-        settings, weights = (max_degree, prior, degree_prior), weights / weights.sum()
+        weights = weights / weights.sum()
         return cls(basis, qr, response, average, weights, mix, powers, means, step, settings)
 
     @property

@@ -64,7 +64,7 @@ def _verdict(fit: PolynomialFit, points: Points) -> Iterator[str]:
     elif prior is None:
         yield f"The noise has a standard deviation of about {format_number(fit.only(best).noise)}."
     if fit.qr.rows < len(points.y):
-        yield f"Some points are copies or round alike, so all of them count as {fit.qr.rows:,}."
+        yield f"Some points are copies or err alike, so all of them count as {fit.qr.rows:,}."
     capped = highest + 1 < len(degree_weights(asked, degree_prior))
     if best == highest:
         advice = "" if capped else " Raise the maximum degree, or try another kind of curve."

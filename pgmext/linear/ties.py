@@ -35,6 +35,14 @@ def row_weights(x: Floats, y: Floats) -> Floats | None:
     return (different / np.bincount(groups))[groups]
 
 
+def one_per_x(x: Floats, most: int) -> Floats | None:
+    """Weights that count the rows at each x as one, or None if there are over `most` distinct x."""
+    if _groups(x, np.arange(min(len(x), _ENOUGH_ROWS))).max() >= most:
+        return None
+    groups = _groups(x, np.arange(len(x)))
+    return 1 / np.bincount(groups)[groups] if groups.max() < most else None
+
+
 def _chance_explains_ties(x: Floats, y: Floats, rows: NDArray[np.int_]) -> bool:
     levels, values = np.unique(_levels(y[rows]), return_inverse=True)
     if len(levels) in (1, len(rows)):

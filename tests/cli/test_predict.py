@@ -76,6 +76,11 @@ def test_a_last_row_of_which_nothing_is_known_is_no_note(predict):
     assert table(predict("gene", rows, "--variables", "A"))["A=active"][3] == pytest.approx(0.3)
 
 
+def test_a_copied_cell_keeps_its_spaces_beside_quoted_ones(predict):
+    out = predict("gene", 'note,C\n"a, b",active\n  x ,active\n', "--variables", "A").out
+    assert out.splitlines()[2].startswith("  x ,active,")
+
+
 def test_a_label_is_no_evidence_for_itself(predict):
     result = table(predict("gene", "A,C\nactive,active\ninactive,active\n", "--variables", "A"))
     assert_allclose(result["A=active"], 207 / 403)

@@ -104,6 +104,24 @@ def test_wide_designs_keep_their_noise_and_coverage(columns, noise):
 def test_a_few_rounded_points_on_a_curve_leave_room_for_the_rounding(y, step):
     result = compare_polynomials(range(len(y)), y)
     mean, low, high = result.predict([1]).iloc[0]
-    assert mean == pytest.approx(y[1])
+    assert mean == approx(y[1])
     assert y[1] - 2 * step < low < y[1] - step / 2 and y[1] + step / 2 < high < y[1] + 2 * step
     assert f"intervals allow for rounding to {step}." in str(result)
+
+
+@pytest.mark.parametrize("spread", [1e-7, 1e-4, 0.03])
+@pytest.mark.parametrize("again", [2, 12])
+def test_replicates_that_share_an_error_count_once(again, spread):
+    rng, x = np.random.default_rng(9), np.arange(12.0)
+    y = (2 * x + rng.normal(size=12)).round(1)
+    result = compare_polynomials([*x, *x[:again]], [*y, *rng.normal(y[:again], spread)])
+    assert result.best_degree == 1
+    assert list(result.predict([12]).iloc[0]) == approx([23.8, 20.6, 27.1], abs=1)
+
+
+@pytest.mark.parametrize(("replicates", "noise"), [(3, 0.01), (1000, 1)])
+def test_independent_replicates_keep_a_high_degree(replicates, noise):
+    x = np.repeat(np.linspace(-1, 1, 10), replicates)
+    y = np.cos(6 * np.arccos(x)) / 3 + np.random.default_rng(0).normal(0, noise, len(x))
+    result = compare_polynomials(x, y)
+    assert (result.best_degree, result.effective_rows) == (6, len(x))

@@ -122,7 +122,7 @@ def _read_rows(
         if any(is_formula(str(cell)) for cell in sheet.columns[column].raw):
             sheet.notes.append(f"put an apostrophe before what could run as a formula in {name!r}")
     if copied:
-        sheet.notes.insert(0, f"not in the network, so only copied: {listing(map(repr, copied))}")
+        sheet.notes.append(f"not in the network, so only copied: {listing(map(repr, copied))}")
     return sheet.frame(names, columns).set_axis(sheet.rows), copied
 
 

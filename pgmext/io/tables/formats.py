@@ -89,7 +89,7 @@ def _parse(path: FilePath, content: bytes, separator: str) -> list[Cells]:
         dtype=dict(enumerate(types)),
         na_filter=False,
         skip_blank_lines=False,
-        skipinitialspace=separator == " " or b'"' in content,  # it is slow, and cells get tidied
+        skipinitialspace=separator == " " or b' "' in content,  # only so that quotes are seen
     )
     return [_coded(column) for _, column in frame.items()]
 
