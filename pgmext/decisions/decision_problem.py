@@ -48,10 +48,8 @@ class DecisionProblem:
         self.sets = None if sets is None else network.variable(sets)
         self.affected = network.descendants([] if self.sets is None else [self.sets])
         if self.sets is not None and isinstance(loss, pd.Series):
-            settings = network.states[self.sets]
-            loss = pd.DataFrame(
-                [loss.to_numpy()] * len(settings), label_index(settings), loss.index
-            )
+            settings = label_index(network.states[self.sets])
+            loss = pd.DataFrame([loss.to_numpy()] * len(settings), settings, loss.index)
         if not isinstance(loss, pd.DataFrame) or loss.empty:
             raise PgmextError(
                 "The loss must be a DataFrame with a row for each action "
@@ -109,9 +107,8 @@ def match_configurations(
     Messages speak of an `item` of `subject`.
     """
     variables = [network.variable(name) for name in index.names]
-    Labels(network.variables[v] for v in variables).require_distinct(
-        "variable", f" in the {subject}"
-    )
+    names = Labels(network.variables[v] for v in variables)
+    names.require_distinct("variable", f" in the {subject}")
 
     def describe(states: Sequence[int]) -> str:
         return network.describe(dict(zip(variables, states, strict=True)))

@@ -165,7 +165,8 @@ def _extended(
     # The network with the new decisions as roots is there to match labels against.
     variables, states = [*network.variables, *new], [*network.states, *map(named.__getitem__, new)]
     parents: list[Sequence[int]] = [*network.parents, *[()] * len(new)]
-    arrays = [*network.given, *(np.ones(len(named[name])) / len(named[name]) for name in new)]
+    uniform = (np.ones(len(named[name])) / len(named[name]) for name in new)
+    arrays: list[Any] = [*network.given, *uniform]
     labels = Network(variables, states, parents, arrays, annotations=network.annotations)
     kinds: list[Any] = ["chance"] * len(labels) + ["utility"] * len(utilities)
     for v, observed in labels.by_code(decisions).items():

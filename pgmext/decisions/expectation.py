@@ -1,10 +1,10 @@
 """The expectation of a sum of utilities, in every configuration of some known variables.
 
 A variable of which nothing downstream is known can be averaged straight into the utilities: that
-is Shachter's removal of a chance node, and it needs no plan. What is left, or would grow wide that
-way, goes to the engine. There one more variable, the *selector*, turns expectations into a
-posterior: each of its states weights the distribution by one utility's gains or losses, and the
-last by nothing.
+is Shachter's removal of a chance node. It needs no plan, and on small diagrams planning is most of
+the work. What is left, or would grow wide that way, goes to the engine. There one more variable,
+the *selector*, turns expectations into a posterior: each of its states weights the distribution by
+one utility's gains or losses, and the last by nothing.
 
 References
 ----------
@@ -58,9 +58,8 @@ class Expectations:
                 if prod(network.shape(scope)) <= _NARROW:
                     total = sum(_spread(*utility, scope) for utility in holders)
                     utilities = [utility for utility in utilities if v not in utility.scope]
-                    utilities.append(
-                        Utility(scope[1:], (_spread(family, cpd, scope) * total).sum(0))
-                    )
+                    mean = (_spread(family, cpd, scope) * total).sum(axis=0)
+                    utilities.append(Utility(scope[1:], mean))
                     continue
             kept.append(v)
             anchored.update(network.parents[v])

@@ -92,8 +92,8 @@ class Ranking(Reportable):
         if len(useful) > _SHOWN:
             notes.append(f"Not shown: {len(useful) - _SHOWN:,} more, of no greater value.")
         if useless := list(self.gains.index[self.gains.to_numpy() == 0]):
-            effect = (
-                "change the action" if self.criterion == "risk" else f"say anything about {about}"
+            effect = {"risk": "change the action"}.get(
+                self.criterion, f"say anything about {about}"
             )
             each = f"{'any one of ' * (len(useless) > 1)}{situation.names(useless, most=6)}"
             notes.append(f"No result of measuring {each} alone could {effect}.")
@@ -217,7 +217,7 @@ def next_measurement(
             raise PgmextError(f"The loss is not about {target!r} alone. Give a target or a loss.")
         chosen, unobservable = choose_candidates(query, candidates, targets, problem.affected)
         worth = fall_in_risk(problem, chosen)
-        engine, known = problem.engine, next(problem.worlds())[0]
+        engine, known = problem.engine, dict(next(problem.worlds())[0])
 
     connected = Conditioned(engine.network, observed_states(known) | query.do, known).reach(targets)
     cards = np.array(network.shape(chosen), int)
@@ -251,15 +251,13 @@ def choose_candidates(
     Those in `later` take their states only after the action.
     """
     network, still_open = query.network, dict.fromkeys(query.unobserved)
-    chosen, unobservable = list[int](), list[int]()
+    chosen, unobservable = [] if labels is None else network.select(labels), list[int]()
     if labels is None:
         marked = any(note.role == "observation" for note in network.annotations.values())
         for v in filterfalse(later.union(targets).__contains__, still_open):
             note = network.annotation(v)
             hidden = note.latent or (marked and note.role != "observation")
             (unobservable if hidden else chosen).append(v)
-    else:
-        chosen = network.select(labels)
     if seen := [network.variables[v] for v in chosen if v not in still_open]:
         raise PgmextError(f"These candidates are already observed: {listing(seen)}.")
     if early := [network.variables[v] for v in (*query.evidence, *chosen) if v in later]:

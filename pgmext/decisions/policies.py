@@ -53,7 +53,7 @@ class Policy:
     def __init__(self, network: Network, stage: Stage, joint: Floats) -> None:
         """`joint` is the probability of each situation together with the action taken in it."""
         self._network, self._stage = network, stage
-        arising = joint.any(axis=-1, keepdims=True)
+        arising = joint.sum(axis=-1, keepdims=True) > 0
         *shape, _ = _merged((joint > 0) | ~arising).shape
         self._used = [v for v, card in zip(stage.requisite, shape, strict=True) if card > 1]
         joint = joint.sum(axis=tuple(axis for axis, card in enumerate(shape) if card == 1))
@@ -139,7 +139,7 @@ def policies_of(
 def _merged(acceptable: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Shrink each axis to one entry if some action (last axis) is acceptable all along it."""
     for axis in range(acceptable.ndim - 1):
-        throughout = acceptable.all(axis, keepdims=True)
+        throughout = np.all(acceptable, axis, keepdims=True)
         if throughout.any(axis=-1).all():
             acceptable = throughout
     return acceptable

@@ -33,7 +33,7 @@ def loss_from_sheet(
     if sets is not None:
         actions = [_respelled(action, network.states[network.variable(sets)]) for action in actions]
     body = sheet.drop(columns=first)
-    headings = [_respelled(heading, names) for heading in body.columns]
+    headings = names.respell(list(body.columns))
     others = [index for index, heading in enumerate(headings) if heading not in names]
 
     if len(others) == 1 and set(names) <= set(headings) and len(headings) == len(names) + 1:
@@ -57,10 +57,8 @@ def loss_from_sheet(
             f"A loss on several variables needs the columns action, {listing(names)} and loss. "
             f"This one has {listing(sheet.columns)}."
         )
-    states_named = [_respelled(heading, network.states[variables[0]]) for heading in body.columns]
-    return body.set_axis(label_index(actions, "action")).set_axis(
-        label_index(states_named, names[0]), axis=1
-    )
+    columns = label_index(network.states[variables[0]].respell(list(body.columns)), names[0])
+    return body.set_axis(label_index(actions, "action")).set_axis(columns, axis=1)
 
 
 def _respelled(word: Hashable, labels: Labels) -> Hashable:

@@ -77,10 +77,8 @@ def fall_in_risk(problem: DecisionProblem, candidates: Sequence[int]) -> Outcome
     best = tied_for_least(risks, sizes)
     choices = np.where(best[now], now, best.argmax(axis=0))
     scores = risks[choices, np.arange(len(choices))]
-    ceiling = (terms[now] - terms.min(axis=0)).sum() if problem.sets is None else np.nan
-    return OutcomeValues(
-        risks[now] - scores, joint.sum(axis=0), choices, scores, now, float(ceiling)
-    )
+    ceiling = float((terms[now] - terms.min(axis=0)).sum()) if problem.sets is None else np.nan
+    return OutcomeValues(risks[now] - scores, joint.sum(axis=0), choices, scores, now, ceiling)
 
 
 def _joint_with_each(

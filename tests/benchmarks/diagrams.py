@@ -2,8 +2,8 @@
 
 Both start from a diagram already in their own form, forget nothing, and end with the expected
 utility and every decision's best actions. Their values must agree. "With rules" adds our `policies`
-and their rules, for which pyAgrum has no counterpart. pyAgrum is asked to remember only
-where forgetting would change the value, since that slows it down many times on a long chain.
+and their rules, and pyAgrum's `optimalDecision`, which is only an array. pyAgrum is asked to
+remember only where forgetting would change the value, since that slows it many times on a chain.
 """
 
 import numpy as np
@@ -71,18 +71,19 @@ def to_pyagrum(diagram):
 def compare(diagram, remember):
     peer, order = to_pyagrum(diagram), [diagram.variables[v] for v in diagram.decisions]
 
-    def theirs():
+    def theirs(decisions=()):
         inference = influence_diagram.ShaferShenoyLIMIDInference(peer)
         if remember:
             inference.addNoForgettingAssumption(order)
         inference.makeInference()
-        return inference.MEU()["mean"]
+        return inference.MEU()["mean"], [inference.optimalDecision(name) for name in decisions]
 
-    assert np.isclose(solve(diagram).expected_utility, theirs(), rtol=1e-9)
+    assert np.isclose(solve(diagram).expected_utility, theirs()[0], rtol=1e-9)
     rivals = {
         "ours": lambda: solve(diagram),
         "rules": lambda: [policy.rules for policy in solve(diagram).policies.values()],
         "theirs": theirs,
+        "their decisions": lambda: theirs(order),
     }
     return race(rivals)
 
@@ -94,11 +95,13 @@ def main():
             rng = np.random.default_rng(nodes)
             diagram = filled(rng, family(rng, nodes))
             seconds = compare(diagram, remember=family is scattered)
-            ms = [1000 * time for time in seconds.values()]
-            rows.append([family.__name__, len(diagram), *ms, seconds["theirs"] / seconds["ours"]])
-    times = ["pgmext, ms", "with rules", "pyAgrum"]
-    print_table(["diagram", "nodes", *times, "ratio"], rows)
-    print(f"\nGeometric mean: {geometric_mean(row[-1] for row in rows):.2f}x (target: 2x)")
+            ours, rules, theirs, decided = seconds.values()
+            rows.append(
+                [family.__name__, len(diagram), 1000 * ours, theirs / ours, decided / rules]
+            )
+    print_table(["diagram", "nodes", "solve, ms", "times pyAgrum's speed", "with rules"], rows)
+    solving, with_rules = (geometric_mean(row[column] for row in rows) for column in (-2, -1))
+    print(f"\nGeometric mean: {solving:.2f}x (target: 2x); with rules, {with_rules:.2f}x")
 
 
 if __name__ == "__main__":

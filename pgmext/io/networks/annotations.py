@@ -9,28 +9,20 @@ Fields that go by state come with the states' identifiers, in case another tool 
 """
 
 import re
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pgmext.core import Annotation, Network, PgmextError
 from pgmext.core.annotations import are_bounds
 from pgmext.core.intervals import as_number
 from pgmext.io.networks import identifiers
-from pgmext.io.source import FilePath
 
 Point: TypeAlias = tuple[float, float]
 
 PROPERTY = "pgmext_annotation"
 _ROLES = {"target": "target", "fault": "target", "observation": "observation"}
 _TEXT = re.compile(r"[^\\]+")
-_NOUNS = {
-    "bounds": "interval bounds",
-    "faults": "fault marks",
-    "latent": "latent marks",
-    "state_captions": "state captions",
-}
 
 
 def read(
@@ -84,21 +76,42 @@ def point(text: str) -> Point | None:
     return (numbers[0] + numbers[-2]) / 2, (numbers[1] + numbers[-1]) / 2
 
 
-def split(
-    annotation: Annotation,
-    states: Sequence[str],
-    places: Collection[str],
-    holds: re.Pattern[str] = _TEXT,
+class WrittenVariable(NamedTuple):
+    """A variable as a file holds it. `shown` has the fields for the format's own places."""
+
+    name: str
+    states: list[str]
+    shown: dict[str, Any]
+    properties: dict[str, str]
+
+
+def spell(
+    network: Network,
+    names: re.Pattern[str],
+    states: re.Pattern[str],
+    places: Collection[str] = ("position",),
+    text: re.Pattern[str] = _TEXT,
+) -> list[WrittenVariable]:
+    """Each variable, for a format that holds the `names`, `states` and other `text` that match."""
+    variables = []
+    for v, name in enumerate(identifiers.spell(network.variables, names, "variable")):
+        words = identifiers.spell(network.states[v], states, "state")
+        shown, rest = _split(network.annotation(v), words, places, text)
+        properties = identifiers.keep(identifiers.NAME, [name], [network.variables[v]])
+        properties |= identifiers.keep(identifiers.STATES, words, network.states[v]) | rest
+        variables.append(WrittenVariable(name, words, shown, properties))
+    return variables
+
+
+def _split(
+    annotation: Annotation, states: Sequence[str], places: Collection[str], holds: re.Pattern[str]
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """The fields for a format's own `places`, whose text must match `holds`, and the property."""
     shown, rest = {}, {}
     for key, value in vars(annotation).items():
-        if key in ("position", "bounds") and value:
-            value = tuple(map(float, value))
         if not value:
             continue
-        if key == "faults":
-            value = tuple(map(bool, value))
+        if key in ("position", "bounds", "faults"):  # numpy's own types do not read back
+            value = tuple(map(bool if key == "faults" else float, value))
         if key in places and _fits(key, value, holds):
             shown[key] = value.replace("\n", "\\n") if key == "description" else value
         else:
@@ -118,10 +131,3 @@ def _fits(key: str, value: Any, holds: re.Pattern[str]) -> bool:
     line = " ".join(value.split()) if key == "caption" else value.strip()
     flat = line.replace("\n", " ")
     return line == value and bool(holds.fullmatch(flat)) and flat.isprintable()
-
-
-def warn_of_loss(path: FilePath, network: Network) -> None:
-    """Name the annotations that a UAI file does not keep."""
-    keys = {key for x in network.annotations.values() for key, value in vars(x).items() if value}
-    if lost := ", ".join(sorted(_NOUNS.get(key, f"{key}s") for key in keys)):
-        warnings.warn(f"UAI has no place for {lost}, so {path} is without them.", stacklevel=4)

@@ -191,12 +191,11 @@ def _row(
 def write(network: Network) -> Iterator[str]:
     title, properties = identifiers.spell_title(network, _PLAIN_NAME)
     yield from _block(f"network {title}", [], properties)
-    variables = identifiers.spell(network, _PLAIN_NAME, _PLAIN_STATE)
-    for v, (name, states, properties) in enumerate(variables):
+    variables = annotations.spell(network, _PLAIN_NAME, _PLAIN_STATE)
+    for name, states, shown, properties in variables:
         entries = [f"type discrete [ {len(states)} ] {{ {', '.join(states)} }}"]
-        shown, rest = annotations.split(network.annotation(v), states, {"position"})
         entries += [f"property {key} = {value}" for key, value in shown.items()]
-        yield from _block(f"variable {name}", entries, properties | rest)
+        yield from _block(f"variable {name}", entries, properties)
     for v, cpd in enumerate(network.given_cpds):
         name, parents = variables[v].name, [variables[parent] for parent in network.parents[v]]
         distributions = format_distributions(cpd, ", ")

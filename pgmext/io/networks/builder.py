@@ -125,9 +125,8 @@ class NetworkBuilder:
             raise self.error(f"expected the states of {name!r}, found none", start)
         if len(set(states)) < len(states):
             repeated, _ = Counter(states).most_common(1)[0]
-            raise self.error(
-                f"expected distinct states in {name!r}, found {repeated!r} twice", start
-            )
+            problem = f"expected distinct states in {name!r}, found {repeated!r} twice"
+            raise self.error(problem, start)
         self._variables[name] = _ParsedVariable(states, properties, start, kind)
 
     def annotate(self, name: str, **fields: Any) -> None:

@@ -34,8 +34,7 @@ def example_network(name: str) -> DiscreteBayesianNetwork:
     >>> list(example_network("gene").edges)
     [('A', 'C'), ('B', 'C')]
     """
-    network = _built_in(str(name).lower())
-    if network is None:
+    if (network := _built_in(str(name).lower())) is None:
         raise unknown(name, example_names(), "network")
     return to_model(network)
 
@@ -52,8 +51,7 @@ def find_network(source: FilePath) -> Network:
     if path.suffix or path.name != name or (path.exists() and not path.is_dir()):
         loaded = load_network(source)
         return loaded.unroll(loaded.slices) if isinstance(loaded, DynamicNetwork) else loaded
-    network = _built_in(name.lower())
-    if network is None:
+    if (network := _built_in(name.lower())) is None:
         names = example_names()
         raise PgmextError(
             f"{name!r} is neither a file nor a built-in network.{suggestion(name, names)} "
@@ -79,8 +77,7 @@ def standard_files() -> dict[str, Path]:
 def _built_in(name: str) -> Network | None:
     if name in _LECTURES:
         return _LECTURES[name]()
-    file = standard_files().get(name)
-    if file is None:
+    if (file := standard_files().get(name)) is None:
         return None
     network = load_network(file)
     network.name = name

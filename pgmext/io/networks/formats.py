@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from pgmext.bridge import Model, encode_model, require_bayesian, to_model
 from pgmext.core import Diagram, Network, ParseError, PgmextError, UndirectedNetwork
 from pgmext.io.networks import bif, net, netica, textbook, uai, xdsl, xml_tree, xmlbif
-from pgmext.io.networks.annotations import warn_of_loss
 from pgmext.io.networks.builder import MAX_ENTRIES, NetworkBuilder
 from pgmext.io.source import FilePath, check_size, decode, read_bytes, suffix, write_bytes
 
@@ -227,8 +226,7 @@ def save_network(network: Network, path: FilePath) -> None:
     check_size(path, len(content), MAX_SIZE)
     write_bytes(path, content)
     if format == "uai":
-        uai.warn_of_lost_labels(path, network)
-        warn_of_loss(path, network)
+        uai.warn_of_loss(path, network)
 
 
 def network_format(path: FilePath) -> str:

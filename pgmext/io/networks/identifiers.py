@@ -18,7 +18,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -32,32 +32,11 @@ IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _SIGNS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "≤": "le", "≥": "ge", "+": "plus"}
 
 
-class WrittenVariable(NamedTuple):
-    """A variable as a file holds it."""
-
-    name: str
-    states: list[str]
-    properties: dict[str, str]
-
-
-def spell(
-    network: Network, names: re.Pattern[str], states: re.Pattern[str]
-) -> list[WrittenVariable]:
-    """Each variable, for a format that holds the `names` and `states` that match."""
-    variables = []
-    words = _words(network.variables, names, "variable")
-    for word, label, labels in zip(words, network.variables, network.states, strict=True):
-        spelled = _words(labels, states, "state")
-        properties = _property(NAME, [word], [label]) | _property(STATES, spelled, labels)
-        variables.append(WrittenVariable(word, spelled, properties))
-    return variables
-
-
 def spell_title(network: Network, names: re.Pattern[str]) -> tuple[str, dict[str, str]]:
     """The network's own name, and the properties that keep it."""
     title = [network.name or UNNAMED]
-    words = _words(title, names, "name")
-    return words[0], _property(NAME, words, title)
+    words = spell(title, names, "name")
+    return words[0], keep(NAME, words, title)
 
 
 def restore(words: Sequence[str], value: str | None) -> Sequence[Hashable]:
@@ -95,7 +74,7 @@ def parse_properties(texts: Sequence[str]) -> Mapping[str, str]:
     return {key.strip(): value.strip() for key, _, value in pairs}
 
 
-def _words(labels: Sequence[Hashable], holds: re.Pattern[str], kind: str) -> list[str]:
+def spell(labels: Sequence[Hashable], holds: re.Pattern[str], kind: str) -> list[str]:
     """A distinct word for each label: its own text wherever the format holds that."""
     Labels(map(_literal, labels)).require_distinct(kind, " when written as text")
     texts = list(map(str, labels))
@@ -125,7 +104,8 @@ def _identifier(text: str, holds: re.Pattern[str]) -> str:
     return word if IDENTIFIER.fullmatch(word) and holds.fullmatch(word) else f"x{word}"
 
 
-def _property(key: str, words: Sequence[str], labels: Sequence[Hashable]) -> dict[str, str]:
+def keep(key: str, words: Sequence[str], labels: Sequence[Hashable]) -> dict[str, str]:
+    """The property that maps `words` back to their `labels`, if any differ."""
     pairs = zip(words, map(_literal, labels), strict=True)
     changed = {word: label for word, label in pairs if word != label}
     return {key: encode(changed)} if changed else {}

@@ -13,7 +13,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -49,16 +48,7 @@ _SHOWN = {"caption", "description", "position", "bounds", "role"}
 _UNREAD = {"experience": "case counts", "fading": "fading rates", "model_data": "expressions"}
 
 
-class _Attribute(NamedTuple):
-    text: str
-    start: int
-
-    def words(self) -> list[str]:
-        words = _WORD.findall(self.text)
-        return [_ESCAPE.sub(itemgetter(1), w[1:-1]) if w[0] == '"' else w for w in words]
-
-
-_Attributes = dict[str, _Attribute]
+_Attributes = dict[str, re.Match[str]]
 
 
 def read(path: FilePath, text: str) -> NetworkBuilder:
@@ -74,9 +64,8 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
         start = cursor.position
         if cursor.match(_POTENTIAL):
             family = cursor.expect(_FAMILY, "the variables, as in (Wet | Rain)")
-            potentials.append(
-                (family[1], (family[2] or "").replace(",", " "), _body(cursor), start)
-            )
+            parents = (family[2] or "").replace(",", " ").split()
+            potentials.append((family[1], parents, _body(cursor), start))
         elif node := cursor.match(_NODE):
             kind = " ".join(w for w in node[1].lower().split() if w not in ("discrete", "node"))
             if kind not in _NODES:
@@ -91,8 +80,7 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
     cursor.expect(NOTHING, "the end of the file after its one class")
     title = class_name or _text(net_attributes, "name")
     builder.set_name(title, _properties(net_attributes), 0)
-    for name, listed, attributes, start in potentials:
-        parents = listed.split()
+    for name, parents, attributes, start in potentials:
         builder.add_cpd(name, parents, _cpd(builder, name, parents, attributes, start), start)
     _annotate(builder, nodes)
     builder.unread = _unread(nodes.values(), (attributes for _, _, attributes, _ in potentials))
@@ -139,16 +127,17 @@ def _attributes(cursor: TextCursor) -> _Attributes:
     while key := cursor.match(_ATTRIBUTE):
         value = cursor.expect(_EXPRESSION if key[1] == "model_data" else _VALUE, "a value")
         cursor.expect(END, f"';' after the value of {key[1]}")
-        attributes[key[1]] = _Attribute(value[0], value.start())
+        attributes[key[1]] = value
     return attributes
 
 
 def _words(attributes: _Attributes, key: str) -> list[str]:
-    return attributes[key].words() if key in attributes else []
+    words = _WORD.findall(attributes[key][0]) if key in attributes else []
+    return [_ESCAPE.sub(itemgetter(1), word[1:-1]) if word[0] == '"' else word for word in words]
 
 
 def _text(attributes: _Attributes, key: str) -> str:
-    return " ".join(attributes[key].words()) if key in attributes else ""
+    return " ".join(_words(attributes, key))
 
 
 def _properties(attributes: _Attributes) -> dict[str, str]:
@@ -178,7 +167,7 @@ def _cpd(
     if builder.kind(name) == "decision":
         return np.empty(0)
     if "data" in attributes:
-        text, start = attributes["data"]
+        text, start = attributes["data"][0], attributes["data"].start()
         if text.count("(") != text.count(")"):
             raise builder.error(f"expected balanced brackets in the data of {name!r}", start)
         return builder.numbers(text.replace("(", " ").replace(")", " ").replace(",", " "), start)
@@ -193,14 +182,13 @@ def _cpd(
 def write(network: Network) -> Iterator[str]:
     title, properties = identifiers.spell_title(network, _PLAIN_STATE)
     yield from _block("net", {}, {"name": title, **properties})
-    variables = identifiers.spell(network, _PLAIN_NAME, _PLAIN_STATE)
+    variables = annotations.spell(network, _PLAIN_NAME, _PLAIN_STATE, _SHOWN, _PLAIN_STATE)
     positions = _flipped([network.annotation(v).position for v in range(len(network))])
-    for v, (name, states, properties) in enumerate(variables):
-        shown, rest = annotations.split(network.annotation(v), states, _SHOWN, _PLAIN_STATE)
+    for v, (name, states, shown, properties) in enumerate(variables):
         label = str(network.variables[v])
         plain = label if _PLAIN_STATE.fullmatch(label) and label.isprintable() else name
         values = {"states": _listed(f'"{state}"' for state in states)}
-        strings = {"label": shown.get("caption", plain), **properties, **rest}
+        strings = {"label": shown.get("caption", plain), **properties}
         if position := positions[v]:
             values["position"] = _listed(str(round(x)) for x in position)
         if "bounds" in shown:

@@ -114,7 +114,7 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
 def read_findings(path: FilePath, text: str, network: Network) -> dict[Hashable, Hashable]:
     """The states saved as findings. No file with any other kind of finding could be tried."""
     builder, nodes = _parse(path, text)
-    findings = {}
+    findings: dict[Hashable, Hashable] = {}
     for node in filter(lambda node: node.findings, nodes):
         for key in node.findings:
             if key not in ("evidence", "value") or node.text(key)[0] in "({~[":
@@ -158,9 +158,8 @@ def _parse(path: FilePath, text: str) -> tuple[NetworkBuilder, list[_Block]]:
     nodes, states = [node for node in blocks if node.name not in constants], 0.0
     for node in nodes:
         if fixed := constants.intersection(node.words("parents")):
-            raise builder.refusal(
-                min(fixed), f"a constant, and a parent of {node.name!r}", node.start
-            )
+            kind = f"a constant, and a parent of {node.name!r}"
+            raise builder.refusal(min(fixed), kind, node.start)
         states += max(0, as_number(node.text("numstates")) or 0)
         _check_limit(cursor, node, states, MAX_STATES, "states")
     builder.unread = _unread(path, net, nodes)

@@ -29,6 +29,7 @@ from pgmext.io.source import FilePath, decode, read_bytes, write_bytes
 
 MAX_EVIDENCE_SIZE = 2**24
 
+_NOUNS = {"bounds": "interval bounds", "faults": "fault marks", "latent": "latent marks"}
 _COMMENTS = re.compile(r"(#[^\n]*|^c\b[^\n]*)", re.MULTILINE)
 _AGRUM_SCOPE = re.compile(r"^\d++(?: \d++){3,}+   # \S", re.MULTILINE)  # of two parents or more
 _INTEGER = token(r"\d{1,18}(?!\S)")
@@ -46,12 +47,12 @@ def read(path: FilePath, text: str) -> Network:
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line)
     markov = cursor.expect(token(r"(BAYES|MARKOV)(?!\S)"), "BAYES or MARKOV")[0] == "MARKOV"
-    if not markov and (scope := _AGRUM_SCOPE.search(text)):
+    if not markov and (signed := _AGRUM_SCOPE.search(text)):
         problem = (
             "this comment is as pyAgrum writes them, and pyAgrum reverses UAI's order of parents. "
             "Save it from pyAgrum as BIF instead, or delete the comments if they are your own"
         )
-        raise ParseError(problem, path, text.count("\n", 0, scope.start()) + 1)
+        raise ParseError(problem, path, text.count("\n", 0, signed.start()) + 1)
     count = _integer(cursor, "the number of variables")
     cards = [_integer(cursor, "a variable's number of states", 1) for _ in range(count)]
     scopes_start, kind = cursor.position, "factor" if markov else "CPD"
@@ -115,7 +116,7 @@ def write(network: Network) -> Iterator[str]:
         yield from format_distributions(np.atleast_1d(values))
 
 
-def warn_of_lost_labels(path: FilePath, network: Network) -> None:
+def warn_of_loss(path: FilePath, network: Network) -> None:
     named = any(name != f"var_{v}" for v, name in enumerate(network.variables))
     if named or any(states != tuple(range(len(states))) for states in network.states):
         warnings.warn(
@@ -123,6 +124,10 @@ def warn_of_lost_labels(path: FilePath, network: Network) -> None:
             "var_0, var_1, ... with states 0, 1, ...",
             stacklevel=4,
         )
+    keys = {key for x in network.annotations.values() for key, value in vars(x).items() if value}
+    nouns = sorted(_NOUNS.get(key, key.replace("_", " ").removesuffix("s") + "s") for key in keys)
+    if lost := ", ".join(nouns):
+        warnings.warn(f"UAI has no place for {lost}, so {path} is without them.", stacklevel=4)
 
 
 def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Hashable]:

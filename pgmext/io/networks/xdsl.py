@@ -14,7 +14,6 @@ pyAgrum 3.3 lays its numbers out with the parents reversed, and signs the file.
 import re
 from collections.abc import Iterator
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -82,7 +81,7 @@ class _SmileBuilder(NetworkBuilder):
 
 def read(path: FilePath, root: XmlElement) -> NetworkBuilder:
     builder = _SmileBuilder(path, root)
-    properties = {k: v for group in root.all("properties") for k, v in _properties(group).items()}
+    properties = {x.attributes.get("id", ""): x.text for x in root.within("properties", "property")}
     builder.set_name(_title(root), properties, root.line)
     builder.unread = _unread(root)
     nodes = [node for node in root.one("nodes", path).children if node.tag != "mau"]
@@ -175,32 +174,25 @@ def _is_from_agrum(builder: NetworkBuilder, root: XmlElement) -> bool:
 def write(network: Network) -> Iterator[str]:
     flipped = {v for v, gate in network.gates.items() if not gate.weakest}
     network = xdsl_noisy.reverse_states(network, flipped)
-    title, properties = identifiers.spell_title(network, identifiers.IDENTIFIER)
-    variables = identifiers.spell(network, identifiers.IDENTIFIER, identifiers.IDENTIFIER)
+    plain = identifiers.IDENTIFIER
+    title, properties = identifiers.spell_title(network, plain)
+    variables = annotations.spell(network, plain, plain, _SHOWN)
     for v in flipped:
         variables[v].properties[xdsl_noisy.REVERSED] = "true"
-    shown = []
-    for v, variable in enumerate(variables):
-        fields, rest = annotations.split(network.annotation(v), variable.states, _SHOWN)
-        shown.append(fields)
-        variable.properties.update(rest)
-    names = [variable.name for variable in variables]
     lines = [
         *(branch("properties", _property_lines(properties)) if properties else ()),
-        *branch("nodes", _nodes(network, variables, shown)),
-        *branch("extensions", xdsl_drawing.write(network, names, shown, title)),
+        *branch("nodes", _nodes(network, variables)),
+        *branch("extensions", xdsl_drawing.write(network, variables, title)),
     ]
     yield DECLARATION
     yield from branch("smile", lines, f'version="1.0" id="{title}" numsamples="10000"')
 
 
-def _nodes(
-    network: Network, variables: list[identifiers.WrittenVariable], shown: list[dict[str, Any]]
-) -> Iterator[str]:
+def _nodes(network: Network, variables: list[annotations.WrittenVariable]) -> Iterator[str]:
     in_order = all(parent < child for parent, child in network.edges)  # SMILE needs parents first
     for v in range(len(network)) if in_order else network.order:
-        name, states, properties = variables[v]
-        marks = (' fault="true"' * fault for fault in shown[v].get("faults", ()))
+        name, states, shown, properties = variables[v]
+        marks = (' fault="true"' * fault for fault in shown.get("faults", ()))
         lines = [f'<state id="{state}"{next(marks, "")} />' for state in states]
         if network.parents[v]:
             lines.append(leaf("parents", " ".join(variables[u].name for u in network.parents[v])))
@@ -209,7 +201,7 @@ def _nodes(
         else:
             lines.append(leaf("probabilities", " ".join(format_distributions(cpd))))
         lines += _property_lines(properties if in_order else {**properties, PLACE: str(v)})
-        role = f' diagtype="{shown[v]["role"]}"' if "role" in shown[v] else ""
+        role = f' diagtype="{shown["role"]}"' if "role" in shown else ""
         yield from branch("noisymax" if v in network.gates else "cpt", lines, f'id="{name}"{role}')
 
 

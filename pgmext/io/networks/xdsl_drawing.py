@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from math import floor
-from typing import Any
 
 from pgmext.core import Network
+from pgmext.io.networks.annotations import WrittenVariable
 from pgmext.io.networks.xml_tree import XmlElement, branch, leaf
 
 # GeNIe needs a box for every node. Under the first signature, all the boxes are made up.
@@ -28,11 +28,9 @@ def read(root: XmlElement) -> dict[str, dict[str, str]]:
     return drawn
 
 
-def write(
-    network: Network, names: list[str], shown: list[dict[str, Any]], title: str
-) -> Iterator[str]:
+def write(network: Network, variables: list[WrittenVariable], title: str) -> Iterator[str]:
     """A node without a position goes on a row below its parents, and below those that have one."""
-    saved = [fields["position"] for fields in shown if "position" in fields]
+    saved = [x.shown["position"] for x in variables if "position" in x.shown]
     shift = [max(0, -min((point[axis] for point in saved), default=0)) for axis in (0, 1)]
     right, down = (distance and distance + 80 for distance in shift)  # onto GeNIe's canvas
     first_row = max((y + 100 for _, y in saved), default=45)
@@ -40,20 +38,21 @@ def write(
     widths = [0] * len(network)
     lines: list[str] = []
     for v in network.order:
+        name, _, shown, _ = variables[v]
         row = rows[v] = max((rows[parent] + 1 for parent in network.parents[v]), default=0)
-        x, y = shown[v].get("position", (80 + 140 * widths[row], first_row + 100 * row))
+        x, y = shown.get("position", (80 + 140 * widths[row], first_row + 100 * row))
         widths[row] += 1
         x, y, label = x + right, y + down, str(network.variables[v])
         left, top = max(0, floor(x - 60)), max(0, floor(y - 25))
         node = [
-            leaf("name", shown[v].get("caption", label if label.isprintable() else names[v])),
+            leaf("name", shown.get("caption", label if label.isprintable() else name)),
             '<interior color="e5f6f7" />',
             '<outline color="000080" />',
             '<font color="000000" name="Arial" size="8" />',
             leaf("position", f"{left} {top} {round(2 * x) - left} {round(2 * y) - top}"),
         ]
-        if "description" in shown[v]:
-            node.append(leaf("comment", shown[v]["description"]))
-        lines += branch("node", node, f'id="{names[v]}"')
+        if "description" in shown:
+            node.append(leaf("comment", shown["description"]))
+        lines += branch("node", node, f'id="{name}"')
     app = _PLACED if saved else _UNPLACED
     return branch("genie", lines, f'version="1.0" app="{app}" name="{title}"')

@@ -85,11 +85,10 @@ def write(network: Network) -> Iterator[str]:
 def _contents(network: Network) -> Iterator[str]:
     title, properties = identifiers.spell_title(network, _PLAIN)
     yield from (leaf("NAME", title), *_properties(properties))
-    variables = identifiers.spell(network, _PLAIN, _PLAIN)
-    for v, (name, states, properties) in enumerate(variables):
-        shown, rest = annotations.split(network.annotation(v), states, {"position"})
+    variables = annotations.spell(network, _PLAIN, _PLAIN)
+    for name, states, shown, properties in variables:
         outcomes = [leaf("OUTCOME", state) for state in states]
-        lines = [leaf("NAME", name), *outcomes, *_properties(properties | shown | rest)]
+        lines = [leaf("NAME", name), *outcomes, *_properties(properties | shown)]
         yield from branch("VARIABLE", lines, 'TYPE="nature"')
     for v, cpd in enumerate(network.given_cpds):
         given = [leaf("GIVEN", variables[parent].name) for parent in network.parents[v]]
