@@ -103,10 +103,8 @@ class ImportanceSampler:
         width = min(2**15, _CHUNK // len(cards) + 1)
         for start in progress(range(0, n, width), "Samples"):
             size = min(width, n - start)
-            codes, logs = (
-                np.empty((len(cards), size), np.min_scalar_type(-max(cards))),
-                np.zeros(size),
-            )
+            codes = np.empty((len(cards), size), np.min_scalar_type(-max(cards)))
+            logs = np.zeros(size)
             for v, state in self.observed.items():
                 codes[v] = state
             for (*context, v), cpd in self._proposal:

@@ -7,10 +7,11 @@ from typing import Any
 
 from pgmext.approximate.importance import estimate_posteriors
 from pgmext.bridge import Model, require_bayesian
-from pgmext.core import PgmextError, TooLargeError, as_generator, spell, whole_number
-from pgmext.engine import LabelledInference, Marginals, prepare
-from pgmext.engine.labelled import Findings
-from pgmext.report import Bar, Heading, Report, Sentence, Table, format_probability
+from pgmext.core import PgmextError, TooLargeError, as_generator, whole_number
+from pgmext.engine import Marginals, prepare
+from pgmext.engine.coded import CodedModel, Findings
+from pgmext.engine.results import given
+from pgmext.report import Heading, Report, Sentence, Table
 
 _LEAST = 100  # the effective sample size under which standard errors are not to be trusted
 
@@ -35,23 +36,16 @@ class EstimatedMarginals(Marginals):
     effective_sample_size: float = field(kw_only=True)
 
     def report(self) -> Report:
-        rows: list[list[str | Bar]] = []
-        for variable, distribution in self.items():
-            for position, (state, p) in enumerate(distribution.items()):
-                error = f"{self.standard_error[variable][state]:.2g}"
-                name = "" if position else str(variable)
-                rows.append([name, str(state), format_probability(p), error, Bar(p)])
-        given = spell(self.evidence, 6, self.do)
-        return Report(
-            [
-                Heading(f"Estimated marginals{given and f' given {given}'}"),
-                Sentence(
-                    f"From {self.n_samples:,} weighted samples, with an effective sample size of "
-                    f"{self.effective_sample_size:,.0f}."
-                ),
-                Table(["variable", "state", "estimate", "standard error", ""], rows),
-            ]
+        errors = (error for variable in self for error in self.standard_error[variable].values())
+        rows = [
+            [*row, f"{x:.2g}", bar] for (*row, bar), x in zip(self._rows(), errors, strict=True)
+        ]
+        sizes = Sentence(
+            f"From {self.n_samples:,} weighted samples, with an effective sample size of "
+            f"{self.effective_sample_size:,.0f}."
         )
+        table = Table(["variable", "state", "estimate", "standard error", ""], rows)
+        return Report([Heading(f"Estimated marginals{given(self)}"), sizes, table])
 
 
 class ApproximateInference:
@@ -82,7 +76,7 @@ class ApproximateInference:
 
     def __init__(self, model: Model, n_samples: int = 10_000, seed: Any = 0) -> None:
         self.n_samples, self.seed = whole_number(n_samples, "n_samples", 2 * _LEAST), seed
-        self._inference = LabelledInference(model)
+        self._inference = CodedModel(model)
         if not self._inference.coded_network.directed:
             require_bayesian(self._inference.coded_network)
 

@@ -61,6 +61,11 @@ def states_of(factor: DiscreteFactor, variable: Hashable) -> Sequence[Hashable]:
     return range(factor.cardinality[factor.variables.index(variable)])
 
 
+def factor_axes(factor: DiscreteFactor) -> dict[Hashable, Labels]:
+    """The variable and the states on each axis of a pgmpy factor's values."""
+    return {variable: Labels(states_of(factor, variable)) for variable in factor.variables}
+
+
 def parents_of(cpd: DiscreteFactor, model: Any) -> list[Any]:
     """The variables that a CPD is conditioned on, which must be its parents in the graph."""
     variable, *given = cpd.variables

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pgmext.bridge.factors import factor_axes
 from pgmext.core import Floats, Labels, PgmextError
 from pgmext.core.network import ROUNDED
 
@@ -25,9 +26,5 @@ def as_joint(joint: DiscreteFactor) -> tuple[Labels, list[Labels], Floats]:
             f"The joint distribution sums to {values.sum():g}; it must be within 0.01 of one. "
             "If it holds counts or weights, call its normalize() first."
         )
-    variables = Labels(joint.variables)
-    states = [
-        Labels(joint.state_names.get(variable, range(card)))
-        for variable, card in zip(variables, values.shape, strict=True)
-    ]
-    return variables, states, values / values.sum()
+    axes = factor_axes(joint)
+    return Labels(axes), list(axes.values()), values / values.sum()

@@ -246,10 +246,8 @@ def _binary(family: _Family, strengths: Any, leak: float, by_absence: bool) -> T
     weakest = family.absent(family.child) ^ by_absence
     nothing, draws = family.draw({}, weakest, ""), []
     for parent, p in strengths.items():
-        acting, absent = (
-            family.draw({grades[1 - weakest]: p}, weakest, parent),
-            family.absent(parent),
-        )
+        acting = family.draw({grades[1 - weakest]: p}, weakest, parent)
+        absent = family.absent(parent)
         states = range(len(family.states[parent]))
         draws += [acting if (state == absent) == by_absence else nothing for state in states]
     return family.cpd([*draws, family.draw({grades[1 - weakest]: leak}, weakest, "leak")], weakest)

@@ -4,47 +4,65 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from pgmext.bridge.dynamic import two_slices
-from pgmext.bridge.factors import states_of
-from pgmext.bridge.models import as_dag, require_discrete_model
+from pgmext.bridge.factors import aligned_values, factor_axes
+from pgmext.bridge.models import as_dag, require_bayesian, require_discrete_model
 from pgmext.bridge.undirected import is_a
-from pgmext.core import Dag, DynamicNetwork, Labels, Network
+from pgmext.core import Dag, Labels, Network
 from pgmext.core.dynamic import repeats
 
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """A graph, the states of those variables that declare any, and the latent variables."""
+    """A graph, and what its CPDs and annotations say besides their numbers.
+
+    Attributes
+    ----------
+    states : dict
+        Of those variables that declare any.
+    latents, noisy : list
+        The latent variables, and those whose CPDs are gates.
+    static : list of int
+        In a dynamic network, the variables of slice 1 whose CPD only copies the slice before.
+    """
 
     dag: Dag
     states: dict[Hashable, Labels]
-    latents: frozenset[Hashable] = frozenset()
-    dynamic: bool = False
+    latents: list[Hashable]
+    noisy: list[Hashable]
+    static: list[int]
+    dynamic: bool
 
 
 def as_outline(model: Any) -> Outline:
     """The outline of a model or graph, with whatever order its CPDs give states and parents."""
     require_discrete_model(model)
     if isinstance(model, Network):
-        hidden = frozenset(model.variables[v] for v, x in model.annotations.items() if x.latent)
-        return Outline(
-            as_dag(model), model.states_by_label, hidden, isinstance(model, DynamicNetwork)
-        )
+        latents = [model.variables[v] for v, x in model.annotations.items() if x.latent]
+        noisy = [model.variables[v] for v in model.gates if model.parents[v]]
+        return Outline(require_bayesian(model), model.states_by_label, latents, noisy, [], False)
     dynamic = is_a(model, "DynamicBayesianNetwork")
     dag = two_slices(model) if dynamic else as_dag(model)
-    parents, states = list(dag.parents), {}
+    parents, states, noisy, static = list(dag.parents), {}, [], []
     for cpd in getattr(model, "cpds", ()):
         if hasattr(cpd, "cardinality") and cpd.variable in dag.variables.codes:
             v = dag.variable(cpd.variable)
-            states[dag.variables[v]] = Labels(states_of(cpd, cpd.variable))
+            name, labels = dag.variables[v], factor_axes(cpd)[cpd.variable]
+            states[name] = labels
             if set(cpd.variables[1:]) == {dag.variables[parent] for parent in parents[v]}:
                 parents[v] = tuple(map(dag.variable, cpd.variables[1:]))
+            if getattr(cpd, "gate", None) and parents[v]:
+                noisy.append(name)
+            elif dynamic and parents[v] == (v - len(dag) // 2,) and _is_identity(cpd, labels):
+                static.append(v)
     for v, first in repeats(dag).items() if dynamic else ():
         parents[v] = tuple(u + v - first for u in parents[first])
-    latents = frozenset(getattr(model, "latents", ()))
-    return Outline(Dag(dag.variables, parents), states, latents, dynamic)
+    latents = list(getattr(model, "latents", ()))
+    return Outline(Dag(dag.variables, parents), states, latents, noisy, static, dynamic)
 
 
-def factor_axes(factor: Any) -> dict[Hashable, Labels]:
-    """The variable and the states on each axis of a pgmpy factor's values."""
-    return {variable: Labels(states_of(factor, variable)) for variable in factor.variables}
+def _is_identity(cpd: Any, states: Labels) -> bool:
+    values = aligned_values(cpd, [states] * len(cpd.variables))
+    return np.array_equal(values, np.eye(len(states)))

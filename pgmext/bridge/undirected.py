@@ -1,11 +1,10 @@
 """pgmpy's Markov networks, factor graphs and junction trees to `UndirectedNetwork`, and back."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
-from pgmext.bridge.factors import aligned_values, states_of, to_factor
+from pgmext.bridge.factors import aligned_values, factor_axes, to_factor
 from pgmext.core import Labels, PgmextError, UndirectedGraph, UndirectedNetwork, listing
 
 
@@ -31,10 +30,7 @@ def undirected_graph(model: Any) -> UndirectedGraph:
 
 def encode_undirected(model: Any) -> UndirectedNetwork:
     graph = undirected_graph(model)
-    states: dict[Hashable, Labels] = {}
-    for factor in model.factors:
-        for name in factor.variables:
-            states.setdefault(name, Labels(states_of(factor, name)))
+    states = {k: v for factor in model.factors[::-1] for k, v in factor_axes(factor).items()}
     if missing := [name for name in graph.variables if name not in states]:
         raise PgmextError(f"No factor holds {listing(missing)}. Add the model's factors.")
     factors = [

@@ -72,7 +72,7 @@ class DynamicGraph(Dag):
             last = max(last, variable.slice)
         return last + 1 or self.slices
 
-    def _unrolled(self, slices: int) -> tuple[list[Timed], list[list[int]]]:
+    def _unrolled(self, slices: int) -> tuple[list[Timed], list[tuple[int, ...]]]:
         whole_number(slices, "slices", least=1)
         names = names_of(self.variables)
         if (size := slices * len(names)) > MAX_UNROLLED:
@@ -80,7 +80,7 @@ class DynamicGraph(Dag):
                 f"{slices:,} slices have {size:,} variables; the limit is {MAX_UNROLLED:,}."
             )
         copies = enumerate(self.sources(slices))
-        parents = [[u + copy - v for u in self.parents[v]] for copy, v in copies]
+        parents = [tuple([u + copy - v for u in self.parents[v]]) for copy, v in copies]
         return [Timed(name, t) for t in range(slices) for name in names], parents
 
 
@@ -96,9 +96,15 @@ class DynamicNetwork(DynamicGraph, Network):
     """
 
     def unroll(self, slices: int) -> Network:
-        (variables, parents), sources = self._unrolled(slices), self.sources(slices)
-        states, cpds = [self.states[v] for v in sources], [self.given[v] for v in sources]
-        return Network(variables, states, parents, cpds, self.name)
+        # The slices share these states and CPDs, which need no second check.
+        network = Network.__new__(Network)
+        Dag.__init__(network, *self._unrolled(slices))
+        sources = self.sources(slices)
+        for field in ("states", "cards", "given", "parameters"):
+            setattr(network, field, tuple(map(getattr(self, field).__getitem__, sources)))
+        network.gates = {copy: self.gates[v] for copy, v in enumerate(sources) if v in self.gates}
+        network.name, network.annotations = self.name, {}
+        return network
 
 
 def repeats(dag: Dag) -> dict[int, int]:

@@ -1,11 +1,11 @@
 from .batch import Batch as Batch
+from .coded import ModelOrEngine as ModelOrEngine
+from .coded import as_engine as as_engine
+from .coded import prepare as prepare
 from .engine import Engine as Engine
 from .engine import Posteriors as Posteriors
 from .evidence import CodedEvidence as CodedEvidence
 from .labelled import LabelledInference as LabelledInference
-from .labelled import ModelOrEngine as ModelOrEngine
-from .labelled import as_engine as as_engine
-from .labelled import prepare as prepare
 from .leaves import marginals_by_parts as marginals_by_parts
 from .model import CodedFactor as CodedFactor
 from .model import FactorModel as FactorModel

@@ -278,6 +278,7 @@ class Engine:
         self, variables: Collection[int], states: States, likelihoods: Likelihoods, keep: Scope = ()
     ) -> AnyTape:
         """Sum out each connected group of the other variables, and only then maximise."""
+        self.model.check_gates(variables, states, self.max_memory)
         planner, relevant = self.planner, self.model.relevant([*variables, *states, *likelihoods])
         scopes = sliced(planner.unfolded, relevant, frozenset(states))
         logs = self._slices(planner.unfolded, scopes, LOG_SUM, states, likelihoods)

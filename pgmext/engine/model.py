@@ -13,7 +13,7 @@ So nothing can overflow, and an underflow costs less than 1e-307: see `semirings
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import partial
 from itertools import pairwise
@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pgmext.core import Floats, Network, PgmextError, UndirectedNetwork
+from pgmext.core import Floats, Network, PgmextError, TooLargeError, UndirectedNetwork
 from pgmext.engine.layout import Scope
 from pgmext.engine.semirings import Semiring
 
@@ -151,6 +151,25 @@ class FactorModel:
             if states[v] == weakest:
                 entailed.update(dict.fromkeys(chain, weakest))
         return entailed
+
+    def check_gates(
+        self, maximised: Collection[int], states: Mapping[int, int], limit: float
+    ) -> None:
+        """Refuse a maximum over so many of a gate's parents that their factor passes `limit` bytes.
+
+        A chain is summed out before any maximum is taken, and that builds the full CPD.
+        """
+        free = set(maximised).difference(states)
+        for v in self._chains.keys() & self.relevant([*free, *states]):
+            weakest, chain = self._chains[v]
+            parents = free.intersection(self.scopes[f][1] for f in [*chain, v][1:])
+            if states.get(v) != weakest and 8 * math.prod(self.shape(parents)) > limit:
+                (name,) = self.decode({v: weakest})
+                raise TooLargeError(
+                    f"A best configuration needs the noisy CPD of {name!r} in full, which with "
+                    f"{len(parents):,} unobserved parents is past max_memory. Ask for posteriors, "
+                    "or for the best configuration of a few variables: those keep it compact."
+                )
 
     def by_parameter(self, network: Network, gradient: list[Floats]) -> list[Floats]:
         """A gradient by the factors of `from_network`, as one by ``network.parameters``."""

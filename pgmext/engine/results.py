@@ -16,8 +16,9 @@ class _MissingVariableError(PgmextError, KeyError):
     __str__ = PgmextError.__str__
 
 
-def _given(evidence: Mapping[Hashable, Any], do: Mapping[Hashable, Hashable]) -> str:
-    findings = spell(evidence, 6, do)
+def given(result: "Marginals | Completion") -> str:
+    """The words that name a result's evidence and intervention, after a space."""
+    findings = spell(result.evidence, 6, result.do)
     return f" given {findings}" if findings else ""
 
 
@@ -57,13 +58,15 @@ class Marginals(Reportable, Mapping[Hashable, dict[Hashable, float]]):
         return len(self.probabilities)
 
     def report(self) -> Report:
-        rows: list[list[str | Bar]] = [
+        table = Table(["variable", "state", "probability", ""], self._rows())
+        return Report([Heading(f"Marginals{given(self)}"), table])
+
+    def _rows(self) -> list[list[str | Bar]]:
+        return [
             ["" if position else str(variable), str(state), format_probability(p), Bar(p)]
             for variable, distribution in self.items()
             for position, (state, p) in enumerate(distribution.items())
         ]
-        header = ["variable", "state", "probability", ""]
-        return Report([Heading(f"Marginals{_given(self.evidence, self.do)}"), Table(header, rows)])
 
 
 @dataclass(frozen=True)
@@ -96,12 +99,8 @@ class Completion(Reportable):
     def report(self) -> Report:
         rows = [[str(variable), str(state)] for variable, state in self.assignment.items()]
         chance = f"{format_probability(self.probability)} (log {self.log_probability:.6g})"
-        return Report(
-            [
-                Table(["variable", "state"], rows),
-                Sentence(f"Its probability{_given(self.evidence, self.do)} is {chance}."),
-            ]
-        )
+        sentence = Sentence(f"Its probability{given(self)} is {chance}.")
+        return Report([Table(["variable", "state"], rows), sentence])
 
 
 @dataclass(frozen=True)

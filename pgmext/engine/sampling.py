@@ -19,6 +19,8 @@ from pgmext.engine.slicing import AnyTape, SlicedTape
 from pgmext.engine.tracing import trace
 
 _SCRATCH = 2**21  # entries of scratch space in a traceback
+_BYTES = 128  # of max_memory for each of those, which is copied several times
+_ROWS = 2**16  # of barren variables, drawn at once
 
 
 def configurations(codes: Integers, scope: Sequence[int], shape: Sequence[int]) -> Any:
@@ -46,40 +48,47 @@ def posterior_draws(
     """Codes of shape (variables, n)."""
     model = engine.model
     dtype = np.min_scalar_type(-max(model.cards))
-    check_memory(len(model.cards) * n * dtype.itemsize, f"A sample of {n:,}", engine.max_memory)
+    size = n * (2 * len(model.cards) * dtype.itemsize + 8)  # a DataFrame's copy, and positions
+    check_memory(size, f"A sample of {n:,}", engine.max_memory)
     codes = np.empty((len(model.cards), n), dtype)
     observed = model.entail(observed_states(evidence))
     for v, state in observed.items():
         codes[v] = state
     drawn = set(observed)
-    for draws, states in _tracebacks(engine.tape(evidence), n, rng):
+    for draws, states in _tracebacks(engine.tape(evidence), n, rng, engine.max_memory):
         drawn.update(states)
         for v, column in states.items():
             codes[v, draws] = column
-    for v in reversed(model.home):  # parents first
-        if v not in drawn:
+    barren = [v for v in reversed(model.home) if v not in drawn]  # parents first
+    for draws in _batches(n, min(_ROWS, engine.max_memory / _BYTES)):
+        batch = codes[:, draws]
+        for v in barren:
             cpd, parents = model.values[model.home[v]], model.scopes[model.home[v]][:-1]
-            rows = configurations(codes, parents, cpd.shape[:-1])
-            codes[v] = draw_states(cpd, rows, rng.random(n))
+            rows = configurations(batch, parents, cpd.shape[:-1])
+            batch[v] = draw_states(cpd, rows, rng.random(len(rows)))
     return codes[: len(model.variables)]
 
 
+def _batches(n: int, most: float) -> list[slice]:
+    width = max(1, int(most))
+    return [slice(start, min(n, start + width)) for start in range(0, n, width)]
+
+
 def _tracebacks(
-    tape: AnyTape, n: int, rng: np.random.Generator
+    tape: AnyTape, n: int, rng: np.random.Generator, max_memory: float
 ) -> Iterator[tuple[Any, dict[int, Any]]]:
     """Positions in the sample, and the states of the tape's variables there."""
     if isinstance(tape, SlicedTape):
-        slices = rng.choice(len(tape.terms), n, p=tape.semiring.normalised(tape.terms))
-        for number in np.unique(slices).tolist():
-            positions = np.flatnonzero(slices == number)
-            for draws, states in _tracebacks(tape.run(number), len(positions), rng):
-                yield positions[draws], tape.states(number) | states
+        counts = rng.multinomial(n, tape.semiring.normalised(tape.terms))
+        shares = np.split(rng.permutation(n), counts.cumsum())
+        for number in counts.nonzero()[0].tolist():
+            for draws, states in _tracebacks(tape.run(number), counts[number], rng, max_memory):
+                yield shares[number][draws], tape.states(number) | states
         return
-    cards = tape.plan.cards
-    options = [prod(cards[v] for v in layout.groups[2]) for _, _, layout in tape.plan.steps]
-    width = max(1, _SCRATCH // max(options, default=1))
-    for start in range(0, n, width):
-        yield slice(start, start + width), _traceback(tape, min(width, n - start), rng)
+    cards, steps = tape.plan.cards, tape.plan.steps
+    options = max((prod(cards[v] for v in layout.groups[2]) for _, _, layout in steps), default=1)
+    for draws in _batches(n, min(_SCRATCH / options, max_memory / _BYTES / (options + len(cards)))):
+        yield draws, _traceback(tape, draws.stop - draws.start, rng)
 
 
 def _traceback(tape: Tape, n: int, rng: np.random.Generator) -> dict[int, Any]:

@@ -11,7 +11,7 @@ A. Dempster, N. Laird and D. Rubin (1977), Journal of the Royal Statistical Soci
 S. Lauritzen (1995), Computational Statistics and Data Analysis 19, 191-201.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -24,7 +24,7 @@ from scipy.special import xlogy
 from pgmext.core import Entries, Floats, PgmextError, as_generator, listing, progress, whole_number
 from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.fit import EmRun, Fit
-from pgmext.parameters.incomplete_data import FilledCounts, IncompleteData, IncompleteSequences
+from pgmext.parameters.incomplete_data import IncompleteData
 from pgmext.parameters.priors import Prior
 from pgmext.parameters.specification import Specification
 from pgmext.parameters.squarem import EmMap, Iterate, squarem
@@ -90,17 +90,14 @@ def fit_em(
     # A family that no row shows whole starts with no dependence in it, and that is a saddle.
     hidden = init_cpds is None and not all(fit.counts[v].any() for v in fit.distinct)
     starts = islice(_starts(fit, entries.join(given), rng), n_init or (_RUNS if hidden else 1))
-    kind = IncompleteSequences if specification.dynamic else IncompleteData
-    em_map = partial(_em_map, kind(chunks, fit, max_memory).expect, entries, pseudo_counts)
+    em_map = partial(_em_map, IncompleteData(chunks, fit, max_memory), entries, pseudo_counts)
     best, runs = _best_run(em_map, entries, starts, max_iter, tol)
     learned = specification.learned(network, entries.split(best.following))
     return replace(fit, network=learned, counts=entries.split(best.counts), runs=tuple(runs))
 
 
-def _em_map(
-    expect: Callable[[Floats], FilledCounts], entries: Entries, pseudo_counts: Floats, cpds: Floats
-) -> Iterate:
-    filled = expect(cpds)
+def _em_map(data: IncompleteData, entries: Entries, pseudo_counts: Floats, cpds: Floats) -> Iterate:
+    filled = data.expect(cpds)
     objective = filled.log_likelihood + float(xlogy(pseudo_counts, cpds).sum())
     return Iterate(cpds, objective, filled.counts, entries.normalise(filled.counts + pseudo_counts))
 
@@ -133,9 +130,10 @@ def _starts(fit: Fit, given: Floats, rng: np.random.Generator) -> Iterator[Float
     hidden = informed & involving(observed.latents)
     first = np.where(hidden, entries.draw(pseudo_counts + 1, rng), counted)
     positive = entries.normalise(np.where(given, entries.normalise(given), _FOR_ZERO))
-    yield np.where(entries.spread(entries.totals(given)), positive, first)
+    start = np.where(entries.spread(entries.totals(given)), positive, first)
     while True:
-        yield np.where(informed, entries.draw(pseudo_counts + 1, rng), counted)
+        yield np.where(in_cpds_of(set(fit.specification.static)), pseudo_counts, start)
+        start = np.where(informed, entries.draw(pseudo_counts + 1, rng), counted)
 
 
 def _best_run(

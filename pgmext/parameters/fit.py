@@ -144,7 +144,8 @@ class Fit(Reportable):
         """The distributions that no row shows, other than those of a latent variable's families."""
         entries, latents = self.entries, set(self.observed.latents)
         hidden = [not latents.isdisjoint(self.network.family(v)) for v in range(len(self.network))]
-        exempt = [hide or v in self.specification.repeats for v, hide in enumerate(hidden)]
+        settled = {*self.specification.repeats, *self.specification.static}
+        exempt = [hide or v in settled for v, hide in enumerate(hidden)]
         totals = entries.totals(self.direct_counts + np.repeat(exempt, entries.sizes))
         return np.flatnonzero(totals == 0).tolist()
 
@@ -176,12 +177,23 @@ class Fit(Reportable):
             f"probability by {self.runs[0].change:.2g}. Allow it more iterations."
         )
 
+    def expansion(self) -> str:
+        """A sentence on the noisy CPDs that became full ones, if there were any."""
+        names = listing(self.specification.noisy)
+        return names and (
+            f"Link strengths are not learned, so a full CPD replaces the noisy one of {names}."
+        )
+
     def summary(self) -> Report:
         """The method, what was missing, how EM ended, and the distributions with no data."""
         sentences = [self._method()]
         if self.missing_cells:
             best_of = f", the best of {len(self.runs)} EM runs" * (len(self.runs) > 1)
             sentences += [f"{self.verdict()} The objective is {self.history[-1]:,.3f}{best_of}."]
+        if self.specification.noisy:
+            sentences += [self.expansion()]
+        if static := names_of(self.network.variables[v] for v in self.specification.static):
+            sentences += [f"In one state for all slices, as in the model: {listing(static)}."]
         if others := self.observed.other_columns:
             sentences += [f"Not in the graph, so not used: {listing(others)}."]
         if unseen := self.unseen:

@@ -7,7 +7,7 @@ are counted directly. What is left is inference on the other CPDs, once for each
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
+from typing import Any
 
 import numpy as np
 from scipy.special import xlogy
@@ -83,41 +83,40 @@ class IncompleteData:
 
     def __init__(self, data: ChunkedData, fit: Fit, max_memory: float | None = None) -> None:
         self._data, self._rows = data, fit.observed.rows
-        self._subnetwork = Subnetwork(fit.network, fit.incomplete_families, max_memory)
-        self._whole = data.whole and _CodedChunk(self._subnetwork, data.whole)
+        self._code: Callable[[Chunk], Any]
+        if isinstance(network := fit.network, DynamicNetwork):
+            self._code = partial(_CodedSequences, network, max_memory)
+        else:
+            self._code = partial(
+                _CodedChunk, Subnetwork(network, fit.incomplete_families, max_memory)
+            )
+        self._whole = data.whole and self._code(data.whole)
 
     def expect(self, cpds: Floats) -> FilledCounts:
         """The expected counts, and the log likelihood of the observed cells."""
-        return self._total(partial(_CodedChunk.expect, cpds=cpds))
+        return self._total(lambda coded: coded.expect(cpds))
 
     def draw(self, cpds: Floats, rng: np.random.Generator) -> Floats:
         """The counts after imputing each row's missing values by a draw from their posterior."""
         seed = int(rng.integers(2**63))
-        return self._total(partial(_CodedChunk.draw, cpds=cpds, seed=seed)).counts
+        return self._total(lambda coded: coded.draw(cpds, seed)).counts
 
-    def _total(self, job: Callable[[_CodedChunk], FilledCounts]) -> FilledCounts:
+    def _total(self, job: Callable[[Any], FilledCounts]) -> FilledCounts:
         if self._whole:
             return job(self._whole)
-        subnetwork = self._subnetwork  # Dask sends this to the workers, and must not send the data
-        return _same_rows(self._data.total(lambda x: job(_CodedChunk(subnetwork, x))), self._rows)
-
-
-class IncompleteSequences:
-    """`IncompleteData` for a dynamic network: the counts of all slices, added up by CPD."""
-
-    def __init__(self, data: ChunkedData, fit: Fit, max_memory: float | None = None) -> None:
-        self._data, self._rows = data, fit.observed.rows
-        self._code = partial(_CodedSequences, cast("DynamicNetwork", fit.network), max_memory)
-        self._whole = data.whole and self._code(data.whole)
-
-    def expect(self, cpds: Floats) -> FilledCounts:
-        if self._whole:
-            return self._whole.expect(cpds)
-        code = self._code
-        return _same_rows(self._data.total(lambda chunk: code(chunk).expect(cpds)), self._rows)
+        code = self._code  # Dask sends this to the workers, and must not send the data
+        total = self._data.total(lambda chunk: job(code(chunk)))
+        if total.rows != self._rows:
+            raise PgmextError(
+                f"The chunks gave {self._rows:,} rows at first, and {total.rows:,} when read "
+                "again. Every reading must give the same rows."
+            )
+        return total
 
 
 class _CodedSequences:
+    """A chunk of sequences, whose counts in all slices are added up by CPD."""
+
     def __init__(self, network: DynamicNetwork, max_memory: float | None, chunk: Chunk) -> None:
         data, codes, _ = encode_sequences(
             network, network.states_by_label, network.variables, chunk
@@ -141,12 +140,3 @@ class _CodedSequences:
         for v, family in zip(self.sources, expected, strict=True):
             totals[v] += family
         return FilledCounts(counts, float(self.weights @ logs), self.rows)
-
-
-def _same_rows(total: FilledCounts, rows: int) -> FilledCounts:
-    if total.rows != rows:
-        raise PgmextError(
-            f"The chunks gave {rows:,} rows at first, and {total.rows:,} when read again. "
-            "Every reading must give the same rows."
-        )
-    return total

@@ -124,7 +124,8 @@ def check_size(dag: Dag, cards: Sequence[int]) -> list[list[int]]:
     """The shape of each CPD, unless they would not fit in memory."""
     shapes = [[cards[u] for u in (*parents, v)] for v, parents in enumerate(dag.parents)]
     largest = max(shapes, key=prod)
-    name, shape = dag.variables[shapes.index(largest)], " × ".join(f"{n:,}" for n in largest)
-    job = f"Learning the CPDs (that of {name!r} has {shape} entries)"
+    name, size = dag.variables[shapes.index(largest)], " × ".join(f"{n:,}" for n in largest)
+    size = f"{size} entries" if len(largest) <= 8 else f"{len(largest) - 1:,} parents"
+    job = f"Learning the CPDs in full (that of {name!r} has {size})"
     check_memory(_BYTES_AN_ENTRY * sum(map(prod, shapes)), job)
     return shapes

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import as_network
-from pgmext.bridge.outlines import factor_axes
+from pgmext.bridge.factors import factor_axes
 from pgmext.core import Dag, Floats, Labels, Network, PgmextError, listing
 from pgmext.engine import as_engine
 

@@ -54,6 +54,7 @@ def count_sequences(
     latents: Iterable[Hashable],
     remedy: str,
     chunk: Chunk,
+    static: Iterable[int],
 ) -> ObservedCounts:
     """`count_chunk` for sequences. Its rows are slices, and a CPD that repeats is counted once."""
     data, codes, others = encode_sequences(dag, states, latents, chunk)
@@ -64,6 +65,13 @@ def count_sequences(
         for v, t, row in np.argwhere(absent & lasting)[:1].tolist():
             where = f"{Timed(data.variables[v], t)!r} is missing in row {chunk.frame.index[row]}"
             raise PgmextError(f"{where}. {remedy}")
+    for v in (later - width for later in static):
+        if (changed := (~absent[v] & (codes[v] != codes[v].max(axis=0))).any(axis=0)).any():
+            raise PgmextError(
+                f"{data.variables[v]!r} changes in row {chunk.frame.index[changed.argmax()]}, but "
+                f"the model keeps its state. To learn how it changes, remove the CPD of "
+                f"{dag.variables[v + width]!r}."
+            )
     weights = np.ones(sequences) if (given := chunk.weights()) is None else given
     cells = np.zeros(2 * width)
     for v in data.undeclared:

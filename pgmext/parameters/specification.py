@@ -36,7 +36,8 @@ class Specification:
 
     States come from `state_names`, or else the model's CPDs, or else `init_cpds` or the prior.
     In a dynamic network, `repeats` has the variables of slice 1 that share a CPD with slice 0.
-    All the counts and pseudo-counts of such a CPD are kept in slice 0.
+    All the counts and pseudo-counts of such a CPD are kept in slice 0. The `static` variables of
+    slice 1 keep their state: nothing off the diagonal of their CPDs is ever counted.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Specification:
         outline, self._model = as_outline(model), model
         self.dag, self.prior, self.max_memory = outline.dag, prior or Prior(), max_memory
         self.dynamic, self.repeats = outline.dynamic, repeats(self.dag) if outline.dynamic else {}
+        self.noisy, self.static = outline.noisy, outline.static
         if not len(self.dag):
             raise PgmextError("The model has no variables, so there is nothing to learn.")
         given = self._by_variable(state_names, "state_names")
@@ -78,7 +80,7 @@ class Specification:
 
     def count(self, data: ChunkedData, remedy: str = "") -> ObservedCounts:
         """Read the data once. Where there is a `remedy` to offer, a missing value is an error."""
-        count = count_sequences if self.dynamic else count_chunk
+        count = partial(count_sequences, static=self.static) if self.dynamic else count_chunk
         return data.total(partial(count, self.dag, self.states, self.latents, remedy))
 
     def lay_out(self, observed: ObservedCounts) -> tuple[Network, list[Floats]]:
@@ -103,6 +105,8 @@ class Specification:
         pseudo_counts = self._pooled(self.prior, network)
         if pseudo_rows:
             pseudo_counts = list(map(np.add, pseudo_counts, pseudo_rows.over(network.states)))
+        for v in self.static:
+            pseudo_counts[v] = np.eye(network.cards[v])
         return network, pseudo_counts
 
     def initial_cpds(self, network: Network) -> list[Floats]:

@@ -49,10 +49,15 @@ class _PriorEstimator(DiscreteParameterEstimator):
         """The steps from counts to CPDs: of all variables, or in full of the given ones."""
         return Fit.of(self).report(variables)
 
-    def _prior(self) -> Prior:
-        return Prior(self.prior_counts, self.equivalent_sample_size, self.expert)
+    def _options(self) -> dict[str, Any]:
+        """The constructor's arguments, as `fit_counts` and `fit_em` take them."""
+        options = self.get_params(deep=False)
+        prior = Prior(*map(options.pop, ("prior_counts", "equivalent_sample_size", "expert")))
+        return {"prior": prior, **options}
 
     def _keep(self, result: Fit) -> Self:
+        if sentence := result.expansion():
+            warnings.warn(sentence, stacklevel=3)
         network = result.network
         self.result_, self.parameters_ = result, to_cpds(network)
         self.state_names_ = dict(zip(network.variables, map(list, network.states), strict=True))
@@ -114,7 +119,7 @@ class PriorCountEstimator(_PriorEstimator):
         sample_weight : array_like or str, optional
             How many rows each row stands for, or the name of the column that says so.
         """
-        return self._count(model, data, sample_weight=sample_weight)
+        return self._keep(fit_counts(model, data, sample_weight=sample_weight, **self._options()))
 
     def partial_fit(self, model: Any, data: Any, sample_weight: Any = None) -> Self:
         """Count more rows, and give `model` the CPDs for all the rows so far.
@@ -126,15 +131,13 @@ class PriorCountEstimator(_PriorEstimator):
                 f"Expected a pgmpy DiscreteBayesianNetwork to update, not {type(model).__name__}."
             )
         if hasattr(self, "result_"):
-            self._keep(add_counts(self.result_, model, data, sample_weight))
+            fit = add_counts(self.result_, model, data, sample_weight)
         else:
-            self._count(model, data, sample_weight=sample_weight, partial=True)
-        model.cpds = list(self.parameters_)  # add_cpds would log a warning for each CPD
+            fit = fit_counts(
+                model, data, sample_weight=sample_weight, partial=True, **self._options()
+            )
+        model.cpds = list(self._keep(fit).parameters_)  # add_cpds would log a warning for each CPD
         return self
-
-    def _count(self, model: Any, data: Any, **options: Any) -> Self:
-        options |= {"state_names": self.state_names, "max_memory": self.max_memory}
-        return self._keep(fit_counts(model, data, self._prior(), **options))
 
 
 class MissingDataEM(_PriorEstimator):
@@ -229,20 +232,7 @@ class MissingDataEM(_PriorEstimator):
         sample_weight : array_like or str, optional
             How many rows each row stands for, or the name of the column that says so.
         """
-        result = fit_em(
-            model,
-            data,
-            self._prior(),
-            sample_weight=sample_weight,
-            state_names=self.state_names,
-            latent_card=self.latent_card,
-            max_iter=self.max_iter,
-            tol=self.tol,
-            n_init=self.n_init,
-            seed=self.seed,
-            init_cpds=self.init_cpds,
-            max_memory=self.max_memory,
-        )
+        result = fit_em(model, data, sample_weight=sample_weight, **self._options())
         self.history_, self.converged_ = list(result.history), result.converged
         self._keep(result)
         if not result.converged:

@@ -9,7 +9,8 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmext.bridge import Model, to_factor
 from pgmext.core import Evidence, PgmextError
-from pgmext.engine.labelled import Findings, LabelledInference, VirtualEvidence
+from pgmext.engine.coded import Findings, VirtualEvidence
+from pgmext.engine.labelled import LabelledInference
 from pgmext.engine.leaves import marginals_by_parts
 
 with warnings.catch_warnings():
@@ -29,7 +30,8 @@ class ExactInference(LabelledInference, Inference):
         Its numbers are copied now; after changing the model, make a new engine. A dynamic
         network's variables are (name, slice), and a query runs to the last slice that it names.
     max_memory : int, default 4 GiB
-        Work that needs more bytes raises `TooLargeError` before it allocates them.
+        A query that needs more bytes is answered in slices. If that would take over about ten
+        minutes, or the result does not fit, it raises `TooLargeError` before it allocates them.
 
     See Also
     --------

@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -75,3 +76,15 @@ def test_the_command_writes_the_lectures_posterior(cli):
     rows = pd.read_csv(io.StringIO(drawn.out))
     assert (len(rows), set(rows["B"])) == (9000, {"active"})
     assert (rows["A"] == "active").mean() == pytest.approx(27 / 76, abs=0.02)
+
+
+@pytest.mark.parametrize("evidence", [{}, {"xray": "yes", "dysp": "no"}])
+def test_a_sample_keeps_within_max_memory(evidence):
+    engine = px.ExactInference(px.example_network("asia"), max_memory=2**22)
+    engine.sample(1, evidence)
+    tracemalloc.start()
+    try:
+        engine.sample(150_000, evidence)
+        assert tracemalloc.get_traced_memory()[1] < 2**22
+    finally:
+        tracemalloc.stop()

@@ -263,3 +263,37 @@ def test_em_on_a_hidden_state_ends_at_a_fixed_point_of_baum_welch():
 def test_data_that_cannot_be_counted_is_explained(data, problem):
     with pytest.raises(px.PgmextError, match=problem):
         px.PriorCountEstimator().fit(umbrella(), data)
+
+
+def sited():
+    """A site that holds for all time, as GeNIe's nodes off the plate do, and a sensor of it."""
+    model = DynamicBayesianNetwork([(("Site", 0), ("Site", 1)), (("Site", 0), ("Wet", 0))])
+    model.add_cpds(
+        cpd(("Site", 0), [[0.5], [0.5]]),
+        cpd(("Site", 1), np.eye(2), [("Site", 0)]),
+        cpd(("Wet", 0), [[0.9, 0.2], [0.1, 0.8]], [("Site", 0)]),
+    )
+    return model
+
+
+@pytest.mark.parametrize(
+    ("estimator", "hidden"),
+    [
+        (px.PriorCountEstimator(), []),
+        (px.MissingDataEM(), [1, 2, 3]),
+        (px.MissingDataEM(latent_card={"Site": 2}, n_init=2), [0, 1, 2, 3]),
+        (px.MissingDataEM(latent_card={"Site": 2}, init_cpds=sited()), [0, 1, 2, 3]),
+    ],
+)
+def test_learning_keeps_a_static_variable_in_its_state(estimator, hidden):
+    rows = px.ExactInference(px.unroll(sited(), 4)).sample(40)
+    estimator.fit(sited(), rows.drop(columns=[("Site", t) for t in hidden]))
+    (step,) = (x for x in estimator.parameters_ if x.variable == ("Site", 1))
+    assert step.values.tolist() == [[1, 0], [0, 1]]
+    assert "In one state for all slices, as in the model: Site." in str(estimator.report())
+
+
+def test_data_in_which_a_static_variable_changes_is_refused():
+    rows = pd.DataFrame({("Site", 0): ["no", "no"], ("Site", 2): [None, "yes"], ("Wet", 1): "no"})
+    with pytest.raises(px.PgmextError, match="'Site' changes in row 1"):
+        px.MissingDataEM().fit(sited(), rows)

@@ -237,3 +237,30 @@ def test_sensitivity_names_link_strengths(wide):
     leak = result.table.query("variable == 'Y' and state == 'True'").iloc[0]
     assert (leak["given"], leak["derivative"]) == ({}, pytest.approx(absent / 0.95))
     assert "link A=True → Or=True" in str(px.sensitivity(mixed(), {"Or": "True"}).report())
+
+
+def test_learning_says_that_it_replaces_a_noisy_cpd():
+    model = diagnosis(3, 1, 3)[0]
+    with pytest.warns(UserWarning, match="a full CPD replaces the noisy one of F0"):
+        estimator = px.PriorCountEstimator().fit(model, px.ExactInference(model).sample(20))
+    assert "a full CPD replaces the noisy one of F0" in str(estimator.report())
+
+
+def test_a_gate_too_wide_to_learn_is_refused_by_its_parents():
+    model = diagnosis(60, 1, 60)[0]
+    with pytest.raises(px.TooLargeError, match=r"in full \(that of 'F0' has 60 parents\)"):
+        px.PriorCountEstimator().fit(model, px.ExactInference(model).sample(20))
+
+
+def test_the_best_configuration_of_a_wide_gate_is_refused_with_its_cause():
+    engine, cause = px.ExactInference(diagnosis(60, 1, 60)[0]), "CPD of 'F0' in full, which with"
+    with pytest.raises(px.TooLargeError, match=f"{cause} 59 unobserved parents"):
+        engine.map_query(evidence={"F0": "True", "D0": "False"})
+    with pytest.raises(px.TooLargeError, match=f"{cause} 60 unobserved parents"):
+        engine.impute(pd.DataFrame({"F0": ["True"]}))
+
+
+@pytest.mark.parametrize(("variables", "finding"), [(None, "False"), (["D0", "D1"], "True")])
+def test_a_wide_gate_that_stays_compact_has_a_best_configuration(variables, finding):
+    best = px.ExactInference(diagnosis(60, 1, 60)[0]).map_query(variables, {"F0": finding})
+    assert set(best.values()) == {"False"}
