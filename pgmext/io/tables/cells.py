@@ -89,10 +89,8 @@ class Cells:
 
     def holds(self, text: str, rows: Any = slice(None)) -> Any:
         """Whether the cell of each of `rows` is this plain text."""
-        codes = [
-            code for code, cell in enumerate(self.values) if cell == text and type(cell) is str
-        ]
-        return np.isin(self.codes[rows], codes)
+        codes = [code for code, x in enumerate(self.values) if x == text and type(x) is str]
+        return np.isin(self.codes[rows], codes) if codes else np.zeros_like(self.codes[rows], bool)
 
 
 def is_empty(cell: Any) -> bool:
@@ -114,12 +112,10 @@ def readings(cell: Any) -> dict[str, int | float]:
         return dict.fromkeys(".,", cell if type(cell) is int else float(cell))
     if type(cell) is not str or len(cell) > 100 or re.match(r"0\d", cell):  # 007 is a code
         return {}
-    text, numbers = plain(cell), {}
-    for mark, pattern in _NUMBERS.items():
-        if pattern.fullmatch(text):
-            digits = re.sub(f"[^-\\w{mark}]", "", text).replace(mark, ".")
-            numbers[mark] = int(digits) if digits.lstrip("-").isdecimal() else float(digits)
-    return numbers
+    text = plain(cell)
+    marks = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(text)]
+    digits = {mark: re.sub(f"[^-\\w{mark}]", "", text).replace(mark, ".") for mark in marks}
+    return {mark: int(x) if x.lstrip("-").isdecimal() else float(x) for mark, x in digits.items()}
 
 
 def tidy(text: str) -> str:

@@ -4,9 +4,8 @@ The header is the row that names the most of a model's variables, or else the fi
 title. A title is made of lone cells, or of narrower rows that an empty row closes.
 """
 
-from collections import Counter
 from dataclasses import replace
-from statistics import median_high
+from statistics import median_high, mode
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -105,9 +104,7 @@ def _may_be_data(head: list[_Row], index: int, rows: list[int]) -> bool:
     cells = head[index]
     if 0 not in cells:
         return False
-    first, *rest = (
-        bool(readings(cells[column])) or _recurs(head, index, column) for column in cells
-    )
+    first, *rest = (bool(readings(cells[i])) or _recurs(head, index, i) for i in cells)
     if index:  # the "title" may be the header, of a table with remarks beside some rows
         usual = median_high(map(len, head[index + 1 :] or [cells]))
         return first or (rows[index] == rows[index - 1] + 1 and usual <= len(head[0]))
@@ -117,9 +114,8 @@ def _may_be_data(head: list[_Row], index: int, rows: list[int]) -> bool:
 
 
 def _recurs(head: list[_Row], index: int, column: int) -> bool:
-    cell = head[index][column]
-    is_rule = not any(map(str.isalnum, str(cell)))
-    return not is_rule and sum(row.get(column) == cell for row in head) > 1
+    cell = head[index][column]  # with no letter or digit, it is a ruled line
+    return any(map(str.isalnum, str(cell))) and sum(row.get(column) == cell for row in head) > 1
 
 
 def _has_row_labels(grid: Sheet, header: int, rows: Integers) -> bool:
@@ -168,15 +164,13 @@ def _check_lengths(grid: Sheet, header: int, rows: Integers) -> None:
 def _check_names(sheet: Sheet, header: int) -> None:
     """Only the first column may lack a name, and no two may share one."""
     below = ("header", int(sheet.rows[0]), f"if row {sheet.rows[0]} names the columns")
-    for index, column in enumerate(sheet.columns):
-        if index and not sheet.names[index]:
-            if sheet.settings.header is None:
-                row = sheet.rows[column.holds("", np.arange(len(sheet.rows))).argmin()]
-                cause = f"expected a name for column {index + 1}, which row {row} fills."
-                sheet.ask(cause, ("header", header, "to read it without one"), below)
-            sheet.names[index] = f"column {index + 1}"
-    name, uses = Counter(sheet.names).most_common(1)[0]
-    if uses > 1:
+    for index in [index for index, name in enumerate(sheet.names) if index and not name]:
+        if sheet.settings.header is None:
+            row = sheet.rows[sheet.columns[index].holds("").argmin()]
+            cause = f"expected a name for column {index + 1}, which row {row} fills."
+            sheet.ask(cause, ("header", header, "to read it without one"), below)
+        sheet.names[index] = f"column {index + 1}"
+    if sheet.names.count(name := mode(sheet.names)) > 1:
         sheet.ask(f"the column {name!r} appears more than once.", below)
     if sheet.separator and sheet.settings.separator is None and len(sheet.names) == 1:
         cells = {*sheet.columns[0].values} - {""}
