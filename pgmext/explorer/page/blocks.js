@@ -1,6 +1,6 @@
 // A report's blocks as elements.
 
-import { element, percent, printable } from "./dom.js";
+import { breakable, element, percent, printable } from "./dom.js";
 import { visit } from "./graph.js";
 import { variables } from "./network.js";
 
@@ -45,7 +45,7 @@ function steps(rows, ends, key) {
       const place = list.children.length;
       const [start, end] = spans[place];
       const kind = place === 0 || place === ends.length ? "total" : end < start ? "against" : "for";
-      const cells = [element("span", {}, printable(label)), element("span", { className: "number" }, number)];
+      const cells = [element("span", {}, ...breakable(printable(label))), element("span", { className: "number" }, number)];
       list.append(element("li", { className: kind }, ...cells, bar(start / longest, end / longest)));
     }
     if (path) addPath(list.lastChild, printable(path));

@@ -15,8 +15,8 @@ export function shape(tag, attributes = {}, ...children) {
   return node;
 }
 
-// Text in which a line may break after each underscore.
-export const breakable = (text) => text.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]).slice(0, -1);
+// Text in which a line may break after each underscore or equals sign.
+export const breakable = (text) => text.split(/(?<=[_=])/).flatMap((part) => [part, element("wbr")]).slice(0, -1);
 
 export const percent = (share) => `${100 * share}%`;
 

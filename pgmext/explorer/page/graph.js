@@ -10,7 +10,8 @@ import { fit, pan, reveal } from "./viewport.js";
 const MOST_WHOLE = 50; // a larger network opens on a neighbourhood
 const NEAR = 12; // variables around the target
 const AROUND = 6; // and around one that is searched for
-const MOST_NEAR = 40;
+const ALONG = 14; // and along the first paths that are lit
+const MOST_NEAR = 40; // past that, a search starts the neighbourhood afresh
 const STRIDE = 80; // pixels that a key pans
 
 
@@ -124,7 +125,7 @@ export function showLight(edges, blockers = []) {
   for (const item of $("legend").querySelectorAll("[data-edge]")) item.hidden = !$("edges").querySelector(`.${item.dataset.edge}`);
   mark();
   const onPaths = new Set(light.edges.flatMap(([a, b]) => [a, b]));
-  if (edges) include([...onPaths].slice(0, MOST_NEAR));
+  if (edges) include([...onPaths].slice(0, ALONG));
 }
 
 // Go to a variable, and bring it into the neighbourhood if it is not there.

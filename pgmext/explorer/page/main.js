@@ -40,6 +40,8 @@ function showFindings(scenario, { findings = [], clash = [] }) {
     );
   });
   $("chips").replaceChildren(...chips);
+  const notable = $("chips").querySelector(".clashes") ?? chips.at(-1);
+  if (notable) $("chips").scrollLeft = notable.offsetLeft - $("chips").offsetLeft;
   if (focused) (chips.at(-1)?.lastChild ?? $("undo")).focus();
 }
 
