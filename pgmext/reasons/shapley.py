@@ -5,17 +5,22 @@ the shares depend on no order, and they sum to posterior less prior. Equally (Ow
 of what the finding adds to a subset that holds each other finding with a uniformly drawn chance.
 
 For a few findings, one joint query holds the target's probability under every subset. For more,
-subsets are drawn, and two reverse passes give what every finding adds to one. The exact shares
-among the strongest findings serve as a control variate, so only what the rest change is sampled.
+subsets are drawn, and two reverse passes give what every finding adds to one. Most findings hardly
+matter, yet their ancestors make a pass costly. So the shares are built up in levels (Giles): exact
+among the strongest findings, then what a larger part of the network changes, and so on up to the
+whole. The cheap levels vary most and get most draws.
 
 References
 ----------
 L. Shapley (1953), A value for n-person games.
 G. Owen (1972), Multilinear extensions of games.
+M. Giles (2015), Multilevel Monte Carlo methods.
 """
 
 import math
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,14 +30,19 @@ from pgmext.engine import Engine
 from pgmext.reasons.beliefs import likelihood
 from pgmext.reasons.cases import Case
 
+Subsets: TypeAlias = NDArray[np.bool_]  # a row for each subset, a column for each finding
+
 MOST_EXACT = 14
 TOLERANCE = 0.005
 _STANDARD_ERRORS = 3.5  # in a stated error
 _FLOOR = 1e-12  # the likelihood of the other states, so that no subset rules the target's out
-# In operations: for the first round; if the tolerance is out of reach; and to reach it.
-_FIRST_WORK, _SOME_WORK, _MOST_WORK = 2e8, 4e9, 3e10
-_FACTOR_WORK = 300  # what a factor costs a row, in operations, however small it is
-_FEWEST, _MOST_CELLS = 32, 2**20  # subsets in a round; those times the findings
+# In operations: for a level's first round; if the tolerance is out of reach; and to reach it.
+_FIRST_WORK, _SOME_WORK, _MOST_WORK = 2e8, 4e9, 6e10
+_FACTOR_WORK = 300  # what a factor costs a subset, in operations, however small it is
+_FEWEST, _MOST_CELLS = 8, 2**20  # subsets in a round; those times the findings
+_ATTEMPTS = 6  # to choose levels that overlook no finding
+_PARTS = 0.85 ** np.arange(2, 13)  # of the variables, to try as levels
+_SAVING = 6  # each level is so many times cheaper than the one above
 
 
 def shapley_values(
@@ -47,71 +57,171 @@ def shapley_values(
 
     With no `tolerance`, sampling stops at `TOLERANCE` or at a fixed amount of work.
     """
-    named = likelihood(engine.network, target, state)
+    game = _Game(engine, target, likelihood(engine.network, target, state), evidence)
     if len(evidence) <= MOST_EXACT:
-        return _shares(_all_subsets(engine, target, named, evidence)), np.zeros(len(evidence))
-    case = Case(engine, target, [*evidence.items(), (target, np.maximum(named, _FLOOR))])
-    try:
-        work = case.engine.plan(None, {}).operations + _FACTOR_WORK * len(case.places)
-    except TooLargeError:  # only observing makes it tractable, so each subset takes many queries
-        work = _MOST_WORK
-    largest = max(_FEWEST, _MOST_CELLS // len(evidence))
-    size = int(np.clip(_FIRST_WORK / work, _FEWEST, min(largest, 1024)))
-    rng, items = np.random.default_rng(0), list(evidence.items())
-    sums, squares, drawn = np.zeros(len(items)), np.zeros(len(items)), 0
+        return _shares(game.values(range(len(evidence)))), np.zeros(len(evidence))
+    exact, levels = game.levels(tolerance or TOLERANCE)
     while True:
-        known, weights = _draw_subsets(rng, size, len(items))
-        added = _added(case, known) * weights[:, None]
-        if not drawn:
-            core = np.sort(np.argsort(-(added**2).sum(axis=0), kind="stable")[:MOST_EXACT])
-            values = _all_subsets(engine, target, named, dict(items[j] for j in core))
-            bits = 1 << np.arange(len(core))[::-1]
-        subsets = (known[:, core] @ bits)[:, None]
-        control = (values[subsets | bits] - values[subsets & ~bits]) * weights[:, None]
-        if not drawn:  # it does harm where the other findings make the strongest redundant
-            helps = _squares(added[:, core] - control) < _squares(added[:, core])
-        added[:, core] -= helps * control
-        sums += added.sum(axis=0)
-        squares += _squares(added)
-        drawn += size
-        errors = _STANDARD_ERRORS * np.sqrt(squares) / drawn
-        shares = sums / drawn
-        shares[core] += helps * _shares(values)
+        shares = exact + sum(level.sums / level.drawn for level in levels)
+        variance = np.sum([level.variance for level in levels], axis=0) + 1e-30
         # The sum is known. What is missing from it goes to the shares that are least certain.
-        spread = errors**2 + 1e-30
-        correction = (rise - shares.sum()) * spread / spread.sum()
-        errors = np.maximum(errors, np.abs(correction))
-        excess = errors.max() / (tolerance or TOLERANCE)
-        allowed = _MOST_WORK if drawn * excess**2 * work < _MOST_WORK else _SOME_WORK
-        affordable = math.inf if tolerance else allowed / work - drawn
-        if excess <= 1 or affordable < _FEWEST:
+        correction = (rise - shares.sum()) * variance / variance.sum()
+        errors = np.maximum(_STANDARD_ERRORS * np.sqrt(variance), np.abs(correction))
+        shortfall = (errors.max() / (tolerance or TOLERANCE)) ** 2
+        spent = sum(level.spent for level in levels)
+        hopeless = not tolerance and spent > _SOME_WORK and spent * shortfall > _MOST_WORK
+        if shortfall <= 1 or hopeless:
             return shares + correction, errors
-        size = int(
-            np.clip(drawn * (1.1 * excess**2 - 1), _FEWEST, min(largest, affordable, 4 * drawn))
-        )
+        level = max(levels, key=lambda level: level.variance[errors.argmax()] / level.spent)
+        level.draw(level.drawn * np.clip(shortfall - 1, 0.25, 1))
+
+
+class _Game:
+    """The probability of the `named` state, as a function of which findings are known."""
+
+    def __init__(self, engine: Engine, target: int, named: Floats, evidence: Evidence) -> None:
+        self.engine, self.target, self.named = engine, target, named
+        self.findings = list(evidence.items())
+
+    def values(self, members: Iterable[int]) -> Floats:
+        """Under each subset of a few findings. The first is the top bit."""
+        chosen = map(self.findings.__getitem__, members)
+        findings = [(v, likelihood(self.engine.network, v, finding)) for v, finding in chosen]
+        case = Case(self.engine, self.target, [*findings, (self.target, self.named)])
+        *witnesses, outcome = case.observed
+        count = len(witnesses)
+        with suppress(TooLargeError):
+            joint = case.engine.joint([*witnesses, outcome], {}).copy()
+            for axis in range(count):  # from "false or true" to "unknown or true"
+                sides = joint.reshape(2**axis, 2, -1)
+                sides[:, 0] += sides[:, 1]
+            joint = joint.reshape(-1, 2)
+            if joint[-1].sum() > 1e-200:  # or else digits were lost to underflow
+                return np.divide(joint[:, 1], joint.sum(axis=1))
+        known = (np.arange(2**count)[:, None] >> np.arange(count)[::-1] & 1).astype(bool)
+        return case.batch.subsets(dict.fromkeys(witnesses, 1), known, outcome)[1][1, :]
+
+    def levels(self, tolerance: float) -> tuple[Floats, list["_Level"]]:
+        """The exact shares among the strongest findings, and the levels that add the rest."""
+        rng = np.random.default_rng(0)
+        whole = _Level(self, list(range(len(self.findings))), rng)
+        known, added = whole.pilot()
+        importance, levels = np.abs(added).sum(axis=0), [whole]
+        for _ in range(_ATTEMPTS if whole.work > _SAVING * whole.least_work else 0):
+            levels = [whole]
+            for members in self._parts(importance):
+                if (level := _Level(self, members, rng)).work * _SAVING < levels[-1].work:
+                    levels[-1].rest_on(level.added)
+                    levels.append(level)
+            if len(levels) == 1:
+                break
+            importance += np.abs(whole.draw()).sum(axis=0)
+            if _STANDARD_ERRORS**2 * whole.variance.max() < tolerance**2:  # nothing was overlooked
+                break
+        exact, adds = self._core(*(levels[-1].pilot() if levels[1:] else (known, added)))
+        levels[-1].rest_on(adds)
+        for level in levels:
+            if not level.drawn:
+                level.draw()
+        return exact, levels
+
+    def _parts(self, importance: Floats) -> list[list[int]]:
+        """Ever fewer findings: those that matter most for the ancestors that they bring."""
+        network = self.engine.network
+        new = np.zeros((len(self.findings), len(network)), bool)
+        for row, (v, _) in zip(new, self.findings, strict=True):
+            row[list(network.ancestors([v]))] = True
+        costs, order, sizes = new.sum(axis=1), list[int](), [0]
+        worth = importance + 1e-5
+        for _ in self.findings:
+            order.append(j := int((worth / (costs + 1e-9) ** 2).argmax()))
+            brought = np.flatnonzero(new[j])
+            sizes.append(sizes[-1] + len(brought))
+            costs -= new[:, brought].sum(axis=1)
+            new[:, brought], worth[j] = False, -1
+        ends = np.searchsorted(sizes[1:], sizes[-1] * _PARTS, "right")
+        return [sorted(order[:end]) for end in ends if end > MOST_EXACT]
+
+    def _core(self, known: Subsets, added: Floats) -> tuple[Floats, Callable[[Subsets], Floats]]:
+        """The shares among the strongest findings alone, and what each adds there to a subset."""
+        core = np.sort(np.argsort(-np.abs(added).sum(axis=0), kind="stable")[:MOST_EXACT])
+        values, bits = self.values(core), 1 << np.arange(len(core))[::-1]
+
+        def adds(known: Subsets) -> Floats:
+            subsets, steps = (known[:, core] @ bits)[:, None], np.zeros(known.shape)
+            steps[:, core] = values[subsets | bits] - values[subsets & ~bits]
+            return steps
+
+        # It does harm where the other findings make the strongest redundant.
+        helps, shares = _squares(added - adds(known)) < _squares(added), np.zeros(known.shape[1])
+        shares[core] = _shares(values)
+        return helps * shares, lambda known: helps * adds(known)
+
+
+class _Level:
+    """Estimates the shares among some `members` of a game, less those of the level below."""
+
+    def __init__(self, game: _Game, members: list[int], rng: np.random.Generator) -> None:
+        self.members, self.rng, self.count = members, rng, len(game.findings)
+        outcome = game.target, np.maximum(game.named, _FLOOR)
+        self.case = Case(game.engine, game.target, [*(game.findings[j] for j in members), outcome])
+        self.least_work = _FACTOR_WORK * len(self.case.places)
+        try:
+            self.work: float = self.least_work + self.case.engine.plan(None, {}).operations
+        except TooLargeError:  # only observing makes it tractable, so a subset takes many queries
+            self.work = _MOST_WORK
+        self.drawn = 0
+
+    def rest_on(self, below: Callable[[Subsets], Floats]) -> None:
+        """Start afresh, given what the findings add in the level below."""
+        self.below, self.drawn = below, 0
+        self.sums, self.squares = np.zeros((2, self.count))
+
+    @property
+    def variance(self) -> Floats:
+        """Of each estimate, and up to four times that where a few draws may understate it."""
+        return np.divide(self.squares, self.drawn * (self.drawn - 0.75 * _FEWEST))
+
+    @property
+    def spent(self) -> float:
+        return self.drawn * self.work
+
+    def pilot(self) -> tuple[Subsets, Floats]:
+        """Subsets and what is added to them, for choices that the estimate must not depend on."""
+        known, _ = self._subsets()
+        return known, self.added(known)
+
+    def draw(self, size: float = 0) -> Floats:
+        """Improve the estimate with more subsets, and give what each showed."""
+        known, weights = self._subsets(size)
+        draws: Floats = (self.added(known) - self.below(known)) * weights[:, None]
+        self.sums += draws.sum(axis=0)
+        self.squares += _squares(draws)
+        self.drawn += len(draws)
+        return draws
+
+    def added(self, known: Subsets) -> Floats:
+        """What each member adds to each subset's other members."""
+        added, size, mine = np.zeros(known.shape), len(known), known[:, self.members]
+        rows = np.column_stack([np.vstack([mine, mine]), np.arange(2 * size) >= size])
+        plain, given_outcome = np.split(self.case.predictions(self.case.codes(rows)), 2)
+        ratios = np.maximum(given_outcome[:, :-1], 1e-300) / np.maximum(plain[:, :-1], 1e-300)
+        added[:, self.members] = plain[:, -1:] * np.where(mine, 1 - 1 / ratios, ratios - 1)
+        return added
+
+    def _subsets(self, size: float = 0) -> tuple[Subsets, Floats]:
+        """Subsets, small to large, and their weights. The ends, where most happens, get more."""
+        size = size or min(_FIRST_WORK / self.work, 1024)
+        size = int(max(_FEWEST, min(size, _MOST_CELLS / self.count)))
+        angles = np.pi * (np.arange(size) + self.rng.random(size)) / size
+        chances = (1 - np.cos(angles)) / 2
+        known = self.rng.random((size, self.count)) < chances[:, None]
+        return known, np.pi / 2 * np.sin(angles)
 
 
 def _squares(draws: Floats) -> Floats:
     """The variance of each column's sum, from neighbouring draws, which all but share a stratum."""
-    return (np.diff(draws, axis=0) ** 2).sum(axis=0) / 2
-
-
-def _all_subsets(engine: Engine, target: int, named: Floats, evidence: Evidence) -> Floats:
-    """The probability of the `named` state under each subset. The first finding is the top bit."""
-    count = len(evidence)
-    findings = [(v, likelihood(engine.network, v, finding)) for v, finding in evidence.items()]
-    case = Case(engine, target, [*findings, (target, named)])
-    *witnesses, outcome = case.observed
-    with suppress(TooLargeError):
-        joint = case.engine.joint([*witnesses, outcome], {}).copy()
-        for axis in range(count):  # from "false or true" to "unknown or true"
-            sides = joint.reshape(2**axis, 2, -1)
-            sides[:, 0] += sides[:, 1]
-        joint = joint.reshape(-1, 2)
-        if joint[-1].sum() > 1e-200:  # or else digits were lost to underflow
-            return joint[:, 1] / joint.sum(axis=1)
-    known = (np.arange(2**count)[:, None] >> np.arange(count)[::-1] & 1).astype(bool)
-    return case.batch.subsets(dict.fromkeys(witnesses, 1), known, outcome)[1][1]
+    return np.square(np.diff(draws, axis=0)).sum(axis=0) / 2
 
 
 def _shares(values: Floats) -> Floats:
@@ -125,21 +235,3 @@ def _shares(values: Floats) -> Floats:
     added = (np.diff(values.reshape(2**j, 2, -1), axis=1).ravel() for j in range(count))
     shares = np.array([weights @ steps for steps in added])
     return np.where(np.abs(shares) > 1e-14 * values.max(), shares, 0.0)
-
-
-def _draw_subsets(
-    rng: np.random.Generator, size: int, count: int
-) -> tuple[NDArray[np.bool_], Floats]:
-    """Subsets, small to large, and their weights. The ends, where most happens, get more."""
-    angles = np.pi * (np.arange(size) + rng.random(size)) / size
-    chances = (1 - np.cos(angles)) / 2
-    return rng.random((size, count)) < chances[:, None], np.pi / 2 * np.sin(angles)
-
-
-def _added(case: Case, known: NDArray[np.bool_]) -> Floats:
-    """What each finding adds to each subset's other findings. The case's last is the outcome."""
-    size = len(known)
-    rows = np.column_stack([np.vstack([known, known]), np.arange(2 * size) >= size])
-    plain, given_outcome = np.split(case.predictions(case.codes(rows)), 2)
-    ratios = np.maximum(given_outcome[:, :-1], 1e-300) / np.maximum(plain[:, :-1], 1e-300)
-    return plain[:, -1:] * np.where(known, 1 - 1 / ratios, ratios - 1)
