@@ -1,4 +1,3 @@
-from .discreteness import UnusableColumnError as UnusableColumnError
 from .discreteness import is_measurement as is_measurement
 from .discreteness import require_discrete as require_discrete
 from .discreteness import why_not_discrete as why_not_discrete

@@ -20,10 +20,6 @@ _MOST_NAMED = 5
 _MOST_UNBINNED = 12
 
 
-class UnusableColumnError(PgmextError):
-    """A column is empty, continuous or an identifier."""
-
-
 def is_measurement(values: Sequence[Hashable]) -> bool:
     """Whether a column's different values are so many numbers that bins serve better than states.
 
@@ -55,7 +51,7 @@ def require_discrete(
     if rest := faults[_MOST_NAMED:]:
         faults[_MOST_NAMED:] = [f"{len(rest):,} more columns cannot be used."]
     if faults:
-        raise UnusableColumnError(
+        raise PgmextError(
             f"{' '.join(faults)} Values that really are states can be declared, "
             "as a categorical column or by a network."
         )

@@ -107,14 +107,9 @@ def state_index(network: Network, variables: Sequence[int]) -> pd.MultiIndex:
     names = [network.variables[v] for v in variables]
     states = [state for v in variables for state in network.states[v]]
     distinct = Labels(dict.fromkeys(states))
-    return pd.MultiIndex(
-        [label_index(names), label_index(distinct)],
-        [
-            np.repeat(range(len(names)), network.shape(variables)),
-            [distinct.codes[s] for s in states],
-        ],
-        names=["variable", "state"],
-    )
+    owners = np.repeat(range(len(names)), network.shape(variables))
+    levels, codes = [label_index(names), label_index(distinct)], [distinct.codes[s] for s in states]
+    return pd.MultiIndex(levels, [owners, codes], names=["variable", "state"])
 
 
 def _code_type(states: int) -> np.dtype[Any]:
@@ -145,9 +140,8 @@ def as_floats(column: pd.Series) -> Floats:
     """A column of numbers, with NaN for a missing value."""
     if column.dtype in ("float32", "Float32"):  # whose 2.3 must not fall below a cut point of 2.3
         indices, distinct = pd.factorize(column)
-        return np.append(np.asarray(distinct, np.float32).astype(str).astype(float), np.nan)[
-            indices
-        ]
+        decimals = np.asarray(distinct, np.float32).astype(str).astype(float)
+        return np.append(decimals, np.nan)[indices]
     return column.to_numpy(np.float64, na_value=np.nan)
 
 

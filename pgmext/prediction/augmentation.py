@@ -56,9 +56,8 @@ class Attribute:
         self._states, self._classes = states, classes
         self._weights, self._shape = weights, (self.card + 1, n_classes)
         self._index = (self.codes + 1) * n_classes + classes
-        counts: Any = np.bincount(self._index, weights, prod(self._shape)).reshape(1, *self._shape)[
-            :, 1:
-        ]
+        counts: Any = np.bincount(self._index, weights, prod(self._shape))
+        counts = counts.reshape(1, *self._shape)[:, 1:]
         self.marginal = _normalised(counts.sum(axis=2, keepdims=True) + 1)
         self.scores, self._kernel = np.zeros(self.card), np.eye(self.card)
         if (order := _order(states)) is not None:

@@ -76,15 +76,11 @@ def bin_columns(
     >>> list(data["age"].cat.categories), binning.left_out
     (['below 30', '30 to 40', '40 to 55', '55 or more'], {'id': 'an identifier'})
     """
-    if not isinstance(data, pd.DataFrame):
-        raise PgmextError(f"Expected a pandas DataFrame, not {type(data).__name__}.")
-    names, weights = Labels(data.columns), Chunk(data, sample_weight).weights()
-    names.require_distinct("column")
+    names, weights = columns_and_weights(data, sample_weight)
     if not isinstance(bins, Mapping):
         default, bins = default if bins is None else bins, {}
     whole_number(default, "bins", least=2)
     chosen = {names[names.code(name, "column", " in bins")]: x for name, x in bins.items()}
-    weights = np.ones(len(data)) if weights is None else weights
     binning, columns = Binning({}, {}), {}
     for name, column in data.items():
         choice = chosen.get(name)
@@ -104,6 +100,15 @@ def bin_columns(
     for position, column in enumerate(columns.values()):
         binned.isetitem(position, column)
     return binned, binning
+
+
+def columns_and_weights(data: pd.DataFrame, sample_weight: Any) -> tuple[Labels, Floats]:
+    """The checked names of a DataFrame's columns, and the weight of each row."""
+    if not isinstance(data, pd.DataFrame):
+        raise PgmextError(f"Expected a pandas DataFrame, not {type(data).__name__}.")
+    names, weights = Labels(data.columns), Chunk(data, sample_weight).weights()
+    names.require_distinct("column")
+    return names, np.ones(len(data)) if weights is None else weights
 
 
 def _kind(name: Hashable, column: pd.Series, weights: Floats, needed: bool) -> str:

@@ -18,8 +18,7 @@ from sklearn.utils.validation import (
 
 from pgmext.bridge import encode_frame, label_index, to_model
 from pgmext.core import MISSING, Floats, Integers, Network, PgmextError, count_of, listing
-from pgmext.engine.batch import Batch
-from pgmext.engine.engine import Engine
+from pgmext.engine import Batch, Engine
 from pgmext.prediction.binning import Bins
 from pgmext.prediction.learning import LeftOutWarning, learn_classifier, warn_of_left_out
 
@@ -139,9 +138,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         data = self._frame(X, reset=False)
         if isinstance(X, pd.DataFrame) and set(data) == set(self._columns):
             data = data[self._columns]  # scikit-learn checks the order only of names that are text
-        data = data.set_axis(self._columns, axis=1).drop(
-            columns=list(self.report_.columns.left_out)
-        )
+        left_out = list(self.report_.columns.left_out)
+        data = data.set_axis(self._columns, axis=1).drop(columns=left_out)
         codes = encode_frame(data, network.variables, network, on_unknown="missing").codes
         return codes, (codes[:-1] == MISSING).sum(axis=1) - data.isna().sum()
 
@@ -158,10 +156,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def _labels(self, y: Any) -> Any:
         if missing := int(pd.isna(y := np.asarray(y)).sum()):
             raise PgmextError(f"y is missing (NaN) in {count_of(missing, 'row')}. Drop those rows.")
-        y = (
-            np.array(y.tolist())
-            if y.dtype == object and pd.api.types.infer_dtype(y) != "string"
-            else y
-        )
+        if y.dtype == object and pd.api.types.infer_dtype(y) != "string":
+            y = np.array(y.tolist())
         check_classification_targets(y := column_or_1d(y, warn=True))
         return y

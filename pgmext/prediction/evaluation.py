@@ -1,8 +1,9 @@
 """How well a model predicts one column of rows that it did not learn from."""
 
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -26,9 +27,8 @@ from pgmext.core import (
     progress,
     whole_number,
 )
-from pgmext.engine import as_engine
-from pgmext.engine.batch import Batch
-from pgmext.parameters.chunks import Chunk
+from pgmext.engine import Batch, as_engine
+from pgmext.prediction.binning import columns_and_weights
 from pgmext.prediction.classifier import NetworkClassifier
 from pgmext.prediction.learning import LeftOutWarning, as_classes, learn_network
 from pgmext.prediction.metrics import Evaluation
@@ -88,10 +88,7 @@ def evaluate(
     >>> round(result.base_log_loss, 2), result.log_loss < 0.2
     (1.1, True)
     """
-    if not isinstance(data, pd.DataFrame):
-        raise PgmextError(f"Expected a pandas DataFrame, not {type(data).__name__}.")
-    names, weights = Labels(data.columns), Chunk(data, sample_weight).weights()
-    names.require_distinct("column")
+    names, weights = columns_and_weights(data, sample_weight)
     target = names[names.code(target, "column", " for the target")]
     data = data.drop(columns=[sample_weight] * isinstance(sample_weight, str))
     if hasattr(model, "to_model"):
@@ -100,7 +97,6 @@ def evaluate(
     if is_network and cv is not None:
         raise PgmextError("A network is already fitted. To cross-validate, pass what learns it.")
     is_fixed = is_network or (cv is None and _is_fitted(model))
-    data = data.copy(deep=False)
     states: Any = None
     if is_network:
         states = as_network(model)
@@ -112,7 +108,7 @@ def evaluate(
         data[target] = as_classes(data[target])
     labels = encode_frame(data[[target]], None, states)
     classes, truth = labels.states[0], labels.codes[0]
-    scored = (truth != MISSING) & (True if weights is None else weights > 0)
+    scored = (truth != MISSING) & (weights > 0)
     if not scored.any():
         raise PgmextError(f"No row has a value of {target!r} to score.")
 
@@ -123,14 +119,14 @@ def evaluate(
     else:
         parts = []
         for train, test in progress(list(_splits(cv, seed, data, truth, scored)), "Folds"):
-            options = {} if weights is None else {"sample_weight": weights[train]}
+            options = {} if sample_weight is None else {"sample_weight": weights[train]}
             fitted = _learn(model, data.iloc[train], target, options)
             parts.append((test, predictor(fitted, data.iloc[test])))
     rows, probabilities = map(np.concatenate, zip(*parts, strict=True))
     notes = list(predictor.notes(is_fixed))
     if unlabelled := int((truth == MISSING).sum()):
         notes.append(f"Not scored, for having no {target}: {count_of(unlabelled, 'row')}.")
-    if weights is not None and not is_fixed:
+    if sample_weight is not None and not is_fixed:
         notes.append(
             "A row stays whole in its fold. If its weight counts separate cases, repeat it instead."
         )
@@ -139,7 +135,7 @@ def evaluate(
     return Evaluation.of(
         pd.DataFrame(probabilities[order], data.index[rows], label_index(classes, target)),
         truth[rows],
-        np.ones(len(rows)) if weights is None else weights[rows],
+        weights[rows],
         None if is_fixed else len(parts),
         notes,
     )
@@ -189,17 +185,17 @@ def _learn(model: Any, rows: pd.DataFrame, target: Hashable, options: dict[str, 
         return model(rows, **options)
 
 
+@dataclass
 class _Predictor:
     """Gets the posteriors of the classes out of any fitted model, and keeps what it did not use."""
 
-    def __init__(
-        self, target: Hashable, classes: Labels, on_unknown: str, max_memory: float | None
-    ):
-        self.target, self.classes = target, classes
-        self.on_unknown, self.max_memory = on_unknown, max_memory
-        self.unused: dict[Hashable, None] = {}
-        self.unobserved: list[Hashable] = []
-        self.unknown_cells = 0
+    target: Hashable
+    classes: Labels
+    on_unknown: str
+    max_memory: float | None
+    unused: dict[Hashable, None] = field(default_factory=dict)
+    unobserved: Sequence[Hashable] = ()
+    unknown_cells: int = 0
 
     def __call__(self, model: Any, rows: pd.DataFrame) -> Any:
         """Shape (rows, classes). The target is taken out before the model sees a row."""
@@ -241,12 +237,10 @@ class _Predictor:
                 f"No other column is among the model's variables: {listing(network.variables)}."
             )
         self.unused |= dict.fromkeys(unused)
-        self.unobserved = [
-            x for u, x in enumerate(network.variables) if u not in (v, *codes.values())
-        ]
-        coded = encode_frame(
-            evidence.drop(columns=unused), network.variables, network, on_unknown=self.on_unknown
-        )
+        shown = {v, *codes.values()}
+        self.unobserved = [name for u, name in enumerate(network.variables) if u not in shown]
+        used = evidence.drop(columns=unused)
+        coded = encode_frame(used, network.variables, network, on_unknown=self.on_unknown)
         self.unknown_cells += coded.unknown_cells
         posteriors = Batch(engine).predictions(coded.codes, [v]).T
         if len(impossible := evidence.index[np.isnan(posteriors[:, 0])]):

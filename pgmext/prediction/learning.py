@@ -13,9 +13,8 @@ import pandas as pd
 
 from pgmext.bridge import decode_frame, encode_frame, why_not_discrete
 from pgmext.core import Network, PgmextError, count_of, listing
-from pgmext.parameters.chunks import Chunk
 from pgmext.prediction.augmentation import Attribute, second_parents
-from pgmext.prediction.binning import Binning, Bins, bin_columns
+from pgmext.prediction.binning import Binning, Bins, bin_columns, columns_and_weights
 from pgmext.prediction.conditional_likelihood import fit_cpds
 from pgmext.report import (
     Block,
@@ -111,15 +110,15 @@ class ClassifierFit(Reportable):
     def report(self) -> Report:
         """The graph, what its CPDs are for, and what was done to the columns."""
         edges = ", ".join(f"{parent} → {child}" for parent, child in self.edges) or "none"
-        unlabelled = (
-            f" Left out for having no {self.target}: {count_of(self.unlabelled_rows, 'row')}."
-        )
+        size = self._data
+        if unlabelled := self.unlabelled_rows:
+            size += f" Left out for having no {self.target}: {count_of(unlabelled, 'row')}."
         c = self.network.variable(self.target)
         classes = zip(self.network.states[c], self.network.cpds[c], strict=True)
         rates = [f"{format_probability(rate)} for {name}" for name, rate in classes]
         blocks: list[Block] = [
             Heading(f"Classifier for {self.target}"),
-            Sentence(self._data + unlabelled * bool(self.unlabelled_rows)),
+            Sentence(size),
             Sentence(f"The base rates are {listing(rates)}."),
             Sentence(f"{self.target} is a parent of every attribute. Other edges: {edges}."),
             Sentence(
@@ -158,19 +157,16 @@ def learn_classifier(
     [('a', 'b')]
     """
     shown = data[target].notna().to_numpy()
-    weights = (
-        None if sample_weight is None else np.asarray(Chunk(data, sample_weight).weights())[shown]
-    )
+    weights = columns_and_weights(data, sample_weight)[1][shown]
     data = data.loc[shown].drop(columns=[sample_weight] * isinstance(sample_weight, str))
-    if weights is not None and not weights.any():
+    if len(weights) and not weights.any():
         raise PgmextError("Every weight is zero, so there is nothing to learn from.")
     if not (isinstance(bins, Mapping) and target in bins):
         data[target] = as_classes(data[target])
     binned, binning = bin_columns(data, bins, weights, default=default, needed=needed)
     if binned.shape[1] < 2:
-        raise PgmextError(
-            " ".join([f"No column is left to predict {target!r} from.", *binning.reasons()])
-        )
+        problem = f"No column is left to predict {target!r} from."
+        raise PgmextError(" ".join([problem, *binning.reasons()]))
     coded = discrete_data(binned, sample_weight=weights)
     names, c = coded.variables, coded.variables.code(target, "column")
     classes, others = coded.codes[c].astype(np.intp), [v for v in range(len(names)) if v != c]
@@ -194,11 +190,11 @@ def as_classes(column: pd.Series) -> pd.Series:
     values = column.dropna().unique().tolist()
     if not values:
         raise PgmextError(f"The target {column.name!r} is missing in every row.")
-    if column.dtype != "category" and why_not_discrete(column.name, values, column.count()):
+    if column.dtype == "category":
+        return column
+    if why_not_discrete(column.name, values, column.count()):
         raise PgmextError(
             f"The target {column.name!r} has {len(values):,} different values, so it holds no "
             "classes. Cut it into ranges, as pandas.cut and --cuts do."
         )
-    if column.dtype == "category":
-        return column
     return decode_frame(encode_frame(column.to_frame()), column.index).iloc[:, 0]

@@ -12,7 +12,7 @@ from scipy.special import entr
 from sklearn import metrics
 
 from pgmext.core import Floats, Integers, PgmextError, count_of, listing, printable, shortened
-from pgmext.report import Figure, Heading, Report, Reportable, Sentence, Table, new_figure
+from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table, new_figure
 from pgmext.report.pictures import BLUE, GREY, PALETTE
 
 if TYPE_CHECKING:
@@ -77,14 +77,12 @@ class Evaluation(Reportable):
         rates = counts.sum(axis=1) / counts.sum()
         shown = np.flatnonzero((rates > 0) & (np.count_nonzero(rates) > 1))
         areas = [metrics.roc_auc_score(truth == c, p[:, c], sample_weight=weights) for c in shown]
-        if (ruled_out := p[np.arange(len(p)), truth] == 0).any():
-            names = listing(classes[np.unique(truth[ruled_out])])
-            note = (
-                f"The true class ({names}) had probability zero in "
-                f"{count_of(int(ruled_out.sum()), 'row')}. The log loss of such a row is infinite, "
+        if len(ruled_out := truth[p[np.arange(len(p)), truth] == 0]):
+            notes.append(
+                f"The true class ({listing(classes[np.unique(ruled_out)])}) had probability zero "
+                f"in {count_of(len(ruled_out), 'row')}. The log loss of such a row is infinite, "
                 "and is counted as 36."
             )
-            notes = [*notes, note]
         return cls(
             target=classes.name,
             rows=float(weights.sum()),
@@ -121,29 +119,22 @@ class Evaluation(Reportable):
             [str(name), *(f"{count:,.1f}".removesuffix(".0") for count in row)]
             for name, *row in self.confusion.itertuples()
         ]
-        return Report(
-            [
-                Heading(f"Predictions of {self.target}"),
-                Sentence(how),
-                Table(["", "model", "base rate", "better is"], scores),
-                *map(Sentence, verdict * (self.log_loss >= self.base_log_loss) + self.notes),
-                Table(["true \\ predicted", *map(str, self.confusion)], counts),
-                Figure(
-                    "ROC and calibration. The dashed lines are chance, and perfect calibration.",
-                    self.plot,
-                ),
-            ]
-        )
+        caption = "ROC and calibration. The dashed lines are chance, and perfect calibration."
+        blocks: list[Block] = [
+            Heading(f"Predictions of {self.target}"),
+            Sentence(how),
+            Table(["", "model", "base rate", "better is"], scores),
+            *map(Sentence, verdict * (self.log_loss >= self.base_log_loss) + self.notes),
+            Table(["true \\ predicted", *map(str, self.confusion)], counts),
+        ]
+        return Report([*blocks, Figure(caption, self.plot)])
 
     def plot(self) -> matplotlib.figure.Figure:
         """ROC curves of the six commonest classes, and how often predictions came true."""
         figure = new_figure(8, 4)
         roc, calibration = figure.subplots(1, 2)
-        p, classes, weights = (
-            self.probabilities.to_numpy(),
-            self.probabilities.columns,
-            self._weights,
-        )
+        p, classes = self.probabilities.to_numpy(), self.probabilities.columns
+        weights = self._weights
         hits = self._truth[:, None] == np.arange(len(classes))
         chosen = [1] if len(classes) == 2 else np.argsort(-(weights @ hits), kind="stable").tolist()
         names = [shortened(printable(f"{self.target}={name}"), 30) for name in classes]
@@ -174,15 +165,11 @@ def _calibration(p: Floats, hits: Any, weights: Floats) -> tuple[Floats, Floats,
     scikit-learn's `calibration_curve` takes no weights, and gives no counts.
     """
     groups = np.minimum(p * _GROUPS, _GROUPS - 1).astype(int).ravel()
-    sums = np.array(
-        [np.bincount(groups, (weights[:, None] * x).ravel()) for x in (np.ones_like(p), p, hits)]
-    )
+    terms = (weights[:, None] * x for x in (np.ones_like(p), p, hits))
+    sums = np.array([np.bincount(groups, x.ravel()) for x in terms])
     rows, predicted, observed = sums[:, sums[0] > 0]
     frequency, z = observed / rows, 1.96
     centre = (observed + z**2 / 2) / (rows + z**2)
     half = z * np.sqrt(observed * (1 - frequency) + z**2 / 4) / (rows + z**2)
-    return (
-        predicted / rows,
-        frequency,
-        np.abs([centre - half - frequency, centre + half - frequency]),
-    )
+    margins = np.abs([centre - half - frequency, centre + half - frequency])
+    return predicted / rows, frequency, margins

@@ -2,7 +2,8 @@
 
 * By score: `score_search` runs `hill_climbing`, `order_search` or `exact_search`, inside
   `structural_em` if values are missing. `scores` has the formulas; `family_scores` applies them.
-* By tests: `pc` runs the tests of `independence`, and `cpdag` directs the edges.
+* By tests: `pc` runs the tests of `independence` and `missing_at_random`, and `cpdag` directs
+  the edges.
 * By averaging: `averaging` sums with `dag_posterior`, or samples with `mcmc`, inside
   `data_augmentation` if values are missing.
 

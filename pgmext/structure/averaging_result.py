@@ -6,22 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import comb
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pgmext.bridge import distinct_rows, encode_frame, state_index
-from pgmext.core import (
-    MISSING,
-    Dag,
-    Floats,
-    Integers,
-    Network,
-    count_of,
-    listing,
-    progress,
-)
+from pgmext.core import MISSING, Dag, Floats, Integers, Network, count_of, listing, progress
 from pgmext.parameters.counts import count_family
 from pgmext.report import (
     Bar,
@@ -145,13 +138,10 @@ class GraphAverage(Reportable):
         """Each graph with its posterior mean CPDs, and its share."""
         data, cards, prior = self.data, self.data.cards, self.score.equivalent_sample_size
         for estimate in self.estimates:
-            for graph, share in estimate.graphs.items():
-                if share:
-                    counts = (
-                        posterior_counts(estimate, cards, prior, *f) for f in enumerate(graph)
-                    )
-                    cpds = [family / family.sum(axis=-1, keepdims=True) for family in counts]
-                    yield Network(data.variables, data.states, map(members, graph), cpds), share
+            for graph, share in filter(itemgetter(1), estimate.graphs.items()):
+                counts = (posterior_counts(estimate, cards, prior, *f) for f in enumerate(graph))
+                cpds = [family / family.sum(axis=-1, keepdims=True) for family in counts]
+                yield Network(data.variables, data.states, map(members, graph), cpds), share
 
     def report(self) -> Report:
         """How the average was taken, and the likelier links with the share of each direction."""
@@ -166,21 +156,15 @@ class GraphAverage(Reportable):
         blocks: list[Block] = [Heading("Average over graphs"), *map(Sentence, self._summary())]
         if rows:
             blocks += [Table(["edge", "P", "reversed", "either", ""], rows)]
-        if len(rows) < len(names) * (len(names) - 1) // 2:
-            other = "other " if rows else ""
-            blocks += [
-                Sentence(f"Every {other}pair is linked with a probability below {_LISTED_FROM}.")
-            ]
+        if len(rows) < comb(len(names), 2):
+            rest = "other pair" if rows else "pair"
+            blocks += [Sentence(f"Every {rest} is linked with a probability below {_LISTED_FROM}.")]
         if len(names) <= 3 and len(self.estimates) == 1:
-            graphs: list[list[str | Bar]] = [
-                [
-                    listing(f"{a} → {b}" for a, b in arcs) or "no edges",
-                    format_probability(p),
-                    Bar(p),
-                ]
-                for arcs, p in self.graphs()
-            ]
-            blocks += [Heading("Every graph", 2), Table(["graph", "P", ""], graphs)]
+            rows = []
+            for arcs, p in self.graphs():
+                graph = listing(f"{a} → {b}" for a, b in arcs) or "no edges"
+                rows.append([graph, format_probability(p), Bar(p)])
+            blocks += [Heading("Every graph", 2), Table(["graph", "P", ""], rows)]
         blocks += [
             Figure("The probability of each edge.", self.plot),
             Figure("The likelier links. An arrow holds at least 3/4 of its link.", self.plot_graph),
@@ -219,11 +203,9 @@ class GraphAverage(Reportable):
         ]
         if len(self.estimates) == 1:
             return [*sentences, "The probabilities are exact."]
-        estimates = (
-            "imputations of the missing values" if self.data.missing_cells else "Markov chains"
-        )
+        kind = "imputations of the missing values" if self.data.missing_cells else "Markov chains"
         sentences += [
-            f"The probabilities are estimated from {len(self.estimates)} {estimates}. "
+            f"The probabilities are estimated from {len(self.estimates)} {kind}. "
             f"The largest standard error is {self.standard_error:.3f}."
         ]
         if self.standard_error > SETTLED:

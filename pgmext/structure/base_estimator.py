@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,8 +17,9 @@ from pgmext.bridge import label_index, to_model
 from pgmext.bridge.graphs import to_dag
 from pgmext.core import MAX_MEMORY, Labels, PgmextError
 from pgmext.report import Report, Reportable
+from pgmext.structure.bitsets import edge_matrix, mask_of
 from pgmext.structure.inputs import SearchData
-from pgmext.structure.search_space import SearchSpace
+from pgmext.structure.search_space import Edges, SearchSpace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,25 +31,23 @@ class _SearchNotFittedError(PgmextError, NotFittedError):
     pass
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class StructureEstimator(BaseEstimator, Reportable):
     """Once fitted, a search shows its `result_`. pgmpy is imported only for `causal_graph_`."""
 
-    result_: Any
+    tiers: Iterable[Any] | None = None
+    required_edges: Edges | None = None
+    forbidden_edges: Edges | None = None
+    expert_knowledge: Any = None
 
-    @property
+    @cached_property
     def causal_graph_(self) -> DAG | PDAG:
-        result = self._result
-        if self._graph is None:
-            self._graph: DAG | PDAG | None = self._build_graph(result)
-        return self._graph
+        return to_dag(self._result.dag)
 
     @property
     def adjacency_matrix_(self) -> pd.DataFrame:
         dag = self._result.dag
-        matrix = np.zeros((len(dag), len(dag)), int)
-        for edge in dag.edges:
-            matrix[edge] = 1
-        return labelled_square(matrix, dag.variables)
+        return labelled_square(edge_matrix([*map(mask_of, dag.parents)]) * 1, dag.variables)
 
     def to_model(self) -> DiscreteBayesianNetwork:
         """The graph as a pgmpy model, fitted to the same rows and weights, by EM if need be.
@@ -100,11 +102,9 @@ class StructureEstimator(BaseEstimator, Reportable):
         return SearchSpace.of(data.variables, max_parents, *knowledge)
 
     def _keep(self, result: Any) -> Self:
-        self.result_, self._graph, self.n_features_in_ = result, None, len(result.data.variables)
+        self.result_, self.n_features_in_ = result, len(result.data.variables)
+        self.__dict__.pop("causal_graph_", None)
         return self
-
-    def _build_graph(self, result: Any) -> DAG | PDAG:
-        return to_dag(result.dag)
 
 
 def labelled_square(matrix: np.ndarray, variables: Labels) -> pd.DataFrame:

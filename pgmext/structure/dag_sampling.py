@@ -26,9 +26,8 @@ def draw_graphs(posterior: DagPosterior, draws: int, rng: np.random.Generator) -
             fits = (masks & ~within == 0) & ((masks & ~before != 0) | (within == 0))
             fitting = np.where(fits, logs, -np.inf)
             totals = np.exp(fitting - fitting.max(axis=1, keepdims=True)).cumsum(axis=1)
-            chosen[part, v] = (totals > rng.random((len(fitting), 1)) * totals[:, -1:]).argmax(
-                axis=1
-            )
+            thresholds = rng.random((len(fitting), 1)) * totals[:, -1:]
+            chosen[part, v] = (totals > thresholds).argmax(axis=1)
     return chosen
 
 

@@ -53,7 +53,7 @@ def augmented_estimates(
     most = IMPUTATIONS if narrow else IMPUTATIONS // 5
     steps = round(effort * np.clip(IMPUTATIONS * 5000 / data.total, IMPUTATIONS // 5, most))
     search: Search = climb if narrow else partial(search_orders, seed=0)
-    graph = structural_em(observed, space, search, rng, long_shots=0)
+    graph = structural_em(observed, space, search, rng, thorough=False)
     network, guide, candidates = observed.network(graph), edge_matrix(graph).astype(float), None
     missing, rare = data.missing_shares, data.rare  # other variables mix well as they are
     free = np.argwhere(space.allowed.T & ~edge_matrix(space.required)).tolist()
@@ -77,12 +77,8 @@ def augmented_estimates(
             guide = (guide + estimate.edges) / 2
         else:
             yield estimate
-        network = Network(
-            data.variables,
-            data.states,
-            map(members, graph),
-            [_draw_cpds(counter, score, *family, 1, rng)[0] for family in enumerate(graph)],
-        )
+        cpds = [_draw_cpds(counter, score, *family, 1, rng)[0] for family in enumerate(graph)]
+        network = Network(data.variables, data.states, map(members, graph), cpds)
 
 
 @dataclass

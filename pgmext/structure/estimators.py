@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -20,13 +22,13 @@ from pgmext.structure.inputs import SearchData, discrete_data
 from pgmext.structure.pc import search_by_tests
 from pgmext.structure.score_search import search_by_score
 from pgmext.structure.scores import named_score, read_score_object
-from pgmext.structure.search_space import Edges
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pgmpy.base import PDAG
 
 
+@dataclass(eq=False, repr=False)
 class ScoreSearch(StructureEstimator):
     """Find the graph with the best score.
 
@@ -72,30 +74,13 @@ class ScoreSearch(StructureEstimator):
     ([('Hose', 'Wet'), ('Rain', 'Wet')], -60.66)
     """
 
-    def __init__(
-        self,
-        scoring_method: Any = "bic",
-        method: str = "auto",
-        max_parents: int | None = None,
-        seed: int | None = 0,
-        *,
-        tiers: Iterable[Any] | None = None,
-        required_edges: Edges | None = None,
-        forbidden_edges: Edges | None = None,
-        expert_knowledge: Any = None,
-        equivalent_sample_size: float | None = None,
-        max_memory: float | None = None,
-    ) -> None:
-        self.scoring_method = scoring_method
-        self.method = method
-        self.max_parents = max_parents
-        self.seed = seed
-        self.tiers = tiers
-        self.required_edges = required_edges
-        self.forbidden_edges = forbidden_edges
-        self.expert_knowledge = expert_knowledge
-        self.equivalent_sample_size = equivalent_sample_size
-        self.max_memory = max_memory
+    scoring_method: Any = "bic"
+    method: str = "auto"
+    max_parents: int | None = None
+    seed: int | None = 0
+    _: KW_ONLY
+    equivalent_sample_size: float | None = None
+    max_memory: float | None = None
 
     def fit(self, data: pd.DataFrame, y: None = None, *, sample_weight: Any = None) -> Self:
         """Search the graphs over the columns of `data`. NaN is a missing value.
@@ -118,6 +103,7 @@ class ScoreSearch(StructureEstimator):
         return self._keep(result)
 
 
+@dataclass(eq=False, repr=False)
 class ConstraintSearch(StructureEstimator):
     """Find the graph that tests of conditional independence leave, by the PC algorithm.
 
@@ -162,24 +148,10 @@ class ConstraintSearch(StructureEstimator):
     (statistic 0.00, 1 degree of freedom, p = 1.000).
     """
 
-    def __init__(
-        self,
-        ci_test: str | Callable[..., Any] = "chi_square",
-        significance_level: float = 0.05,
-        *,
-        max_cond_vars: int | None = None,
-        tiers: Iterable[Any] | None = None,
-        required_edges: Edges | None = None,
-        forbidden_edges: Edges | None = None,
-        expert_knowledge: Any = None,
-    ) -> None:
-        self.ci_test = ci_test
-        self.significance_level = significance_level
-        self.max_cond_vars = max_cond_vars
-        self.tiers = tiers
-        self.required_edges = required_edges
-        self.forbidden_edges = forbidden_edges
-        self.expert_knowledge = expert_knowledge
+    ci_test: str | Callable[..., Any] = "chi_square"
+    significance_level: float = 0.05
+    _: KW_ONLY
+    max_cond_vars: int | None = None
 
     def fit(self, data: pd.DataFrame, y: None = None, *, sample_weight: Any = None) -> Self:
         """Test the columns of `data` against each other. NaN is a missing value.
@@ -211,10 +183,13 @@ class ConstraintSearch(StructureEstimator):
         result = self._result
         return labelled_square((result.adjacent & ~result.arrows.T).astype(int), result.variables)
 
-    def _build_graph(self, result: Any) -> PDAG:
+    @cached_property
+    def causal_graph_(self) -> PDAG:
+        result = self._result
         return to_pdag(result.variables, result.directed_edges, result.undirected_edges)
 
 
+@dataclass(eq=False, repr=False)
 class StructureAveraging(StructureEstimator):
     """Average over all graphs, each weighted by its posterior probability.
 
@@ -264,30 +239,13 @@ class StructureAveraging(StructureEstimator):
     (25, 0.64)
     """
 
-    def __init__(
-        self,
-        equivalent_sample_size: float = 1,
-        max_parents: int | None = 3,
-        seed: int | None = 0,
-        *,
-        method: str = "auto",
-        n_samples: int = 1000,
-        tiers: Iterable[Any] | None = None,
-        required_edges: Edges | None = None,
-        forbidden_edges: Edges | None = None,
-        expert_knowledge: Any = None,
-        max_memory: float | None = None,
-    ) -> None:
-        self.equivalent_sample_size = equivalent_sample_size
-        self.max_parents = max_parents
-        self.seed = seed
-        self.method = method
-        self.n_samples = n_samples
-        self.tiers = tiers
-        self.required_edges = required_edges
-        self.forbidden_edges = forbidden_edges
-        self.expert_knowledge = expert_knowledge
-        self.max_memory = max_memory
+    equivalent_sample_size: float = 1
+    max_parents: int | None = 3
+    seed: int | None = 0
+    _: KW_ONLY
+    method: str = "auto"
+    n_samples: int = 1000
+    max_memory: float | None = None
 
     def fit(self, data: pd.DataFrame, y: None = None, *, sample_weight: Any = None) -> Self:
         """Weigh the graphs over the columns of `data`. NaN is a missing value.
@@ -308,10 +266,8 @@ class StructureAveraging(StructureEstimator):
         self.method_, self.standard_error_ = result.method, result.standard_error
         self.converged_ = result.standard_error <= SETTLED
         if not self.converged_:
-            message = (
-                f"An edge has a standard error of {self.standard_error_:.3f}: raise n_samples."
-            )
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            error = f"An edge has a standard error of {self.standard_error_:.3f}: raise n_samples."
+            warnings.warn(error, ConvergenceWarning, stacklevel=2)
         return self._keep(result)
 
     @property

@@ -75,8 +75,13 @@ class FamilyScores:
         """The score of one family."""
         key = v, parents
         if key not in self._locals:
-            given = members(parents)
-            self._locals[key] = family_score(self.counter, self.score, v, given, self.copies)
+            given, cards = members(parents), self.counter.cards
+            q = prod(float(cards[u]) for u in given)
+            if kernel := self._kernel_for(q * cards[v]):
+                fit = kernel(np.array([*given, v]), *self._constant).item()
+                self._locals[key] = float(fit - self.score.penalty(self.rows, q, cards[v]))
+            else:
+                self._locals[key] = family_score(self.counter, self.score, v, given, self.copies)
         return self._locals[key]
 
     def gains(self, v: int, parents: int) -> Floats:
@@ -99,12 +104,8 @@ class FamilyScores:
             return np.full(len(self), -np.inf)
         penalty = self.score.penalty(self.rows, q * self.cards, r)
         self._work += len(counter.weights) * len(counter.owners)
-        if self._work > _BEFORE_KERNEL and q * r <= _KERNEL_ENTRIES and self._kernel:
-            fits = self._kernel(np.array([*given, v]))
-            if given:  # a parent twice over fits as it does once
-                local = fits[given[0]] - self.score.penalty(self.rows, q, r)
-                self._locals.setdefault((v, parents), float(local))
-            return np.where(legal, fits - penalty, -np.inf)
+        if kernel := self._kernel_for(q * r):
+            return np.where(legal, kernel(np.array([*given, v]), *self._others) - penalty, -np.inf)
         crosstab = counter.crosstab(counter.split(counter.group(given), v), counter.weights)
         crosstab = crosstab.reshape(-1, r, crosstab.shape[1])
         family = crosstab[:, :, counter.starts[v] : counter.starts[v] + r].sum(axis=1)
@@ -118,8 +119,11 @@ class FamilyScores:
         fit -= self.score.configurations(configurations, wider, r).sum(axis=0)
         return np.where(legal, np.add.reduceat(fit, counter.starts) - penalty, -np.inf)
 
+    def _kernel_for(self, entries: float) -> Callable[..., Floats] | None:
+        return self._kernel if self._work > _BEFORE_KERNEL and entries <= _KERNEL_ENTRIES else None
+
     @cached_property
-    def _kernel(self) -> Callable[[Integers], Floats] | None:
+    def _kernel(self) -> Callable[..., Floats] | None:
         """None unless the score is a likelihood, and the counts are whole and fit 16 bits."""
         counter = self.counter
         if not isinstance(self.score, BicScore) or counter.weights.dtype != np.uint16:
@@ -130,8 +134,10 @@ class FamilyScores:
             return None
         cards = np.array(counter.cards)
         shown = np.delete(counter.indicators, cards.cumsum() - 1, axis=1).astype(np.uint8, "C")
+        # As one more parent: each variable, or a constant, which scores the family as it is.
+        self._others, self._constant = (shown, cards), (shown[:, :0].copy(), np.ones(1, int))
         n_log_n = self.score.entries(np.arange(counter.total + 1) / self.copies, 1, 1)
-        return partial(likelihoods, counter.codes, cards, shown, counter.weights, n_log_n)
+        return partial(likelihoods, counter.codes, cards, counter.weights, n_log_n)
 
     def children(self, parent_sets: Integers) -> Floats:
         """Every variable's score under each of `parent_sets` (sets, parents), allowed or not."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import UnusableColumnError, encode_frame, require_discrete
+from pgmext.bridge import encode_frame, require_discrete
 from pgmext.core import MISSING, Dag, Dataset, Floats, Labels, PgmextError, TooLargeError
 from pgmext.structure.counting import RowCounter
 
@@ -94,7 +94,7 @@ def discrete_data(
     require_discrete((data.variables[v], data.states[v], observed[v]) for v in data.undeclared)
     for name, card, cells in zip(data.variables, data.cards, observed, strict=True):
         if not cells:
-            raise UnusableColumnError(f"Column {name!r} is empty: leave it out.")
+            raise PgmextError(f"Column {name!r} is empty: leave it out.")
         if card > MAX_STATES:
             raise TooLargeError(
                 f"Column {name!r} declares {card:,} categories, "

@@ -69,7 +69,7 @@ class CandidateParents(NamedTuple):
 def _plausible_sets(
     families: FamilyScores, v: int, graphs: Sequence[Sequence[int]]
 ) -> dict[int, float]:
-    # CandidateParents: neighbours in the good graphs, then whatever helps most there or alone.
+    # The candidates are neighbours in the good graphs, then whatever helps most there or alone.
     required, allowed = families.space.required[v], families.space.allowed[v]
     promise = np.max([families.gains(v, mask) for mask in {required, *(g[v] for g in graphs)}], 0)
     for graph in graphs:
@@ -120,10 +120,8 @@ class BlockGibbsChain:
     ) -> None:
         self.candidates, self.rng, self.graph = candidates, rng, list(start)
         self.graphs: list[tuple[int, ...]] = []
-        chosen = map(list.index, candidates.sets, start)
-        self._parents = np.array(
-            [sets[i] for sets, i in zip(candidates.parents, chosen, strict=True)]
-        )
+        chosen = zip(candidates.parents, map(list.index, candidates.sets, start), strict=True)
+        self._parents = np.array([sets[i] for sets, i in chosen])
         self._sums, self._steps = np.zeros((2, len(start), len(start)))
         self._affinity = guide + guide.T + 0.1 / len(guide)
 

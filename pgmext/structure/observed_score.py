@@ -48,7 +48,7 @@ class ObservedScore:
 
     def edge_gains(self, graph: Sequence[int]) -> dict[tuple[int, int], float]:
         """What the score would lose without each edge."""
-        gains = {}
+        gains: dict[tuple[int, int], float] = {}
         for group in self._groups(graph):
             em = _GroupEm(self, group)
             total = em.run()[0]
@@ -118,11 +118,11 @@ class _GroupEm:
         def em_map(cpds: Floats) -> Iterate:
             batch = self.batch.with_cpds(entries.split(cpds))
             logs, expected = batch.expected_counts(data.codes, data.weights)
-            counts, objective = entries.join(expected), logs @ data.weights
+            counts, objective = entries.join(expected), float(logs @ data.weights)
             sums = map(
                 np.broadcast_to, pooled(counts + self.pseudo_counts), map(np.shape, expected)
             )
-            objective += self.pseudo_counts @ np.log(cpds)
+            objective += float(self.pseudo_counts @ np.log(cpds))
             return Iterate(cpds, objective, counts, entries.normalise(entries.join(sums)))
 
         start = em_map(self.start).following if without else self.start

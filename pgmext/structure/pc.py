@@ -134,9 +134,9 @@ def _count(
     while givens := list(islice(sets, step)):
         tests = many_tests(counter, test, position, givens)
         np.put_along_axis(tests.p_value, np.array(givens, int), -1, axis=1)
-        passed = (tests.p_value >= alpha).any(axis=0).tolist()
+        highest = tests.p_value.max(axis=0).tolist()
         for y, column in zip(near, others, strict=True):
-            if not passed[column] or (y < x and not level):
+            if highest[column] < alpha or (y < x and not level):
                 continue
             for i in np.argsort(-tests.p_value[:, column], kind="stable").tolist():
                 statistic, dof, p, rows = (part.item(i, column) for part in tests)
@@ -188,7 +188,7 @@ def _ask(
         pair = names[min(x, y)], names[max(x, y)]
         for given in combinations([names[z] for z in near if z != y], level):
             if test(*pair, list(given), significance_level=alpha):
-                numbers = [getattr(test, name, None) for name in _RESULTS]
+                numbers: list[Any] = [getattr(test, name, None) for name in _RESULTS]
                 yield y, Separation(*pair, given, *numbers)
                 if getattr(test, "p_value_", None) is None:  # no other set can be better
                     break

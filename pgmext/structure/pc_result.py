@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import comb
@@ -144,12 +144,9 @@ class PcResult(Reportable):
             rows = [_cells(test)[:width] for test in absent[:_MOST_LISTED]]
             blocks += [Heading("Absent edges", 2), Table(header[:width], rows)]
         if absent[_MOST_LISTED:]:
-            blocks += [
-                Sentence(
-                    f"These are the {_MOST_LISTED} closest calls of {len(absent):,}. "
-                    "Ask why(x, y), or --why X Y, about any pair. The JSON report lists them all."
-                )
-            ]
+            closest = f"These are the {_MOST_LISTED} closest calls of {len(absent):,}."
+            rest = "Ask why(x, y), or --why X Y, about any pair. The JSON report lists them all."
+            blocks += [Sentence(f"{closest} {rest}")]
         return Report(blocks)
 
     def plot(self) -> matplotlib.figure.Figure:
@@ -172,36 +169,30 @@ class PcResult(Reportable):
     def _undirected(self) -> Adjacency:
         return np.triu(self.adjacent & ~self.arrows & ~self.arrows.T)
 
-    def _summary(self, edges: int) -> list[str]:
+    def _summary(self, edges: int) -> Iterator[str]:
         within = ", within what you required and ruled out," if self.space.is_informed else ""
-        sentences = [
-            describe_data(self.data),
-            f"The {self.test} test at level {self.significance_level:g}{within} leaves "
-            f"{count_of(edges, 'edge')}.",
-        ]
-        if overruled := comb(len(self.variables), 2) - edges - len(self.separations):
-            sentences += [f"No test parted {count_of(overruled, 'pair')} whose edge is ruled out."]
-        if retested := sum(test.by_em for test in self.separations.values()):
-            sentences += [
-                f"{count_of(retested, 'edge')} showed only in the complete rows, "
-                "and fell to a G test of every row."
-            ]
+        tests, level = self.separations.values(), self.significance_level
+        yield describe_data(self.data)
+        yield f"The {self.test} test at level {level:g}{within} leaves {count_of(edges, 'edge')}."
+        if overruled := comb(len(self.variables), 2) - edges - len(tests):
+            yield f"No test parted {count_of(overruled, 'pair')} whose edge is ruled out."
+        if retested := sum(test.by_em for test in tests):
+            yield f"{count_of(retested, 'edge')} of the complete rows fell to a G test of all rows."
         if self.data.missing_cells:
             other = "other " if retested else ""
-            sentences += [f"Each {other}test uses the rows that are complete for its variables."]
+            yield f"Each {other}test uses the rows that are complete for its variables."
         if self.stopped_at is not None:
-            sentences += [f"No test was given more than {count_of(self.stopped_at, 'variable')}."]
-        if untested := sum(test.dof == 0 for test in self.separations.values()):
-            sentences += [
+            yield f"No test was given more than {count_of(self.stopped_at, 'variable')}."
+        if untested := sum(test.dof == 0 for test in tests):
+            yield (
                 f"{count_of(untested, 'edge')} fell to a test with no degree of freedom, which "
                 "happens where a variable is constant, determined by others, or seldom observed."
-            ]
+            )
         if self.conflicts:
-            sentences += [
+            yield (
                 f"The tests disagree about directions: {count_of(self.conflicts, 'v-structure')} "
                 "gave way to better supported or given ones."
-            ]
-        return sentences
+            )
 
 
 def _pairs(matrix: Adjacency) -> list[tuple[int, int]]:

@@ -75,18 +75,14 @@ class ScoredGraph(Reportable):
 
     def report(self) -> Report:
         """The score, how it was reached, and the edges from the strongest down."""
-        how = (
-            "structural EM, which uses every row and stops at a local optimum"
-            if self.data.missing_cells
-            else METHODS[self.method]
-        )
+        how, cells, size = METHODS[self.method], "", count_of(len(self.dag.edges), "edge")
+        if self.data.missing_cells:
+            how = "structural EM, which uses every row and stops at a local optimum"
+            cells = ", on the observed cells"
         blocks: list[Block] = [
             Heading("Graph learned by score"),
             Sentence(describe_data(self.data)),
-            Sentence(
-                f"The graph has {count_of(len(self.dag.edges), 'edge')} and a "
-                f"{self.formula.name} score of {self.score:,.2f}."
-            ),
+            Sentence(f"The graph has {size} and a {self.formula.name} score of {self.score:,.2f}."),
             Sentence(f"It was found by {how}."),
         ]
         if edges := self.edges():
@@ -98,15 +94,14 @@ class ScoredGraph(Reportable):
                 ]
                 for edge in edges
             ]
-            cells = ", on the observed cells" if self.data.missing_cells else ""
             blocks += [
                 Table(["edge", "gain", "direction"], rows),
                 Sentence(f"The gain is what the score would lose without the edge{cells}."),
             ]
-            if not all(edge["compelled"] for edge in edges):
-                blocks += [
-                    Sentence("An open edge is reversed in a graph with the same independencies.")
-                ]
+        if not all(edge["compelled"] for edge in edges):
+            blocks += [
+                Sentence("An open edge is reversed in a graph with the same independencies.")
+            ]
         return Report([*blocks, Figure("The learned graph.", self.plot)])
 
     def plot(self) -> matplotlib.figure.Figure:

@@ -29,9 +29,8 @@ Search: TypeAlias = Callable[[FamilyScores, Sequence[int]], list[int]]
 Move: TypeAlias = list[tuple[int, int]]  # the (child, parent) pairs whose edges come or go
 Moves: TypeAlias = Iterator[tuple[float, Move]]  # with their estimated gains
 
-# So many unpromising moves, over the square of the number of variables, are judged all the same.
-# Up to eight variables that is every move.
-LONG_SHOTS = 4000
+_EVERY_MOVE = 16  # up to this many variables, the unpromising moves are judged too
+_LONG_SHOTS = 4  # and with more, so many of them
 _IMPUTED_ROWS = 40_000
 _LEAST_GAIN = 1e-3  # a smaller one is within EM's tolerance
 
@@ -41,11 +40,12 @@ def structural_em(
     space: SearchSpace,
     search: Search,
     rng: np.random.Generator,
-    long_shots: int = LONG_SHOTS,
+    thorough: bool = True,
 ) -> list[int]:
     """A graph that neither hill climbing, nor `search`, nor a change of one edge improves."""
     data, graph = observed.data, list(space.required)
     copies = int(np.clip(_IMPUTED_ROWS // data.total, 2, 50))
+    long_shots = len(graph) ** 2 if len(graph) <= _EVERY_MOVE else _LONG_SHOTS
     for _ in progress(count(), "Structural EM"):
         network, best = observed.network(graph), observed.total(graph)
         _, codes, weights = impute(data, network, copies, rng, observed.max_memory)
@@ -59,7 +59,7 @@ def structural_em(
         else:
             gains = _estimate_gains(observed, space, graph, rng)
             moves = chain(_swaps(graph, space, data.rare), _ranked_moves(graph, gains))
-            proposal = _try_moves(observed, graph, moves, long_shots // len(graph) ** 2)
+            proposal = _try_moves(observed, graph, moves, long_shots * thorough)
         if proposal == graph:
             break
         graph = proposal

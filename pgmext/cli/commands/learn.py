@@ -113,6 +113,7 @@ def learn(
     if report and not format:
         format = Format(report_format(report))
     frame = open_data(data, None, read, drop=drop or ())
+    weights = weights and column_named(frame, weights)
     binning: dict[str, Any] = parse_bins(frame, bins, cuts) | {"sample_weight": weights}
     if target is not None:
         classifier = prediction.learn_classifier(frame, column_named(frame, target), **binning)
