@@ -3,6 +3,7 @@
 import os
 from importlib.util import find_spec
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -11,23 +12,23 @@ from tests.explorer.browsing import CHROMIUM, card, chromium, serve, settle, sta
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
     if not (CHROMIUM and find_spec("playwright")):
         refuse = pytest.fail if os.environ.get("PGMEXT_REQUIRE_BROWSER") else pytest.skip
         refuse("This needs playwright, and chromium on PATH.")
-    with chromium() as launched:
-        yield launched
+    with chromium() as browser:
+        yield browser.new_page()
 
 
 @pytest.fixture
-def page(browser):
+def page(tab):
     """It fails its test on a script's error, or on anything that the security policy stops."""
-    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    tab.set_viewport_size({"width": 1200, "height": 700})
     faults = []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-    yield page
-    page.close()
+    tab.on("pageerror", lambda error: faults.append(error))
+    tab.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+    yield tab
+    tab.unroute_all()
     assert faults == []
 
 
@@ -38,7 +39,7 @@ def odd(awkward):
 
 
 def go(page, explorer, address=""):
-    page.goto(f"{explorer.url}#{address}")
+    page.goto(f"{explorer.url}?{uuid4()}#{address}")  # a new query loads the page afresh
     settle(page)
 
 
