@@ -1,4 +1,4 @@
-"""pgmpy's `DynamicBayesianNetwork` to `DynamicNetwork`, and back."""
+"""pgmpy's `DynamicBayesianNetwork` to `DynamicNetwork`."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -38,15 +38,3 @@ def encode_dynamic(model: Any) -> DynamicNetwork:
         values.append(aligned_cpd(cpd, [states[u[0]] for u in cpd.variables]))
     in_order = [states[name] for name in names] * 2
     return DynamicNetwork(dag.variables, in_order, parents, values, str(model.name))
-
-
-def to_dynamic_model(network: DynamicNetwork, cpds: list[Any]) -> Any:
-    from networkx import DiGraph
-    from pgmpy.models.DynamicBayesianNetwork import DynamicBayesianNetwork, DynamicNode
-
-    model = DynamicBayesianNetwork()
-    nodes = [DynamicNode(name, t) for t in (0, 1) for name in names_of(network.variables)]
-    DiGraph.add_nodes_from(model, nodes)
-    DiGraph.add_edges_from(model, [(nodes[parent], nodes[v]) for parent, v in network.edges])
-    model.cpds, model.name = cpds, network.name
-    return model

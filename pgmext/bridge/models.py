@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pgmext.bridge.annotations import annotate, annotations_of
-from pgmext.bridge.dynamic import encode_dynamic, to_dynamic_model, two_slices
+from pgmext.bridge.dynamic import encode_dynamic, two_slices
 from pgmext.bridge.factors import aligned_cpd, parents_of, states_of
 from pgmext.bridge.undirected import encode_undirected, is_a, to_markov_model, undirected_graph
 from pgmext.core import (
@@ -190,17 +190,18 @@ def to_model(network: Network) -> DiscreteBayesianNetwork:
     """The network as a pgmpy model of its kind."""
     from networkx import DiGraph
     from pgmpy.models import DiscreteBayesianNetwork
+    from pgmpy.models.DynamicBayesianNetwork import DynamicBayesianNetwork, DynamicNode
 
     from pgmext.bridge.annotated_model import AnnotatedBayesianNetwork
 
     if isinstance(network, UndirectedNetwork):
         return to_markov_model(network)
-    if isinstance(network, DynamicNetwork):
-        return to_dynamic_model(network, to_cpds(network))
-    # The network is already checked; pgmpy's methods take quadratic time to check it again.
     model = AnnotatedBayesianNetwork() if network.annotations else DiscreteBayesianNetwork()
-    names = network.variables
-    model.add_nodes_from(names)
+    names: list[Any] = list(network.variables)
+    if isinstance(network, DynamicNetwork):
+        model, names = DynamicBayesianNetwork(), [DynamicNode(*name) for name in names]
+    # The network is already checked; pgmpy's methods take quadratic time to check it again.
+    DiGraph.add_nodes_from(model, names)
     DiGraph.add_edges_from(model, [(names[parent], names[v]) for parent, v in network.edges])
     model.cpds = to_cpds(network)
     annotate(model, network)

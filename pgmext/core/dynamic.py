@@ -97,7 +97,7 @@ class DynamicNetwork(DynamicGraph, Network):
 
     def unroll(self, slices: int) -> Network:
         # The slices share these states and CPDs, which need no second check.
-        network = Network.__new__(Network)
+        network = _Unrolled.__new__(_Unrolled)
         Dag.__init__(network, *self._unrolled(slices))
         sources = self.sources(slices)
         for field in ("states", "cards", "given", "parameters"):
@@ -105,6 +105,22 @@ class DynamicNetwork(DynamicGraph, Network):
         network.gates = {copy: self.gates[v] for copy, v in enumerate(sources) if v in self.gates}
         network.name, network.annotations = self.name, {}
         return network
+
+
+class _Unrolled(Network):
+    """So many slices of a `DynamicNetwork`."""
+
+    def variable(self, label: object) -> int:
+        if (code := self.find_variable(label)) is not None:
+            return code
+        first = Timed((as_timed(label) or [label])[0], 0)
+        if self.find_variable(first) is not None:
+            slices = len(self) // len(names_of(self.variables))
+            raise PgmextError(
+                f"Name a slice from 0 to {slices - 1}, as in {first}, not {label!r}. "
+                "In an XDSL file, numslices says how many there are."
+            )
+        return super().variable(label)
 
 
 def repeats(dag: Dag) -> dict[int, int]:

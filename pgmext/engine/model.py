@@ -168,7 +168,7 @@ class FactorModel:
                 raise TooLargeError(
                     f"A best configuration needs the noisy CPD of {name!r} in full, which with "
                     f"{len(parents):,} unobserved parents is past max_memory. Ask for posteriors, "
-                    "or for the best configuration of a few variables: those keep it compact."
+                    "or for the best configuration of fewer variables."
                 )
 
     def by_parameter(self, network: Network, gradient: list[Floats]) -> list[Floats]:

@@ -77,9 +77,8 @@ def fit_em(
     chunks, rng = ChunkedData(data, sample_weight, repeated=True), as_generator(seed)
     fit = Fit.from_counts(specification, specification.count(chunks), sample_weight, partial=False)
     network, entries, latents = fit.network, fit.entries, fit.observed.latents
-    if fit.rows and (
-        seen := [x for x in specification.sized if network.variable(x) not in latents]
-    ):
+    seen = [name for name in specification.sized if network.variable(name) not in latents]
+    if seen and fit.rows:
         raise PgmextError(
             f"latent_card is for latent variables, but the data shows {listing(seen)}."
         )

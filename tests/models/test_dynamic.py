@@ -7,6 +7,7 @@ from pgmpy.inference import VariableElimination
 from pgmpy.models import DynamicBayesianNetwork
 
 import pgmext as px
+from pgmext.bridge import encode_model
 from tests.models.builders import cpd, umbrella
 
 SEEN = {("Umbrella", t): x for t, x in enumerate(["yes", "yes", "no", "yes", "yes"])}
@@ -297,3 +298,9 @@ def test_data_in_which_a_static_variable_changes_is_refused():
     rows = pd.DataFrame({("Site", 0): ["no", "no"], ("Site", 2): [None, "yes"], ("Wet", 1): "no"})
     with pytest.raises(px.PgmextError, match="'Site' changes in row 1"):
         px.MissingDataEM().fit(sited(), rows)
+
+
+@pytest.mark.parametrize("label", ["Rain", "Rain[3]"])
+def test_a_network_of_fixed_length_says_which_slices_it_has(label):
+    with pytest.raises(px.PgmextError, match=r"Name a slice from 0 to 2, as in Rain\[0\]"):
+        encode_model(umbrella()).unroll(3).variable(label)

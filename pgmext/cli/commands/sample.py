@@ -37,8 +37,8 @@ def sample(
     model = open_network(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     draws = LabelledInference(model, max_memory).sample(rows, evidence, seed=seed, do=settings)
+    write_data(draws, output or sys.stdout)
     if report:
         findings = spell(evidence, len(evidence) + len(settings), settings) or "no evidence"
         drawn = f"Drew {count_of(rows, 'row')} from {network} given {findings}, with seed {seed}."
         show(Report([Sentence(drawn)]), None, report)
-    write_data(draws, output or sys.stdout)
