@@ -159,6 +159,8 @@ class FactorModel:
 
         A chain is summed out before any maximum is taken, and that builds the full CPD.
         """
+        if not self._chains:
+            return
         free = set(maximised).difference(states)
         for v in self._chains.keys() & self.relevant([*free, *states]):
             weakest, chain = self._chains[v]
