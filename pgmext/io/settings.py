@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Collection, Hashable, Mapping, Set
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from pgmext.core import Labels, ParseError, PgmextError
 from pgmext.io.source import FilePath
@@ -45,7 +45,7 @@ class Settings:
         for row in [*(self.skip or ()), *([] if self.header is None else [self.header])]:
             if not (isinstance(row, int) and row >= 1):
                 raise PgmextError(f"header and skip count rows from 1; {row!r} is no row.")
-        self.missing = self.missing and Labels(self.missing)
+        self.missing = self.missing and cast("Collection[str]", Labels(self.missing))
         try:
             codecs.lookup(self.encoding or "utf-8")
         except (LookupError, TypeError, ValueError):

@@ -119,6 +119,8 @@ def name_columns(
     names = Labels(Labels(dict.fromkeys([*variables, *others])).respell(sheet.names))
     if variables and not any(name in variables for name in names):
         expected = f"expected columns named for the model's variables ({listing(variables)})"
+        if sheet.separator and len(names) == 1:
+            sheet.ask(f"{expected}, found {names[0]}.", ("separator", " ", "if spaces part them"))
         raise ParseError(f"{expected}, found {listing(names)}", sheet.path)
     names.require_distinct("column", f" in {sheet.path}")
     for name in sheet.settings.case if isinstance(sheet.settings.case, Mapping) else ():
@@ -188,7 +190,7 @@ def find_states(sheet: Sheet, column: int, name: Hashable, *, is_extra: bool = F
     if numbers is None and any(isinstance(value, str) for value in values):
         values = _text_states(sheet, column, values, case)
     values, declared = numbers or values, cells.ordered is not None
-    states = Labels(dict.fromkeys(value for value in values if value is not None))
+    states: Any = Labels(dict.fromkeys(value for value in values if value is not None))
     count = sum(compress(cells.counts.tolist(), (value is not None for value in values)))
     if not declared and (why_not_discrete(name, states, count) or is_measurement(states)):
         return plain_column(values, cells.codes)  # learners take a categorical's states as meant
@@ -221,7 +223,7 @@ def _text_states(sheet: Sheet, column: int, cells: list[Any], case: str | None) 
     for cell, count in zip(cells, sheet.columns[column].counts.tolist(), strict=True):
         if cell is not None and case != "keep" and (case or not isinstance(cell, Verbatim)):
             uses[str(cell)] += count
-    merged = {}
+    merged: dict[str, str] = {}
     for group in alike(uses):
         spellings = {plain(text).removesuffix(".") for text in group}
         if case is None and len(spellings) > 1:

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from pgmext.core import Floats
 from pgmext.core.labels import Labels, fold
 from pgmext.io.tables.cells import HEAD, Cells, Verbatim, is_empty, readings
 from pgmext.io.tables.sheet import Sheet, row_shown
@@ -38,7 +39,7 @@ def check_strays(sheet: Sheet, states: States, *, only_variables: bool) -> None:
     first, them = positions[0], "it" if len(rows) == 1 else "them"
     if len(rows) > _FOOT and len(rows) == len(sheet.rows) - first:
         rows = range(rows[0], rows[-1] + 1)
-    choices = [("skip", rows, f"to leave {them} out"), ("skip", [], f"to keep {them}")]
+    choices: Any = [("skip", rows, f"to leave {them} out"), ("skip", [], f"to keep {them}")]
     if "header" in kinds[first] and first < len(sheet.rows) - 1:
         choices.append(("header", rows[0], "if it names the columns"))
     shown = row_shown(rows[0], (column[first] for column in sheet.columns))
@@ -64,6 +65,8 @@ class _Survey:
         yield range(start, size), "a note, or the header of another table"
         total = next((row for row in foot if self._is_total(row, slice(row))), size)
         yield range(total, size), "a total or a mean of the rows above"
+        for column in [column for column in self.sheet.columns if column.is_numeric][-1:]:
+            yield _subtotals(column.numbers), "a subtotal"
         yield [0] * (size > 3 and self._is_total(0, slice(1, None))), "a total of the rows below"
         yield [0] * self._stands_out(0), "units or a second header"
         repeats = [column.holds(name) for name, column in named if name]
@@ -131,6 +134,21 @@ class _Survey:
         needed = 1 if stands_out else 2 if labels else 3 if is_set_apart else 6
         is_last = not any(readings(column[later]) for column in numeric for later in below)
         return sum(weights) >= (needed if is_last and all(weights) else max(needed + 1, 3))
+
+
+def _subtotals(numbers: Floats) -> list[int]:
+    """Rows that each sum those since the last, all the way down, and the few rows that follow."""
+    ends, telling = [-1], 0
+    while len(ends) < 2 * telling + _FOOT:  # a chain of mere repeats is given up
+        run = np.nan_to_num(numbers[ends[-1] + 1 :][:HEAD], posinf=0, neginf=0)
+        sums = np.flatnonzero(np.isclose(run, run.cumsum() / 2, rtol=1e-9, atol=0) & (run != 0))
+        if not sums.size:
+            break
+        ends.append(ends[-1] + 1 + sums[0])
+        # Small whole numbers add up by chance, and so does a value that comes twice.
+        telling += bool(np.count_nonzero(run[: sums[0]]) > 1 and run[sums[0]] not in range(10))
+    is_chain = telling >= max(2, len(ends) / 2) and ends[-1] >= len(numbers) - 3
+    return [*ends[1:], *range(ends[-1] + 1, len(numbers))] if is_chain else []
 
 
 def _weight(column: Cells, row: int, others: slice, slack: float) -> int:

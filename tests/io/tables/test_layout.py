@@ -128,6 +128,13 @@ def test_a_model_finds_the_header_below_anything(file):
     pd.testing.assert_frame_equal(read_data(path, gene()), GENES)
 
 
+def test_a_case_file_parted_by_spaces_names_the_separator(file):
+    path = file("a.cas", "// ~->[CASE-1]->~\n\nIDnum  A       B\n1      active  *\n")
+    with pytest.raises(AmbiguousTableError, match="separator=' '"):
+        read_data(path, gene())
+    assert rows(read_data(path, gene(), separator=" "))[1] == [1, "active", None]
+
+
 def test_an_unnamed_first_column_is_the_index(file):
     frame = read_data(file("a.csv", ",A,B\n\nr1,x,y\nr2,y,y\nr3,x,x\n"))
     assert (list(frame.index), list(frame.columns)) == (["r1", "r2", "r3"], ["A", "B"])

@@ -10,6 +10,7 @@ from pgmext.io import read_data, read_table
 from pgmext.io.settings import AmbiguousTableError
 
 POINTS = "".join(f"p{x},{x},{2 * x + 1}\n" for x in range(1, 13))
+GROUPS = "A,B,n\nN,x,10\nN,y,20\nN total,,30\nE,x,7\nE total,,7\nS,x,5\nS,y,15\nS total,,20\n"
 NAMED = "name,x,y\nann,1,4\nbob,5,2\ncy,7,9\n"
 
 
@@ -28,6 +29,9 @@ NAMED = "name,x,y\nann,1,4\nbob,5,2\ncy,7,9\n"
         ("x,y\n1,3\n2,5\n4,9\nMean,5.67\n", [5]),
         ("x,y\n1,3\n2,5\n4,9\n,17\n", [5]),
         ("id,y\n1,3\n2,5\n3,9\nMax,9\nMin,3\n", [5, 6]),
+        (GROUPS, [4, 6, 9]),
+        (GROUPS + "Grand total,,57\n", [4, 6, 9, 10]),
+        (GROUPS.replace(" total", ""), [4, 6, 9]),
         (NAMED + "Total,13,0.87\n", [5]),
         (NAMED + "Moyenne,4.33,5\n", [5]),
         ("A,B,n\nx,p,10\nx,q,20\ny,p,30\ny,q,40\nAll,All,100\n", [6]),
