@@ -49,11 +49,11 @@ class _PriorEstimator(DiscreteParameterEstimator):
         """The steps from counts to CPDs: of all variables, or in full of the given ones."""
         return Fit.of(self).report(variables)
 
-    def _options(self) -> dict[str, Any]:
-        """The constructor's arguments, as `fit_counts` and `fit_em` take them."""
-        options = self.get_params(deep=False)
-        prior = Prior(*map(options.pop, ("prior_counts", "equivalent_sample_size", "expert")))
-        return {"prior": prior, **options}
+    def _options(self, *more: str) -> dict[str, Any]:
+        """The shared arguments and `more`, as `fit_counts` and `fit_em` take them."""
+        options = {name: getattr(self, name) for name in ("state_names", "max_memory", *more)}
+        prior = Prior(self.prior_counts, self.equivalent_sample_size, self.expert)
+        return options | {"prior": prior}
 
     def _keep(self, result: Fit) -> Self:
         if sentence := result.expansion():
@@ -232,7 +232,8 @@ class MissingDataEM(_PriorEstimator):
         sample_weight : array_like or str, optional
             How many rows each row stands for, or the name of the column that says so.
         """
-        result = fit_em(model, data, sample_weight=sample_weight, **self._options())
+        options = self._options("latent_card", "init_cpds", "max_iter", "tol", "n_init", "seed")
+        result = fit_em(model, data, sample_weight=sample_weight, **options)
         self.history_, self.converged_ = list(result.history), result.converged
         self._keep(result)
         if not result.converged:
