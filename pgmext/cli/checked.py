@@ -1,18 +1,36 @@
-"""``--check``: a result followed by an independent check of it."""
+"""What the commands that query a network share: ``--check``, ``--plot``, and their output."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 from pgmext.cli.options import Format, show
-from pgmext.report import Reportable, join
+
+CheckOption = Annotated[
+    bool, typer.Option("--check", help="Put the query to pgmpy and the reference engine too.")
+]
+PlotOption = Annotated[
+    Path | None, typer.Option(help="Draw the graph to this PNG, SVG or PDF file.")
+]
 
 
-def show_checked(
-    result: Reportable, check: Any, format: Format | None, output: Path | None
+def show_answer(
+    result: Any,
+    format: Format | None,
+    output: Path | None,
+    *,
+    plot: Path | None = None,
+    check: Any = None,
 ) -> None:
-    """Show `result` and its `check`, if any, and exit with status 1 if that disagrees."""
+    """Show `result`, on a screen in summary. Exit with status 1 if its `check` disagrees."""
+    from pgmext.reasons.wording import Summarised
+    from pgmext.report import join, save_figure
+
+    if plot:
+        save_figure(result.plot(), plot)
+    if isinstance(result, Summarised) and output is None and format in (None, Format.text):
+        result = result.summary()
     show(join(result, check=check), format, output)
     if check is not None and not check.ok:
         raise typer.Exit(1)

@@ -7,13 +7,21 @@ so a declared one is never split.
 
 import re
 from collections.abc import Hashable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pgmext.cli.options import split_commas
+from pgmext.cli.options import open_network, split_commas
 from pgmext.core import PgmextError
 
 if TYPE_CHECKING:
     from pgmext.core import Network
+
+
+def open_named(source: str) -> "Network":
+    """The network, named as the user knows it: by its file."""
+    network = open_network(source)
+    network.name = Path(source).name
+    return network
 
 
 def parse_assignment(network: "Network", words: list[str] | None) -> dict[Hashable, Any]:
@@ -23,10 +31,10 @@ def parse_assignment(network: "Network", words: list[str] | None) -> dict[Hashab
     findings: dict[Hashable, Any] = {}
     for word in _rejoined(words or []):
         for variable, finding in _findings(network, word):
-            first = findings.setdefault(variable, finding)
+            first = findings.get(variable)
             if isinstance(first, Not) and isinstance(finding, Not):
                 findings[variable] = Not(*first.states, *finding.states)
-            elif first != finding:
+            elif findings.setdefault(variable, finding) != finding:
                 raise PgmextError(f"{variable!r} is given as both {first!r} and {finding!r}.")
     return findings
 

@@ -1,7 +1,6 @@
 """Small phrases for reports and messages."""
 
 from collections.abc import Iterable, Mapping
-from itertools import starmap
 from typing import Any
 
 
@@ -26,15 +25,16 @@ def spell(assignment: Mapping[Any, Any], most: int = 3, do: Mapping[Any, Any] | 
     >>> spell({"A": "on"}, do={"B": "off"})
     'do(B=off), A=on'
     """
-    findings = listing(starmap(_spell_finding, assignment.items()), most)
+    findings = listing((_spell_finding(*item, max(most, 6)) for item in assignment.items()), most)
     return ", ".join(filter(None, [f"do({spell(do, most)})", findings])) if do else findings
 
 
-def _spell_finding(variable: object, finding: object) -> str:
+def _spell_finding(variable: object, finding: object, most: int) -> str:
     if isinstance(finding, list):
-        return f"{variable}∈{{{listing(finding, 6)}}}"
+        return f"{variable}∈{{{listing(finding, most)}}}"
     if isinstance(finding, dict):
-        return f"{variable}~({listing((f'{s}: {weight:g}' for s, weight in finding.items()), 6)})"
+        weights = (f"{state}: {weight:g}" for state, weight in finding.items())
+        return f"{variable}~({listing(weights, most)})"
     return f"{variable}={finding}"
 
 

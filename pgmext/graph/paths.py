@@ -12,8 +12,8 @@ D. Geiger, T. Verma and J. Pearl (1990), Identifying independence in Bayesian ne
 """
 
 import sys
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import Literal, TypeAlias
 
@@ -22,6 +22,7 @@ from pgmext.graph.walks import BayesBall
 from pgmext.report.text import encodable
 
 Role: TypeAlias = Literal["tail-to-tail", "head-to-tail", "head-to-head", "undirected"]
+Status: TypeAlias = Literal["observed", "partly observed", "set", "not observed"]
 _ROLES: tuple[Role, ...] = ("tail-to-tail", "head-to-tail", "head-to-head")
 _UNOPENED = "no evidence at or below it"
 
@@ -45,6 +46,7 @@ class Step:
     observed: bool
     blocks: bool
     opened_by: Hashable | None
+    _status: Status = field(repr=False, compare=False)  # of `opened_by`, or else of the node
 
     @property
     def collider(self) -> bool:
@@ -53,15 +55,11 @@ class Step:
     @property
     def reason(self) -> str:
         """Why the node blocks the path or lets it through."""
-        if self.observed:
-            return f"{self.node} is observed"
-        if not self.collider:
-            return f"{self.node} is not observed"
-        if self.opened_by == self.node:
-            return f"{self.node} has a finding"
-        if self.blocks:
+        if self.collider and self.blocks:
             return f"neither {self.node} nor a descendant is observed"
-        return f"{self.node}'s descendant {self.opened_by} is observed"
+        if self.opened_by in (None, self.node):
+            return f"{self.node} is {self._status}"
+        return f"{self.node}'s descendant {self.opened_by} is {self._status}"
 
 
 @dataclass(frozen=True)
@@ -85,6 +83,16 @@ class Path:
 
     def __str__(self) -> str:
         return encodable(self._spell(range(len(self.nodes))), getattr(sys.stdout, "encoding", None))
+
+    def renamed(self, name: Callable[[Hashable], str]) -> "Path":
+        """The same path with each node called by its `name`."""
+        steps = (
+            replace(
+                s, node=name(s.node), opened_by=None if s.opened_by is None else name(s.opened_by)
+            )
+            for s in self.steps
+        )
+        return replace(self, nodes=tuple(map(name, self.nodes)), steps=tuple(steps))
 
     def spell(self, width: int) -> str:
         """The path in about `width` characters. Its ends and a deciding node always show."""
@@ -123,7 +131,7 @@ class Path:
         """What blocks the path, or else what opens its colliders."""
         if not self.open:
             blockers = (
-                f"{step.node} ({step.role}, {'observed' if step.observed else _UNOPENED})"
+                f"{step.node} ({step.role}, {_UNOPENED if step.collider else step._status})"
                 for step in self.blockers
             )
             return f"blocked at {listing(blockers, most=3)}"
@@ -142,6 +150,8 @@ class Conditioned:
     given : iterable of int
     weighed : iterable of int
         Those whose finding is a set or a likelihood. They open colliders and block nothing.
+    do : iterable of int
+        Those that are set, and have no parents in `dag`. They block as observed ones do.
 
     Examples
     --------
@@ -152,11 +162,15 @@ class Conditioned:
     'A → C ← B is blocked at C (head-to-head, no evidence at or below it)'
     """
 
-    def __init__(self, dag: Dag, given: Iterable[int], weighed: Iterable[int] = ()) -> None:
+    def __init__(
+        self, dag: Dag, given: Iterable[int], weighed: Iterable[int] = (), do: Iterable[int] = ()
+    ) -> None:
         self.dag = dag
-        queue = list(given)
-        self.given = frozenset(queue)
-        queue += weighed
+        self.status: dict[int, Status] = dict.fromkeys(given, "observed")
+        self.status.update(dict.fromkeys(do, "set"))
+        self.given = frozenset(self.status)
+        self.status.update({v: "partly observed" for v in weighed if v not in self.given})
+        queue = list(self.status)
         self._openers = {v: v for v in queue}  # each variable's nearest observed descendant
         self._towards_opener = {}
         for v in queue:
@@ -165,13 +179,13 @@ class Conditioned:
                     self._openers[parent] = self._openers[v]
                     self._towards_opener[parent] = v
                     queue.append(parent)
-        self._open = BayesBall(dag, self.given, self._openers)
+        self.ball = BayesBall(dag, self.given, self._openers)
         self._any = BayesBall(dag, (), range(len(dag)))
         self._steps: dict[tuple[int, Role], Step] = {}  # paths share them
 
     def open_route(self, sources: Iterable[int], targets: Iterable[int]) -> list[int] | None:
         """The variables on a shortest open path, in linear time; None if there is none."""
-        return next(self._open.shortest_paths(sources, targets), None)
+        return next(self.ball.shortest_paths(sources, targets), None)
 
     def open_path(self, sources: Iterable[int], targets: Iterable[int]) -> Path | None:
         """`open_route`, traced."""
@@ -180,11 +194,11 @@ class Conditioned:
 
     def reach(self, sources: Iterable[int]) -> set[int]:
         """`sources`, and each variable with an open path to one, given the other findings."""
-        return {position >> 1 for position, _ in self._open.spread(sources)}
+        return {position >> 1 for position, _ in self.ball.spread(sources)}
 
     def open_paths(self, sources: Collection[int], targets: Collection[int]) -> Iterator[Path]:
         """Every open path, shortest first. No inner node is a source or a target."""
-        return map(self.trace, self._open.simple_paths(sources, targets))
+        return map(self.trace, self.ball.simple_paths(sources, targets))
 
     def paths(self, sources: Collection[int], targets: Collection[int]) -> Iterator[Path]:
         """The open paths, then the blocked ones, each shortest first."""
@@ -227,7 +241,8 @@ class Conditioned:
             opener = self._openers.get(v) if role == "head-to-head" else None
             blocks = opener is None if role == "head-to-head" else observed
             opened_by = None if opener is None else labels[opener]
-            self._steps[v, role] = Step(labels[v], role, observed, blocks, opened_by)
+            status = self.status.get(v if opener is None else opener, "not observed")
+            self._steps[v, role] = Step(labels[v], role, observed, blocks, opened_by, status)
         return self._steps[v, role]
 
 

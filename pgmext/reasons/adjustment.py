@@ -7,23 +7,31 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pgmext.bridge import as_dag
-from pgmext.core import Network, count_of, listing, whole_number
+from pgmext.core import Dag, Network, count_of, whole_number
 from pgmext.graph import Conditioned, Path
 from pgmext.graph.adjustment import AdjustmentCriterion
-from pgmext.reasons.dseparation import select_apart, spell_set, step_blocks
-from pgmext.reasons.pictures import draw_paths
-from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
+from pgmext.reasons.dseparation import (
+    as_presented,
+    select_apart,
+    spell_names,
+    spell_set,
+    step_blocks,
+)
+from pgmext.reasons.pictures import draw_paths, name_box
+from pgmext.reasons.wording import Summarised, about, namer
+from pgmext.report import Block, Figure, Heading, Report, Sentence, Table
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
 
 @dataclass(frozen=True, eq=False)
-class AdjustmentCheck(Reportable):
+class AdjustmentCheck(Summarised):
     """Whether adjusting for `given` yields the effect of `x` on `y`.
 
     Attributes
@@ -52,26 +60,38 @@ class AdjustmentCheck(Reportable):
         return self.valid
 
     def report(self) -> Report:
-        subject = f"{{{listing(self.given, 5)}}}" if self.given else "The empty set"
-        verdict = f"{subject} is {'an' if self.valid else 'no'} adjustment set for {_effect(self)}"
+        return Report([*self.summary().blocks, *about(self._graph.dag)])
+
+    def summary(self) -> Report:
+        subject, effect = self._subject("The"), _effect(self._graph.dag, self)
+        verdict = f"{subject} is {'an' if self.valid else 'no'} adjustment set for {effect}"
         return Report([Heading(verdict), Sentence(self.reason), *self._path_blocks()])
 
     def plot(self) -> matplotlib.figure.Figure:
         """The graph, with the path that spoils the adjustment."""
         paths = [self.path] if self.path else []
         paths += [self._graph.trace(self._descent)] if self._descent[1:] else []
-        return draw_paths(self._graph, [*self.x, *self.y], paths, "exposure or outcome")
+        return self._draw(paths)
+
+    def _draw(self, paths: list[Path]) -> matplotlib.figure.Figure:
+        box = partial(name_box, self._graph.dag)
+        return draw_paths(self._graph, [*self.x, *self.y], paths, "exposure or outcome", box)
+
+    def _subject(self, article: str) -> str:
+        names = spell_names(self._graph.dag, self.given)
+        return f"{{{names}}}" if self.given else f"{article} empty set"
 
     def _path_blocks(self) -> list[Block]:
         if not self.path:
             return []
-        title = f"{'Open' if self.node is None else 'Causal'}: {self.path.spell(400)}"
-        steps = step_blocks(self.path) if self.node is None or not self.path.open else ()
+        path = self.path.renamed(namer(self._graph.dag))
+        title = f"{'Open' if self.node is None else 'Causal'}: {path.spell(400)}"
+        steps = step_blocks(path) if self.node is None or not path.open else ()
         return [Heading(title, 2), *steps, Figure("What spoils the adjustment.", self.plot)]
 
 
 @dataclass(frozen=True, eq=False)
-class AdjustmentSets(Reportable):
+class AdjustmentSets(Summarised):
     """The minimal adjustment sets for the effect of `x` on `y`.
 
     Attributes
@@ -90,17 +110,20 @@ class AdjustmentSets(Reportable):
     _criterion: AdjustmentCriterion
 
     def report(self) -> Report:
-        blocks: list[Block] = [Heading(f"Adjustment sets for {_effect(self)}")]
+        return Report([*self.summary().blocks, *about(self._criterion.dag)])
+
+    def summary(self) -> Report:
+        dag = self._criterion.dag
+        blocks: list[Block] = [Heading(f"Adjustment sets for {_effect(dag, self)}")]
         if not self.sets:
             check = self._example()
-            fails = f"{{{listing(check.given, 5)}}}" if check.given else "the empty set"
+            fails = check._subject("the")
             verdict = f"There is none. If any set served, {fails} would, but it leaves a path open."
             blocks += [Sentence(verdict), *check._path_blocks()]
         elif not self.sets[0]:
             blocks.append(Sentence("No adjustment is needed: the empty set serves."))
         else:
-            order = self._criterion.dag.variable
-            rows = [[listing(sorted(members, key=order), len(members))] for members in self.sets]
+            rows = [[spell_names(dag, sorted(z, key=dag.variable), len(z))] for z in self.sets]
             tally = f"There {'are' if rows[1:] else 'is'} {count_of(len(rows), 'minimal set')}."
             if self.truncated:
                 tally = f"The listing stopped at {len(rows):,}; there are more, perhaps smaller."
@@ -113,10 +136,7 @@ class AdjustmentSets(Reportable):
     def plot(self) -> matplotlib.figure.Figure:
         """The graph with the first set, and a path that it blocks; or what spoils every set."""
         check, route = self._example(), self._criterion.biasing_route(())
-        if not (check.valid and route):
-            return check.plot()
-        graph = check._graph
-        return draw_paths(graph, [*self.x, *self.y], [graph.trace(route)], "exposure or outcome")
+        return check._draw([check._graph.trace(route)]) if check.valid and route else check.plot()
 
     def _example(self) -> AdjustmentCheck:
         criterion = self._criterion
@@ -124,8 +144,8 @@ class AdjustmentSets(Reportable):
         return _check(criterion, sorted(members))
 
 
-def _effect(result: AdjustmentCheck | AdjustmentSets) -> str:
-    return f"the effect of {spell_set(result.x)} on {spell_set(result.y)}"
+def _effect(dag: Dag, result: AdjustmentCheck | AdjustmentSets) -> str:
+    return f"the effect of {spell_set(dag, result.x)} on {spell_set(dag, result.y)}"
 
 
 def adjustment_sets(
@@ -201,7 +221,7 @@ def check_adjustment(
 def _prepare(
     graph: Any, x: Any, y: Any, given: Any, latents: Any
 ) -> tuple[AdjustmentCriterion, list[int]]:
-    dag = as_dag(graph)
+    dag = as_dag(as_presented(graph))
     xs, ys, zs = select_apart(dag, x=x, y=y, given=given)
     latent = {*dag.select(latents), *map(dag.variable, getattr(graph, "latents", ()))}
     if isinstance(dag, Network):
@@ -212,15 +232,17 @@ def _prepare(
 def _check(criterion: AdjustmentCriterion, given: list[int]) -> AdjustmentCheck:
     names, graph = criterion.dag.variables, Conditioned(criterion.dag, given)
     node, route, descent = None, None, list[int]()
+    name = namer(criterion.dag)
     if forbidden := [v for v in given if v in criterion.forbidden]:
         node, (route, descent) = names[forbidden[0]], criterion.causal_route(forbidden[0])
-        place = f"descends from {names[descent[0]]}, which " if descent[1:] else ""
-        reason = f"{node} {place}is on a causal path, so adjusting for it can distort the effect."
+        place = f"descends from {name(names[descent[0]])}, which " if descent[1:] else ""
+        reason = f"{name(node)} {place}is on a causal path"
+        reason += ", so adjusting for it can distort the effect."
     elif route := criterion.biasing_route(given):
         reason = "It leaves a non-causal path open, which can bias the estimate."
     elif latent := [v for v in given if v in criterion.latent]:
         node = names[latent[0]]
-        reason = f"{node} is latent, so there are no values to adjust for."
+        reason = f"{name(node)} is latent, so there are no values to adjust for."
     else:
         reason = "It leaves no non-causal path open, and holds nothing on or below a causal one."
     xs, ys, zs = (_labels(criterion, codes) for codes in (criterion.x, criterion.y, given))

@@ -279,7 +279,9 @@ class Attribution:
         rise, shift = (given_effect - prior)[state], (given_both - given_effect)[state]
         owed_to_effect = moved != 0 and anyway / moved < 0.5
         if owed_to_effect and weight(prior, given_effect, state) and abs(shift) > _SLIGHT * rise:
-            return weigh_rival(engine, {target: state}, effect, rival, background, self.query.do)
+            return weigh_rival(
+                engine, {target: state}, effect, rival, background, self.query.do, self.case
+            )
         return None
 
 

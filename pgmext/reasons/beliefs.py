@@ -33,8 +33,7 @@ def likelihood(network: Network, v: int, finding: int | Floats) -> Floats:
 
 def conditioned(network: Network, evidence: Evidence, do: Iterable[int] = ()) -> Conditioned:
     """The graph as `evidence` and an intervention leave it."""
-    observed = observed_states(evidence)
-    return Conditioned(network, [*sorted(observed), *do], sorted(evidence.keys() - observed))
+    return Conditioned(network, sorted(observed_states(evidence)), sorted(evidence), do)
 
 
 def requisite(network: Network, variables: list[int], evidence: Evidence) -> Evidence:

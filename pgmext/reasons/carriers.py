@@ -22,7 +22,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from pgmext.core import Evidence, Floats, ImpossibleEvidenceError, Query, observed_states
+from pgmext.core import Evidence, Floats, ImpossibleEvidenceError, Query
 from pgmext.graph import Conditioned, Path
 from pgmext.graph.walks import BayesBall
 from pgmext.reasons.beliefs import ROUNDING, conditioned, likelihood
@@ -83,7 +83,7 @@ class Carriers:
         if not alone and finding in self._tree_routes:
             return [self._whole(self._tree_routes[finding])]
         others = {} if alone else {v: f for v, f in self.evidence.items() if v != finding}
-        ball = self._ball(others)
+        ball = conditioned(self.network, others, self.do).ball
         routes = list(islice(ball.simple_paths([self.target], [finding]), 2))
         if len(routes) < 2:
             return list(map(self._whole, routes))
@@ -172,12 +172,8 @@ class Carriers:
         """Where there is no loop, one search finds every finding's only path."""
         if not self._loopless:
             return {}
-        routes = self._ball(self.evidence).shortest_paths([self.target], self.evidence)
+        routes = self._graph.ball.shortest_paths([self.target], self.evidence)
         return {route[-1]: route for route in routes}
-
-    def _ball(self, evidence: Evidence) -> BayesBall:
-        blocking = {*observed_states(evidence), *self.do}
-        return BayesBall(self.network, blocking, self.network.ancestors(evidence))
 
     def _whole(self, route: list[int]) -> CarryingPath:
         return self._carrier(route, frozenset(route[-2:]), 1.0)

@@ -11,15 +11,32 @@ U. Junker (2004), QuickXplain: preferred explanations and relaxations for over-c
 A. Ignatiev et al. (2015), Smallest MUS extraction with minimal hitting set dualization.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from pgmext.core import Evidence, ImpossibleEvidenceError, TooLargeError, decode_evidence, spell
+from pgmext.core import (
+    Evidence,
+    ImpossibleEvidenceError,
+    Query,
+    TooLargeError,
+    decode_evidence,
+    spell,
+)
 from pgmext.engine import Engine
 
 _MOST_CORRECTIONS = 30
+
+
+@contextmanager
+def narrowing(engine: Engine, query: Query) -> Iterator[None]:
+    """If the query's evidence turns out to be impossible, name the findings that clash."""
+    try:
+        yield
+    except ImpossibleEvidenceError:
+        raise narrow_conflict(engine, query.evidence, query.settings) from None
 
 
 def narrow_conflict(

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pgmext.core import (
+    Captions,
     Floats,
-    ImpossibleEvidenceError,
     Network,
     PgmextError,
     Query,
@@ -19,19 +20,15 @@ from pgmext.core import (
     encode_evidence,
     spell,
 )
-from pgmext.core.labels import fold
 from pgmext.engine import Engine, Posteriors, marginals_by_parts
-from pgmext.reasons.beliefs import Assignment, Distribution, likelihood
-from pgmext.reasons.conflicts import narrow_conflict
-from pgmext.reasons.pictures import draw_network
-from pgmext.reasons.wording import Captions
+from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, likelihood
+from pgmext.reasons.conflicts import narrowing
+from pgmext.reasons.pictures import draw_beliefs
 from pgmext.report import Bar, Block, Heading, Report, Reportable, Sentence, Table
 from pgmext.report import format_probability as shown
 
 if TYPE_CHECKING:
     import matplotlib.figure
-
-_NOTHING_WRONG = {"absent", "no", "false", "none", "normal", "negative", "ok", "healthy"}
 
 
 @dataclass(frozen=True)
@@ -46,21 +43,27 @@ class Hypothesis:
 
 @dataclass(frozen=True, eq=False)
 class Differential(Reportable):
-    """Posteriors by variable and state, and the `ranking` of some hypotheses, likeliest first."""
+    """Posteriors by variable and state, and the `ranking` of some hypotheses, likeliest first.
+
+    Among several variables, every disease's absence would head that list. So the state of each
+    that was likeliest before the findings is set apart as `usual`.
+    """
 
     model: str
     evidence: dict[Hashable, Any]
     do: Assignment
     log_probability: float  # of the evidence; in a Markov network, ln Z with the evidence applied
     ranking: list[Hypothesis]
+    usual: list[Hypothesis]
     probabilities: dict[Hashable, Distribution]
     _query: Query
-    _belief: Callable[[int], Floats]
+    _engine: Engine
+    _posteriors: Posteriors
     _in_full: bool
 
     def report(self) -> Report:
         captions = Captions(self._query.network)
-        most = len(self.evidence) + len(self.do)
+        most = sum(self._query.network.cards)
         given = spell(captions.findings(self.evidence), most, captions.findings(self.do))
         blocks: list[Block] = [
             Heading(f"Posteriors in {self.model}"),
@@ -82,15 +85,18 @@ class Differential(Reportable):
 
     def plot(self) -> matplotlib.figure.Figure:
         """The whole network, with its findings and posteriors."""
-        return draw_network(self._query, self._belief, self.model)
+        known = self._posteriors.distributions
+        return draw_beliefs(self._engine, self._query, None, "target", self.model, known=known)
 
     def _ranking_blocks(self, captions: Captions) -> Iterator[Block]:
-        rows: list[list[str | Bar]] = []
-        for h in self.ranking:
-            name = spell(captions.findings({h.variable: h.state}))
+        def row(h: Hypothesis) -> list[str | Bar]:
             prior = "n/a" if h.prior is None else shown(h.prior)
-            rows.append([name, prior, shown(h.posterior), Bar(h.posterior)])
-        yield Table(["hypothesis", "prior", "posterior", ""], rows)
+            name = spell(captions.findings({h.variable: h.state}))
+            return [name, prior, shown(h.posterior), Bar(h.posterior)]
+
+        for title, listed in ("hypothesis", self.ranking), ("likeliest beforehand", self.usual):
+            if listed:
+                yield Table([title, "prior", "posterior", ""], list(map(row, listed)))
         under = ", both under the intervention" if self.do else ""
         overlap = " Hypotheses on different variables need not sum to one."
         several = len({h.variable for h in self.ranking}) > 1
@@ -110,15 +116,18 @@ def differential(
     network, wanted = query.network, query.targets if named else query.unobserved
     if not wanted:
         raise PgmextError("No variable is left to ask about: all of them are observed or set.")
-    try:
+    with narrowing(engine, query):
         posteriors = marginals_by_parts(engine, query.evidence, wanted)
-    except ImpossibleEvidenceError:
-        raise narrow_conflict(engine, query.evidence, query.settings) from None
     asked = named or [(v, None) for v in wanted if network.annotation(v).role == "target"]
-    events = dict.fromkeys(_events(network, asked))
-    priors: Posteriors | None = None
+    variables, priors = sorted({v for v, _ in asked}), None
     with suppress(TooLargeError):  # only the findings made the network tractable
-        priors = marginals_by_parts(engine, {}, sorted({v for v, _ in events})) if events else None
+        priors = marginals_by_parts(engine, {}, variables) if asked else None
+    usual = {
+        (v, (int(priors[v].argmax()),))
+        for v, states in asked
+        if priors and states is None and variables[1:] and _has_a_leader(priors[v])
+    }
+    events = dict.fromkeys(_events(network, asked))
 
     def hypothesis(v: int, states: tuple[int, ...]) -> Hypothesis:
         labels = [network.states[v][state] for state in states]
@@ -128,10 +137,9 @@ def differential(
             network.variables[v], labels if labels[1:] else labels[0], prior, posterior
         )
 
-    def belief(v: int) -> Floats:
-        return posteriors[v] if v in posteriors.distributions else engine.joint([v], query.evidence)
+    def ranked(events: Iterable[tuple[int, tuple[int, ...]]]) -> list[Hypothesis]:
+        return sorted(starmap(hypothesis, events), key=lambda h: -h.posterior)
 
-    ranking = sorted((hypothesis(*event) for event in events), key=lambda h: -h.posterior)
     probabilities = {
         network.variables[v]: dict(zip(network.states[v], posteriors[v].tolist(), strict=True))
         for v in wanted
@@ -141,10 +149,12 @@ def differential(
         query.findings,
         query.settings,
         posteriors.log_probability,
-        ranking,
+        ranked(event for event in events if event not in usual),
+        ranked(sorted(usual)),
         probabilities,
         query,
-        belief,
+        engine,
+        posteriors,
         not named,
     )
 
@@ -152,15 +162,15 @@ def differential(
 def _events(
     network: Network, named: Sequence[tuple[int, Any]]
 ) -> Iterator[tuple[int, tuple[int, ...]]]:
-    several = len({v for v, _ in named}) > 1
     for v, states in named:
         if isinstance(states, dict):
             raise PgmextError(f"A likelihood on {network.variables[v]!r} is no hypothesis.")
-        if states is not None:
+        if states is None:
+            yield from ((v, (state,)) for state in range(network.cards[v]))
+        else:
             coded = encode_evidence(network, {network.variables[v]: states})[v]
             yield v, tuple(np.flatnonzero(likelihood(network, v, coded)).tolist())
-            continue
-        # Every disease's absence would otherwise head the list.
-        well = [s for s, name in enumerate(network.states[v]) if fold(name) in _NOTHING_WRONG]
-        skipped = well if several and len(well) == 1 < network.cards[v] else []
-        yield from ((v, (s,)) for s in range(network.cards[v]) if s not in skipped)
+
+
+def _has_a_leader(prior: Floats) -> bool:
+    return len(prior) > 1 and np.count_nonzero(prior > prior.max() - ROUNDING) == 1

@@ -5,9 +5,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any
 
@@ -23,8 +24,9 @@ from pgmext.core import (
     whole_number,
 )
 from pgmext.graph import Conditioned, Path
-from pgmext.reasons.pictures import draw_paths
-from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
+from pgmext.reasons.pictures import draw_paths, name_box
+from pgmext.reasons.wording import Summarised, about, namer
+from pgmext.report import Block, Figure, Heading, Report, Sentence, Table
 from pgmext.report.jsonable import jsonable
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ _WIDTH = 400  # characters of a path
 
 
 @dataclass(frozen=True, eq=False)
-class DSeparation(Reportable):
+class DSeparation(Summarised):
     """The verdict on a d-separation query, and the paths behind it.
 
     Attributes
@@ -52,6 +54,7 @@ class DSeparation(Reportable):
     separated: bool
     weighed: tuple[Hashable, ...]
     do: tuple[Hashable, ...]
+    _model: Dag  # before any intervention
     _graph: Conditioned
     _route: list[int] | None
     _max_paths: int
@@ -84,28 +87,34 @@ class DSeparation(Reportable):
         return super().to_dict() | jsonable(listed)
 
     def report(self) -> Report:
-        verdict = "d-" * self._graph.dag.directed + ("separated" if self.separated else "connected")
+        return Report([*self.summary().blocks, *about(self._model)])
+
+    def summary(self) -> Report:
+        verdict = "d-" * self._model.directed + ("separated" if self.separated else "connected")
         kinds = {"do({})": self.do, "{}": self.given, "a likelihood on {}": self.weighed}
-        known = ", ".join(kind.format(listing(names, 5)) for kind, names in kinds.items() if names)
+        known = ", ".join(
+            kind.format(spell_names(self._model, names)) for kind, names in kinds.items() if names
+        )
         given = f"given {known}" if known else "with nothing observed"
+        x, y = spell_set(self._model, self.x), spell_set(self._model, self.y)
         return Report(
             [
-                Heading(f"{spell_set(self.x)} and {spell_set(self.y)} are {verdict} {given}"),
-                Sentence(self._summary()),
+                Heading(f"{x} and {y} are {verdict} {given}"),
+                Sentence(self._tally()),
                 *self._path_blocks(),
                 Figure("The paths, and the nodes that block them.", self.plot),
             ]
         )
 
     def plot(self) -> matplotlib.figure.Figure:
-        """The graph, or the part with the first paths, with open paths and blockers coloured."""
-        ends = [*self.x, *self.y]
-        return draw_paths(self._graph, ends, self._shown(), "queried")
+        """The graph, or the part with the first paths, with open paths and blockers marked."""
+        ends, box = [*self.x, *self.y], partial(name_box, self._model)
+        return draw_paths(self._graph, ends, self._shown(), "queried", box)
 
     def _shown(self) -> list[Path]:
         return self.paths or ([self.open_path] if self.open_path else [])
 
-    def _summary(self) -> str:
+    def _tally(self) -> str:
         count, passable = len(self.paths), sum(path.open for path in self.paths)
         if not self._listed:
             tally = "No path joins them"
@@ -123,7 +132,7 @@ class DSeparation(Reportable):
         return f"{tally}, so they can be dependent. Whether they are depends on the {numbers}."
 
     def _path_blocks(self) -> Iterator[Block]:
-        paths = self._shown()
+        paths = [path.renamed(namer(self._model)) for path in self._shown()]
         brief = sum(len(path.nodes) - 2 for path in paths) > _MOST_STEPS
         for path in paths[:1] if brief else paths:
             yield Heading(f"{'Open' if path.open else 'Blocked'}: {path.spell(_WIDTH)}", 2)
@@ -159,9 +168,25 @@ def step_blocks(path: Path) -> Iterator[Block]:
         yield Sentence(f"{len(path.steps) - len(steps):,} inner nodes are not shown.")
 
 
-def spell_set(variables: tuple[Hashable, ...]) -> str:
+def spell_names(model: Dag, variables: Iterable[Hashable], most: int = 5) -> str:
+    """The first few, by their captions."""
+    return listing(map(namer(model), variables), most)
+
+
+def spell_set(model: Dag, variables: Collection[Hashable]) -> str:
     """One variable, or several in braces."""
-    return str(variables[0]) if len(variables) == 1 else f"{{{listing(variables, most=5)}}}"
+    names = spell_names(model, variables)
+    return names if len(variables) == 1 else f"{{{names}}}"
+
+
+def as_presented(graph: Any) -> Any:
+    """A pgmpy model as a network, if it has a name or captions that its bare graph would lose."""
+    if hasattr(graph, "add_cpds") and (
+        graph.name or any("annotation" in data for data in graph.nodes.values())
+    ):
+        with suppress(PgmextError):  # its CPDs may be missing
+            return encode_model(graph)
+    return graph
 
 
 def trace_dseparation(
@@ -206,7 +231,7 @@ def trace_dseparation(
     f  tail-to-tail  open  f is not observed
     """
     whole_number(max_paths, "max_paths")
-    dag = as_graph(graph, x, y, given, do)
+    dag = model = as_graph(as_presented(graph), x, y, given, do)
     weighed = _weighed(graph, dag, given)
     observed = [dag.variables[v] for v in _select(dag, given) if v not in weighed]
     xs, ys, zs, forced = select_apart(dag, x=x, y=y, given=observed, do=do)
@@ -215,12 +240,14 @@ def trace_dseparation(
             raise PgmextError("An intervention needs a directed graph.")
         select_apart(dag, given=given, do=do)
         dag = dag.without_parents(forced)
-    conditioned = Conditioned(dag, zs + forced, weighed)
+    conditioned = Conditioned(dag, zs, weighed, forced)
     route = conditioned.open_route(xs, ys)
     x, y, given, soft, do = (
         tuple(dag.variables[v] for v in codes) for codes in (xs, ys, zs, weighed, forced)
     )
-    return DSeparation(x, y, given, route is None, soft, do, conditioned, route, int(max_paths))
+    return DSeparation(
+        x, y, given, route is None, soft, do, model, conditioned, route, int(max_paths)
+    )
 
 
 def select_apart(dag: Dag, **roles: Any) -> list[list[int]]:

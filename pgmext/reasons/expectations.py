@@ -17,6 +17,7 @@ import pandas as pd
 from pgmext.bridge import label_index
 from pgmext.core import Floats, Network, PgmextError, check_memory, spell
 from pgmext.engine import ModelOrEngine, prepare
+from pgmext.reasons.conflicts import narrowing
 from pgmext.report import Heading, Report, Reportable, Table, format_number
 
 
@@ -104,7 +105,8 @@ def moments(
         raise PgmextError("Give at least one variable or function.")
     factors = [_tabulated(network, name, f, engine.max_memory) for name, f in quantities.items()]
 
-    means = [float(np.vdot(engine.joint(scope, observed), values)) for scope, values in factors]
+    with narrowing(engine, query):
+        means = [np.vdot(engine.joint(scope, observed), values) for scope, values in factors]
     covariance = np.zeros((len(factors), len(factors)))
     for i, j in combinations_with_replacement(range(len(factors)), 2):
         axis = {v: index for index, v in enumerate(dict.fromkeys(factors[i][0] + factors[j][0]))}

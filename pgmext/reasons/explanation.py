@@ -16,7 +16,8 @@ from pgmext.reasons.beliefs import Assignment, Distribution
 from pgmext.reasons.intercausal import ExplainingAway
 from pgmext.reasons.narration import Narration
 from pgmext.reasons.pictures import EdgeShare, draw_beliefs, draw_waterfall
-from pgmext.report import Report, Reportable
+from pgmext.reasons.wording import Summarised
+from pgmext.report import Report
 from pgmext.report.jsonable import jsonable
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation(Reportable):
+class Explanation(Summarised):
     """A target's posterior, and how the evidence brought it about.
 
     Attributes
@@ -108,11 +109,7 @@ class Explanation(Reportable):
         return Report(Narration(self, brief=False).blocks())
 
     def summary(self) -> Report:
-        """The report for one screen of text, which is what prints: no pictures and no key."""
         return Report(Narration(self, brief=True).blocks())
-
-    def __str__(self) -> str:
-        return str(self.summary())
 
     def to_dict(self) -> dict[str, Any]:
         derived = {name: getattr(self, name) for name in ("share_error", "pairs", "edges")}

@@ -39,6 +39,7 @@ from pgmext.core import (
 from pgmext.engine import Engine, ModelOrEngine, prepare
 from pgmext.graph import Conditioned
 from pgmext.reasons.beliefs import Assignment, conditioned, likelihood, shift
+from pgmext.reasons.cases import Case
 from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.pictures import draw_beliefs
 from pgmext.reasons.wording import contrast, format_log_probability, spell_findings
@@ -320,11 +321,14 @@ def weigh_rival(
     rival: Evidence,
     evidence: Evidence,
     do: Mapping[int, int],
+    case: Case | None = None,
 ) -> ExplainingAway:
-    """`explaining_away` on codes."""
+    """`explaining_away` on codes. A `case` that holds all of them answers more quickly."""
     scaled = {v: f / f.max() if isinstance(f, np.ndarray) else f for v, f in effect.items()}
     seen = {**evidence, **scaled}
-    before, after = (_log_joint(engine, cause, rival, known) for known in (evidence, seen))
+    case = case or Case(engine, next(iter(cause)), {**seen, **rival}.items())
+    named = {v: likelihood(engine.network, v, finding) for v, finding in {**cause, **rival}.items()}
+    before, after = (_log_joint(case, named, known) for known in (evidence, seen))
     if after[:, 0].max() == -math.inf:
         raise narrow_conflict(engine, {**seen, **rival}, engine.network.decode(do))
     alone, with_effect = (np.logaddexp.reduce(joint, axis=1) for joint in (before, after))
@@ -358,18 +362,17 @@ def weigh_rival(
     )
 
 
-def _log_joint(engine: Engine, cause: Evidence, rival: Evidence, evidence: Evidence) -> Floats:
+def _log_joint(case: Case, named: dict[int, Floats], evidence: Evidence) -> Floats:
     """log P(cause or not, rival or not, evidence), two by two, with the named states first."""
     joint = np.full((2, 2), -math.inf)
-    network = engine.network
-    named = {v: likelihood(network, v, finding) for v, finding in {**cause, **rival}.items()}
     for sides in product((0, 1), repeat=2):
         masks = {
             v: (1 - named[v] if side else named[v]) * evidence.get(v, 1)
             for v, side in zip(named, sides, strict=True)
         }
         with suppress(ImpossibleEvidenceError):
-            joint[sides] = engine.log_probability({**evidence, **masks})
+            placed = {case.places[v]: finding for v, finding in {**evidence, **masks}.items()}
+            joint[sides] = case.engine.log_probability(placed)
     return joint
 
 

@@ -12,21 +12,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from pgmext.core import ImpossibleEvidenceError, PgmextError, spell, whole_number
+from pgmext.core import Captions, ImpossibleEvidenceError, PgmextError, Query, spell, whole_number
 from pgmext.engine import Completion, ModelOrEngine, prepare
 from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution
-from pgmext.reasons.conflicts import narrow_conflict
-from pgmext.reasons.wording import format_log_probability, spell_findings
-from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table, format_probability
+from pgmext.reasons.conflicts import narrowing
+from pgmext.reasons.wording import Summarised, about, format_log_probability, spell_findings
+from pgmext.report import Block, Heading, Report, Sentence, Table, format_probability
+
+_KEY = {
+    "marginal": "the probability of that state alone, whatever the other variables are",
+    "best alone": "the variable's most probable state, where that is another",
+}
 
 
 @dataclass(frozen=True)
-class MostProbable(Reportable):
+class MostProbable(Summarised):
     """The best configurations of some variables.
 
     Attributes
@@ -46,33 +51,37 @@ class MostProbable(Reportable):
     marginals: dict[Hashable, Distribution]
     one_by_one: Completion
     do: Assignment
+    _query: Query = field(compare=False)
 
     def report(self) -> Report:
-        findings = spell_findings(self.evidence, do=self.do)
-        given = f" given {findings}" if findings else ""
-        return Report([Heading(f"The most probable configuration{given}"), *self._blocks()])
+        return Report([*self._blocks(), *about(self._query.network, self._query, _KEY)])
+
+    def summary(self) -> Report:
+        return Report(self._blocks())
 
     def _blocks(self) -> Iterator[Block]:
         best, *others = self.configurations
-        picks = _departures(self.one_by_one, best)
-        rows = [
-            [str(v), str(state), format_probability(self.marginals[v][state])]
-            for v, state in best.assignment.items()
-        ]
-        header, alone = ["variable", "state", "marginal"], "picks the same state"
+        captions, picks = Captions(self._query.network), _departures(self.one_by_one, best)
+        findings = spell_findings(captions.findings(self.evidence), do=captions.findings(self.do))
+        yield Heading("The most probable configuration" + f" given {findings}" * bool(findings))
+        rows = [["variable", "state", "marginal", "best alone"]]
+        for v, state in best.assignment.items():
+            chance = format_probability(self.marginals[v][state])
+            pick = captions.finding(v, picks[v]) if v in picks else ""
+            rows.append([captions.variable(v), str(captions.finding(v, state)), chance, str(pick)])
+        header, *rows = rows if picks else [row[:3] for row in rows]
+        yield Table(header, rows)
+        alone = "picks the same state"
         if picks:
-            header.append("best alone")
-            for row, v in zip(rows, best.assignment, strict=True):
-                row.append(str(picks.get(v, "")))
             possible = self.one_by_one.log_probability > -math.inf
             worth = f"has probability {_chance(self.one_by_one)}" if possible else "is impossible"
-            alone = f"would pick {spell(picks)} instead, and that configuration {worth}"
-        yield Table(header, rows)
+            instead = spell(captions.findings(picks))
+            alone = f"would pick {instead} instead, and that configuration {worth}"
         yield Sentence(f"Its probability is {_chance(best)}. Each marginal alone {alone}.")
         if others:
             yield Heading("The next best", 2)
             rows = [
-                [str(rank), _chance(other), spell(_departures(other, best), most=6)]
+                [str(rank), _chance(other), spell(captions.findings(_departures(other, best)), 6)]
                 for rank, other in enumerate(others, 2)
             ]
             yield Table(["#", "probability", "differs in"], rows)
@@ -134,10 +143,8 @@ def most_probable(
     def completion(states: dict[int, int], log_probability: float) -> Completion:
         return Completion(network.decode(states), query.findings, log_probability, query.settings)
 
-    try:
+    with narrowing(engine, query):
         ranked = engine.most_probable(observed, k=k, variables=wanted)
-    except ImpossibleEvidenceError:
-        raise narrow_conflict(engine, observed, query.settings) from None
     if variables is None:
         everything = engine.marginals(observed)
         marginals = {v: everything[v] for v in wanted}
@@ -163,4 +170,5 @@ def most_probable(
         },
         one_by_one=completion(picks, min(worth, 0.0)),
         do=query.settings,
+        _query=query,
     )

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Hashable, Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -15,15 +14,17 @@ from pgmext.graph import Path
 from pgmext.reasons.attribution import FEW, FindingEffect
 from pgmext.reasons.beliefs import likeliest
 from pgmext.reasons.shapley import TOLERANCE
-from pgmext.reasons.wording import spell_findings
+from pgmext.reasons.wording import about, spell_findings
 from pgmext.report import Bar, Block, Figure, Heading, Sentence, Table, format_probability
 
 if TYPE_CHECKING:
     from pgmext.reasons.explanation import Explanation
 
 # These keep a report to one screen.
-_MOST_STATES, _MOST_PAIRS, _PATH_WIDTH, _BAR_WIDTH = 8, 3, 80, 20
-_NOTABLE = 0.05  # a pair is told of if it moves the target by this part of the largest share
+_MOST_STATES, _MOST_PAIRS, _MOST_FURTHER_PATHS, _PATH_WIDTH, _BAR_WIDTH = 8, 2, 3, 80, 20
+_NOTABLE = (
+    0.05  # the part of the largest share that earns a pair a sentence, or a finding more paths
+)
 _IMPROBABLE = 0.05
 
 _KEY = {
@@ -48,8 +49,8 @@ class Narration:
     def __init__(self, result: Explanation, *, brief: bool) -> None:
         self.result, self.brief = result, brief
         self.captions = captions = Captions(result._attribution.engine.network)
-        self.evidence, self.do = captions.findings(result.evidence), captions.findings(result.do)
-        given = spell_findings(self.evidence, do=self.do)
+        self.evidence = captions.findings(result.evidence)
+        given = spell_findings(self.evidence, do=captions.findings(result.do))
         self.title = conditional(captions.variable(result.target), given)
         self.event = conditional(spell(captions.findings({result.target: result.state})))
         self.stepwise = 1 < len(result.findings) <= FEW
@@ -65,15 +66,19 @@ class Narration:
                 )
                 yield Figure(caption, self.result.plot_waterfall)
             yield self._waterfall()
-            yield from map(Sentence, filter(None, [self._sampling(), self._rest()]))
-            yield from map(Sentence, [*self._pairs(), self._surprise()])
+            shares = " ".join(filter(None, [self._sampling(), self._rest()]))
+            yield from map(Sentence, filter(None, [shares, *self._pairs(), self._surprise()]))
         if self.stepwise:
             yield Heading("Step by step, in the order given", 2)
             yield Table(["finding", *_STEP_KEY], list(map(self._step, self.result.findings)))
         if not self.brief:
             caption = "Each variable's posterior. An edge is as wide as the shares that it carries."
             yield Figure(caption, self.result.plot)
-            yield from self._about()
+            key = _KEY | _STEP_KEY if self.stepwise else _KEY
+            query = self.result._attribution.query
+            yield from about(
+                query.network, query, key if self.evidence else None, self.result.model
+            )
 
     @property
     def steps(self) -> list[tuple[str, float, FindingEffect | None]]:
@@ -123,14 +128,29 @@ class Narration:
             return "█" * min(a, b) + "+" * (b - a) + "-" * (a - b)
 
         rows = [["prior", format_probability(prior), bar(prior, prior), ""]]
+        routes = self._shown_routes()
         for (label, share, finding), start in zip(steps, ends, strict=False):
-            route, *more = self._routes(finding) if finding else [""]
+            route, *more = routes[finding.variable] if finding else [""]
             rows.append([label, _signed(share), bar(start, start + share), route])
             rows += [["", "", "", further] for further in more]
         rows.append(["posterior", format_probability(posterior), bar(posterior, posterior), ""])
         if self.brief:
             return Table(["", "share", "", "path"], rows)
         return Table(["", "share", "path"], [[*row[:2], row[3]] for row in rows])
+
+    def _shown_routes(self) -> dict[Hashable, list[str]]:
+        """By finding. On a screen, only the strongest get more than one."""
+        routes, room = {}, _MOST_FURTHER_PATHS
+        for finding in self.result.leading:
+            routes[finding.variable] = lines = self._routes(finding)
+            if self.brief:
+                del lines[1 + room * self._notable(finding.share) :]
+                room -= len(lines) - 1
+        return routes
+
+    def _notable(self, change: float) -> bool:
+        least = _NOTABLE * abs(self.result.strongest[0].share)
+        return len(self.evidence) <= 2 or abs(change) >= least
 
     def _routes(self, finding: FindingEffect) -> list[str]:
         route, carriers = finding.route, finding.paths
@@ -153,15 +173,14 @@ class Narration:
         return [self._path(carrier.path, f"{carrier.lost:z.0%} by ") for carrier in carriers]
 
     def _path(self, path: Path, lead: str) -> str:
-        name, tail = self.captions.variable, ""
+        path, tail = path.renamed(self.captions.variable), ""
         if not path.open:
-            tail = f" is blocked at {name(path.blockers[0].node)}"
-        elif openers := list(dict.fromkeys(step.opened_by for step in path.colliders)):
-            soft = any(isinstance(self.result.evidence[v], list | dict) for v in openers)
-            verb = f"{'is' if len(openers) == 1 else 'are'} {'partly ' * soft}observed"
-            tail = f", open because {listing(map(name, openers), most=1)} {verb}"
-        captioned = replace(path, nodes=tuple(map(self.captions.variable, path.nodes)))
-        return lead + captioned.spell(_PATH_WIDTH - len(lead)) + tail
+            tail = f" is blocked at {path.blockers[0].node}"
+        elif openers := {step.opened_by: step._status for step in path.colliders}:
+            verb = "are" if len(openers) > 1 else "is"
+            status = "observed" if {*openers.values()} == {"observed"} else "partly observed"
+            tail = f", open because {listing(openers, most=1)} {verb} {status}"
+        return lead + path.spell(_PATH_WIDTH - len(lead)) + tail
 
     def _sampling(self) -> str:
         if not (error := self.result.share_error):
@@ -181,9 +200,8 @@ class Narration:
         return f"The largest share among {findings} is {largest}."
 
     def _pairs(self) -> Iterator[str]:
-        least = _NOTABLE * abs(self.result.strongest[0].share) * (len(self.evidence) > 2)
         pairs = self.result.pairs[:_MOST_PAIRS]
-        return (pair.summary for pair in pairs if abs(pair.change) >= least)
+        return (pair.summary for pair in pairs if self._notable(pair.change))
 
     def _surprise(self) -> str:
         finding, conflict = self.result.least_expected, self.result.conflict
@@ -209,18 +227,6 @@ class Narration:
         so_far, without = (p[self.result.state] for p in (finding.so_far, finding.without))
         numbers = format_probability(so_far), _signed(finding.change), format_probability(without)
         return [self._name(finding), *numbers]
-
-    def _about(self) -> Iterator[Block]:
-        yield Heading("About this report", 2)
-        size = count_of(len(self.captions.network), "variable")
-        yield Sentence(f"Model: {self.result.model or 'unnamed'}, with {size}.")
-        yield Sentence(f"Evidence: {spell(self.evidence, len(self.evidence)) or 'none'}.")
-        if self.do:
-            settings = spell(self.do, len(self.do))
-            yield Sentence(f"Set by intervention, for the prior too: {settings}.")
-        if self.evidence:
-            key = _KEY | _STEP_KEY if self.stepwise else _KEY
-            yield from (Sentence(f"{column.capitalize()}: {text}.") for column, text in key.items())
 
 
 def _signed(change: float) -> str:

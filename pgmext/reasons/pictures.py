@@ -9,10 +9,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pgmext.core import Captions, Floats, Query, decode_evidence, printable, shortened, spell
+from pgmext.core import (
+    Captions,
+    Dag,
+    Floats,
+    Network,
+    Query,
+    decode_evidence,
+    printable,
+    shortened,
+    spell,
+)
 from pgmext.engine import Engine
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.beliefs import conditioned, likeliest, posterior
+from pgmext.reasons.wording import namer
 from pgmext.report import format_probability
 from pgmext.report.graphs import Edge, Node, draw_graph
 from pgmext.report.pictures import BLUE, GREEN, GREY, INK, PURPLE, RED, new_figure
@@ -26,14 +37,16 @@ _LONGEST = 20  # a longer route keeps only its ends and the node that decides it
 _MOST_BARS = 5
 
 _FOCUS = Node("", fill="#e3f1fa", outline=BLUE, width=2)
-_OBSERVED = Node("observed", fill="#d3d8de")
-_WEIGHED = Node("partly observed", fill="#eceff2")
-_SET = Node("set by intervention", fill="#fbeccb")
-_BLOCKER = Node("blocks a path", outline=RED, width=2.5)
+_KNOWN = {
+    "observed": Node("observed", fill="#d3d8de"),
+    "partly observed": Node("partly observed", fill="#eceff2"),
+    "set": Node("set by intervention", fill="#fbeccb"),
+}
+_BLOCKER = Node("blocks a path", outline=INK, width=3)
 _PLAIN = Edge(0, 0, "#aab3bd")
 _OPEN = Edge(0, 0, GREEN, 2.2, label="open path")
 _OPENER = Edge(0, 0, PURPLE, 2.2, label="opens a collider")
-_BLOCKED = Edge(0, 0, RED, 1.2, dotted=True, label="blocked path")
+_BLOCKED = Edge(0, 0, INK, 1.2, dotted=True, label="blocked path")
 _FOR = Edge(0, 0, BLUE, 3, label="carries evidence for")
 _AGAINST = Edge(0, 0, RED, 3, dashed=True, label="carries evidence against")
 
@@ -50,13 +63,13 @@ class EdgeShare:
 class _Scene:
     """The variables to draw, and the style of the edges between them. Open styles win."""
 
-    def __init__(self, graph: Conditioned, paths: Sequence[Path]) -> None:
+    def __init__(self, graph: Conditioned, paths: Sequence[Path], whole: bool) -> None:
         self.graph = graph
         self.variables: set[int] = set()
         self.blockers: set[int] = set()
         self.styles: dict[tuple[int, int], Edge] = {}
         self.elisions: list[Edge] = []
-        code, whole = graph.dag.variable, len(graph.dag) <= _WHOLE
+        code = graph.dag.variable
         drawn: list[Path] = []
         for path in sorted(paths, key=lambda path: not path.open):
             route = list(map(code, path.nodes))
@@ -117,39 +130,33 @@ def draw_paths(
     focus: Sequence[Hashable],
     paths: Sequence[Path],
     role: str,
+    box: Callable[[int], Node],
     title: str = "",
-    content: Callable[[int], Node] | None = None,
     shares: Sequence[EdgeShare] = (),
+    *,
+    whole: bool = False,
 ) -> Figure:
     """Draw a small graph whole, and of a large one the first `paths`.
 
-    Parameters
-    ----------
-    graph : Conditioned
-    focus : sequence of hashable
-        The variables that were asked about.
-    paths : sequence of Path
-    role : str
-        What the legend calls the `focus`.
-    title : str
-    content : callable, optional
-        The text and bars of a variable's box. By default it holds only the name.
-    shares : sequence of EdgeShare
-        These edges are as wide as what they carry.
+    `focus` are the variables asked about, which the legend calls by their `role`. `box` gives a
+    variable's text and bars. The edges in `shares` are as wide as what they carry.
     """
-    dag, scene = graph.dag, _Scene(graph, paths)
+    dag = graph.dag
+    scene = _Scene(graph, paths, whole or len(dag) <= _WHOLE)
     asked = list(map(dag.variable, focus))
     scene.variables.update(asked[:_MOST_NODES])
     places = {v: place for place, v in enumerate(sorted(scene.variables))}
 
     def node(v: int) -> Node:
-        box = content(v) if content else Node(str(dag.variables[v]))
-        look = _FOCUS if v in asked else _OBSERVED if v in graph.given and not content else box
+        content = box(v)
+        look = _FOCUS if v in asked else _KNOWN.get(graph.status.get(v, ""), content)
         rim = _BLOCKER if v in scene.blockers else look
-        return replace(box, fill=look.fill, outline=rim.outline, width=rim.width)
+        return replace(content, fill=look.fill, outline=rim.outline, width=rim.width)
 
     nodes, edges = list(map(node, places)), list(scene.edges(shares))
-    legend: list[Node | Edge] = [replace(_FOCUS, label=role), *_fills(nodes)]
+    fills = {node.fill for node in nodes}
+    samples = replace(_FOCUS, label=role), *_KNOWN.values()
+    legend: list[Node | Edge] = [sample for sample in samples if sample.fill in fills]
     legend += [_BLOCKER] if places.keys() & scene.blockers else []
     used = {edge.label for edge in edges}
     legend += [style for style in (_FOR, _AGAINST, _OPEN, _OPENER, _BLOCKED) if style.label in used]
@@ -161,62 +168,55 @@ def draw_paths(
     return draw_graph(nodes, edges, title, legend)
 
 
+def name_box(graph: Dag, v: int) -> Node:
+    """A variable with only its name, at any saved position."""
+    position = graph.annotation(v).position if isinstance(graph, Network) else None
+    return Node(namer(graph)(graph.variables[v]), position=position)
+
+
 def draw_beliefs(
     engine: Engine,
     query: Query,
-    paths: Sequence[Path],
+    paths: Sequence[Path] | None,
     role: str,
     title: str,
     edges: Sequence[EdgeShare] = (),
     shares: Mapping[Hashable, float] | None = None,
+    *,
+    known: Mapping[int, Sequence[float]] | None = None,
 ) -> Figure:
-    """`draw_paths` with each variable's posterior in its box, and any finding's share."""
-    network = engine.network
-    graph = conditioned(network, query.evidence, query.do)
+    """`draw_paths` with findings, shares and posteriors in the boxes; with no `paths`, all of it.
 
-    def content(v: int) -> Node:
-        box = _belief_box(query, v, lambda v: posterior(engine, v, query.evidence))
-        if share := (shares or {}).get(network.variables[v]):
-            return replace(box, note=f"{box.note}  ({format_probability(share, signed=True)})")
-        return box
-
-    return draw_paths(graph, [network.variables[query.target]], paths, role, title, content, edges)
-
-
-def draw_network(query: Query, belief: Callable[[int], Floats], title: str = "") -> Figure:
-    """The whole network with its findings, and a bar for each state of every other variable.
-
-    `belief` gives a variable's posterior. The query's targets are marked. Captions and saved
-    positions are used where the network has them.
+    Posteriors that are already `known` are not computed again.
     """
-    nodes = [_belief_box(query, v, belief) for v in range(len(query.network))]
-    for v in query.targets:
-        nodes[v] = replace(nodes[v], fill=_FOCUS.fill, outline=_FOCUS.outline, width=_FOCUS.width)
-    edges = [Edge(*edge, directed=query.network.directed) for edge in query.network.edges]
-    legend = [replace(_FOCUS, label="target")] if query.targets else []
-    return draw_graph(nodes, edges, title, [*legend, *_fills(nodes)])
+    network, evidence = engine.network, query.evidence
 
+    def belief(v: int) -> Floats:
+        return np.array(known[v]) if known and v in known else posterior(engine, v, evidence)
 
-def _fills(nodes: Sequence[Node]) -> list[Node]:
-    """The legend's entries for the kinds of finding among `nodes`."""
-    fills = {node.fill for node in nodes}
-    return [sample for sample in (_OBSERVED, _WEIGHED, _SET) if sample.fill in fills]
+    def box(v: int) -> Node:
+        node = _belief_box(query, v, belief)
+        if share := (shares or {}).get(network.variables[v]):
+            return replace(node, note=f"{node.note}  ({format_probability(share, signed=True)})")
+        return node
+
+    graph = conditioned(network, evidence, query.do)
+    focus = [network.variables[v] for v in query.targets]
+    return draw_paths(graph, focus, paths or (), role, box, title, edges, whole=paths is None)
 
 
 def _belief_box(query: Query, v: int, belief: Callable[[int], Floats]) -> Node:
     """A variable as a picture shows it: its finding, and its bars unless that leaves no doubt."""
     network, captions = query.network, Captions(query.network)
-    name, states = network.variables[v], network.states[v]
-    box = Node(captions.variable(name), position=network.annotation(v).position)
+    name, states, box = network.variables[v], network.states[v], name_box(network, v)
     if v in query.do:
-        state = captions.finding(name, states[query.do[v]])
-        return replace(box, note=f"set to {state}", fill=_SET.fill)
+        return replace(box, note=f"set to {captions.finding(name, states[query.do[v]])}")
     if v in query.evidence:
         finding = captions.finding(name, decode_evidence(network, {v: query.evidence[v]})[name])
         note = spell({"": finding})
-        box = replace(box, note=f"{note[0]} {note[1:]}", fill=_WEIGHED.fill)
+        box = replace(box, note=f"{note[0]} {note[1:]}")
         if not isinstance(finding, list | dict):
-            return replace(box, fill=_OBSERVED.fill)
+            return box
     chances = belief(v)
     shown = likeliest(chances, _MOST_BARS if len(states) <= _MOST_BARS else _MOST_BARS - 1)
     bars = [(str(captions.finding(name, states[state])), chances[state]) for state in shown]

@@ -16,10 +16,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmext.core import (
+    Captions,
     Floats,
     Integers,
     Network,
     PgmextError,
+    Query,
     check_memory,
     conditional,
     listing,
@@ -28,14 +30,14 @@ from pgmext.core import (
     spell,
 )
 from pgmext.engine import ModelOrEngine, prepare
+from pgmext.reasons.conflicts import narrowing
 from pgmext.reasons.sensitivity_functions import STEP, SensitivityFunctions, difference
-from pgmext.reasons.wording import contrast, spell_findings
+from pgmext.reasons.wording import Summarised, about, contrast, spell_findings
 from pgmext.report import (
     Block,
     Figure,
     Heading,
     Report,
-    Reportable,
     Sentence,
     Table,
     format_number,
@@ -49,6 +51,10 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 _SHOWN = 10
+_KEY = {
+    "derivative": "the change in the answer for each unit of change in the entry",
+    "stays most probable for": "the values that the entry can take while that state still leads",
+}
 # What the arrays and the labelled result take together, measured with tracemalloc.
 _ENTRY_BYTES, _DISTRIBUTION_BYTES, _PARENT_BYTES = 230, 200, 40
 
@@ -82,7 +88,7 @@ def _curve(t: Floats, alpha: Floats, beta: Floats, gamma: Floats, delta: Floats)
 
 
 @dataclass(frozen=True, eq=False)
-class Sensitivity(Reportable):
+class Sensitivity(Summarised):
     """How an answer depends on each CPD entry.
 
     Attributes
@@ -108,6 +114,7 @@ class Sensitivity(Reportable):
     table: pd.DataFrame
     _lines: SensitivityFunctions = field(repr=False)
     _ranked: Integers = field(repr=False)  # each row's place in the arrays of `_lines`
+    _asked: Query = field(repr=False)
 
     def curve(
         self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None = None
@@ -134,6 +141,9 @@ class Sensitivity(Reportable):
         return jsonable(public_fields(self) | {"table": self.stable_ranges()})
 
     def report(self) -> Report:
+        return Report([*self.summary().blocks, *about(self._asked.network, self._asked, _KEY)])
+
+    def summary(self) -> Report:
         derivatives = self.table["derivative"].to_numpy()
         (moving,) = np.nonzero(self._headline & (derivatives != 0))
         rows = [self._row(self._ranked[rank], derivatives[rank]) for rank in moving[:_SHOWN]]
@@ -215,11 +225,18 @@ class Sensitivity(Reportable):
 
     @property
     def _question(self) -> str:
-        return conditional(spell(self.query), spell_findings(self.evidence, do=self.do))
+        given = spell_findings(self._captioned(self.evidence), do=self._captioned(self.do))
+        return conditional(spell(self._captioned(self.query)), given)
 
     @property
     def _best(self) -> str:
-        return self._lines.network.describe({self._lines.target: self._lines.best})
+        return self._describe({self._lines.target: self._lines.best})
+
+    def _captioned(self, findings: Mapping[Any, Any]) -> dict[Hashable, Any]:
+        return Captions(self._lines.network).findings(findings)
+
+    def _describe(self, states: Mapping[int, int]) -> str:
+        return spell(self._captioned(self._lines.network.decode(states)), len(states))
 
     def _nearest_change(self) -> str:
         lines, (low, high) = self._lines, self._lines.stable_ranges
@@ -244,11 +261,11 @@ class Sensitivity(Reportable):
         network, entries = self._lines.network, self._lines.entries
         distribution = int(entries.starts.searchsorted(entry, "right")) - 1
         v, given = entries.locate(distribution)
-        state = int(entry - entries.starts[distribution])
+        event = self._describe({v: int(entry - entries.starts[distribution])})
         if v in network.gates:
-            cause, effect = _causes(network, v)[given[0]], network.describe({v: state})
-            return f"link {network.describe(cause)} → {effect}" if cause else f"leak → {effect}"
-        return network.describe_entry(network.family(v), [*given, state])
+            cause = self._describe(_causes(network, v)[given[0]])
+            return f"link {cause} → {event}" if cause else f"leak → {event}"
+        return conditional(event, self._describe(dict(zip(network.parents[v], given, strict=True))))
 
     def _find(self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None) -> int:
         network = self._lines.network
@@ -328,7 +345,8 @@ def sensitivity(
     )
     check_memory(memory, "The derivative by every CPD entry", engine.max_memory)
 
-    lines = SensitivityFunctions(engine, asked)
+    with narrowing(engine, asked):
+        lines = SensitivityFunctions(engine, asked)
     derivatives = _rounded(lines.derivatives())
     effects = derivatives * _rounded(lines.steps)
     ranked = np.lexsort((-np.abs(derivatives), -np.abs(effects)))
@@ -344,6 +362,7 @@ def sensitivity(
         pd.DataFrame(_labels(lines, ranked) | numbers, copy=False),
         lines,
         ranked,
+        asked,
     )
 
 

@@ -1,13 +1,47 @@
-"""How the explanations write findings and probabilities."""
+"""How the explanations write findings and probabilities, and what a saved one says of itself."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
 from pgmext.core import Captions as Captions
-from pgmext.core import spell
-from pgmext.report import format_probability
+from pgmext.core import Dag, Network, Query, count_of, spell
+from pgmext.report import Block, Heading, Report, Reportable, Sentence, format_probability
+
+
+class Summarised(Reportable):
+    """A result that prints its `summary`. Saved, it also names its model and evidence."""
+
+    def summary(self) -> Report:
+        """The report for a screen of text, which is what prints."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return str(self.summary())
+
+
+def about(
+    model: Dag, query: Query | None = None, key: Mapping[str, str] | None = None, name: str = ""
+) -> Iterator[Block]:
+    """The end of a saved report: its model, all the evidence, and a `key` to its columns."""
+    name = name or getattr(model, "name", "")
+    if name or query:
+        yield Heading("About this report", 2)
+        yield Sentence(f"Model: {name or 'unnamed'}, with {count_of(len(model), 'variable')}.")
+    if query:
+        captioned, everything = Captions(query.network).findings, sum(query.network.cards)
+        yield Sentence(f"Evidence: {spell(captioned(query.findings), everything) or 'none'}.")
+        if query.do:
+            settings = spell(captioned(query.settings), everything)
+            yield Sentence(f"Set by intervention, before all else: {settings}.")
+    for column, meaning in (key or {}).items():
+        yield Sentence(f"{column.capitalize()}: {meaning}.")
+
+
+def namer(graph: Dag) -> Callable[[Hashable], str]:
+    """What to call a variable: by its caption, if the graph has any."""
+    return Captions(graph).variable if isinstance(graph, Network) else str
 
 
 def spell_findings(

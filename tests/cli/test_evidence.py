@@ -4,6 +4,7 @@ import pytest
 
 from pgmext.cli.evidence import parse_assignment
 from pgmext.core import Network, PgmextError, decode_evidence, encode_evidence
+from tests.networks import gene
 
 STATES = [["<30", "30-60", ">=60"], [0, 1, 2], ["low", "normal", "high"]]
 NETWORK = Network(["age", "count", "rate"], STATES, [()] * 3, [[0.2, 0.3, 0.5]] * 3)
@@ -35,3 +36,7 @@ def test_weights_and_grouped_digits_are_not_taken_for_states(typed):
 def test_a_misspelt_variable_after_a_comma_is_named_as_one():
     with pytest.raises(PgmextError, match="Unknown variable 'cont'"):
         parse_assignment(NETWORK, ["rate=low,cont=1"])
+
+
+def test_an_excluded_state_is_recorded_once():
+    assert parse_assignment(gene(), ["A!=active"])["A"].states == ("active",)

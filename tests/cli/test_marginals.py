@@ -44,6 +44,18 @@ def test_among_several_diseases_their_absence_is_not_ranked(cli):
     assert order == [("bronc", "yes"), ("lung", "yes"), ("tub", "yes")]
 
 
+def test_the_state_set_apart_is_the_likeliest_beforehand_whatever_its_name():
+    states = [["no", "yes"], ["krank", "gesund"], ["a", "b"]]
+    network = Network(
+        ["Alive", "Leber", "Coin"], states, [()] * 3, [[0.1, 0.9], [0.2, 0.8], [0.5, 0.5]]
+    )
+    result = differential(
+        "", *prepare(network, list(network.variables), {}, {}), [(v, None) for v in range(3)]
+    )
+    assert [each.state for each in result.usual] == ["yes", "gesund"]
+    assert [each.state for each in result.ranking] == ["a", "b", "krank", "no"]
+
+
 def test_one_variable_has_all_its_states_ranked(cli):
     assert ranked(cli, "asia tub") == [("tub", "no"), ("tub", "yes")]
 

@@ -164,7 +164,7 @@ def test_two_hundred_findings_fit_a_screen_with_the_rest_counted():
         network, network.variables[items[200][0]], network.decode(dict(items[:200]))
     )
     lines = str(result).splitlines()
-    assert len(lines) <= 40
+    assert len(lines) <= 32
     assert any(line.startswith(f"{200 - len(result.leading)} other findings") for line in lines)
 
 

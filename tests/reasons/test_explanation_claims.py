@@ -260,6 +260,22 @@ def test_sampled_shares_on_alarm_are_near_the_exact_ones(seed, monkeypatch):
     assert [f.share for f in sampled.findings] == pytest.approx(exact, abs=sampled.share_error)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_shares_sampled_in_levels_are_near_the_exact_ones(seed, monkeypatch):
+    network, rng = find_network("alarm"), np.random.default_rng(seed)
+    findings = list(network.decode(random_evidence(rng, network, 1)).items())
+    rng.shuffle(findings)
+    question = network, findings[0][0], dict(findings[1:17])
+    monkeypatch.setattr("pgmext.reasons.shapley.MOST_EXACT", 16)
+    exact = [finding.share for finding in px.explain(*question).findings]
+    # So that a network as small as this has levels too.
+    for name, value in {"MOST_EXACT": 3, "_SAVING": 1.2, "_FACTOR_WORK": 1}.items():
+        monkeypatch.setattr(f"pgmext.reasons.shapley.{name}", value)
+    sampled = px.explain(*question)
+    assert 0 < sampled.share_error <= 0.005
+    assert [f.share for f in sampled.findings] == pytest.approx(exact, abs=sampled.share_error)
+
+
 def test_an_edge_carries_the_shares_for_and_against_apart():
     result = px.explain(gene(), "A", {"C": "active", "B": "active"})
     against = (27 / 76 - 207 / 403) / 2

@@ -4,7 +4,7 @@ import pytest
 import pgmext as px
 from pgmext.io import find_network
 from pgmext.reasons import pictures
-from pgmext.report.pictures import GREEN, PURPLE, RED
+from pgmext.report.pictures import GREEN, INK, PURPLE, RED
 from tests.networks import gene
 
 LECTURE = nx.DiGraph([("a", "e"), ("f", "e"), ("f", "b"), ("e", "c")])
@@ -28,9 +28,15 @@ def test_an_open_path_and_the_way_down_to_its_opener_are_coloured(drawn):
     assert colours == {("a", "e"): GREEN, ("f", "e"): GREEN, ("f", "b"): GREEN, ("e", "c"): PURPLE}
 
 
+def test_a_blocker_has_another_colour_than_evidence_against(drawn):
+    evidence = {"either": "yes", "xray": "yes", "tub": "yes"}
+    nodes, colours = drawn(px.explain(find_network("asia"), {"lung": "yes"}, evidence))
+    assert (nodes["either"].outline, colours["tub", "either"]) == (INK, RED)
+
+
 def test_blockers_are_ringed(drawn):
     nodes, _ = drawn(px.trace_dseparation(LECTURE, "a", "b", "f"))
-    assert {label for label, node in nodes.items() if node.outline == RED} == {"e", "f"}
+    assert {label for label, node in nodes.items() if node.outline == INK} == {"e", "f"}
 
 
 @pytest.mark.parametrize(
@@ -54,4 +60,4 @@ def test_of_a_large_network_only_the_paths_are_drawn(drawn):
 def test_a_very_long_path_loses_its_middle_but_not_its_blocker(drawn):
     nodes, _ = drawn(px.trace_dseparation(nx.path_graph(5000, nx.DiGraph), 0, 4999, 3000))
     assert len(nodes) < 25
-    assert nodes["3000"].outline == RED
+    assert nodes["3000"].outline == INK

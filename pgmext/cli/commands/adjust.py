@@ -1,13 +1,13 @@
 """``pgmext adjust``."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from pgmext.cli.checked import PlotOption, show_answer
 from pgmext.cli.commands.dsep import EndsArgument, open_ends, parse_names
 from pgmext.cli.edges import EdgesOption
-from pgmext.cli.options import FormatOption, OutputOption, show
+from pgmext.cli.options import FormatOption, OutputOption
 
 
 def adjust(
@@ -21,15 +21,12 @@ def adjust(
     ] = None,
     edges: EdgesOption = None,
     max_sets: Annotated[int, typer.Option(min=1, help="The most sets to list.")] = 100,
-    plot: Annotated[
-        Path | None, typer.Option(help="Draw the graph to this PNG, SVG or PDF file.")
-    ] = None,
+    plot: PlotOption = None,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
     """List what to adjust for to get the effect of X on Y, or check a set."""
     from pgmext.reasons.adjustment import adjustment_sets, check_adjustment
-    from pgmext.report import save_figure
 
     graph, x, y = open_ends(words, edges)
     latents = parse_names(graph, latent)
@@ -38,6 +35,4 @@ def adjust(
         if given
         else adjustment_sets(graph, x, y, latents=latents, max_sets=max_sets)
     )
-    if plot:
-        save_figure(result.plot(), plot)
-    show(result, format, output)
+    show_answer(result, format, output, plot=plot)

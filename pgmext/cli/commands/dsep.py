@@ -1,14 +1,14 @@
 """``pgmext dsep``."""
 
 from collections.abc import Hashable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pgmext.cli.checked import PlotOption, show_answer
 from pgmext.cli.edges import EdgesOption, parse_edges
-from pgmext.cli.evidence import parse_mentions
-from pgmext.cli.options import FormatOption, OutputOption, open_network, parse_variables, show
+from pgmext.cli.evidence import open_named, parse_mentions
+from pgmext.cli.options import FormatOption, OutputOption, parse_variables
 from pgmext.core import PgmextError
 
 if TYPE_CHECKING:
@@ -34,22 +34,17 @@ def dsep(
     ] = None,
     edges: EdgesOption = None,
     max_paths: Annotated[int, typer.Option(min=0, help="The most paths to list.")] = 100,
-    plot: Annotated[
-        Path | None, typer.Option(help="Draw the paths to this PNG, SVG or PDF file.")
-    ] = None,
+    plot: PlotOption = None,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
     """Say whether two variables are d-separated, path by path."""
     from pgmext.reasons import trace_dseparation
-    from pgmext.report import save_figure
 
     graph, x, y = open_ends(words, edges)
     observed, forced = parse_names(graph, given), parse_names(graph, do)
     result = trace_dseparation(graph, x, y, observed, max_paths, do=forced)
-    if plot:
-        save_figure(result.plot(), plot)
-    show(result, format, output)
+    show_answer(result, format, output, plot=plot)
 
 
 def open_ends(words: list[str], edges: list[str] | None) -> tuple["Dag", list[Any], list[Any]]:
@@ -59,7 +54,7 @@ def open_ends(words: list[str], edges: list[str] | None) -> tuple["Dag", list[An
             f"Expected NETWORK X Y, or X Y with --edges, not {' '.join(words)!r}"
             f"{' with --edges' if edges else ''}. Join the variables of a set with commas."
         )
-    graph = parse_edges(edges) if edges else open_network(words[0])
+    graph = parse_edges(edges) if edges else open_named(words[0])
     return graph, list(parse_names(graph, words[-2:-1])), list(parse_names(graph, words[-1:]))
 
 

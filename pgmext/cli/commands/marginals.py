@@ -1,11 +1,11 @@
 """``pgmext marginals``."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pgmext.cli.evidence import parse_assignment, parse_mentions
+from pgmext.cli.checked import CheckOption, PlotOption, show_answer
+from pgmext.cli.evidence import open_named, parse_assignment, parse_mentions
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     DoOption,
@@ -14,7 +14,6 @@ from pgmext.cli.options import (
     MaxMemoryOption,
     NetworkArgument,
     OutputOption,
-    open_network,
 )
 
 
@@ -26,34 +25,26 @@ def marginals(
     ] = None,
     given: GivenOption = None,
     do: DoOption = None,
-    check: Annotated[
-        bool, typer.Option("--check", help="Put each to pgmpy and the reference engine too.")
-    ] = False,
-    plot: Annotated[
-        Path | None, typer.Option(help="Draw the network to this PNG, SVG or PDF file.")
-    ] = None,
+    check: CheckOption = False,
+    plot: PlotOption = None,
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
     """Give every posterior, or rank those named, as in a differential diagnosis."""
-    from pgmext.cli.checked import show_checked
     from pgmext.engine import prepare
     from pgmext.reasons.differential import differential
-    from pgmext.report import save_figure
 
-    model = open_network(network)
+    model = open_named(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     named = parse_mentions(model, targets)
     variables = [model.variables[v] for v, _ in named] or None
     engine, query = prepare(model, variables, evidence, settings, max_memory, markov=True)
-    result = differential(Path(network).name, engine, query, named)
+    result = differential(model.name, engine, query, named)
     verdict = None
     if check:
         from pgmext.crosscheck import check_marginals
 
         posteriors = {model.variable(v): [*p.values()] for v, p in result.probabilities.items()}
         verdict = check_marginals(model, query.evidence, posteriors, max_memory, do=query.do)
-    if plot:
-        save_figure(result.plot(), plot)
-    show_checked(result, verdict, format, output)
+    show_answer(result, format, output, plot=plot, check=verdict)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from pgmext.cli.evidence import parse_assignment
+from pgmext.cli.checked import CheckOption, show_answer
+from pgmext.cli.evidence import open_named, parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     DoOption,
@@ -13,7 +14,6 @@ from pgmext.cli.options import (
     MaxMemoryOption,
     NetworkArgument,
     OutputOption,
-    open_network,
     parse_variables,
 )
 
@@ -29,19 +29,16 @@ def mpe(
         list[str] | None,
         typer.Option(metavar="VARIABLE ...", help="Configure only these, and sum out the rest."),
     ] = None,
-    check: Annotated[
-        bool, typer.Option("--check", help="Put the query to pgmpy and the reference engine too.")
-    ] = False,
+    check: CheckOption = False,
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
     """Find the most probable configuration of the unobserved variables."""
-    from pgmext.cli.checked import show_checked
     from pgmext.core import encode_evidence
     from pgmext.reasons import most_probable
 
-    model = open_network(network)
+    model = open_named(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     wanted = parse_variables(model.variables, variables)
     result = most_probable(model, evidence, top, wanted, do=settings, max_memory=max_memory)
@@ -52,4 +49,4 @@ def mpe(
         best = model.encode(result.configurations[0].assignment)
         findings, forced = encode_evidence(model, evidence), model.encode(settings)
         verdict = check_most_probable(model, findings, best, max_memory, do=forced)
-    show_checked(result, verdict, format, output)
+    show_answer(result, format, output, check=verdict)
