@@ -96,10 +96,12 @@ def _parse(path: FilePath, content: bytes, separator: str) -> list[Cells]:
 
 def _lengths(content: bytes, separator: str, total: int, rows: Integers) -> Integers:
     """How many cells `rows` had before pandas padded them."""
-    if len(lines := content.splitlines()) == total:  # no cell holds a line end
-        records = _records((lines[row].decode() for row in rows.tolist()), separator)
-        return np.fromiter(map(len, records), int)
-    return np.fromiter(map(len, _records(_lines(content), separator)), int)[rows]
+    if len(lines := content.splitlines()) != total:  # a cell holds a line end
+        return np.fromiter(map(len, _records(_lines(content), separator)), int)[rows]
+    texts = (lines[row].decode() for row in rows.tolist())
+    if separator != " " and b'"' not in content:
+        return np.array([text.count(separator) + bool(text) for text in texts])
+    return np.fromiter(map(len, _records(texts, separator)), int)
 
 
 def _records(lines: Iterator[str], separator: str) -> Iterator[list[str]]:

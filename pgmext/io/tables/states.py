@@ -183,12 +183,13 @@ def find_states(sheet: Sheet, column: int, name: Hashable, *, is_extra: bool = F
     raises no question.
     """
     cells = sheet.columns[column]
-    case = sheet.settings.case_of(name, sheet.names[column]) or ("keep" if is_extra else None)
+    is_verbatim = is_extra or len(cells.values) > max(1000, len(cells.codes) / 2)  # identifiers
+    case = sheet.settings.case_of(name, sheet.names[column])
     values, numbers = sheet.observed(column, ask=not is_extra), None
     with suppress(*[AmbiguousTableError] * is_extra):
-        numbers = _number_states(sheet, column, values, case)
+        numbers = _number_states(sheet, column, values, case or ("keep" if is_extra else None))
     if numbers is None and any(isinstance(value, str) for value in values):
-        values = _text_states(sheet, column, values, case)
+        values = _text_states(sheet, column, values, case or ("keep" if is_verbatim else None))
     values, declared = numbers or values, cells.ordered is not None
     states: Any = Labels(dict.fromkeys(value for value in values if value is not None))
     count = sum(compress(cells.counts.tolist(), (value is not None for value in values)))

@@ -165,6 +165,11 @@ def test_an_id_beside_a_model_keeps_its_spellings(file):
     assert list(frame["id"]) == ["ab1", "AB1", "007"]
 
 
+def test_identifiers_keep_their_letter_case(column):
+    ids = ["abc", "ABC", *(f"key{n}" for n in range(1000))]
+    assert column(ids) == ids
+
+
 def test_a_file_for_another_model_is_refused():
     with pytest.raises(px.ParseError, match=r"variables \(A, B, C\), found Pain, Dose"):
         read_data(INPUTS / "none-is-a-state.csv", gene())
