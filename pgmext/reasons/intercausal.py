@@ -42,7 +42,7 @@ from pgmext.reasons.beliefs import Assignment, conditioned, likelihood, shift
 from pgmext.reasons.cases import Case
 from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.pictures import draw_beliefs
-from pgmext.reasons.wording import contrast, format_log_probability, spell_findings
+from pgmext.reasons.wording import contrast, format_log_probability, spell_given
 from pgmext.report import (
     Bar,
     Block,
@@ -195,8 +195,7 @@ class ExplainingAway(Reportable):
         return spell(Captions(self._engine.network).findings(findings), most)
 
     def _given(self, findings: Assignment, kind: str = "") -> str:
-        captioned = Captions(self._engine.network).findings
-        return spell_findings(captioned(findings), kind, captioned(self.do))
+        return spell_given(self._engine.network, findings, self.do, kind)
 
     def _given_effect(self) -> tuple[Conditioned, list[int], list[int]]:
         network = self._engine.network
@@ -228,13 +227,7 @@ class ExplainingAway(Reportable):
         synergy = _determinant(self.log_likelihoods)
         value = f"{synergy:.2e}" if 0 < abs(synergy) < 1e-300 else format_number(synergy)
         sign = "positive" if synergy > 0 else "negative" if synergy else "zero"
-        bearing = (
-            "evidence for"
-            if odds.net > 0
-            else "evidence against"
-            if odds.net
-            else "no evidence about"
-        )
+        bearing = ("no evidence about", "evidence for", "evidence against")[int(np.sign(odds.net))]
         if odds.net * odds.push > 0:
             degree = {"explains away": "weaker", "reinforces": "stronger", "no effect": "the same"}
             bearing = f"{degree[self.verdict]} {bearing}"

@@ -21,7 +21,7 @@ from pgmext.core import Captions, ImpossibleEvidenceError, PgmextError, Query, s
 from pgmext.engine import Completion, ModelOrEngine, prepare
 from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution
 from pgmext.reasons.conflicts import narrowing
-from pgmext.reasons.wording import Summarised, about, format_log_probability, spell_findings
+from pgmext.reasons.wording import Summarised, about, format_log_probability, spell_given
 from pgmext.report import Block, Heading, Report, Sentence, Table, format_probability
 
 _KEY = {
@@ -62,7 +62,7 @@ class MostProbable(Summarised):
     def _blocks(self) -> Iterator[Block]:
         best, *others = self.configurations
         captions, picks = Captions(self._query.network), _departures(self.one_by_one, best)
-        findings = spell_findings(captions.findings(self.evidence), do=captions.findings(self.do))
+        findings = spell_given(captions.network, self.evidence, self.do)
         yield Heading("The most probable configuration" + f" given {findings}" * bool(findings))
         rows = [["variable", "state", "marginal", "best alone"]]
         for v, state in best.assignment.items():

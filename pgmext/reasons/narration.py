@@ -14,7 +14,7 @@ from pgmext.graph import Path
 from pgmext.reasons.attribution import FEW, FindingEffect
 from pgmext.reasons.beliefs import likeliest
 from pgmext.reasons.shapley import TOLERANCE
-from pgmext.reasons.wording import about, spell_findings
+from pgmext.reasons.wording import about, spell_given
 from pgmext.report import Bar, Block, Figure, Heading, Sentence, Table, format_probability
 
 if TYPE_CHECKING:
@@ -49,8 +49,7 @@ class Narration:
     def __init__(self, result: Explanation, *, brief: bool) -> None:
         self.result, self.brief = result, brief
         self.captions = captions = Captions(result._attribution.engine.network)
-        self.evidence = captions.findings(result.evidence)
-        given = spell_findings(self.evidence, do=captions.findings(result.do))
+        given = spell_given(captions.network, result.evidence, result.do)
         self.title = conditional(captions.variable(result.target), given)
         self.event = conditional(spell(captions.findings({result.target: result.state})))
         self.stepwise = 1 < len(result.findings) <= FEW
@@ -77,7 +76,7 @@ class Narration:
             key = _KEY | _STEP_KEY if self.stepwise else _KEY
             query = self.result._attribution.query
             yield from about(
-                query.network, query, key if self.evidence else None, self.result.model
+                query.network, query, key if self.result.evidence else None, self.result.model
             )
 
     @property
@@ -142,17 +141,16 @@ class Narration:
         """By finding. On a screen, only the strongest get more than one."""
         routes, room = {}, _MOST_FURTHER_PATHS
         for finding in self.result.leading:
-            routes[finding.variable] = lines = self._routes(finding)
-            if self.brief:
-                del lines[1 + room * self._notable(finding.share) :]
-                room -= len(lines) - 1
+            most = 1 + room * self._notable(finding.share) if self.brief else len(finding.paths)
+            routes[finding.variable] = self._routes(finding, most)
+            room -= len(routes[finding.variable]) - 1
         return routes
 
     def _notable(self, change: float) -> bool:
         least = _NOTABLE * abs(self.result.strongest[0].share)
-        return len(self.evidence) <= 2 or abs(change) >= least
+        return len(self.result.evidence) <= 2 or abs(change) >= least
 
-    def _routes(self, finding: FindingEffect) -> list[str]:
+    def _routes(self, finding: FindingEffect, most: int) -> list[str]:
         route, carriers = finding.route, finding.paths
         separated = "d-separated" if self.captions.network.directed else "separated"
         if route is None:
@@ -168,8 +166,11 @@ class Narration:
             return [self._path(route, "adds nothing to the rest: ")]
         if not carriers:
             return [self._path(route, "the shortest of several: ")]
-        if len(carriers) == 1 and abs(carriers[0].lost - 1) < 0.1:
-            return [self._path(route, "")]
+        if len(carriers) > most:
+            return [self._path(route, f"one of {len(carriers)} paths: ")]
+        if len(carriers) == 1:
+            whole = abs(carriers[0].lost - 1) < 0.1
+            return [self._path(route, "" if whole else "the strongest of several: ")]
         return [self._path(carrier.path, f"{carrier.lost:z.0%} by ") for carrier in carriers]
 
     def _path(self, path: Path, lead: str) -> str:
@@ -212,7 +213,7 @@ class Narration:
         sentence = (
             f"The least expected finding is {name}: its probability given the rest is {chance}."
         )
-        if len(self.evidence) == 1:
+        if len(self.result.evidence) == 1:
             sentence = f"Beforehand, the probability of {name} was {chance}."
         if conflict > math.log(10):
             sentence += (

@@ -32,7 +32,7 @@ from pgmext.core import (
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.reasons.conflicts import narrowing
 from pgmext.reasons.sensitivity_functions import STEP, SensitivityFunctions, difference
-from pgmext.reasons.wording import Summarised, about, contrast, spell_findings
+from pgmext.reasons.wording import Summarised, about, contrast, spell_given
 from pgmext.report import (
     Block,
     Figure,
@@ -201,15 +201,16 @@ class Sensitivity(Summarised):
         sides = [("lowered", pictures.ORANGE), ("raised", pictures.BLUE)]
         for shift, (verb, colour) in zip(shifts[:, widest], sides, strict=True):
             name = f"entry {verb} by {change:g}"
-            if (moves[widest] < change).any():
-                name += ", or a tiny one by its own size"
             axes.barh(range(len(shift)), shift, left=self.probability, color=colour, label=name)
         names = [printable(shortened(self._name(entry), 60)) for entry in ranked[widest]]
         axes.set_yticks(range(len(names)), names)
         axes.axvline(self.probability, color=pictures.INK, linewidth=1)
         axes.use_sticky_edges = False
         figure.supxlabel(printable(shortened(self._question, 90)), fontsize="medium")
-        figure.legend(loc="outside upper right", ncols=2, frameon=False)
+        note = (
+            "A tiny entry moves only by its own size." if (moves[widest] < change).any() else None
+        )
+        figure.legend(loc="outside upper right", ncols=2, frameon=False, title=note)
         return figure
 
     @cached_property
@@ -225,18 +226,16 @@ class Sensitivity(Summarised):
 
     @property
     def _question(self) -> str:
-        given = spell_findings(self._captioned(self.evidence), do=self._captioned(self.do))
-        return conditional(spell(self._captioned(self.query)), given)
+        given = spell_given(self._asked.network, self.evidence, self.do)
+        return conditional(self._describe(self._asked.event), given)
 
     @property
     def _best(self) -> str:
         return self._describe({self._lines.target: self._lines.best})
 
-    def _captioned(self, findings: Mapping[Any, Any]) -> dict[Hashable, Any]:
-        return Captions(self._lines.network).findings(findings)
-
     def _describe(self, states: Mapping[int, int]) -> str:
-        return spell(self._captioned(self._lines.network.decode(states)), len(states))
+        network = self._asked.network
+        return spell(Captions(network).findings(network.decode(states)), len(states))
 
     def _nearest_change(self) -> str:
         lines, (low, high) = self._lines, self._lines.stable_ranges

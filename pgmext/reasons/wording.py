@@ -44,12 +44,15 @@ def namer(graph: Dag) -> Callable[[Hashable], str]:
     return Captions(graph).variable if isinstance(graph, Network) else str
 
 
-def spell_findings(
-    evidence: Mapping[Any, Any], kind: str = "", do: Mapping[Any, Any] | None = None
+def spell_given(
+    network: Network, evidence: Mapping[Any, Any], do: Mapping[Any, Any], kind: str = ""
 ) -> str:
-    """A few findings by name, or many by their number, after any intervention."""
-    findings = spell(evidence) if len(evidence) <= 3 else f"{len(evidence):,} {kind}findings"
-    return ", ".join(filter(None, [spell({}, do=do), findings]))
+    """A few findings by their captions, or many by their number, after any intervention."""
+    captioned = Captions(network).findings
+    findings = (
+        f"{len(evidence):,} {kind}findings" if len(evidence) > 3 else spell(captioned(evidence))
+    )
+    return ", ".join(filter(None, [spell({}, do=captioned(do)), findings]))
 
 
 def contrast(first: float, second: float) -> tuple[str, str]:

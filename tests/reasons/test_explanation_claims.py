@@ -276,6 +276,25 @@ def test_shares_sampled_in_levels_are_near_the_exact_ones(seed, monkeypatch):
     assert [f.share for f in sampled.findings] == pytest.approx(exact, abs=sampled.share_error)
 
 
+def test_a_path_is_printed_bare_only_if_it_carries_nearly_all(cases):
+    alarm = find_network("alarm")
+    signs = {"BP": "LOW", "CVP": "HIGH", "HRBP": "HIGH", "HREKG": "LOW", "HRSAT": "HIGH"}
+    leads = set()
+    for result in [px.explain(alarm, "HYPOVOLEMIA", signs), *(case[3] for case in cases)]:
+        for finding in (f for f in result.leading if f.weight and f.path and f.path.forward):
+            lead = path_cell(result, finding).partition(f"{result.target} ")[0].strip()
+            losses = [carrier.lost for carrier in finding.paths]
+            leads.add(lead[-2:])
+            assert (lead == "") == (len(losses) == 1 and abs(losses[0] - 1) < 0.1)
+    assert {"", "s:", "by"} <= leads
+
+
+def path_cell(result, finding):
+    name = spell({finding.variable: finding.state})
+    table = next(b for b in result.summary().blocks if "share" in getattr(b, "header", ()))
+    return next(row[-1] for row in table.rows if row[0] == name)
+
+
 def test_an_edge_carries_the_shares_for_and_against_apart():
     result = px.explain(gene(), "A", {"C": "active", "B": "active"})
     against = (27 / 76 - 207 / 403) / 2
