@@ -34,7 +34,7 @@ class Blocks:
     scope, and `home` gives each variable's block.
     """
 
-    def __init__(self, model: FactorModel, members: dict[int, list[int]]) -> None:
+    def __init__(self, model: FactorModel, members: dict[int, Scope]) -> None:
         self.members = members
         self.key_of = {f: key for key, group in members.items() for f in group}
         self.home = {v: self.key_of[f] for v, f in model.home.items()}
@@ -99,8 +99,8 @@ def spread(values: Floats, axes: Scope, scope: Scope) -> Floats:
 
 def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
     """Group the factors that `tree` multiplies in turn, and give the tree over those groups."""
-    members = {f: [f] for f in range(len(model.scopes))}
-    span = dict(enumerate(map(set, model.scopes)))  # a block's variables
+    members: dict[int, Scope] = {f: (f,) for f in range(len(model.scopes))}
+    span = dict(enumerate(model.scopes))  # a block's variables
     passed = dict(span)  # those that a node hands on to the rest of the tree
     holders = Counter(chain(*model.scopes))
     children: dict[int, tuple[int, int]] = {}
@@ -109,30 +109,30 @@ def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
     def fits(variables: set[int], entries: int) -> bool:
         return len(variables) <= _MOST_AXES and prod(model.shape(variables)) <= entries
 
-    def merge(first: int, second: int, key: int) -> None:
-        members[key] = members.pop(first) + members.pop(second)
-        span[key] = span.pop(first) | span.pop(second)
+    def merged(first: int, second: int, key: int) -> bool:
+        """Make one block of two, if it is small enough."""
+        if not (first in members and fits(both := {*span[first], *span[second]}, most)):
+            return False
+        members[key], span[key] = members.pop(first) + members.pop(second), tuple(both)
+        return True
 
     for left, right, node in tree:
-        for v in passed[left] & passed[right]:
+        handed = set(passed[left])
+        for v in handed.intersection(passed[right]):
             holders[v] -= 1
-        passed[node] = {v for v in passed[left] | passed[right] if holders[v] > 1}
+        passed[node] = tuple([v for v in handed.union(passed[right]) if holders[v] > 1])
         if left in members:
             left, right = right, left
+        if merged(left, right, node):
+            continue
         children[node] = left, right
-        if left in members and fits(span[left] | span[right], most):
-            merge(*children.pop(node), node)
-        elif right in members and left in children:
+        if right in members and left in children:
             # (rest × block) × right becomes rest × (block × right).
             for rest, block in (children[left], children[left][::-1]):
-                if (
-                    block in members
-                    and fits(span[block] | span[right], most)
-                    and fits(passed[rest] | passed[node], costs.STEP_ENTRIES)
-                ):
-                    merge(block, right, left)
+                step = {*passed[rest], *passed[node]}
+                if fits(step, costs.STEP_ENTRIES) and merged(block, right, left):
                     del children[left]
-                    children[node], passed[left] = (rest, left), passed[block] | passed[right]
+                    children[node], passed[left] = (rest, left), passed[block] + passed[right]
                     break
     return Blocks(model, members), [(*pair, node) for node, pair in children.items()]
 

@@ -37,8 +37,9 @@ STEP_ENTRIES = 2**15  # the most that a step may span once its neighbour is fold
 # Batches.
 FEW_ROWS = 8  # fewer never repay a plan of their own
 WIDTH = 256  # rows that plans are priced for
-LEAST_WIDTH = 64  # narrower chunks would spend their time in the interpreter
-CHUNK_BYTES = 2**25
+LEAST_WIDTH, MOST_WIDTH = 4, 8192  # rows in a chunk
+CHUNK_BYTES = 2**25  # a larger chunk outgrows the cache
+STEP_BYTES = 2**17  # but with less for each step, the time goes to the interpreter
 MARGIN = 1.2  # the wide factors of a close call outgrow the cache, and run slower than priced
 DENSE = 1.7  # where the model's own tree costs this many single rows, no batch plan wins
 FELT = 200  # planning is felt in a job that takes less time than this many searches

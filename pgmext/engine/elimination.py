@@ -51,29 +51,29 @@ def elimination_tree(
     """Multiply each variable's factors in turn, smallest first."""
     last = len(order)
     rank = dict.fromkeys(keep, last) | {v: position for position, v in enumerate(order)}
-    buckets: list[list[tuple[int, int, set[int]]]] = [[] for _ in range(last + 1)]
+    buckets: list[list[tuple[int, int, Scope]]] = [[] for _ in range(last + 1)]
     card, ranked = cards.__getitem__, rank.__getitem__
 
-    def deposit(node: int, scope: set[int]) -> None:
+    def deposit(node: int, scope: Scope) -> None:
         first = min(map(ranked, scope)) if scope else last
         buckets[first].append((prod(map(card, scope)), node, scope))
 
     for key, scope in scopes.items():
-        deposit(key, set(scope))
+        deposit(key, scope)
     tree, nodes = [], count(max(scopes) + 1)
     for position, bucket in enumerate(buckets):
         heapify(bucket)
         while len(bucket) > 1:
             (_, left, a), (_, right, b) = heappop(bucket), heappop(bucket)
             tree.append((left, right, result := next(nodes)))
-            a |= b
-            heappush(bucket, (entries := prod(map(card, a)), result, a))
+            both = tuple({*a, *b})
+            heappush(bucket, (entries := prod(map(card, both)), result, both))
             if position < last and entries > HOPELESS * cards[order[position]]:
                 raise TooLargeError(_REFUSAL)
         if position < last:
-            _, node, remaining = bucket.pop()
-            remaining.remove(order[position])
-            deposit(node, remaining)
+            _, node, scope = bucket.pop()
+            place = scope.index(order[position])
+            deposit(node, scope[:place] + scope[place + 1 :])
     return tree
 
 

@@ -43,12 +43,12 @@ class Plan(NamedTuple):
         """The most bytes in use at once.
 
         A lone forward pass frees each product once it is used. During a step it also holds the
-        operands' rearranged copies, the result, and as much again for scratch.
+        operands' rearranged copies and the result, and as much again for scratch.
         """
         if passes > FORWARD:
             return self.recorded_bytes
-        peak = max((held + operands + 2 * size for held, operands, size in self.sizes()), default=0)
-        return min(8 * peak, self.recorded_bytes)
+        peaks = (held + 2 * (operands + size) for held, operands, size in self.sizes())
+        return min(8 * max(peaks, default=0), self.recorded_bytes)
 
     def sizes(self) -> Iterator[tuple[int, int, int]]:
         """For each step, the entries of the products held so far, its operands and its result."""

@@ -53,7 +53,7 @@ class QueryPlanner:
     @cached_property
     def unfolded(self) -> Blocks:
         """Each factor as a block of its own."""
-        return Blocks(self._model, {f: [f] for f in range(len(self._model.scopes))})
+        return Blocks(self._model, {f: (f,) for f in range(len(self._model.scopes))})
 
     @cached_property
     def _tree(self) -> Tree | None:

@@ -7,11 +7,14 @@ Each multiplies stacks of matrices, (B, M, K) by (B, K, N), with its own plus an
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
 from pgmext.core import Floats
+
+Product: TypeAlias = Callable[[Floats, Floats], Floats]
 
 FLOOR = 1e-250
 """The smallest probability that `SUM` can be trusted with.
@@ -22,6 +25,8 @@ run again in `LOG_SUM`.
 """
 
 _SCRATCH = 2**16  # entries of scratch space in a log-space product
+_FEW = 500  # entries; smaller operands are quicker added up in logarithms than taken out of them
+_SPREAD = 1e-150  # two numbers above this have a product that does not underflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +40,8 @@ class Semiring:
     plus: np.ufunc
     times: np.ufunc
     over: np.ufunc
-    product: Callable[[Floats, Floats], Floats]
-    lane_product: Callable[[Floats, Floats], Floats]
+    product: Product
+    lane_product: Product
     """The same for (M, K, B) by (K, N, B), which is quicker for many small matrices."""
 
     def ratio(self, values: Floats, divisor: float) -> Floats:
@@ -62,6 +67,27 @@ def _product(left: Floats, right: Floats) -> Floats:
 
 def _lane_product(left: Floats, right: Floats) -> Floats:
     return left * right if left.shape[1] == 1 else np.einsum("mkb,knb->mnb", left, right)
+
+
+def _shifted(plain: Product, in_logs: Product, left_axis: int, right_axis: int) -> Product:
+    """`in_logs` at the speed of `plain`, by the log-sum-exp trick, where that loses no term."""
+
+    def product(left: Floats, right: Floats) -> Floats:
+        if left.shape[left_axis] == 1 or left.size + right.size < _FEW:
+            return in_logs(left, right)
+        operands, shifts = [], []
+        for logs, axis in ((left, left_axis), (right, right_axis)):
+            shifts.append(shift := logs.max(axis, keepdims=True, initial=np.finfo(float).min / 4))
+            operands.append(values := logs - shift)
+            np.exp(values, out=values)
+            if np.count_nonzero(values > _SPREAD) < np.count_nonzero(logs > -np.inf):
+                return in_logs(left, right)
+        result = log(plain(*operands))
+        for shift in shifts:
+            result += shift
+        return result
+
+    return product
 
 
 def _in_logs(plus: np.ufunc) -> Semiring:
@@ -92,5 +118,10 @@ def _in_logs(plus: np.ufunc) -> Semiring:
 SUM = Semiring(
     0.0, 1.0, np.asarray, np.asarray, np.add, np.multiply, np.divide, _product, _lane_product
 )
-LOG_SUM = _in_logs(np.logaddexp)
+_LOG_ADD = _in_logs(np.logaddexp)
+LOG_SUM = replace(
+    _LOG_ADD,
+    product=_shifted(_product, _LOG_ADD.product, 2, 1),
+    lane_product=_shifted(_lane_product, _LOG_ADD.lane_product, 1, 0),
+)
 LOG_MAX = _in_logs(np.maximum)

@@ -12,7 +12,7 @@ back computes them again instead (`dense.Replay`).
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -69,7 +69,8 @@ class Slicing(NamedTuple):
             cause = "Not even a slice of it fits."
         else:
             return
-        needed, limit = format_bytes(self.whole.memory(self.passes)), format_bytes(max_memory)
+        least = min(memory for _, memory in _replays(self.whole, self.passes))
+        needed, limit = format_bytes(least), format_bytes(max_memory)
         raise TooLargeError(f"This query needs {needed}; the limit is {limit}. {cause}")
 
 
@@ -93,7 +94,9 @@ def slice_plan(planner: Planner, whole: Plan, passes: int, max_memory: float) ->
     def greedily(power: int) -> Slicing:
         fixed, plan = list[int](), whole
         while True:
-            slicing = Slicing(whole, tuple(fixed), plan, passes, *_fit(plan, passes, room))
+            fitting = (replay for replay in _replays(plan, passes) if replay[1] <= room)
+            cuts, memory = next(fitting, (list[int](), plan.memory(passes)))
+            slicing = Slicing(whole, tuple(fixed), plan, passes, cuts, memory)
             done = slicing.memory <= room or slicing.cost() > _YEAR
             if done or (v := _best_to_fix(plan, power)) is None:
                 return slicing._replace(memory=slicing.memory + beside)
@@ -107,9 +110,10 @@ def slice_plan(planner: Planner, whole: Plan, passes: int, max_memory: float) ->
     return min(map(greedily, (1, 4)), key=lambda tried: (tried.memory > max_memory, tried.cost()))
 
 
-def _fit(plan: Plan, passes: int, room: float) -> tuple[list[int], int]:
-    """The fewest cuts with which `plan` fits, if any do, and the bytes that it then takes."""
-    if passes > costs.FORWARD and plan.recorded_bytes > room:
+def _replays(plan: Plan, passes: int) -> Iterator[tuple[list[int], int]]:
+    """No cuts, and then twice as many each time, with the bytes that `plan` then takes."""
+    yield [], plan.memory(passes)
+    if passes > costs.FORWARD and plan.steps:
         held, operands, results = np.array(list(plan.sizes()), float).T
         before = np.cumsum([0, *operands])
         # The derivatives that wait, one step in either direction, and the last step's operands.
@@ -117,10 +121,7 @@ def _fit(plan: Plan, passes: int, room: float) -> tuple[list[int], int]:
         for depth in range(1, _MOST_HALVINGS + 1):
             cuts = np.unique(before.searchsorted(np.linspace(0, before[-1], 2**depth + 1)))
             checkpoints = np.sort(held[cuts[:-1]])[-depth:].sum()
-            memory = 8 * int(working + checkpoints + np.diff(before[cuts]).max())
-            if memory <= room:
-                return cuts.tolist(), memory
-    return [], plan.memory(passes)
+            yield cuts.tolist(), 8 * int(working + checkpoints + np.diff(before[cuts]).max())
 
 
 def _best_to_fix(plan: Plan, power: int) -> int | None:

@@ -58,7 +58,7 @@ def draw(tape: AnyTape, rng: np.random.Generator) -> dict[int, Any]:
     def choose(worth: Floats) -> Any:
         # The first of several exponential clocks to ring is a draw by their rates.
         waits = rng.standard_exponential((*tape.value.shape, worth.shape[-1]))
-        return tape.semiring.times(worth, tape.semiring.from_probability(1 / waits)).argmax(-1)
+        return tape.semiring.over(worth, tape.semiring.from_probability(waits)).argmax(-1)
 
     return trace(tape, choose)
 

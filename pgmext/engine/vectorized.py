@@ -72,8 +72,9 @@ class Vectorized:
     def marginals(self, variables: Sequence[int]) -> tuple[Floats, Floats]:
         logs, keys = np.empty(self.rows.size), dict(self.roles.indicators)
         posteriors, parts = self._no_posteriors(variables)
-        for rows, tape, seed in self._sums(logs):
-            derivatives = tape.backward(seed, [keys[v] for v in variables if v in keys])
+        wanted = [keys[v] for v in variables if v in keys]
+        for rows, tape, seed in self._sums(logs, recorded=bool(wanted)):
+            derivatives = tape.backward(seed, wanted) if wanted else {}
             for v, part in zip(variables, parts, strict=True):
                 if v in keys:
                     values = tape.semiring.times(tape.factors[keys[v]], derivatives[keys[v]])
@@ -132,25 +133,26 @@ class Vectorized:
         return posteriors, np.split(posteriors, np.cumsum(cards, dtype=int))[:-1]
 
     def _chunks(self) -> Iterator[slice]:
-        budget = min(costs.CHUNK_BYTES, self.engine.max_memory / 2)  # two chunks overlap
-        width = int(np.clip(budget / row_bytes(self.plan), costs.LEAST_WIDTH, 8192))
+        budget = max(costs.CHUNK_BYTES, costs.STEP_BYTES * len(self.plan.steps))
+        width = min(budget, self.engine.max_memory / 2) / row_bytes(self.plan)  # two chunks overlap
+        width = int(np.clip(width, costs.LEAST_WIDTH, costs.MOST_WIDTH))
         for start in progress(range(0, self.rows.size, width), "Rows"):
             yield slice(start, start + width)
 
-    def _sums(self, logs: Floats) -> Iterator[tuple[Any, Tape, Floats]]:
+    def _sums(self, logs: Floats, recorded: bool = True) -> Iterator[tuple[Any, Tape, Floats]]:
         """Rows, their forward pass, and the seed that normalises it. Fills in `logs`."""
         for rows in self._chunks():
-            tape = self._forward(SUM, rows)
+            tape = self._forward(SUM, rows, recorded)
             safe = tape.value > FLOOR
             logs[rows] = log(tape.value) + self._log_scales(rows)
             yield rows, tape, safe / np.maximum(tape.value, FLOOR)
             if not safe.all():
                 again = rows.start + np.flatnonzero(~safe)
-                tape = self._forward(LOG_SUM, again)
+                tape = self._forward(LOG_SUM, again, recorded)
                 logs[again] = tape.value + self._log_scales(again)
                 yield again, tape, np.where(tape.value > -np.inf, -tape.value, -np.inf)
 
-    def _forward(self, semiring: Semiring, rows: Any) -> Tape:
+    def _forward(self, semiring: Semiring, rows: Any, recorded: bool = True) -> Tape:
         """The one place where a chunk meets its executor."""
         model = self.engine.model
         factors = {
@@ -161,7 +163,7 @@ class Vectorized:
             view, index = self._pick(model.values[f], f, rows)
             factors[f] = model.scaled(f, view[index], semiring)
         factors[max(self.plan.scopes)] = np.full(self.rows.codes[0, rows].shape, semiring.one)
-        return dense.forward(self.plan, semiring, factors)
+        return dense.forward(self.plan, semiring, factors, recorded)
 
     def _log_scales(self, rows: Any) -> Any:
         return self.engine.model.log_scale + self.rows.log_scales(rows)

@@ -160,3 +160,28 @@ def test_rounding_takes_no_posterior_above_one():
     batch, everything = Batch(Engine(network)), range(len(network))
     assert batch.marginals(codes, everything)[1].max() == 1
     assert batch.predictions(codes, everything).max() == 1
+
+
+def test_rows_too_long_for_plain_numbers_have_their_exact_probabilities():
+    network, rng = naive_bayes(2500), np.random.default_rng(0)
+    codes = rng.integers(MISSING, 2, (len(network), 300))
+    codes[0] = MISSING
+    zeros, ones = (codes == 0).sum(axis=0), (codes == 1).sum(axis=0)
+    first = np.log(0.3) + zeros * np.log(0.9) + ones * np.log(0.1)
+    total = np.logaddexp(first, np.log(0.7) + zeros * np.log(0.1) + ones * np.log(0.9))
+    logs, posteriors = Batch(Engine(network)).marginals(codes, [0])
+    assert_allclose(logs, total, rtol=1e-12)
+    assert_allclose(posteriors[0], np.exp(first - total), rtol=1e-8)
+
+
+def test_a_batch_on_a_dense_network_takes_a_few_rows_at_a_time():
+    network, rng = find_network("water"), np.random.default_rng(0)
+    codes = forward_sample(rng, network, 64)
+    codes[rng.random(codes.shape) < 0.8] = MISSING
+    tracemalloc.start()
+    try:
+        Batch(Engine(network)).predictions(codes, range(len(network)))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 2**27

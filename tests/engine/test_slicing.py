@@ -1,6 +1,7 @@
 """Queries past the memory limit. Brute-force comparisons run sliced through `any_arithmetic`."""
 
 import math
+import re
 import tracemalloc
 from functools import cache
 
@@ -111,6 +112,16 @@ def test_hours_of_slices_are_refused_before_any_is_run(monkeypatch):
     refusal = r"needs .*iB; the limit is 4 GiB.* about \d+ (minutes|hours).*ApproximateInference"
     with pytest.raises(TooLargeError, match=refusal):
         Engine(clique(42)[0]).marginals({})
+
+
+def test_a_refusal_names_the_least_memory_that_answers_without_slices():
+    scopes = [(v, v + gap) for v in range(150) for gap in range(1, 28)]
+    model = FactorModel([2] * 177, [CodedFactor(pair, np.ones((2, 2))) for pair in scopes])
+    with pytest.raises(TooLargeError) as refusal:
+        Engine(model).marginals({})
+    needed = float(re.search(r"needs ([\d.]+) GiB", str(refusal.value))[1]) * 2**30
+    assert Engine(model, 1.01 * needed).plan(None, {}).slices == 1
+    assert Engine(model, 0.99 * needed).plan(None, {}).slices > 1
 
 
 def test_a_limit_that_no_slice_fits_is_refused():
