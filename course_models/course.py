@@ -88,12 +88,8 @@ class Course(Reportable):
     def report(self) -> Report:
         blocks: list[Block] = [Heading("Probabilistic graphical models, worked"), Sentence(_CREDIT)]
         if self.replaced:
-            blocks.append(
-                Sentence(
-                    f"This copy has its own {listing(self.replaced)}. "
-                    "Where a solution uses that, the lecture's values do not apply."
-                )
-            )
+            note = "Where a solution uses that, the lecture's values do not apply."
+            blocks.append(Sentence(f"This copy has its own {listing(self.replaced)}. {note}"))
         rows = []
         for number, solution in enumerate(self.solutions, start=1):
             blocks += [Heading(f"{number}. {solution.title}", 2), *solution.blocks]
@@ -102,17 +98,9 @@ class Course(Reportable):
                 rows.append([str(number), check.name, *values, "yes" if check.ok else "NO"])
         wrong = [check.name for check in self.disagreements]
         verdict = f"{len(wrong)} of {len(rows)} disagree: {listing(wrong)}."
-        return Report(
-            [
-                *blocks,
-                Heading("Do they agree?", 2),
-                Sentence(_LEGEND),
-                Table(
-                    ["§", "quantity", "lecture", "solution", "pgmpy", "reference", "agree"], rows
-                ),
-                Sentence(verdict if wrong else f"All {len(rows)} agree."),
-            ]
-        )
+        header = ["§", "quantity", "lecture", "solution", "pgmpy", "reference", "agree"]
+        blocks += [Heading("Do they agree?", 2), Sentence(_LEGEND), Table(header, rows)]
+        return Report([*blocks, Sentence(verdict if wrong else f"All {len(rows)} agree.")])
 
     def to_dict(self) -> dict[str, Any]:
         """Each topic's blocks and checks. Numbers have ten decimals, which every run shares."""
@@ -191,9 +179,7 @@ def solve(topics: str | Iterable[str] | None = None, **material: Any) -> Course:
     }
     needs = {topic: list(inspect.signature(work).parameters) for topic, work in works.items()}
     material = checked(material)
-    if unused := [
-        name for name in material if not any(name in needed for needed in needs.values())
-    ]:
+    if unused := sorted(set(material).difference(*needs.values())):
         raise PgmextError(f"The {listing(unused)} would play no part in {listing(works)}.")
 
     solutions, sections = [], dict[str, int]()
@@ -201,7 +187,7 @@ def solve(topics: str | Iterable[str] | None = None, **material: Any) -> Course:
         for number, topic in enumerate(progress(works, "Solving"), start=1):
             given = {n: material[n] if n in material else LECTURES[n]() for n in needs[topic]}
             opening, *working = works[topic](**given)
-            question = list(_blocks([opening]))
+            question = list(opening.blocks)
             for name in given:  # each is shown where it is first needed
                 if (first := sections.setdefault(name, number)) == number:
                     question += shown(name, given[name])

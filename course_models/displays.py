@@ -1,14 +1,15 @@
 """The tables and pictures that several solutions show."""
 
 from collections.abc import Iterator, Mapping
-from itertools import product
 from typing import Any, TypeAlias
 
 import pandas as pd
 from pgmpy.base import DAG
-from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork
 
+import pgmext as px
 from course_models.checks import Check
+from pgmext.reasons.derivation.notation import cpd_table, recurs
 from pgmext.reference import fraction
 from pgmext.report import Block, Edge, Figure, Node, Report, Reportable, Sentence, Table, draw_graph
 from pgmext.report.equations import Expression, call, label
@@ -25,8 +26,7 @@ def question(text: str, *given: Block) -> Report:
 def shown(name: str, material: Any) -> list[Block]:
     """One piece of the material, as a question gives it."""
     if name == "genes":
-        cpds = (cpd_table(material.get_cpds(gene)) for gene in "ABC")
-        return [graph_figure("The gene network.", material), *cpds]
+        return [graph_figure("The gene network.", material), *cpd_tables(material)]
     if name == "data":
         return [tally(material)]
     if name == "loss":
@@ -55,16 +55,11 @@ def untitled(result: Reportable) -> Report:
     return Report(result.report().blocks[1:])
 
 
-def cpd_table(cpd: TabularCPD) -> Table:
-    """A row for each configuration of the parents."""
-    parents = cpd.variables[1:]
-    settings = product(*(cpd.state_names[parent] for parent in parents))
-    rows = [
-        [*map(str, setting), *(f"{p:.4g}" for p in distribution)]
-        for setting, distribution in zip(settings, cpd.get_values().T, strict=True)
-    ]
-    states = cpd.state_names[cpd.variable]
-    return Table([*parents, *(f"P({cpd.variable}={state})" for state in states)], rows)
+def cpd_tables(model: DiscreteBayesianNetwork, but: str = "") -> list[Table]:
+    """A model's CPDs as a question sheet gives them, except for that of the variable `but`."""
+    network = px.as_network(model)
+    shown = (v for v in network.order if network.variables[v] != but)
+    return [cpd_table(network, v, recurs(network)) for v in shown]
 
 
 def graph_figure(caption: str, *graphs: DAG, notes: Mapping[Any, str] | None = None) -> Figure:

@@ -13,7 +13,7 @@ TOPICS = {
     "inference": "Inference in the gene network",
     "explaining-away": "Explaining away",
     "most-probable": "The most probable explanation (MPE)",
-    "propagation": "Propagation: every posterior in two passes",
+    "propagation": "Propagation",
     "sampling": "Approximate inference by sampling",
     "counts": "Learning CPDs by counting",
     "priors": "Dirichlet pseudo-counts",

@@ -65,9 +65,8 @@ def _proofs() -> Working:
         (split, "Bayes' rule, for P(a | c)"),
     ]
     yield Equation(p("ab", "c"), steps)
-    yield "Again they are independent given c. Without c, the second factor can change with a:"
-    steps = [(times(p("a"), summed(over_c, onward)), "sum rule"), (times(p("a"), p("b", "a")), "")]
-    yield Equation(p("ab"), steps)
+    yield "Again they are independent given c. Without c, the sum is P(b | a), so a can matter:"
+    yield Equation(p("ab"), [(times(p("a"), summed(over_c, onward)), "sum rule")])
 
     yield Heading("Head-to-head")
     causes, effect = times(p("a"), p("b")), p("c", "ab")

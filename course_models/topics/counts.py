@@ -5,13 +5,13 @@ from pgmpy.parameter_estimator import DiscreteMLE
 
 import pgmext as px
 from course_models.checks import check_learned_cpds
-from course_models.displays import Working, untitled
+from course_models.displays import Working, question, untitled
 from course_models.networks import GENE_STATES, gene_graph
 
 
 def work(data: pd.DataFrame) -> Working:
-    yield (
-        f"Question. We know the graph A → C ← B but not its CPDs. Estimate them from "
+    yield question(
+        f"We know the graph A → C ← B but not its CPDs. Estimate them from "
         f"{len(data)} observations of all three genes."
     )
     yield (

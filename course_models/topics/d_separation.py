@@ -2,13 +2,13 @@
 
 import pgmext as px
 from course_models.checks import check_path
-from course_models.displays import Working
+from course_models.displays import Working, question
 from course_models.networks import dseparation_graph
 
 
 def work() -> Working:
-    yield (
-        "Question. In the graph a → e ← f → b, where e also has a child c, are a and b independent "
+    yield question(
+        "In the graph a → e ← f → b, where e also has a child c, are a and b independent "
         "given c? Are they given f?"
     )
     yield (

@@ -5,7 +5,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
 from course_models.checks import Check
-from course_models.displays import Working
+from course_models.displays import Working, question
 from course_models.networks import ACTIVITY
 from pgmext.report import Equation
 from pgmext.report.equations import row, summed, times
@@ -14,10 +14,10 @@ MARGIN = 1
 
 
 def work(genes: DiscreteBayesianNetwork, loss: pd.DataFrame) -> Working:
-    yield (
-        "Question. What we should do depends on gene A, which we cannot see. The table gives the "
-        "loss of each action; it is synthetic. Which action is best, and at what price would one "
-        f"take it on, with a margin of {MARGIN}? Is it worth measuring B or C before acting?"
+    yield question(
+        "What we should do depends on gene A, which we cannot see. The table gives the loss of "
+        "each action; it is synthetic. Which action is best? What price would a seller ask for "
+        f"it, with a margin of {MARGIN}? Is it worth measuring B or C before acting?"
     )
     yield (
         "An action's risk is its expected loss over the outcomes o, and the best has the least. "
@@ -28,8 +28,8 @@ def work(genes: DiscreteBayesianNetwork, loss: pd.DataFrame) -> Working:
     decision = px.decide(genes, loss)
     yield decision
     yield (
-        f"Someone who takes this action on, and wants a margin of {MARGIN}, prices it at minus the "
-        f"risk plus the margin: {decision.price(MARGIN):.3f}."
+        "An action is worth minus its risk to whoever bears it, and a seller adds the margin: "
+        f"{decision.price(MARGIN):.3f}. Where a price is negative, the seller pays."
     )
     yield (
         "A measurement's value of information is what it takes off the risk, on average over its "

@@ -9,7 +9,7 @@ from scipy import integrate, optimize, special, stats
 
 import pgmext as px
 from course_models.checks import Check
-from course_models.displays import Working, untitled
+from course_models.displays import Working, question, untitled
 from pgmext.report import Equation, Figure, Heading, Table, format_number, new_figure, pictures
 from pgmext.report.equations import (
     Binding,
@@ -28,8 +28,8 @@ FACES = [0.1] * 5 + [0.5]
 
 
 def work(fruit: DiscreteFactor) -> Working:
-    yield (
-        "Question. A coin shows 1 with probability 0.3, and otherwise 0. A die shows six half of "
+    yield question(
+        "A coin shows 1 with probability 0.3, and otherwise 0. A die shows six half of "
         "the time, and its other faces equally often. Heights are Gaussian, with mean "
         f"{MEAN} and standard deviation {STD}. All three are synthetic. Write down each "
         "distribution, its mean and its variance, and say how to estimate its parameters from a "
@@ -164,7 +164,7 @@ def _likelihood(coin: Any, die: Any, height: Any) -> Working:
     climb = optimize.minimize(lambda x: -counts @ special.log_softmax(x), np.zeros(6))
     likeliest = special.softmax(climb.x)[5]
     yield Check("most likely P(six)", counts[5] / 50, reference=likeliest, tolerance=1e-5)
-    rows = [[name, f"{true:g}", format_number(fitted, 4)] for name, true, fitted in estimates]
+    rows = [[name, f"{true:g}", f"{fitted:.4g}"] for name, true, fitted in estimates]
     yield Table(["parameter", "true", "estimate"], rows)
     yield Check("most likely p", best, reference=tosses.mean())
     yield Check("most likely σ", std, reference=np.sqrt(np.mean((heights - heights.mean()) ** 2)))

@@ -5,7 +5,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 import pgmext as px
 from course_models.checks import Check, reference_counts
 from course_models.data import incomplete_data
-from course_models.displays import Working, cpd_table, question, tally
+from course_models.displays import Working, cpd_tables, question, tally
 from pgmext.report import Table
 
 
@@ -33,7 +33,7 @@ def work() -> Working:
     yield "No step can lower the likelihood. Run to the end, with no pseudo-counts, EM gives:"
     em = px.MissingDataEM(prior_counts=0)
     model = DiscreteBayesianNetwork([("A", "B")]).fit(data, estimator=em)
-    yield from map(cpd_table, model.cpds)
+    yield from cpd_tables(model)
     yield "pgmpy's own EM is for variables that are never observed, and drops rows such as these."
 
     # Only B is ever missing, so the maximum is known: count each CPD on the rows that show it.

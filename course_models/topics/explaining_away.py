@@ -6,14 +6,13 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
 from course_models.checks import Check, check_probability
-from course_models.displays import Working
+from course_models.displays import Working, question
 
 
 def work(genes: DiscreteBayesianNetwork) -> Working:
-    yield (
-        "Question. After finding C active, we find that B is active too. A and B are independent, "
-        "so should that change what we believe about A? Work out the probability that A is "
-        "active, and compare it with what it was before each finding."
+    yield question(
+        "After finding C active, we find that B is active too. Work out the probability that A is "
+        "active, and compare it with what it was before each finding. Account for what you see."
     )
     a, b, c = ({gene: "active"} for gene in "ABC")
     yield px.derive(genes, a, c | b)

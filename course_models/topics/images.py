@@ -7,15 +7,15 @@ from scipy import stats
 
 import pgmext as px
 from course_models.checks import Check, yes_or_no
-from course_models.displays import Working
+from course_models.displays import Working, question
 from pgmext.report import Figure, Heading, Table, new_figure, pictures
 
 SIDE, LINES = 96, 14
 
 
 def work() -> Working:
-    yield (
-        "Question. A scanner measures an image one line of its Fourier transform at a time, and "
+    yield question(
+        "A scanner measures an image one line of its Fourier transform at a time, and "
         f"there is time for only {LINES} of the {SIDE // 2 + 1} lines. Recover the image, say how "
         "sure each pixel is, and choose the lines well. The image is synthetic: the Shepp-Logan "
         "head."
@@ -57,7 +57,7 @@ def work() -> Working:
         "by their probability, and comes with a spread. That spread shows what is still unknown, "
         "so we can measure the line that should teach us most, update the posterior, and repeat."
     )
-    yield from scan.report().blocks[1:-1]
+    yield from (block for block in scan.report().blocks if isinstance(block, Table))
     yield Figure("The estimates from the chosen lines.", lambda: scan.plot(truth))
 
     yield Heading("How close is each estimate?")

@@ -4,13 +4,13 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
 from course_models.checks import check_probability
-from course_models.displays import Working
+from course_models.displays import Working, question
 from pgmext.report import format_probability
 
 
 def work(genes: DiscreteBayesianNetwork) -> Working:
-    yield (
-        "Question. Two independent genes, A and B, regulate a third, C, by the CPDs given. "
+    yield question(
+        "Two independent genes, A and B, regulate a third, C, by the CPDs given. "
         "We find C active. How likely is it now that A is active?"
     )
     a, c = {"A": "active"}, {"C": "active"}

@@ -7,13 +7,13 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
 from course_models.checks import check_best, check_probability
-from course_models.displays import Working
+from course_models.displays import Working, question
 from pgmext.report import Bar, Table, format_probability
 
 
 def work(genes: DiscreteBayesianNetwork) -> Working:
-    yield (
-        "Question. Which states of the three genes are most probable together? Which of A and B, "
+    yield question(
+        "Which states of the three genes are most probable together? Which of A and B, "
         "once C is found active? Can we get there by taking each gene's most probable state?"
     )
     engine = px.ExactInference(genes)
@@ -23,8 +23,9 @@ def work(genes: DiscreteBayesianNetwork) -> Working:
     yield check_best("active in the best", genes, ranked[0].assignment, {}, ["ABC"])
     yield check_probability(genes, ranked[0].assignment, name="P(the best)")
 
-    yield "Given C active, keep the rows that agree, and divide by their sum."
     seen = {"C": "active"}
+    total = format_probability(px.derive(genes, seen).value)
+    yield f"Given C active, keep the rows that agree, and divide each by their sum, {total}."
     ranked = engine.most_probable(seen, k=4)
     best = ranked[0].assignment
     yield _table(genes, ranked, seen)

@@ -72,15 +72,8 @@ def _posterior(points: pd.DataFrame, fits: Any) -> Working:
     yield Equation(
         row("E[w | y]"), [(row(superscript(precision, row("−1")), " ", transposed, " y"), "")]
     )
-    weights = fits.weights(SHOWN)
-    rows = [
-        [str(w.Index), format_number(w.mean), format_number(w.std)] for w in weights.itertuples()
-    ]
-    yield Table(["power of x", f"mean at degree {SHOWN}", "standard deviation"], rows)
     draws = {"posterior draws": fits.sample_weights(20, SHOWN)}
-    yield Figure(
-        f"Curves of degree {SHOWN}, drawn from the posterior.", lambda: _draw(points, draws)
-    )
+    yield Figure(f"Curves of degree {SHOWN} from the posterior.", lambda: _draw(points, draws))
     new = fits.predict([WHERE], degree=SHOWN).iloc[0]
     yield (
         f"The prediction is the curve with the mean weights. At x = {WHERE} it is "

@@ -7,13 +7,13 @@ from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 
 import pgmext as px
 from course_models.checks import Check, check_learned_cpds, reference_counts
-from course_models.displays import Working, untitled
+from course_models.displays import Working, question, untitled
 from course_models.networks import ACTIVITY, GENE_STATES, gene_graph
 
 
 def work(data: pd.DataFrame) -> Working:
-    yield (
-        "Question. Counting gives probability zero to whatever the data happens to lack, and no "
+    yield question(
+        "Counting gives probability zero to whatever the data happens to lack, and no "
         "later evidence can undo a zero. Estimate the CPDs again, under a Dirichlet prior that "
         "adds one pseudo-count to every entry."
     )

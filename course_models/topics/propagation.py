@@ -6,7 +6,7 @@ import numpy as np
 
 import pgmext as px
 from course_models.checks import check_probability
-from course_models.displays import Working, cpd_table, p, question
+from course_models.displays import Working, cpd_tables, p, question
 from pgmext.report import Equation, Table
 from pgmext.report.equations import Ratio, row, summed, times
 
@@ -23,7 +23,7 @@ def work() -> Working:
     yield question(
         "A signal runs down the chain a → b → c → d, by these synthetic CPDs. We find d on. Find "
         "the posteriors of a, b and c, without working any sum twice.",
-        *map(cpd_table, chain.cpds),
+        *cpd_tables(chain),
     )
     yield (
         "Eliminating afresh for each target would repeat most of the sums. Propagation keeps them "

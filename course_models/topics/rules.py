@@ -4,15 +4,15 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 import pgmext as px
 from course_models.checks import check_probability
-from course_models.displays import Working, cpd_table, p
+from course_models.displays import Working, cpd_tables, p, question
 from pgmext.reference import fraction
 from pgmext.report import Equation, Heading, Table
 from pgmext.report.equations import Ratio, times
 
 
 def work(fruit: DiscreteFactor) -> Working:
-    yield (
-        "Question. Someone picks a box, red or blue, and takes a fruit from it. We know "
+    yield question(
+        "Someone picks a box, red or blue, and takes a fruit from it. We know "
         "the probability of each pair. How likely is each fruit? If it is an orange, how likely is "
         "it that the box was red?"
     )
@@ -29,10 +29,10 @@ def work(fruit: DiscreteFactor) -> Working:
         "distribution is P(Box) times P(Fruit | Box):"
     )
     boxes = px.network_from_joint(fruit, ["Box", "Fruit"])
-    yield from map(cpd_table, boxes.cpds)
+    yield from cpd_tables(boxes)
     yield "The chain rule holds in any order, so the same joint is P(Fruit) times P(Box | Fruit):"
     fruits = px.network_from_joint(fruit, ["Fruit", "Box"])
-    yield from map(cpd_table, fruits.cpds)
+    yield from cpd_tables(fruits)
     yield "Bayes' rule leads from the first pair of CPDs to the second."
     yield px.derive(boxes, {"Box": "red"}, {"Fruit": "orange"})
 
@@ -47,17 +47,13 @@ def work(fruit: DiscreteFactor) -> Working:
 
     yield Heading("With more variables")
     yield "Each rule still holds if every term is given the same further variable."
-    yield Equation(
-        p("y", "xz"),
-        [
-            (Ratio(p("xyz"), p("xz")), "product rule"),
-            (
-                Ratio(times(p("x", "yz"), p("y", "z"), p("z")), times(p("x", "z"), p("z"))),
-                "chain rule",
-            ),
-            (Ratio(times(p("x", "yz"), p("y", "z")), p("x", "z")), "P(z) cancels"),
-        ],
-    )
+    top, bottom = times(p("x", "yz"), p("y", "z")), p("x", "z")
+    steps = [
+        (Ratio(p("xyz"), p("xz")), "product rule"),
+        (Ratio(times(top, p("z")), times(bottom, p("z"))), "chain rule"),
+        (Ratio(top, bottom), "P(z) cancels"),
+    ]
+    yield Equation(p("y", "xz"), steps)
     yield (
         "To condition on x lying in a set A, sum or integrate P(y | x) P(x) over A. That gives a "
         "joint probability, so divide it by P(x in A)."

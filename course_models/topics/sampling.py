@@ -5,7 +5,7 @@ from math import sqrt
 
 import pgmext as px
 from course_models.checks import check_probability
-from course_models.displays import Working, cpd_table, question
+from course_models.displays import Working, cpd_tables, question
 from pgmext.report import Equation, Table, format_probability
 from pgmext.report.equations import Ratio, Root, row
 
@@ -24,7 +24,7 @@ def work() -> Working:
         "A gas leak can cause a smell and a drop in pressure, and either can set off an alarm. The "
         f"CPDs are synthetic. Estimate P(Leak=yes | Alarm=yes) from {DRAWS:,} random draws. How "
         "far off may the estimate be, and how could the draws be put to better use?",
-        *map(cpd_table, plant.cpds),
+        *cpd_tables(plant),
     )
     engine = px.ExactInference(plant)
     kept = engine.sample(DRAWS, seed=0).query("Alarm == 'yes'")

@@ -4,7 +4,7 @@ import pandas as pd
 
 import pgmext as px
 from course_models.checks import Check
-from course_models.displays import Working, cpd_table, question
+from course_models.displays import Working, cpd_tables, question
 from pgmext.report import Table
 
 PUMP = """
@@ -21,7 +21,7 @@ def work() -> Working:
         f"A pump may have a fault. First we may run a test, which costs {TEST}. Then, knowing any "
         f"result, we may repair the pump for {REPAIR}. A fault that is left costs {BREAKDOWN}. All "
         "numbers are synthetic. Which plan has the least expected cost?",
-        *(cpd_table(pump.get_cpds(name)) for name in ("Fault", "Result")),
+        *cpd_tables(pump, but="Test"),
     )
     yield (
         "What the test is worth depends on what we will do with its result, so begin with the last "

@@ -11,14 +11,14 @@ from scipy.special import softmax
 
 import pgmext as px
 from course_models.checks import Check, reference_counts
-from course_models.displays import Working, untitled
+from course_models.displays import Working, question, untitled
 from course_models.networks import ACTIVITY, GENE_STATES
 from pgmext import reference
 from pgmext.report import Heading
 
 
 def work(data: pd.DataFrame) -> Working:
-    yield f"Question. Now the graph is unknown too. What do the {len(data)} observations say of it?"
+    yield question(f"Now the graph is unknown too. What do the {len(data)} observations say of it?")
     yield Heading("By independence tests")
     yield (
         "The first approach tests pairs of variables for independence, and keeps an edge only "

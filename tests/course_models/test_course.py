@@ -61,12 +61,25 @@ def test_the_questions_give_away_no_value(course):
 
 @pytest.mark.parametrize(
     ("topic", "given"),
-    [("explaining-away", "P(C=active)"), ("priors", "times"), ("rules", "9/20"), ("em", "?  ")],
+    [
+        ("explaining-away", "P(C=active | A, B)"),
+        ("priors", "times"),
+        ("rules", "9/20"),
+        ("em", "?  "),
+    ],
 )
 def test_a_question_asked_alone_comes_with_its_numbers(cli, topic, given):
     printed = cli("course", topic, "--questions").out
     assert given in printed
     assert "Solution" not in printed
+
+
+def test_a_cpd_is_not_headed_like_the_marginal_that_is_asked_for():
+    assert "P(C=active)" not in str(solve("inference").questions())
+
+
+def test_the_price_is_the_sellers(course):
+    assert "a seller adds the margin: -2.000" in str(course)  # a risk of 10 × 0.3, a margin of 1
 
 
 def test_propagation_gives_the_value_worked_by_hand(course):

@@ -260,3 +260,10 @@ def test_the_command_asks_for_all_states_or_none(cli):
 def test_max_length_is_a_whole_number_from_one(max_length):
     with pytest.raises(px.PgmextError, match="max_length must be a whole number of at least 1"):
         px.derive(px.example_network("gene"), {"A": "active"}, max_length=max_length)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "answer"), [("auto", "403/1000 = 0.403"), ("decimals", "0.403")]
+)
+def test_an_exact_decimal_is_not_called_approximate(numbers, answer):
+    assert str(px.derive(gene(), {"C": ON}, numbers=numbers)).endswith(f"The answer is {answer}.")

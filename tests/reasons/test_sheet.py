@@ -52,6 +52,16 @@ def test_a_variant_keeps_the_likelier_state_at_least_as_likely():
         assert active[:3].min() >= 0.5 >= active[3]
 
 
+def test_no_cause_works_the_other_way_in_a_variant():
+    burglary = px.parse_network("""
+        Burglary: true = .001; false
+        Quake: true = .002; false
+        Alarm | Burglary, Quake: true = .95 .5 .29 .001; false""")
+    for seed in range(20):
+        rings = px.question_sheet(burglary, "Alarm", seed=seed).model.get_cpds("Alarm").values[0]
+        assert (np.diff(rings.ravel()) < 0).all()
+
+
 def test_a_seed_gives_one_variant_and_seeds_give_many():
     sheets = [px.question_sheet(gene(), {"A": ON}, {"C": ON}, seed=s) for s in [0, *range(20)]]
     assert str(sheets[0]) == str(sheets[1])

@@ -5,9 +5,10 @@ from fractions import Fraction
 from math import lcm, log10
 from typing import Literal, TypeAlias
 
-from pgmext.core import Assignment, PgmextError
-from pgmext.reasons.derivation.elimination import ExactFactor
+from pgmext.core import Assignment, Network, PgmextError, conditional
+from pgmext.reasons.derivation.elimination import ExactFactor, configurations
 from pgmext.reasons.derivation.problem import DerivationProblem
+from pgmext.report import Table
 from pgmext.report.equations import (
     Expression,
     call,
@@ -111,3 +112,21 @@ def in_fractions(numbers: str, cpds: Iterable[ExactFactor]) -> bool:
     if any(10**30 % denominator for denominator in every):  # as in 1/3, which no decimal spells
         return digits <= 12
     return max(every) <= _SIMPLE and digits <= 6
+
+
+def recurs(network: Network) -> bool:
+    """Whether a CPD holds a simple fraction, such as 1/3, that no decimal spells."""
+    entries = (p for v in network.order for p in ExactFactor.of_cpd(network, v).values.flat)
+    return any(p.denominator < 100 and 10**6 % p.denominator for p in entries)
+
+
+def cpd_table(network: Network, v: int, fractions: bool) -> Table:
+    """The CPD of `v` in the very numbers that a derivation starts from, a row a distribution."""
+    cpd, rows = ExactFactor.of_cpd(network, v), []
+    for states in configurations(network, network.parents[v]):
+        entries = (written(p, fractions).text() for p in cpd.given(states).values)
+        rows.append([*map(str, network.decode(states).values()), *entries])
+    parents = [str(network.variables[u]) for u in network.parents[v]]
+    given = parents if network.cards[v] <= 3 and len(parents) <= 2 else "…" * bool(parents)
+    header = [conditional(f"{network.variables[v]}={state}", *given) for state in network.states[v]]
+    return Table([*parents, *header], rows)

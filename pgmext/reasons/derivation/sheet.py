@@ -12,21 +12,11 @@ import numpy as np
 from pgmext.bridge import to_model
 from pgmext.core import Floats, Network, TooLargeError, conditional, listing, spell, whole_number
 from pgmext.engine import ModelOrEngine, prepare
-from pgmext.reasons.derivation.elimination import ExactFactor, configurations, intended
-from pgmext.reasons.derivation.notation import Numbers, written
+from pgmext.reasons.derivation.elimination import intended
+from pgmext.reasons.derivation.notation import Numbers, cpd_table, recurs, written
 from pgmext.reasons.derivation.solution import Derivation, derive
-from pgmext.report import (
-    Block,
-    Edge,
-    Figure,
-    Heading,
-    Node,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
-    draw_graph,
-)
+from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence
+from pgmext.report.graphs import Edge, Node, draw_graph
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
@@ -85,7 +75,8 @@ def question_sheet(
         As for `derive`.
     seed : int, optional
         Make this variant: the same graph and states, with new CPDs in round numbers. What was
-        impossible or certain stays so, and nothing else becomes so.
+        impossible or certain stays so, and nothing else becomes so. A parent of a two-state
+        variable never comes to work the other way.
 
     Returns
     -------
@@ -127,23 +118,18 @@ def question_sheet(
         max_length=_MAX_LENGTH,
         max_memory=max_memory,
     )
-    cpds = [ExactFactor.of_cpd(network, v) for v in range(len(network))]
-    fractions = solution.numbers == "fractions" or (numbers == "auto" and any(map(_recurs, cpds)))
+    fractions = solution.numbers == "fractions" or (numbers == "auto" and recurs(network))
     question = Sentence(" ".join(_question(network, solution, order, fractions)))
     part = " It is the part of a larger one that the question needs." * (len(network) < len(whole))
     edges = [Edge(u, v) for v in range(len(network)) for u in network.parents[v]]
     nodes = [Node(str(name)) for name in network.variables]
     arrows = (f"{nodes[edge.tail].label} → {nodes[edge.head].label}" for edge in edges)
-    graph = (
-        f"the edge{'s' * (len(edges) > 1)} {listing(arrows, most=len(edges))}"
-        if edges
-        else "no edges"
-    )
+    graph = f"the edge{'s' * (len(edges) > 1)} {', '.join(arrows)}" if edges else "no edges"
     blocks: tuple[Block, ...] = (
         Heading(f"Exercise{variant}"),
         Sentence(f"A Bayesian network has {graph}, and the CPDs below.{part}"),
         Figure("The network.", lambda: draw_graph(nodes, edges)),
-        *_cpd_tables(network, cpds, fractions),
+        *(cpd_table(network, v, fractions) for v in network.order),
         Heading("Question", 2),
         question,
     )
@@ -181,6 +167,8 @@ def _varied(cpd: Floats, rng: np.random.Generator) -> Floats:
             if (friendly := _friendly(distribution, rng)) not in drawn:
                 break
         drawn.append(friendly)
+    if cpd.shape[-1] == 2:
+        drawn.sort()  # as `distinct` is, so that no cause comes to work the other way
     return np.array(drawn)[places.ravel()].reshape(cpd.shape)
 
 
@@ -195,28 +183,9 @@ def _friendly(distribution: Floats, rng: np.random.Generator) -> list[float]:
     return list(friendly)
 
 
-def _recurs(cpd: ExactFactor) -> bool:
-    """Whether it holds a simple fraction, such as 1/3, that no decimal spells."""
-    return any(p.denominator < 100 and 10**6 % p.denominator for p in cpd.values.flat)
-
-
-def _cpd_tables(network: Network, cpds: list[ExactFactor], fractions: bool) -> Iterator[Table]:
-    """The very numbers that the solution starts from."""
-    for v in network.order:
-        cpd, parents, name = cpds[v], network.parents[v], network.variables[v]
-        names = [str(network.variables[u]) for u in parents]
-        rows = []
-        for states in configurations(network, parents):
-            entries = (written(p, fractions).text() for p in cpd.given(states).values)
-            rows.append([*map(str, network.decode(states).values()), *entries])
-        given = names if network.cards[v] <= 3 and len(names) <= 2 else "…" * bool(names)
-        header = [conditional(f"{name}={state}", *given) for state in network.states[v]]
-        yield Table([*names, *header], rows)
-
-
 def _question(network: Network, solution: Derivation, order: Any, fractions: bool) -> Iterator[str]:
     query, findings = solution.query, solution.evidence
-    most = len(network)
+    most = _MOST_ENTRIES  # a question leaves nothing out
     event = spell(query, most) if isinstance(query, dict) else listing(query, most)
     given = []
     for name, finding in findings.items():
@@ -224,10 +193,8 @@ def _question(network: Network, solution: Derivation, order: Any, fractions: boo
             weights = (f"{written(intended(w), fractions)} for {s}" for s, w in finding.items())
             yield f"A report on {name} has the likelihood {', '.join(weights)}."
             given.append(f"the report on {name}")
-        elif isinstance(finding, list):
-            given.append(f"{name}∈{{{listing(finding, len(finding))}}}")
         else:
-            given.append(f"{name}={finding}")
+            given.append(spell({name: finding}, most))
     what = "" if isinstance(query, dict) else "the distribution "
     yield f"Find {what}{conditional(event, spell({}, most, solution.do), *given)}."
     if order is not None and (names := [network.variables[v] for v in network.select(order)]):

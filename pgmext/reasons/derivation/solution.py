@@ -14,16 +14,8 @@ from pgmext.reasons.derivation.elimination import ExactFactor, configurations
 from pgmext.reasons.derivation.notation import Numbers
 from pgmext.reasons.derivation.problem import DerivationProblem
 from pgmext.reasons.derivation.solver import DerivationStep, IntermediateFactor, QuerySolver
-from pgmext.report import (
-    Block,
-    Equation,
-    Heading,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
-    format_probability,
-)
+from pgmext.report import Report, Reportable, format_probability
+from pgmext.report.blocks import Block, Equation, Heading, Sentence, Table
 from pgmext.report.equations import decimal, fraction, times
 from pgmext.report.jsonable import jsonable, public_fields
 
@@ -266,6 +258,10 @@ def _answer(value: Fraction, numbers: str) -> Sentence:
     about = format_probability(value) if float(value) else decimal(value, 2)[0].text()
     if value in (0, 1):
         return Sentence(f"The answer is {exact}.")
+    if value == Fraction(f"{float(value):.3g}"):
+        return Sentence(
+            f"The answer is {about if numbers == 'decimals' else f'{exact} = {about}'}."
+        )
     if numbers == "decimals":
         return Sentence(f"The answer is about {about}.")
     if len(exact) > _LONGEST:

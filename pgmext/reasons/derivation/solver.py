@@ -152,14 +152,11 @@ class QuerySolver:
         """The joint for every state of the target in one elimination, then each one's share."""
         top, each = self.write.probability(*joint), self.write.probability(*joint, free=self.event)
         self._step(self.quantity, Ratio(top, self.write.probability(*bottom)), "product rule")
-        self._step(
-            self.quantity, Ratio(top, summed(self.write.names(self.event), each)), "sum rule"
-        )
+        marginal = summed(self.write.names(self.event), each)
+        self._step(self.quantity, Ratio(top, marginal), "sum rule")
         factor = self._forward(each, joint, {v: self.fixed[v] for v in self.given})
-        terms, total = (
-            plus(*map(self.write.number, factor.values.flat[:_LINE])),
-            factor.values.sum(),
-        )
+        terms = plus(*map(self.write.number, factor.values.flat[:_LINE]))
+        total = factor.values.sum()
         if self.event[0] in self.fixed:
             share = factor.at(self.fixed)
             self._step(self.quantity, Ratio(self.write.number(share), terms), "numbers put in")
@@ -312,9 +309,8 @@ class QuerySolver:
                 cells.append(self._numbers([f.given(states) for f in factors], over).text())
             rows.append([*cells, self.write.number(result.at(states)).text()])
         names = [str(self.network.variables[v]) for v in result.scope]
-        self.lines.append(
-            Table([*names, *["numbers put in"][: len(factors)], quantity.text()], rows)
-        )
+        working = ["numbers put in"] if factors else []
+        self.lines.append(Table([*names, *working, quantity.text()], rows))
 
     def _conclude(
         self, quantity: Expression, value: Fraction, rule: str = "arithmetic"
@@ -342,9 +338,8 @@ class QuerySolver:
         return len(need.cpds) <= self.max_length and terms * len(need.cpds) <= _LINE
 
     def _step(self, quantity: Expression, expression: Expression, rule: str, *reasons: str) -> None:
-        self.lines.append(
-            DerivationStep(quantity, expression, rule, " ".join(filter(None, reasons)))
-        )
+        reason = " ".join(filter(None, reasons))
+        self.lines.append(DerivationStep(quantity, expression, rule, reason))
 
     def _say(self, sentence: str) -> None:
         self.lines.append(Sentence(sentence))
