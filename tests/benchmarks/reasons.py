@@ -4,6 +4,7 @@ import warnings
 from functools import partial
 from itertools import pairwise
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import networkx as nx
 import numpy as np
@@ -55,14 +56,18 @@ def explain_against_pgmpy():
 
 
 def explain_alone():
-    for name, findings in [("pigs", 200), ("link", 200), ("munin", 20), ("munin", 200)]:
+    for name, findings, seeds in [
+        ("pigs", 200, 1),
+        ("link", 200, 4),
+        ("munin", 20, 1),
+        ("munin", 200, 1),
+    ]:
         model = px.example_network(name)
-        query = (model, *question(as_network(model), findings, 0))
-        yield (
-            name,
-            findings,
-            race({"ours": lambda query=query: str(px.explain(*query))}, rounds=1)["ours"],
-        )
+        for seed in range(seeds):
+            query, start = question(as_network(model), findings, seed), perf_counter()
+            result = px.explain(model, *query)
+            str(result)
+            yield name, findings, perf_counter() - start, result.share_error
 
 
 def shares_against_pyagrum():
@@ -126,7 +131,7 @@ if __name__ == "__main__":
         ["12 shares on alarm (s)", "pyAgrum (s)", "ratio", "largest difference"],
         shares_against_pyagrum(),
     )
-    print_table(["network", "findings", "explain (s)"], explain_alone())
+    print_table(["network", "findings", "explain (s)", "error in a share"], explain_alone())
     print_table(
         [f"{NODES:,} nodes", "verdict (s)", "networkx (s)", "ratio", "report with 100 paths (s)"],
         verdict_against_networkx(),
