@@ -7,6 +7,7 @@ import pandas as pd
 from pgmpy.structure_score import BaseStructureScore
 
 from pgmext.bridge import encode_frame
+from pgmext.bridge.models import as_dag, require_discrete_model
 from pgmext.core import PgmextError, listing
 from pgmext.structure import scores
 from pgmext.structure.counting import RowCounter
@@ -37,6 +38,12 @@ class _ScorePlugin(BaseStructureScore):
         self.state_names = dict(zip(coded.variables, map(list, coded.states), strict=True))
         self._labels, self._counter = coded.variables, RowCounter(coded.codes, coded.cards)
         self._known: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
+
+    def score(self, model: Any) -> float:
+        """The score of a discrete, directed model's graph."""
+        require_discrete_model(model)
+        as_dag(model)
+        return float(super().score(model))
 
     def local_score(self, variable: Hashable, parents: Iterable[Hashable] = ()) -> float:
         """The score of `variable` under `parents`."""

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.causal_discovery import GES, HillClimbSearch
+from pgmpy.models import DiscreteMarkovNetwork, LinearGaussianBayesianNetwork
 
 import pgmext as px
 from tests.networks import awkward_network
@@ -72,3 +73,12 @@ def test_missing_cells_are_refused_and_not_dropped():
 def test_a_variable_cannot_be_its_own_parent():
     with pytest.raises(px.PgmextError, match="twice"):
         px.BIC(sample("gene", 5)).local_score("A", ("A",))
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"),
+    [(LinearGaussianBayesianNetwork, "LinearGaussian"), (DiscreteMarkovNetwork, "not a Markov")],
+)
+def test_other_kinds_of_model_are_refused(kind, cause):
+    with pytest.raises(px.PgmextError, match=cause):
+        px.BIC(sample("gene", 50)).score(kind([("A", "B")]))
