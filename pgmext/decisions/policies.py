@@ -62,7 +62,7 @@ class Policy:
         self.indifferent = not stage.regrets[arising[..., 0]].any()
 
     def __repr__(self) -> str:
-        return f"Policy(\n{self.actions.to_string()})"
+        return f"Policy(observations={self.observations}, indifferent={self.indifferent})"
 
     @cached_property
     def actions(self) -> pd.Series:

@@ -38,10 +38,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 12  # rules of one decision
 _DIGITS = 5
-_LEGEND = [
-    Edge(0, 0, BLUE, dashed=True, label="observed and used"),
-    Edge(0, 0, GREY, dashed=True, label="known by then"),
-]
+_LEGEND = {BLUE: "observed and used", GREY: "known by then"}
 _LOOKS = {
     "chance": Node(""),
     "decision": Node("", outline=BLUE, width=1.5, shape="rectangle"),
@@ -199,7 +196,9 @@ class DiagramSolution(Reportable):
             for u, v in sorted(used.union(self._dag.edges))
         ]
         title = f"Expected utility {format_number(self.expected_utility, _DIGITS)}"
-        return draw_graph(nodes, edges, title, _LEGEND)
+        colours = sorted({edge.colour for edge in edges if edge.dashed})
+        legend = [Edge(0, 0, colour, dashed=True, label=_LEGEND[colour]) for colour in colours]
+        return draw_graph(nodes, edges, title, legend)
 
 
 @dataclass(frozen=True, eq=False)

@@ -352,3 +352,8 @@ def test_the_picture_shows_every_node_and_each_unconditional_choice():
 def test_files_of_other_tools_have_their_known_values(reference_data, name, value):
     solution = px.read_diagram(reference_data / "diagrams" / name).solve()
     assert solution.expected_utility == pytest.approx(value, abs=1e-4)
+
+
+def test_the_legend_has_only_the_kinds_of_arc_that_are_drawn():
+    figure = px.InfluenceDiagram(*oil()).solve({"Oil": "wet"}).plot()
+    assert [text.get_text() for text in figure.legends[0].texts] == ["known by then"]

@@ -34,6 +34,7 @@ _SHOWN = {"caption", "description", "position", "role", "faults"}
 _DEFAULT_ID = re.compile(r"Unnamed|Network\d+")
 _UNREAD = {  # by tag or attribute
     "cases": "saved cases",
+    "dynamic": "a dynamic network's captions and positions",
     "obscost": "observation costs",
     "submodel": "the grouping into submodels",
     "textbox": "text boxes",
