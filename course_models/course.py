@@ -9,9 +9,8 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from course_models.checks import Check, Value
-from course_models.displays import shown
 from course_models.expected import EXPECTED
-from course_models.material import LECTURES, checked
+from course_models.material import MATERIAL
 from course_models.topics import TOPICS
 from pgmext.core import PgmextError, listing, progress, unknown
 from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
@@ -23,7 +22,6 @@ _CREDIT = (
     "(EPFL, 2011). The questions and the solutions are pgmext's own. Whatever is called synthetic "
     "was made up or drawn with a fixed seed, because the slides give no numbers there."
 )
-_MATERIAL = {"genes": "gene network", "fruit": "fruit boxes", "data": "observations"}
 _LEGEND = (
     "Each value of the solutions stands beside pgmpy's, the reference engine's, and the one that "
     "the lecture states or that follows exactly from it. A dash means that the source has no such "
@@ -178,21 +176,25 @@ def solve(topics: str | Iterable[str] | None = None, **material: Any) -> Course:
         if topic in named
     }
     needs = {topic: list(inspect.signature(work).parameters) for topic, work in works.items()}
-    material = checked(material)
+    for name in material:
+        if name not in MATERIAL:
+            raise unknown(name, list(MATERIAL), "replacement")
+    material = {name: MATERIAL[name].read(material[name]) for name in MATERIAL if name in material}
     if unused := sorted(set(material).difference(*needs.values())):
         raise PgmextError(f"The {listing(unused)} would play no part in {listing(works)}.")
 
     solutions, sections = [], dict[str, int]()
     with threadpool_limits(1):  # the last digits of a matrix product depend on the threads
         for number, topic in enumerate(progress(works, "Solving"), start=1):
-            given = {n: material[n] if n in material else LECTURES[n]() for n in needs[topic]}
+            given = {name: MATERIAL[name].lectures() for name in needs[topic]}
+            given |= {name: material[name] for name in given if name in material}
             opening, *working = works[topic](**given)
             question = list(opening.blocks)
             for name in given:  # each is shown where it is first needed
                 if (first := sections.setdefault(name, number)) == number:
-                    question += shown(name, given[name])
+                    question += MATERIAL[name].show(given[name])
                 else:
-                    question.append(Sentence(f"Section {first} has the {_MATERIAL[name]}."))
+                    question.append(Sentence(f"Section {first} has the {MATERIAL[name].title}."))
             expected = EXPECTED.get(topic, {}) if material.keys().isdisjoint(given) else {}
             solutions.append(_solution(topic, question, working, expected))
     return Course(tuple(solutions), tuple(material))

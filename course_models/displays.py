@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
+from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
@@ -23,19 +25,14 @@ def question(text: str, *given: Block) -> Report:
     return Report([Sentence(f"Question. {text}"), *given])
 
 
-def shown(name: str, material: Any) -> list[Block]:
-    """One piece of the material, as a question gives it."""
-    if name == "genes":
-        return [graph_figure("The gene network.", material), *cpd_tables(material)]
-    if name == "data":
-        return [tally(material)]
-    if name == "loss":
-        rows = [[str(action), *(f"{x:g}" for x in row)] for action, row in material.iterrows()]
-        return [Table(["action", *(f"loss if A is {state}" for state in material.columns)], rows)]
-    boxes, fruits = material.state_names["Box"], material.state_names["Fruit"]
-    joint = zip(fruits, material.values.T, strict=True)
-    rows = [[fruit, *(str(fraction(entry)) for entry in row)] for fruit, row in joint]
-    return [Table(["P(Box, Fruit)", *boxes], rows)]
+def fruit_table(fruit: DiscreteFactor, margins: bool = False) -> Table:
+    """The joint distribution in fractions, with a row for each fruit."""
+    states, exact = fruit.state_names, np.vectorize(fraction, [object])(fruit.values.T)
+    joint = pd.DataFrame(exact, states["Fruit"], states["Box"])
+    if margins:
+        joint.loc["P(Box)"] = joint.sum()
+        joint["P(Fruit)"] = joint.sum(axis=1)
+    return Table(["P(Box, Fruit)", *joint], [[*map(str, row)] for row in joint.itertuples()])
 
 
 def tally(data: pd.DataFrame) -> Table:

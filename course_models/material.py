@@ -1,7 +1,7 @@
 """What an instructor may replace, and what the questions take for granted about it."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from pgmpy.factors.discrete import DiscreteFactor
@@ -9,25 +9,20 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 import pgmext as px
 from course_models.data import gene_data, gene_loss
+from course_models.displays import cpd_tables, fruit_table, graph_figure, tally
 from course_models.networks import ACTIVITY, fruit_joint, gene_network, joint_of
 from pgmext.bridge import decode_frame, encode_frame, to_model
-from pgmext.core import PgmextError, listing, unknown
-
-LECTURES: dict[str, Callable[[], Any]] = {
-    "genes": gene_network,
-    "fruit": fruit_joint,
-    "data": gene_data,
-    "loss": gene_loss,
-}
+from pgmext.core import PgmextError, listing
+from pgmext.report import Block, Table
 
 
-def checked(material: Mapping[str, Any]) -> dict[str, Any]:
-    """Copies of the replacements, which must keep the lectures' names."""
-    readers = {"genes": _genes, "fruit": _fruit, "data": _data, "loss": _loss}
-    for name in material:
-        if name not in readers:
-            raise unknown(name, list(readers), "replacement")
-    return {name: read(material[name]) for name, read in readers.items() if name in material}
+class Material(NamedTuple):
+    """How to name one piece of material, get the lectures', read a replacement, and show it."""
+
+    title: str
+    lectures: Callable[[], Any]
+    read: Callable[[Any], Any]
+    show: Callable[[Any], list[Block]]
 
 
 def _state_sets(states: Mapping[Any, Any]) -> dict[Any, set[Any]]:
@@ -66,3 +61,20 @@ def _loss(loss: Any) -> pd.DataFrame:
             f"The loss must be on the gene A, not on {listing(losses.columns.names)}."
         )
     return losses
+
+
+def _show_genes(genes: DiscreteBayesianNetwork) -> list[Block]:
+    return [graph_figure("The gene network.", genes), *cpd_tables(genes)]
+
+
+def _show_loss(loss: pd.DataFrame) -> list[Block]:
+    rows = [[str(action), *(f"{x:g}" for x in row)] for action, row in loss.iterrows()]
+    return [Table(["action", *(f"loss if A is {state}" for state in loss.columns)], rows)]
+
+
+MATERIAL = {
+    "genes": Material("gene network", gene_network, _genes, _show_genes),
+    "fruit": Material("fruit boxes", fruit_joint, _fruit, lambda fruit: [fruit_table(fruit)]),
+    "data": Material("observations", gene_data, _data, lambda data: [tally(data)]),
+    "loss": Material("loss table", gene_loss, _loss, _show_loss),
+}

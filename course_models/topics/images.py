@@ -33,9 +33,8 @@ def work() -> Working:
         "not the true one. The likelihood cannot choose between them: only a prior can."
     )
     same = np.allclose(exact.operator @ blurred.ravel(), exact.operator @ truth.ravel())
-    yield Check(
-        "two images give the same values", yes_or_no(same and not np.allclose(blurred, truth))
-    )
+    differ = not np.allclose(blurred, truth)
+    yield Check("two images give the same values", yes_or_no(same and differ))
 
     yield Heading("Gradients are sparse")
     steps = np.concatenate([np.diff(truth, axis=axis) for axis in (0, 1)], axis=None)
@@ -43,13 +42,10 @@ def work() -> Working:
     yield (
         f"Of the differences between neighbouring pixels, {np.mean(abs(steps) < 0.01):.0%} are "
         f"next to zero and a few are large. Their kurtosis is {kurtosis:.0f}, against a Gaussian's "
-        f"{stats.norm.stats(moments='k') + 3:.0f}. A prior with such heavy tails can keep an edge "
-        "sharp, where a Gaussian one smears it."
+        "3. A prior with such heavy tails can keep an edge sharp, where a Gaussian one smears it."
     )
     yield Figure("The image and its gradients.", lambda: _draw_gradients(truth, steps))
-    yield Check(
-        "gradients have heavier tails than a Gaussian", yes_or_no(stats.kurtosis(steps) > 0)
-    )
+    yield Check("gradients have heavier tails than a Gaussian", yes_or_no(kurtosis > 3))
 
     yield Heading("Choosing the lines")
     yield (
@@ -84,9 +80,8 @@ def _draw_gradients(truth: Any, steps: Any) -> Any:
     image, axes = figure.subplots(1, 2, width_ratios=[1, 1.7])
     image.imshow(truth, cmap="gray")
     image.set_axis_off()
-    axes.hist(
-        steps, np.linspace(-1.025, 1.025, 42), density=True, color=pictures.SKY, label="image"
-    )
+    bins = np.linspace(-1.025, 1.025, 42)
+    axes.hist(steps, bins, density=True, color=pictures.SKY, label="image")
     x = np.linspace(-1, 1, 200)
     axes.plot(x, stats.norm.pdf(x, scale=steps.std()), color=pictures.RED, label="Gaussian")
     axes.set(

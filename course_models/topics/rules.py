@@ -4,9 +4,8 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 import pgmext as px
 from course_models.checks import check_probability
-from course_models.displays import Working, cpd_tables, p, question
-from pgmext.reference import fraction
-from pgmext.report import Equation, Heading, Table
+from course_models.displays import Working, cpd_tables, fruit_table, p, question
+from pgmext.report import Equation, Heading
 from pgmext.report.equations import Ratio, times
 
 
@@ -16,11 +15,7 @@ def work(fruit: DiscreteFactor) -> Working:
         "the probability of each pair. How likely is each fruit? If it is an orange, how likely is "
         "it that the box was red?"
     )
-    joint = [[fraction(p) for p in row] for row in fruit.values.T]
-    joint.append([apple + orange for apple, orange in zip(*joint, strict=True)])
-    names = [*fruit.state_names["Fruit"], "P(Box)"]
-    rows = [[name, *map(str, row), str(sum(row))] for name, row in zip(names, joint, strict=True)]
-    yield Table(["", *fruit.state_names["Box"], "P(Fruit)"], rows)
+    yield fruit_table(fruit, margins=True)
     yield "The sum rule gives the margins: add along a row or a column."
 
     yield Heading("The product rule, in either order")

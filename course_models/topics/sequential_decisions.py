@@ -32,9 +32,8 @@ def work() -> Working:
     actions = {}
     for test, result in (("run", "positive"), ("run", "negative"), ("skip", "none")):
         chance = px.reference.probability(network, {"Result": result}, {"Test": test})
-        fault = px.reference.probability(
-            network, {"Fault": "yes"}, {"Test": test, "Result": result}
-        )
+        known = {"Test": test, "Result": result}
+        fault = px.reference.probability(network, {"Fault": "yes"}, known)
         costs = {"repair": float(REPAIR), "leave": BREAKDOWN * float(fault)}
         actions[result] = min(costs, key=costs.__getitem__)
         plans[test] += float(chance) * costs[actions[result]]

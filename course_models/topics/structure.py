@@ -66,14 +66,10 @@ def _checks(data: pd.DataFrame, search: px.ScoreSearch, average: px.StructureAve
     statistic, _ = reference.chi_square(reference_counts(data, ["A", "C"], ACTIVITY))
     yield Check("chi-square of A and C, uncorrected", test.statistic_, reference=statistic)
     yield Check("number of DAGs", len(average.graphs_), reference=len(graphs))
-    best = (
-        max(scores(BIC(data, state_names=GENE_STATES).local_score)),
-        max(by_reference(reference.bic)),
-    )
-    yield Check("best BIC score", search.score_, *best)
-    pgmpys = softmax(
-        scores(BDeu(data, equivalent_sample_size=1, state_names=GENE_STATES).local_score)
-    )
+    bic = BIC(data, state_names=GENE_STATES).local_score
+    yield Check("best BIC score", search.score_, max(scores(bic)), max(by_reference(reference.bic)))
+    bdeu = BDeu(data, equivalent_sample_size=1, state_names=GENE_STATES).local_score
+    pgmpys = softmax(scores(bdeu))
     references = softmax(by_reference(reference.bdeu))
     if unseen := (data.nunique() < len(ACTIVITY)).any():
         yield "pgmpy's BDeu is wrong when a state never occurs, as here, so it is not compared."

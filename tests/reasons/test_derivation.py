@@ -267,3 +267,10 @@ def test_max_length_is_a_whole_number_from_one(max_length):
 )
 def test_an_exact_decimal_is_not_called_approximate(numbers, answer):
     assert str(px.derive(gene(), {"C": ON}, numbers=numbers)).endswith(f"The answer is {answer}.")
+
+
+def test_impossible_evidence_is_narrowed_to_the_findings_that_clash():
+    findings = {"smoke": "yes", "lung": "yes", "either": "no"}
+    with pytest.raises(px.PgmextError, match="lung=yes") as raised:
+        px.derive(px.example_network("asia"), "tub", findings)
+    assert "smoke" not in str(raised.value)

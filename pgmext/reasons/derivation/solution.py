@@ -10,6 +10,7 @@ from typing import Any
 from pgmext.core import PgmextError, listing, whole_number
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.graph import Conditioned
+from pgmext.reasons.conflicts import narrowing
 from pgmext.reasons.derivation.elimination import ExactFactor, configurations
 from pgmext.reasons.derivation.notation import Numbers
 from pgmext.reasons.derivation.problem import DerivationProblem
@@ -144,7 +145,8 @@ def derive(
     if not asked.targets:
         raise PgmextError("The target is empty. Name at least one variable.")
     whole_number(max_length, "max_length", least=1)
-    engine.log_probability(asked.evidence)  # even findings that get dropped must be possible
+    with narrowing(engine, asked):
+        engine.log_probability(asked.evidence)  # even findings that get dropped must be possible
 
     problem = DerivationProblem(asked, order)
     solver = QuerySolver(problem, numbers, max_length, engine.max_memory)

@@ -10,7 +10,8 @@ _TEXT = str.maketrans(
     {mark: "\\" + mark for mark in "#$%&_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # a line break would take them as its options
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}"}
+    | {"|": r"\textup{\textbar}"}  # in italics it would pass for a slash
     | {"`": r"\textasciigrave{}", '"': r"\textquotedbl{}"}
 )
 _MATH = (
