@@ -92,9 +92,8 @@ class Ranking(Reportable):
         if len(useful) > _SHOWN:
             notes.append(f"Not shown: {len(useful) - _SHOWN:,} more, of no greater value.")
         if useless := list(self.gains.index[self.gains.to_numpy() == 0]):
-            effect = {"risk": "change the action"}.get(
-                self.criterion, f"say anything about {about}"
-            )
+            acting = self.criterion == "risk"
+            effect = "change the action" if acting else f"say anything about {about}"
             each = f"{'any one of ' * (len(useless) > 1)}{situation.names(useless, most=6)}"
             notes.append(f"No result of measuring {each} alone could {effect}.")
         if hidden := situation.names(self._unobservable, most=6):

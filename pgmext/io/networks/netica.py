@@ -266,7 +266,7 @@ def _codes(builder: NetworkBuilder, node: _Block, key: str, words: list[str]) ->
     """The state that each word means: by its name, as ``#2``, or as a number among the levels."""
     states = _states(builder, node)
     codes = {f"#{code}": code for code in range(len(states))}
-    codes |= {name: code for code, name in enumerate(node.items("states"))}
+    codes |= {name: code for code, name in enumerate(node.items("states")[: len(states)])}
     numbers = {word: x for word in words if (x := as_number(word)) is not None}
     if numbers and node.text("levels"):
         levels = _numbers(builder, node, "levels").tolist()

@@ -128,3 +128,9 @@ def test_a_root_without_a_cpd_is_uniform_and_says_so(file):
 def test_a_file_past_a_limit_is_refused(text, limit, file):
     with pytest.raises(px.TooLargeError, match=limit):
         load_network(file("a.dne", "bnet N {" + text))
+
+
+def test_a_finding_on_a_state_that_the_node_lacks_is_refused(file):
+    path = edited(file, GARDEN, "Wet { states = (no, yes)", "Wet { states = (no, , yes)")
+    with pytest.raises(px.ParseError, match="expected a state of 'Wet'"):
+        read_evidence(path, load_network(INPUTS / GARDEN))
