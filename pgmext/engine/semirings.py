@@ -77,10 +77,10 @@ def _shifted(plain: Product, in_logs: Product, left_axis: int, right_axis: int) 
             return in_logs(left, right)
         operands, shifts = [], []
         for logs, axis in ((left, left_axis), (right, right_axis)):
-            shifts.append(shift := logs.max(axis, keepdims=True, initial=np.finfo(float).min / 4))
+            shifts.append(shift := logs.max(axis, keepdims=True, initial=-1e300))
             operands.append(values := logs - shift)
             np.exp(values, out=values)
-            if np.count_nonzero(values > _SPREAD) < np.count_nonzero(logs > -np.inf):
+            if values.min() < _SPREAD and values.min(where=logs > -np.inf, initial=1) < _SPREAD:
                 return in_logs(left, right)
         result = log(plain(*operands))
         for shift in shifts:

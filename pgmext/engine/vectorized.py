@@ -145,7 +145,8 @@ class Vectorized:
             tape = self._forward(SUM, rows, recorded)
             safe = tape.value > FLOOR
             logs[rows] = log(tape.value) + self._log_scales(rows)
-            yield rows, tape, safe / np.maximum(tape.value, FLOOR)
+            if safe.any():
+                yield rows, tape, safe / np.maximum(tape.value, FLOOR)
             if not safe.all():
                 again = rows.start + np.flatnonzero(~safe)
                 tape = self._forward(LOG_SUM, again, recorded)
