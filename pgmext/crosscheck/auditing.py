@@ -2,25 +2,28 @@
 
 While an audit is open, each call that gives an answer is wrapped. The wrapper copies the arguments,
 lets pgmpy run, and has the answer judged. What pgmpy calls on the way is part of that answer, and
-is judged only if the outer call has no judge.
+is judged only if the outer call has no judge, or that judge declines.
 """
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from copy import copy, deepcopy
 from dataclasses import replace
-from functools import lru_cache, wraps
+from functools import lru_cache, partial, wraps
 from inspect import Parameter, isclass, isfunction, signature
 from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pgmext.core import MAX_MEMORY
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.catalogue import fault_names
 from pgmext.crosscheck.comparisons import NotCovered
-from pgmext.crosscheck.copies import Recipe, copy_of, remember
+from pgmext.crosscheck.copies import Recipe, copy_of, fit_of, forget, remember
 from pgmext.crosscheck.coverage import answering_calls, call_name, judge_of, judged_calls
 from pgmext.crosscheck.log import Log, Outcome
 from pgmext.crosscheck.patching import enclosing, inside, load, patch_lock, patched, redirected
@@ -36,6 +39,10 @@ _signature = lru_cache(1000)(signature)
 _patches = ExitStack()
 _audits: list[_OpenAudit] = []  # outermost first
 _predictions: list[Call] = []  # those that are running, whose queries come from joblib's threads
+# The inner calls of the running one, to be judged if its judge declines. Each is kept once.
+_deferred: ContextVar[dict[Any, Callable[[], Outcome]] | None] = ContextVar(
+    "deferred", default=None
+)
 
 
 @contextmanager
@@ -126,37 +133,86 @@ def _watched(owner: Any, method: str, original: Any, depth: int = 1) -> Callable
 
     @wraps(original)
     def wrapper(*args: Any, **options: Any) -> Any:
-        if enclosing.get() == "judged" or not (audits := _listening()):
+        waiting = _deferred.get()
+        if (enclosing.get() == "judged" and waiting is None) or not (audits := _listening()):
             return original(*args, **options)
         receiver = args[0] if bound and args else owner
         kind: Any = receiver if receiver is owner or isclass(receiver) else type(receiver)
         judge, name = judge_of(kind, method, owner), call_name(kind, method)
+
+        def copied() -> Call:
+            if judge is None:
+                raise NotCovered("It has no judge.")
+            if method == "fit" and fit_of(receiver):
+                forget(receiver)  # its settings may have changed since the last fit
+            with inside():
+                arguments = _arguments(original, args, options, bound)
+                return Call(copy_of(receiver), method, arguments, judge, audits[0].max_memory)
+
+        if waiting is not None:
+            if not (judge and judge.deferred):
+                return original(*args, **options)
+            with _deferring(None):
+                result = original(*args, **options)
+            key = method, id(receiver), *map(_key, (*args[bound:], *options.items()))
+            if key not in waiting:  # its caller may go on to edit a list, or the samples
+                args = (*args[:bound], *map(_unshared, args[bound:]))
+                options = {option: _unshared(value) for option, value in options.items()}
+                waiting[key] = partial(_late, name, copied, _unshared(result, pd.DataFrame))
+            return result
+
         is_inner = _is_pgmpy(sys._getframe(depth).f_globals.get("__name__", ""))
         if is_inner and not (enclosing.get() == "unjudged" and judge and judge.inner):
             return original(*args, **options)
 
         call = None
+        inner: dict[Any, Callable[[], Outcome]] = {}
         try:
-            if judge is None:
-                raise NotCovered("It has no judge.")
-            with inside():
-                arguments = _arguments(original, args, options, bound)
-                call = Call(copy_of(receiver), method, arguments, judge, audits[0].max_memory)
+            call = copied()
         except Exception as error:
             outcome = Outcome.unchecked(name, error)
         try:
-            with inside("unjudged") if call is None else _running(call, receiver):
+            with inside("unjudged") if call is None else _running(call, receiver, inner):
                 result = original(*args, **options)
         except Exception as error:
             _record(audits, Outcome.raised(name, error))
             raise
         if call is not None:
             outcome = Outcome.of(call, lambda: call.answer(receiver, result))
-        if not (is_inner and outcome.status == "unchecked"):  # the outer call is counted as that
+        for late in inner.values() if outcome.status == "unchecked" else ():
+            if (judged := late()).status != "unchecked":  # the outer call is counted as that
+                _record(audits, judged)
+        if not (is_inner and outcome.status == "unchecked"):
             _record(audits, outcome)
         return result
 
     return wrapper
+
+
+@contextmanager
+def _deferring(calls: dict[Any, Callable[[], Outcome]] | None) -> Iterator[None]:
+    token = _deferred.set(calls)
+    try:
+        yield
+    finally:
+        _deferred.reset(token)
+
+
+def _key(argument: Any) -> Any:
+    if isinstance(argument, tuple):
+        return tuple(map(_key, argument))
+    return repr(argument) if isinstance(argument, str | int | float | list | set) else id(argument)
+
+
+def _unshared(value: Any, *kinds: type) -> Any:
+    return copy(value) if isinstance(value, (list, set, *kinds)) else value
+
+
+def _late(name: str, copied: Callable[[], Call], answer: Any) -> Outcome:
+    try:
+        return Outcome.of(copied(), lambda: answer)
+    except Exception as error:
+        return Outcome.unchecked(name, error)
 
 
 def _listening() -> list[_OpenAudit]:
@@ -198,7 +254,7 @@ def _arguments(function: Any, args: Any, options: Any, bound: bool) -> dict[str,
 
 
 @contextmanager
-def _running(call: Call, receiver: Any) -> Iterator[None]:
+def _running(call: Call, receiver: Any, inner: dict[Any, Callable[[], Outcome]]) -> Iterator[None]:
     """Around pgmpy's own work on a judged call.
 
     An engine replaces its model when it adds virtual evidence, or raises halfway. Later questions
@@ -208,8 +264,11 @@ def _running(call: Call, receiver: Any) -> Iterator[None]:
     if call.method == "predict":
         _predictions.append(call)
     try:
-        with inside():
+        with inside(), _deferring(inner):
             yield
+        if call.method == "fit" and fit_of(receiver):  # a regressor does not keep its data
+            steps = [("fit", (), deepcopy(call.arguments))]
+            remember(receiver, replace(call.receiver, steps=steps))
     finally:
         if call.method == "predict":
             _predictions.remove(call)

@@ -20,10 +20,11 @@ from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.catalogue import faults
 from pgmext.crosscheck.comparisons import Comparison, NotCovered
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
-from pgmext.crosscheck.copies import FactorCopy, States
+from pgmext.crosscheck.copies import FactorCopy, ModelCopy, States
 from pgmext.crosscheck.judges.causal import effect_of
 from pgmext.crosscheck.judges.graphs import UNKNOWN
 from pgmext.crosscheck.judges.independence_tests import readings
+from pgmext.crosscheck.judges.learners import predicted
 from pgmext.crosscheck.judges.scores import ScoreFormula
 
 
@@ -218,6 +219,10 @@ def _lost_after_skeleton(case: WrongAnswer) -> bool:
     return again is not None and set(case.wrong.variables) in map(set, again[0][0].edges)
 
 
+def _lone(graph: ModelCopy) -> set[Any]:
+    return set(graph.nodes).difference(*(edge[:2] for edge in graph.edges if edge[2] == "->"))
+
+
 def _is_uai(case: WrongAnswer) -> bool:
     call = case.call
     return (
@@ -281,6 +286,14 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "reorder-loses-states": lambda case: case.wrong.subject == "the states",
     "independence-pairwise": lambda case: (
         case.answer and len([*case.call["event1"], *case.call["event2"]]) > 2
+    ),
+    "ancestral-letters": lambda case: isinstance(case.call["node"], str) and case.call["node"][1:],
+    "admg-lone-node": lambda case: case.answer == case.wrong.right - _lone(case.call.model),
+    "admg-hidden-names": lambda case: (
+        case.answer == {name for name in case.wrong.right if not str(name).startswith("L_")}
+    ),
+    "double-ml-prediction": lambda case: np.allclose(
+        case.answer, predicted(case.call, partial_out=False), 1e-4, case.wrong.tolerance
     ),
     "tree-drops-variables": _tree_is_short,
     "pc-drops-edges": _lost_after_skeleton,

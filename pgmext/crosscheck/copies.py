@@ -5,6 +5,7 @@ a script writes its source, so that any call can be made again.
 """
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from inspect import signature
@@ -34,12 +35,21 @@ class Recipe:
     steps: Sequence[tuple[str, Sequence[Any], Mapping[str, Any]]] = ()
 
 
-_origins: WeakKeyDictionary[Any, tuple[Recipe, set[Any]]] = WeakKeyDictionary()
+_origins: WeakKeyDictionary[Any, tuple[Recipe, set[Any], Any]] = WeakKeyDictionary()
 
 
 def remember(value: Any, recipe: Recipe) -> None:
     """Keep how an object came about, where its attributes do not tell, until it changes models."""
-    _origins[value] = recipe, set(getattr(value, "model", ()))
+    _origins[value] = recipe, set(getattr(value, "model", ())), fit_of(value)
+
+
+def forget(value: Any) -> None:
+    _origins.pop(value, None)
+
+
+def fit_of(value: Any) -> Any:
+    """An object that each `fit` of a causal regressor makes anew."""
+    return getattr(value, "feature_columns_fit_", None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +117,7 @@ class ModelCopy:
 
     kind: type
     nodes: list[Any]
-    edges: list[tuple[Any, Any]]
+    edges: list[Any]
     factors: list[Any]
     roles: dict[str, list[Any]]
 
@@ -176,6 +186,8 @@ class ModelCopy:
         if self.is_a("base.PDAG"):
             both_ways = [edge for i, edge in enumerate(edges) if edge[::-1] in edges[i:]]
             args, edges = [[edge for edge in edges if edge[::-1] not in edges], both_ways], []
+        if self.is_a("base.ADMG"):
+            args, edges = [[(a, b) for a, b, end in edges if end == x] for x in ("->", "<>")], []
         steps: list[Any] = [("add_nodes_from", [nodes], {})]
         steps += [("add_edges_from", [edges], {})] if edges else []
         steps += [("with_role", [*role], {"inplace": True}) for role in self.roles.items()]
@@ -200,7 +212,7 @@ def copy_of(value: Any) -> Any:
         case np.ndarray():
             return value.copy()
         case nx.Graph():
-            return _model(value)
+            return _model(copy(value))  # networkx caches its views on the graph
         case _ if any(base.__module__.startswith("pgmpy.") for base in type(value).__mro__):
             return _object(value)
         case Collection():
@@ -272,9 +284,20 @@ def _model(model: Any) -> ModelCopy:
         for role in attributes.get("roles", ()):
             roles.setdefault(role, []).append(copy_of(node))
     factors = getattr(model, "cpds", None) or getattr(model, "factors", [])
-    nodes, edges = copy_of(list(model)), copy_of(list(model.edges()))
+    nodes, edges = copy_of(list(model)), copy_of(_edges(model))
     kind = next(base for base in type(model).__mro__ if not base.__module__.startswith("pgmext."))
     return ModelCopy(kind, nodes, edges, copy_of(factors), roles)
+
+
+def _edges(model: Any) -> list[Any]:
+    """Pairs of nodes. In a mixed graph the marks at their ends follow, as pgmpy writes them."""
+    if isinstance(model, load("base.ADMG")):
+        marks = {"directed": "->", "bidirected": "<>"}
+        return [(a, b, marks[kind]) for a, b, kind in model.edges(data="type")]
+    if isinstance(model, load("base.AncestralBase")):
+        return [(a, b, marks[a], marks[b]) for a, b, marks in model.edges(data="marks")]
+    is_mixed = isinstance(model, load("base._base._CoreGraph"))
+    return model.get_edges(data=True) if is_mixed else list(model.edges())
 
 
 def _object(value: Any) -> Any:
@@ -289,8 +312,8 @@ def _object(value: Any) -> Any:
         assertions = [assertion.get_assertion() for assertion in value.get_assertions()]
         return Recipe(type(value), [tuple(map(list, map(copy_of, sets))) for sets in assertions])
     if isinstance(value, Hashable) and value in _origins:
-        recipe, nodes = _origins[value]
-        if nodes == set(getattr(value, "model", ())):
+        recipe, nodes, fit = _origins[value]
+        if nodes == set(getattr(value, "model", ())) and fit is fit_of(value):
             return recipe
     kind: Any = type(value)
     names = [name for name in _settings(kind) if hasattr(value, name)]
@@ -298,7 +321,11 @@ def _object(value: Any) -> Any:
     if isinstance(settings.get("model"), load("models.JunctionTree")):
         # BeliefPropagation works on its own copy, which pgmpy's estimators edit.
         settings["model"] = getattr(value, "junction_tree", value.model)
-    return Recipe(kind, (), copy_of(settings))
+    elif isinstance(settings.get("model"), load("models.SEMGraph")):
+        settings["model"] = getattr(value, "dag", value.model)  # with a node for each error
+    learned = {"causal_graph_"}.intersection(vars(value))  # which a search's `score` is about
+    steps: Any = [("__setattr__", [name, copy_of(vars(value)[name])], {}) for name in learned]
+    return Recipe(kind, (), copy_of(settings), steps)
 
 
 @cache

@@ -39,6 +39,9 @@ class Judge(NamedTuple):
         Whether it needs arguments that the constructor does not keep.
     inner : bool
         Whether it also judges the calls that pgmpy makes inside an unjudged one.
+    deferred : bool
+        Whether an inner call can still be judged when the outer one has ended and its judge has
+        declined: no caller changes the receiver or its data.
     writes : bool
         Whether the call writes a file, and so must not be made again.
     """
@@ -48,6 +51,7 @@ class Judge(NamedTuple):
     inherited: bool = True
     constructor: bool = False
     inner: bool = True
+    deferred: bool = False
     writes: bool = False
 
 

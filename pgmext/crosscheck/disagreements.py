@@ -63,6 +63,8 @@ class Disagreement(Reportable):
         if smallest := shrink(self._call, self.fault):
             return script_of(smallest[0], self._answer, [contrast(smallest[1])])
         why = "Not shrunk: it could not be run again, or did not happen again."
+        if (again := self._call.retry()) and again[1].agrees:
+            why += " If the model or data was edited, build the engine or test again after that."
         return script_of(self._call, self._answer, [contrast(self), why])
 
     def report(self) -> Report:

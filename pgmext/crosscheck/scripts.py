@@ -91,6 +91,8 @@ class ScriptWriter:
                 return self._frame(value)
             case _ if isinstance(value, type) or ismodule(value) or isfunction(value):
                 return self._imported(value)
+            case _ if hasattr(value, "get_params"):  # a learner of scikit-learn's
+                return self.source(Recipe(type(value), (), value.get_params(deep=False)))
             case _ if hasattr(value, "tolist"):  # numpy's and pandas' values
                 return self.source(value.tolist())
             case float() if not isfinite(value):

@@ -5,7 +5,7 @@ four rules direct each edge that could not point the other way without a cycle o
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import permutations
 from typing import TypeAlias
@@ -64,6 +64,14 @@ def is_acyclic(edges: Edges) -> bool:
     except CycleError:
         return False
     return True
+
+
+def reachable(edges: Edges, starts: Iterable[Hashable]) -> set[Hashable]:
+    """The `starts`, and each node that a path leads to from one of them."""
+    reached = set(starts)
+    while new := {head for tail, head in edges if tail in reached} - reached:
+        reached |= new
+    return reached
 
 
 def _tails(edges: Edges) -> Tails:

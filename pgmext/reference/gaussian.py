@@ -4,7 +4,7 @@ Each variable is an intercept, plus weights times its parents, plus its own nois
 So x = (I − W)⁻¹(b + e), which is normal.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -58,3 +58,49 @@ def partial_correlation(pair: Floats, given: Floats) -> float:
     """The correlation between the residuals of two columns."""
     x, y = residuals(pair, given).T
     return float(x @ y / np.sqrt((x @ x) * (y @ y)))
+
+
+def least_squares(
+    predictors: Floats, response: Floats, weights: Floats | None = None
+) -> Callable[[Floats], Floats]:
+    """The plane that has the least weighted sum of squared errors, as a function of rows.
+
+    Examples
+    --------
+    >>> least_squares(np.array([[0], [1]]), np.array([1, 3]))(np.array([[2]])).round(9)
+    array([5.])
+    """
+    centre, level = np.average(predictors, 0, weights), np.average(response, 0, weights)
+    roots = np.sqrt(np.ones(len(response)) if weights is None else weights)
+    slopes = np.linalg.lstsq((predictors - centre) * roots[:, None], (response - level) * roots)[0]
+    return lambda rows: level + (rows - centre) @ slopes
+
+
+def canonical_correlations(x: Floats, y: Floats) -> Floats:
+    """The cosines of the angles between the spaces that two sets of centred columns span."""
+    first, second = (np.linalg.qr(side - side.mean(axis=0))[0] for side in (x, y))
+    return np.linalg.svd(first.T @ second, compute_uv=False)
+
+
+def f_ratio(test: str, squares: Floats, rows: int, p: int, q: int) -> tuple[float, ...]:
+    """A statistic of the squared canonical correlations of `p` columns with `q` columns.
+
+    After it come the two degrees of freedom and the value of its F approximation (Muller and
+    Peterson, 1984). That of Roy's root is an upper bound, and is not symmetric.
+    """
+    s, top = min(p, q), p * q
+    bottom: float
+    if test == "PillaiTrace":
+        value, bottom = squares.sum(), s * (rows - 1 + s - p - q)
+        odds = value / (s - value)
+    elif test == "HotellingLawley":
+        value, bottom = (squares / (1 - squares)).sum(), s * (rows - p - q - 2) + 2
+        odds = value / s
+    elif test == "WilksLambda":
+        power = np.sqrt((top**2 - 4) / (p**2 + q**2 - 5)) if s > 1 else 1
+        value, bottom = (1 - squares).prod(), power * (rows - (p + q + 3) / 2) - top / 2 + 1
+        odds = value ** (-1 / power) - 1
+    else:
+        value, top, bottom = squares.max(), p, rows - p - 1
+        odds = value / (1 - value)
+    return value, top, bottom, odds * bottom / top

@@ -11,16 +11,18 @@ import numpy as np
 import pgmpy
 import pytest
 from pgmpy.base import DAG
-from pgmpy.causal_discovery import HillClimbSearch
+from pgmpy.causal_discovery import PC
+from pgmpy.ci_tests import ChiSquare
 from pgmpy.estimators.CITests import chi_square
-from pgmpy.factors.discrete import DiscreteFactor
-from pgmpy.metrics import SHD
+from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
+from pgmpy.inference import CausalInference
+from pgmpy.prediction import NaiveAdjustmentRegressor
 from pgmpy.sampling import BayesianModelSampling
 from pgmpy.structure_score import BIC
 
 import pgmext as px
 from pgmext.crosscheck.coverage import NO_ANSWER, definer, judged_calls
-from tests.crosscheck.cases import AB, COLLIDER, network, plant, rows
+from tests.crosscheck.cases import AB, network, plant, rows
 from tests.crosscheck.pages import DOCS, PAGES
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -104,11 +106,53 @@ def test_a_function_keeps_its_signature_under_audit():
 
 
 def test_the_inner_calls_of_a_call_with_no_judge_are_judged(monkeypatch):
-    search = HillClimbSearch("bic-d", return_type="dag", show_progress=False).fit(rows())
-    plant(monkeypatch, definer(SHD, "evaluate"), "evaluate", lambda distance: distance + 1)
+    plant(monkeypatch, DAG, "active_trail_nodes", lambda trails: {x: set() for x in trails})
     with px.audit() as log:
-        search.score(true_graph=network(COLLIDER))
-    assert outcomes(log) == [("SHD.evaluate", "disagreed"), ("HillClimbSearch.score", "unchecked")]
+        CausalInference(DAG([("Z", "X"), ("X", "Y")])).get_ivs("X", "Y")
+    assert set(outcomes(log)) == {
+        ("DAG.active_trail_nodes", "disagreed"),
+        ("CausalInference.get_ivs", "unchecked"),
+    }
+
+
+def test_the_inner_calls_of_a_call_whose_judge_declines_are_judged(monkeypatch):
+    def own_test(X, Y, Z, **_):
+        return ChiSquare(rows()).run_test(X, Y, Z)[1] > 0.05
+
+    plant(monkeypatch, definer(ChiSquare, "run_test"), "run_test", lambda pair: (pair[0], -1.0))
+    with px.audit() as log:
+        PC("stable", own_test, show_progress=False).fit(rows())
+    assert set(outcomes(log)) == {("ChiSquare.run_test", "disagreed"), ("PC.fit", "unchecked")}
+
+
+def test_samples_are_judged_as_they_were_before_their_caller_hid_some():
+    hidden = TabularCPD("B*", 2, [[0.5], [0.5]])
+    with px.audit() as log:
+        network(AB).simulate(500, missing_prob=hidden, seed=0, show_progress=False)
+    assert outcomes(log) == [
+        ("BayesianModelSampling.forward_sample", "agreed"),
+        ("DiscreteBayesianNetwork.simulate", "unchecked"),
+    ]
+
+
+def test_a_regressor_is_not_held_to_a_fit_that_a_later_one_replaced():
+    graph = DAG([("A", "C")], roles={"exposures": "A", "outcomes": "C"})
+    data, regressor = rows().astype(float), NaiveAdjustmentRegressor(graph)
+    with px.audit():
+        regressor.fit(data[["A"]], data["C"])
+    regressor.fit(data[["A"]], data["C"] + 1)
+    with px.audit() as log:
+        regressor.predict(data[["A"]])
+    assert outcomes(log) == [("NaiveAdjustmentRegressor.predict", "unchecked")]
+
+
+def test_a_graph_is_left_as_it_was():
+    """scikit-learn's checks of an estimator hash its parameters before and after `fit`."""
+    plain, audited = DAG([("A", "B")]), DAG([("A", "B")])
+    plain.get_ancestors("B")
+    with px.audit():
+        audited.get_ancestors("B")
+    assert vars(audited).keys() == vars(plain).keys()
 
 
 def test_a_subclass_of_a_score_is_not_held_to_its_parents_formula():

@@ -1,6 +1,7 @@
 """Every judge accepts a right answer and catches a spoiled one, and its call can be made again."""
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,12 @@ def spoiled(answer):
     match answer:
         case bool() | np.bool_():
             return not answer
+        case np.ndarray(dtype=dtype) if dtype.kind == "U":
+            return answer[::-1]
+        case _ if hasattr(answer, "coef_"):
+            answer = copy(answer)
+            answer.coef_ = spoiled(answer.coef_)
+            return answer
         case int() | float() | np.ndarray():
             return answer * 1.01 + 0.01
         case FactorCopy(values=values):

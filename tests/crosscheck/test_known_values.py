@@ -1,12 +1,17 @@
 """The value that the audit calls right for a known fault is one worked out without it."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from pgmpy.base import DAG
+from pgmpy.prediction import DoubleMLRegressor
 from scipy import stats
+from statsmodels.multivariate.cancorr import CanCorr
 
 import pgmext as px
 from pgmext.crosscheck.catalogue import faults, prelude
 from pgmext.crosscheck.guard import silenced
+from pgmext.reference.gaussian import canonical_correlations, f_ratio
 from tests.crosscheck.cases import require_fault
 
 SMOOTHED = [0.8673, 0.8204, 0.3075, 0.8204, 0.8673]  # the umbrella world, by forward-backward
@@ -80,3 +85,24 @@ def test_contraction_is_not_applied_to_a_larger_condition():
     premises = "Independencies(['A', 'B', 'C'], ['A', 'D', ['B', 'C', 'E']])"
     wrong, _ = disagreement(premises + ".entails(Independencies(['A', 'D', 'C']))")
     assert (wrong.found, wrong.right, wrong.fault) == (True, False, "closure-contraction")
+
+
+@pytest.mark.parametrize(
+    ("test", "name"), [("WilksLambda", "Wilks' lambda"), ("PillaiTrace", "Pillai's trace")]
+)
+def test_the_f_approximations_are_those_of_statsmodels(test, name):
+    x, y = np.split(np.random.default_rng(0).normal(size=(40, 5)), [2], axis=1)
+    table = CanCorr(y, x).corr_test().stats_mv
+    right = table.loc[name, ["Value", "Num DF", "Den DF", "F Value"]].tolist()
+    assert f_ratio(test, canonical_correlations(x, y) ** 2, 40, 2, 3) == pytest.approx(right)
+
+
+def test_double_machine_learning_must_predict_an_exact_line():
+    graph = DAG(
+        [("Z", "X"), ("X", "Y")], roles={"exposures": "X", "outcomes": "Y", "adjustment": "Z"}
+    )
+    data = pd.DataFrame({"X": [0, 1, 1, 2], "Z": [0, 0, 1, 1]})
+    with px.audit() as log:
+        DoubleMLRegressor(graph, n_folds=1).fit(data, 2 * data["X"]).predict(data[3:])
+    [wrong] = log.disagreements
+    assert (wrong.fault, wrong.right) == ("double-ml-prediction", pytest.approx(4))

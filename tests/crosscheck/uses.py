@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from pgmpy import causal_discovery, ci_tests, estimators, metrics, models, readwrite
+from pgmpy import causal_discovery, ci_tests, estimators, metrics, models, prediction, readwrite
 from pgmpy import structure_score as scores
-from pgmpy.base import DAG, PDAG
+from pgmpy.base import ADMG, DAG, MAG, PDAG
 from pgmpy.estimators import CITests
 from pgmpy.factors import FactorDict, factor_divide, factor_product, factor_sum_product
 from pgmpy.factors.continuous import LinearGaussianCPD
@@ -23,6 +23,7 @@ from pgmpy.inference import (
     VariableElimination,
 )
 from pgmpy.sampling import BayesianModelSampling, GibbsSampling
+from sklearn.linear_model import LinearRegression, Ridge
 
 import pgmext as px
 from pgmext.bridge import decode_frame, to_model
@@ -210,6 +211,27 @@ def partly_directed(w):
     return PDAG([*pdag.directed_edges, *edges[:1]], edges[1:])
 
 
+def regressor(w, name, **options):
+    """Fitted, with z as both confounder and instrument."""
+    graph = w.roles(adjustment=[w.z], instrument=[w.z], pretreatment=w.names[3 : 3 + w.pick(1, 0)])
+    weights = w.pick(None, w.rng.random(len(w.numbers)))
+    features = w.numbers.drop(columns=w.y)
+    return getattr(prediction, name)(graph, **options).fit(features, w.numbers[w.y], weights)
+
+
+def mixed(w):
+    return ADMG(list(w.dag.edges), [(w.x, w.z), (w.y, w.z)][: w.pick(1, 2)])
+
+
+def residual_test(w, name, **options):
+    data = w.numbers.assign(**{w.x: pd.qcut(w.numbers[w.x], w.pick(3, 2, 4), labels=False)})
+    data = data.astype({w.x: "category"})
+    test = getattr(ci_tests, name)
+    if not w.tame:
+        return test(data, **options).run_test(w.x, w.y, w.subset())
+    return test(w.numbers, LinearRegression(), **options).run_test(w.x, w.y, [w.z])
+
+
 # The last call of each is the one in question.
 USES = {
     "markov query": lambda w: VariableElimination(w.markov).query([w.x], w.evidence),
@@ -360,6 +382,41 @@ USES = {
         w.data
     ),
     "older pc": lambda w: estimators.PC(w.data).estimate("stable", **QUIET),
+    "weighted tree": lambda w: estimators.TreeSearch(w.data, w.x, n_jobs=1).estimate(
+        w.pick("chow-liu", "tan"), w.y, "normalized_mutual_info", **QUIET
+    ),
+    "given independencies": lambda w: estimators.PC(
+        independencies=DAG([("a", "c"), ("c", "b")]).get_independencies()
+    ).estimate("stable", "independence_match", **QUIET),
+    "search score": lambda w: (
+        causal_discovery.HillClimbSearch("bic-d", return_type="dag", **QUIET)
+        .fit(w.data)
+        .score(true_graph=w.dag)
+    ),
+    "panel": lambda w: w.dynamic().simulate(
+        500, return_format=w.pick("pd-multiindex", "pd-list", "numpy3d", "sorted"), **QUIET
+    ),
+    "adjusted": lambda w: regressor(
+        w, "NaiveAdjustmentRegressor", estimator=w.pick(Ridge(random_state=0), None)
+    ),
+    "features": lambda w: regressor(w, "NaiveAdjustmentRegressor").get_feature_names_out().tolist(),
+    "two stages": lambda w: regressor(w, "NaiveIVRegressor").predict(w.numbers.drop(columns=w.y)),
+    "double ml": lambda w: regressor(w, "DoubleMLRegressor", seed=0, n_folds=w.pick(3, 1)),
+    "canonical": lambda w: residual_test(
+        w, w.pick("WilksLambda", "PillaiTrace", "HotellingLawley", "RoysLargestRoot")
+    ),
+    "gcm": lambda w: ci_tests.GCM(w.numbers).run_test(w.x, w.y, w.subset([w.z])),
+    "permutations": lambda w: residual_test(w, "GeneralizedCov", n_permutations=20, random_state=0),
+    "district": lambda w: w.pick(ADMG.get_district, ADMG.get_ancestors)(mixed(w), w.x),
+    "marked": lambda w: MAG([(a, b, "-", ">") for a, b in w.model.edges]).get_ancestors([w.y]),
+    "m-connected": lambda w: mixed(w).mconnected_nodes(w.x, None, w.subset([w.z])),
+    "chain component": lambda w: w.dag.to_pdag().chain_component(w.x),
+    "semidirected": lambda w: partly_directed(w).has_semidirected_path(w.x, w.y, w.subset()),
+    "has extension": lambda w: w.dag.to_pdag().has_acyclic_extension(),
+    "clique": lambda w: w.markov.is_clique([w.x, w.y, *w.subset()]),
+    "chordal": lambda w: w.pick(w.markov, w.dag.moralize()).is_triangulated(),
+    "induced": lambda w: VariableElimination(w.pick(w.model, w.markov)).induced_width(w.names),
+    "older write": lambda w: readwrite.XDSLWriter(w.model).write_xdsl(w.path("xdsl")),
     "save": lambda w: w.model.save(w.path(w.pick("xmlbif", "bif", "net", "xdsl", "uai"))),
     "write": lambda w: readwrite.XDSLWriter(w.model).write(w.path("xdsl")),
     "load": lambda w: models.DiscreteBayesianNetwork.load(w.saved(w.pick("xmlbif", "xdsl"))),

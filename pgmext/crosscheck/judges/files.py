@@ -40,6 +40,11 @@ def load(call: Call, answer: Any) -> Comparisons:
 
 @judges("models", "DiscreteBayesianNetwork", "save", writes=True)
 @judges("readwrite", " ".join(f"{name}Writer" for name in _FORMATS), "write", writes=True)
+@judges("readwrite", "BIFWriter", "write_bif", writes=True)
+@judges("readwrite", "NETWriter", "write_net", writes=True)
+@judges("readwrite", "UAIWriter", "write_uai", writes=True)
+@judges("readwrite", "XDSLWriter", "write_xdsl", writes=True)
+@judges("readwrite", "XMLBIFWriter", "write_xmlbif", writes=True)
 def save(call: Call, answer: Any) -> Comparisons:
     """the network that pgmext reads from the file that was written"""
     if call["filename"] is None or call["round_values"] is not None or not call.model.is_directed:

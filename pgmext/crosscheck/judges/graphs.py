@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from copy import copy
-from itertools import combinations
+from itertools import combinations, permutations
 from math import inf
 from typing import Any
 
@@ -179,6 +179,20 @@ def blanket(call: Call, answer: Any) -> Comparisons:
 def moralize(call: Call, answer: Any) -> Comparisons:
     """the graph that joins the members of each family"""
     yield from same_graph(answer, call.model.nodes, _moral(call.model))
+
+
+@judges("inference", "VariableElimination", "induced_graph induced_width")
+def induced_graph(call: Call, answer: Any) -> Comparisons:
+    """the moral graph, with each variable's later neighbours joined in turn"""
+    edges, left, width = _moral(call.model), set(call.model.nodes), 0
+    for name in call["elimination_order"]:
+        left.discard(name)
+        later = {b for a, b in edges if a == name} & left
+        edges, width = edges | set(permutations(later, 2)), max(width, len(later))
+    if call.method == "induced_width":
+        yield equal("the induced width", answer, width)
+    else:
+        yield equal("the edges", skeleton(set(answer.edges)), edges)
 
 
 @judges("base", "DAG", "get_ancestors get_ancestral_graph")

@@ -1,6 +1,6 @@
 """Tests of conditional independence."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from math import sqrt
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ INSTEAD = "Use pgmext.ChiSquare or pgmext.GTest."
 CLASSES = {
     "chi_square": "ChiSquare", "g_sq": "GSq", "log_likelihood": "LogLikelihood",
     "modified_log_likelihood": "ModifiedLogLikelihood", "power_divergence": "PowerDivergence",
-    "pearsonr": "Pearsonr", "fisher_z": "FisherZ",
+    "pearsonr": "Pearsonr", "fisher_z": "FisherZ", "independence_match": "IndependenceMatch",
 }  # fmt: skip
 POWERS = {
     "ChiSquare": 1, "GSq": 0, "LogLikelihood": 0, "ModifiedLogLikelihood": -1, "pearson": 1,
@@ -50,21 +50,32 @@ class Statistic(NamedTuple):
     p_rounding: float = TOLERANCE
 
 
-@judges("ci_tests", " ".join(CLASSES.values()), "run_test is_independent __call__", inherited=False)
-@judges("estimators", "CITests", " ".join(CLASSES).removesuffix("fisher_z"))
+@judges(
+    "ci_tests",
+    " ".join(CLASSES.values()),
+    "run_test is_independent __call__",
+    inherited=False,
+    deferred=True,
+)
+@judges("estimators", "CITests", " ".join(CLASSES).replace("fisher_z", ""), deferred=True)
 def independence_test(call: Call, answer: Any) -> Comparisons:
     """the statistic and p-value, on the rows that show all the test's variables"""
+    yield from same_test(call, answer, list(readings(call)))
+
+
+def same_test(call: Call, answer: Any, rights: list[Statistic]) -> Comparisons:
+    """Hold a verdict, or a statistic and its p-value, against any of the right results."""
     test = phrase("the test", [call["X"], call["Y"]], call["Z"])
     if not isinstance(answer, tuple):
-        verdicts = accepted_verdicts(call, level := call["significance_level"])
+        level = 0.05 if call["significance_level"] is None else call["significance_level"]
+        verdicts = _verdicts(rights, level)
         yield any_of(
             equal(f"independence, by {test} at level {level},", bool(answer), x) for x in verdicts
         )
         return
     value, p, *freedom = answer
-    right = min(
-        readings(call), key=lambda right: not close("", value, right.value, right.rounding).agrees
-    )
+    value = value or 0  # a match with given independencies has no statistic
+    right = min(rights, key=lambda right: not close("", value, right.value, right.rounding).agrees)
     yield close(f"the p-value of {test}", p, right.p, right.p_rounding)
     yield close(f"the statistic of {test}", value, right.value, right.rounding)
     yield from (equal(f"the degrees of freedom of {test}", x, right.freedom) for x in freedom)
@@ -72,14 +83,22 @@ def independence_test(call: Call, answer: Any) -> Comparisons:
 
 def accepted_verdicts(call: Call, level: float) -> Iterator[bool]:
     """Whether the test finds independence: by each reading, rounded either way."""
-    for right in readings(call):
-        yield from (right.p + side * right.p_rounding >= level for side in (1, -1))
+    return _verdicts(readings(call), level)
+
+
+def _verdicts(rights: Iterable[Statistic], level: float) -> Iterator[bool]:
+    return (right.p + side * right.p_rounding >= level for right in rights for side in (1, -1))
 
 
 def readings(call: Call) -> Iterator[Statistic]:
     """The right result; for counts, with Yates' correction and then without."""
     name = CLASSES.get(call.method, call.kind.__name__)
-    x, y, given, rows = call["X"], call["Y"], list(call["Z"]), len(call.data)
+    x, y, given = call["X"], call["Y"], list(call["Z"])
+    if name == "IndependenceMatch":
+        listed = [tuple(map(set, sets)) for sets in call["independencies"].args]
+        yield Statistic(0, ({x}, {y}, {*given}) in listed or ({y}, {x}, {*given}) in listed, 0)
+        return
+    rows = len(call.data)
     if name in ("Pearsonr", "FisherZ"):
         pair, others = numbers(call.data, [x, y]), numbers(call.data, given)
         r, freedom = np.float64(partial_correlation(pair, others)), rows - len(given) - 2
@@ -117,11 +136,19 @@ def inner_test(call: Call, x: Hashable, y: Hashable, given: Collection[Hashable]
     """The test that a search or metric makes with its `ci_test`."""
     test = call["ci_test"] or by_default(call.data, "chi_square", "pearsonr")
     name, question = str(getattr(test, "__name__", test)).lower(), {"X": x, "Y": y, "Z": [*given]}
-    if name in CLASSES and call.kind.__module__.startswith("pgmpy.estimators"):
+    if name == "independence_match":
+        test = Recipe(
+            load("ci_tests.IndependenceMatch"), (), {"independencies": call["independencies"]}
+        )
+    elif name in CLASSES and call.kind.__module__.startswith("pgmpy.estimators"):
         question |= {"lambda_": call["lambda_"]} if call["lambda_"] else {}
         return Call.of(load("estimators.CITests"), name, **question, data=call.data, boolean=False)
-    if name in CLASSES:
+    elif name in CLASSES:
         test = Recipe(load(f"ci_tests.{CLASSES[name]}"), (), {"data": call.data})
-    if not (isinstance(test, Recipe) and judge_of(test.kind, "run_test")):
+    if not (
+        isinstance(test, Recipe)
+        and test.kind.__name__ in CLASSES.values()
+        and judge_of(test.kind, "run_test")
+    ):
         raise NotCovered("Its test of independence is not covered.")
     return Call.of(test, "run_test", **question)

@@ -10,9 +10,11 @@ from scipy.special import chdtrc
 from pgmext import reference
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparisons, NotCovered, any_of, close, equal, holds
-from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.copies import Recipe, copy_of
+from pgmext.crosscheck.coverage import judge_of, judges
 from pgmext.crosscheck.judges.independence_tests import accepted_verdicts, inner_test, readings
 from pgmext.crosscheck.judges.scores import ScoreFormula, graph_score
+from pgmext.crosscheck.patching import load
 from pgmext.reference.equivalence import skeleton
 
 INSTEAD = "Compute the metric from the graphs' edges, pgmext's scores or pgmext's tests."
@@ -115,3 +117,23 @@ def fisher_c(call: Call, answer: Any) -> Comparisons:
     if call["compute_rmsea"]:
         rmsea = (max(statistic / freedom - 1, 0) / (len(call.data) - 1)) ** 0.5
         yield close("the RMSEA", answer[1], rmsea, 1e-6)
+
+
+@judges("causal_discovery", "HillClimbSearch GES PC", "score")
+def search_score(call: Call, answer: Any) -> Comparisons:
+    """the metric, as above, of the graph that was learned"""
+    [(_, (_, graph), _)], metric = call.receiver.steps, call["metric"]
+    if call["X"] is None:
+        default, arguments = (
+            "SHD",
+            {"true_causal_graph": call["true_graph"], "est_causal_graph": graph},
+        )
+    else:
+        default, arguments = "CorrelationScore", {"causal_graph": graph, "X": call.data}
+    if not isinstance(metric, Recipe):
+        kind = load("metrics.get_metrics")(name=metric)[0] if metric else load(f"metrics.{default}")
+        metric = copy_of(kind())
+    if not judge_of(metric.kind, "evaluate"):
+        raise NotCovered("Its metric is not covered.")
+    inner = Call.of(metric, "evaluate", **arguments)
+    yield from inner.judge.compare(inner, answer)

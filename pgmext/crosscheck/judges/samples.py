@@ -7,10 +7,12 @@ counts, so the chance that a right sampler is blamed is at most `FALSE_ALARMS`, 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from math import log
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pgmext import reference
 from pgmext.bridge import encode_frame
@@ -36,18 +38,13 @@ INSTEAD = "Ask pgmext.ExactInference(model) for the exact distribution."
 FALSE_ALARMS = 1e-6
 
 
-@judges("sampling", "BayesianModelSampling", "forward_sample rejection_sample")
+@judges("sampling", "BayesianModelSampling", "forward_sample rejection_sample", deferred=True)
 @judges("models", "DiscreteBayesianNetwork DynamicBayesianNetwork", "simulate")
 def sample(call: Call, answer: Any) -> Comparisons:
     """the frequencies in each family, against its CPD or its posterior"""
-    if (
-        call["missing_prob"]
-        or call["partial_samples"] is not None
-        or call["return_format"] not in (None, "wide")
-    ):
-        raise NotCovered(
-            "Samples that are partly given, partly hidden or reshaped are not covered."
-        )
+    if call["missing_prob"] or call["partial_samples"] is not None:
+        raise NotCovered("Samples that are partly given or partly hidden are not covered.")
+    answer = _wide(call, answer)
     yield from _shape(call, answer)
     yield from draws_from(Conditions.of(call), answer)
 
@@ -191,6 +188,17 @@ def frequencies(
     subject = f"{name(index)}, in {trials[index]:,.0f} draws,"
     plausible = against[index] < log(shares * hits.size / FALSE_ALARMS)
     return holds(subject, float(seen[index]), float(chances[index]), plausible)
+
+
+def _wide(call: Call, samples: Any) -> Any:
+    """A dynamic network's samples, with a column for each variable in each slice."""
+    if isinstance(samples, np.ndarray):
+        names = sorted({name for name, _ in call.model.nodes})
+        columns = list(product(names, range(call["n_time_slices"])))
+        return pd.DataFrame(samples.reshape(len(samples), -1), columns=columns)
+    if isinstance(samples, list):
+        samples = pd.concat(samples, keys=range(len(samples)))
+    return samples.unstack() if samples.index.nlevels > 1 else samples
 
 
 def _shape(call: Call, answer: Any) -> Comparisons:

@@ -108,12 +108,13 @@ class ScoreFormula:
         return fit - parameters * {"AIC": 1, "BIC": log(rows) / 2}.get(self.name[:3], 0)
 
 
-@judges("structure_score", _NAMES, "local_score", inherited=False)
+@judges("structure_score", _NAMES, "local_score", inherited=False, deferred=True)
 @judges(
     "estimators.StructureScore",
     _NAMES.replace("Likelihood ", "LikeliHood "),
     "local_score",
     inherited=False,
+    deferred=True,
 )
 def local_score(call: Call, answer: Any) -> Comparisons:
     """the score's formula"""

@@ -6,6 +6,8 @@ from math import inf
 from typing import Any
 
 import networkx as nx
+import pandas as pd
+from sklearn import metrics
 
 from pgmext.core import listing
 from pgmext.crosscheck.calls import Call
@@ -129,11 +131,19 @@ def tree(call: Call, answer: Any) -> Comparisons:
     )
     is_tree = is_acyclic(edges) and len(edges) == len({b for _, b in edges} - {call["root_node"]})
     yield holds("the edges", edges, "a tree that points away from its root", is_tree)
-    if call["edge_weights_fn"] != "mutual_info":
-        raise NotCovered("Only mutual information is covered.")
+    if not isinstance(measure := call["edge_weights_fn"], str):
+        raise NotCovered("Only mutual information is covered: plain, adjusted or normalised.")
     formula, complete = ScoreFormula("ll-d", call), nx.Graph()
+    classes = (
+        [rows for _, rows in call.data.groupby(given, observed=True)] if given else [call.data]
+    )
     for a, b in combinations(names, 2):
-        complete.add_edge(a, b, weight=formula.family(b, [a, *given]) - formula.family(b, given))
+        if measure == "mutual_info":
+            weight = formula.family(b, [a, *given]) - formula.family(b, given)
+        else:  # scikit-learn's is taken as given
+            information = getattr(metrics, f"{measure}_score")
+            weight = sum(len(rows) * information(rows[a], rows[b]) for rows in classes)
+        complete.add_edge(a, b, weight=weight)
     best = nx.maximum_spanning_tree(complete).size("weight") / len(call.data)
     actual = complete.edge_subgraph(edges).size("weight") / len(call.data)
     yield close("the tree's mutual information", actual, best)
@@ -143,10 +153,12 @@ def tree(call: Call, answer: Any) -> Comparisons:
 @judges("estimators", "PC", "estimate build_skeleton")
 def constraint_search(call: Call, answer: Any) -> Comparisons:
     """an edge where no neighbours separate a pair, none where some variables do, and no cycle"""
-    if call["independencies"] is not None:
-        raise NotCovered("A search on given independencies is not covered.")
     graph = answer[0] if isinstance(answer, tuple) else answer
-    names, edges = list(call.data.columns), set(graph.edges)
+    data, edges = call.find(pd.DataFrame), set(graph.edges)
+    if data is None and (listed := call["independencies"]):
+        names = list({name for sets in listed.args for name in chain(*sets)})
+    else:
+        names = list(call.data.columns)
     required, forbidden = _constraints(call)
     yield equal("the nodes", set(graph.nodes), set(names))
     if call["return_type"] == "dag":
