@@ -35,7 +35,7 @@ _POOR = 0.02  # effective samples for each one drawn
 _CHUNK = 2**27  # states held at once
 
 
-class Estimate(NamedTuple):
+class WeightedFrequencies(NamedTuple):
     """Each variable's weighted frequencies with their standard errors, and what they rest on."""
 
     posteriors: list[Floats]
@@ -72,7 +72,7 @@ class ImportanceSampler:
             if cpd.child is not None:
                 self._add(v, cpd)
 
-    def estimate(self, n: int, rng: np.random.Generator) -> Estimate | None:
+    def estimate(self, n: int, rng: np.random.Generator) -> WeightedFrequencies | None:
         """The estimate from `n` draws, or None if not one of them fits the evidence."""
         cards = self.model.shape(self.model.variables)
         starts = np.cumsum([0, *cards])
@@ -93,7 +93,7 @@ class ImportanceSampler:
         # One more draw could fall anywhere, so a state that was never drawn has an error too.
         errors = np.sqrt(variance + effective**-2)
         ends, log_probability = starts[1:-1], float(peak + np.log(total / n))
-        return Estimate(
+        return WeightedFrequencies(
             np.split(p, ends), np.split(errors, ends), float(effective), log_probability
         )
 
@@ -149,7 +149,7 @@ class ImportanceSampler:
 
 def estimate_posteriors(
     model: FactorModel, evidence: Evidence, n: int, rng: np.random.Generator
-) -> Estimate | None:
+) -> WeightedFrequencies | None:
     """The estimate from `n` draws, or None if not one of them fits the evidence.
 
     Messages grow overconfident as they circle, so they go round again only if the weights are poor.

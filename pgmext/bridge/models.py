@@ -99,6 +99,10 @@ def as_network(model: Model) -> Network:
     ----------
     model : DiscreteBayesianNetwork, ExactInference or Network
 
+    See Also
+    --------
+    unroll : Makes a dynamic network one that this takes.
+
     Examples
     --------
     >>> import pgmext as px

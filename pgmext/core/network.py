@@ -160,6 +160,8 @@ class Network(Dag):
         if as_number(label) is not None and self.intervals(v):
             known = listing(self.annotation(v).bounds or states)
             raise PgmextError(f"{label} is in none of the intervals of {name!r}: {known}.")
+        if isinstance(label, list | set | dict) or hasattr(label, "states"):
+            raise PgmextError(f"{name!r} needs a single state here, one of {listing(states)}.")
         raise unknown(label, states, "state", f" for variable {name!r}")
 
     def by_code(self, by_label: Mapping[Any, Any] | None) -> dict[int, Any]:

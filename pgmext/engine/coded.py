@@ -29,6 +29,7 @@ class CodedModel:
         self._engine = Engine(self.coded_network, MAX_MEMORY if max_memory is None else max_memory)
         self._batch = Batch(self._engine)
         self._unrolled: dict[int, CodedModel] = {}
+        self._intervened: dict[Any, Engine] = {}
 
     @cached_property
     def _log_z(self) -> float:
@@ -99,9 +100,14 @@ def prepare(
     """
     if not isinstance(model, CodedModel):
         model = CodedModel(model, max_memory)
-    engine = as_engine(model._reaching(target, evidence, do), max_memory, markov=markov)
+    model = model._reaching(target, evidence, do)
+    engine = as_engine(model, max_memory, markov=markov)
     query = encode_query(engine.network, target, evidence, do)
-    return Engine(query.network, engine.max_memory) if query.do else engine, query
+    if query.do:  # the latest intervention keeps its engine, with its plans and circuits
+        key = frozenset(query.do.items()), engine.max_memory
+        engine = model._intervened.get(key) or Engine(query.network, engine.max_memory)
+        model._intervened = {key: engine}
+    return engine, query
 
 
 def as_engine(

@@ -290,3 +290,14 @@ def test_a_posterior_holds_all_that_pgmpys_constructor_would_give_it(engine):
     posterior = engine.query(["B", "A"], {"C": "active"})
     built = DiscreteFactor(["B", "A"], [2, 2], posterior.values, {"B": STATES, "A": STATES})
     np.testing.assert_equal(vars(posterior), vars(built))
+
+
+def test_interventions_in_turn_each_get_their_own_answer():
+    engine = px.ExactInference(px.example_network("asia"))
+    answers = [engine.marginals(do={"smoke": x})["lung"]["yes"] for x in ("yes", "yes", "no")]
+    assert answers == pytest.approx([0.1, 0.1, 0.01])
+
+
+def test_an_intervention_takes_a_single_state():
+    with pytest.raises(px.PgmextError, match="'smoke' needs a single state here, one of yes, no"):
+        px.ExactInference(px.example_network("asia")).marginals(do={"smoke": {"yes", "no"}})
