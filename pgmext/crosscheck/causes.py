@@ -219,6 +219,10 @@ def _lost_after_skeleton(case: WrongAnswer) -> bool:
     return again is not None and set(case.wrong.variables) in map(set, again[0][0].edges)
 
 
+def _renumbered(_: str, value: Any) -> Any:
+    return value.reset_index(drop=True) if hasattr(value, "reset_index") else value
+
+
 def _lone(graph: ModelCopy) -> set[Any]:
     return set(graph.nodes).difference(*(edge[:2] for edge in graph.edges if edge[2] == "->"))
 
@@ -294,6 +298,9 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     ),
     "double-ml-prediction": lambda case: np.allclose(
         case.answer, predicted(case.call, partial_out=False), 1e-4, case.wrong.tolerance
+    ),
+    "iv-row-labels": lambda case: (
+        not case.mended_by(case.call) and case.mended_by(case.call.mapped(_renumbered))
     ),
     "tree-drops-variables": _tree_is_short,
     "pc-drops-edges": _lost_after_skeleton,

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from inspect import getmodule
 from typing import Any, Self
 
 from pgmext.core import listing, spell
@@ -52,9 +51,7 @@ class Disagreement(Reportable):
     def of(cls, call: Call, answer: Any, wrong: Comparison) -> Self:
         call = wrong.instance or call
         fault = known_fault(call, answer, wrong)
-        instead = (
-            faults()[fault].instead if fault else vars(getmodule(call.judge.compare))["INSTEAD"]
-        )
+        instead = faults()[fault].instead if fault else call.judge.compare.__globals__["INSTEAD"]
         values = wrong.subject, wrong.found, wrong.right, wrong.tolerance
         return cls(call.name, *values, fault, instead, call, answer)
 

@@ -182,11 +182,10 @@ class Log(Reportable):
             yield "Nothing was checked, which is not a pass."
             return
         yield f"{self.agreed} of {self.checked} answers agree with the reference engine."
-        if causes := Counter(wrong.fault or "no known fault" for wrong in self.disagreements):
-            named = (
-                f"{n} {name}{' (allowed)' * (name in self.allow)}" for name, n in causes.items()
-            )
-            yield f"The rest: {', '.join(named)}."
+        for fault, n in Counter(wrong.fault for wrong in self.disagreements).items():
+            cause = f"the known fault {fault}" if fault else "no known fault"
+            allowed = " (allowed)" * (fault in self.allow)
+            yield f"{n} {'has' if n == 1 else 'have'} {cause}{allowed}."
         if missed := [outcome.call for outcome in self.failures if outcome.disagreement is None]:
             names = listing(dict.fromkeys(missed), 4)
             yield f"{count_of(len(missed), 'call')} had to be checked and could not be: {names}."

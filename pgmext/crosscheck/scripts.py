@@ -128,7 +128,9 @@ class ScriptWriter:
             lines.append(f"    {self.source(name)}: {cells},")
         flat = ".pipe(lambda data: data.set_axis(data.columns.to_flat_index(), axis=1))"
         tuples = any(isinstance(name, tuple) for name in data.columns)
-        return self.assign("data", "\n".join(["pd.DataFrame({", *lines, "})" + flat * tuples]))
+        index = "" if data.index.is_monotonic_increasing else f", index={self.source(data.index)}"
+        end = f"}}{index}){flat * tuples}"
+        return self.assign("data", "\n".join(["pd.DataFrame({", *lines, end]))
 
     def _imported(self, value: Any) -> str:
         """The name of a class, function or module, imported by the shortest path that has it."""

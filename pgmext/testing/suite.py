@@ -35,11 +35,15 @@ class SuiteAudit:
         result = yield
         log = replace(self.log, outcomes=self.log.outcomes[self.first :])
         if log.failures:  # a test need not use pgmpy, though the run must
-            pytest.fail(str(log), pytrace=False)
+            first = log.failures[0]
+            cause = "could not be checked"
+            if first.disagreement is not None:
+                cause = f"gave a wrong answer ({first.disagreement.fault or 'no known fault'})"
+            pytest.fail(f"{first.call} {cause}\n\n{log}", pytrace=False)
         return result
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed and report.longreprtext.startswith(self.log.title):
+        if report.failed and f"{self.log.title}, with pgmpy" in report.longreprtext:
             self.shown.update(range(self.first, len(self.log.outcomes)))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -98,6 +98,7 @@ def test_the_f_approximations_are_those_of_statsmodels(test, name):
 
 
 def test_double_machine_learning_must_predict_an_exact_line():
+    require_fault("double-ml-prediction")
     graph = DAG(
         [("Z", "X"), ("X", "Y")], roles={"exposures": "X", "outcomes": "Y", "adjustment": "Z"}
     )
@@ -106,3 +107,12 @@ def test_double_machine_learning_must_predict_an_exact_line():
         DoubleMLRegressor(graph, n_folds=1).fit(data, 2 * data["X"]).predict(data[3:])
     [wrong] = log.disagreements
     assert (wrong.fault, wrong.right) == ("double-ml-prediction", pytest.approx(4))
+
+
+def test_a_script_keeps_the_order_of_the_row_labels_that_its_fault_needs():
+    require_fault("iv-row-labels")
+    with px.audit() as log:
+        exec(prelude() + faults()["iv-row-labels"].code, {})
+    with px.audit() as again:
+        exec(log.disagreements[0].script, {})
+    assert [wrong.fault for wrong in again.disagreements] == ["iv-row-labels"]

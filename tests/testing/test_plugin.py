@@ -62,6 +62,11 @@ def test_only_the_test_that_got_a_wrong_answer_fails(run, wrong_queries, monkeyp
     assert result.stdout.str().count("model.add_cpds") == 1
 
 
+def test_a_failure_opens_with_its_cause(run, wrong_queries):
+    failure = run(ONE_OF_EACH, "--pgm-audit").reprec.getfailures()[0].longreprtext
+    assert failure.startswith("VariableElimination.query gave a wrong answer (no known fault)")
+
+
 def test_a_wrong_answer_in_a_fixture_fails_its_test(run, wrong_queries):
     tests = "@pytest.fixture\ndef prior(): engine.query(['A'])\ndef test_it(prior): pass"
     run(tests, "--pgm-audit").assert_outcomes(failed=1)
