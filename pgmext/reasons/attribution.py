@@ -197,7 +197,9 @@ class Attribution:
         network, target, state = self.engine.network, self.target, self.state
         matter = {v: finding for v, finding in self.evidence.items() if v in self.bearing}
         rise = self.posterior[state] - self.prior[state]
-        estimates = shapley_values(self.engine, target, state, matter, rise, tolerance)
+        estimates = shapley_values(
+            self.engine, target, state, matter, rise, self._log_total, tolerance
+        )
         shares, errors = (dict(zip(matter, array.tolist(), strict=True)) for array in estimates)
         connected = conditioned(network, self.evidence, self.query.do).reach([target])
         logs = np.vstack([self.logs, self.logs_without])

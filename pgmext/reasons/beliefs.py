@@ -10,13 +10,15 @@ I. J. Good (1950), Probability and the weighing of evidence.
 
 import math
 from collections.abc import Hashable, Iterable
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from pgmext.core import Evidence, Floats, Network, observed_states
-from pgmext.engine import Engine
 from pgmext.graph import Conditioned
+
+if TYPE_CHECKING:
+    from pgmext.engine import Engine
 
 Assignment: TypeAlias = dict[Hashable, Hashable]
 Distribution: TypeAlias = dict[Hashable, float]
@@ -49,7 +51,7 @@ def bearing_on(network: Network, target: int, evidence: Evidence, do: Evidence) 
     return (Conditioned(network, do, ancestors).reach([target]) & ancestors) - do.keys()
 
 
-def posterior(engine: Engine, v: int, evidence: Evidence) -> Floats:
+def posterior(engine: "Engine", v: int, evidence: Evidence) -> Floats:
     """The distribution of `v`, given `evidence` that is known to be possible."""
     return engine.joint([v], requisite(engine.network, [v], evidence))
 

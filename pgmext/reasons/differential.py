@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import starmap
+from itertools import compress, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,7 +46,7 @@ class Differential(Reportable):
     """Posteriors by variable and state, and the `ranking` of some hypotheses, likeliest first.
 
     Among several variables, every disease's absence would head that list. So the state of each
-    that was likeliest before the findings is set apart as `usual`.
+    that was likeliest before the findings is set apart as `usual`, unless faults are marked.
     """
 
     model: str
@@ -120,6 +120,8 @@ def differential(
         posteriors = marginals_by_parts(engine, query.evidence, wanted)
     asked = named or [(v, None) for v in wanted if network.annotation(v).role == "target"]
     variables, priors = sorted({v for v, _ in asked}), None
+    if variables[1:] or not named:
+        asked = [(v, each) for v, states in asked for each in _marked(network, v, states)]
     with suppress(TooLargeError):  # only the findings made the network tractable
         priors = marginals_by_parts(engine, {}, variables) if asked else None
     usual = {
@@ -157,6 +159,12 @@ def differential(
         posteriors,
         not named,
     )
+
+
+def _marked(network: Network, v: int, states: Any) -> list[Any]:
+    """For a bare variable, the states that its file marks as faults, if any."""
+    faults = list(compress(network.states[v], network.annotation(v).faults))
+    return faults if faults and states is None else [states]
 
 
 def _events(

@@ -7,6 +7,7 @@ A covariance needs the joint of two quantities' variables, so the full joint is 
 import inspect
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations_with_replacement, product
 from math import prod
 from typing import Any
@@ -105,12 +106,13 @@ def moments(
         raise PgmextError("Give at least one variable or function.")
     factors = [_tabulated(network, name, f, engine.max_memory) for name, f in quantities.items()]
 
+    joint = cache(lambda *scope: engine.joint(scope, observed))
     with narrowing(engine, query):
-        means = [np.vdot(engine.joint(scope, observed), values) for scope, values in factors]
+        means = [np.vdot(joint(*scope), values) for scope, values in factors]
     covariance = np.zeros((len(factors), len(factors)))
     for i, j in combinations_with_replacement(range(len(factors)), 2):
         axis = {v: index for index, v in enumerate(dict.fromkeys(factors[i][0] + factors[j][0]))}
-        operands: list[Any] = [engine.joint(list(axis), observed), list(axis.values())]
+        operands: list[Any] = [joint(*axis), list(axis.values())]
         for k in (i, j):  # centred first, so that a large mean costs no digits
             operands += [factors[k][1] - means[k], [axis[v] for v in factors[k][0]]]
         covariance[i, j] = covariance[j, i] = np.einsum(*operands, [])

@@ -141,8 +141,9 @@ class ExplainingAway(Reportable):
         others = f"given {self._given(self.evidence, 'other ')}"
         aside = f" (also {others})" if self.evidence or self.do else ""
         if self.verdict == "no effect":
+            none = "no effect" + ", to one part in a billion," * bool(self.synergy)
             stays = format_probability(self.given_both)
-            return f"Given {effect}, {rival} has no effect on {cause}: it stays at {stays}{aside}."
+            return f"Given {effect}, {rival} has {none} on {cause}: it stays at {stays}{aside}."
         move = f"it {self._movement(odds.given_effect, odds.given_both)}"
         if self.verdict == "reinforces":
             idle = "" if odds.push else ", which alone does not move the cause"

@@ -13,12 +13,14 @@ from pgmext.core import Captions, conditional, count_of, listing, spell
 from pgmext.graph import Path
 from pgmext.reasons.attribution import FEW, FindingEffect
 from pgmext.reasons.beliefs import likeliest
+from pgmext.reasons.effects import Effects
+from pgmext.reasons.pictures import draw_beliefs, draw_waterfall
 from pgmext.reasons.shapley import TOLERANCE
 from pgmext.reasons.wording import about, spell_given
 from pgmext.report import Bar, Block, Figure, Heading, Sentence, Table, format_probability
 
 if TYPE_CHECKING:
-    from pgmext.reasons.explanation import Explanation
+    import matplotlib.figure
 
 # These keep a report to one screen.
 _MOST_STATES, _MOST_PAIRS, _MOST_FURTHER_PATHS, _PATH_WIDTH, _BAR_WIDTH = 8, 2, 3, 80, 20
@@ -46,7 +48,7 @@ _STEP_KEY = {
 class Narration:
     """The blocks of an explanation. A `brief` one is for a screen of text."""
 
-    def __init__(self, result: Explanation, *, brief: bool) -> None:
+    def __init__(self, result: Effects, *, brief: bool) -> None:
         self.result, self.brief = result, brief
         self.captions = captions = Captions(result._attribution.engine.network)
         given = spell_given(captions.network, result.evidence, result.do)
@@ -63,7 +65,7 @@ class Narration:
                 caption = (
                     "From prior to posterior. Findings against are hatched, and run leftwards."
                 )
-                yield Figure(caption, self.result.plot_waterfall)
+                yield Figure(caption, self.plot_waterfall)
             yield self._waterfall()
             shares = " ".join(filter(None, [self._sampling(), self._rest()]))
             yield from map(Sentence, filter(None, [shares, *self._pairs(), self._surprise()]))
@@ -72,12 +74,25 @@ class Narration:
             yield Table(["finding", *_STEP_KEY], list(map(self._step, self.result.findings)))
         if not self.brief:
             caption = "Each variable's posterior. An edge is as wide as the shares that it carries."
-            yield Figure(caption, self.result.plot)
+            yield Figure(caption, self.plot)
             key = _KEY | _STEP_KEY if self.stepwise else _KEY
             query = self.result._attribution.query
             yield from about(
                 query.network, query, key if self.result.evidence else None, self.result.model
             )
+
+    def plot(self) -> matplotlib.figure.Figure:
+        leading, attribution = self.result.leading, self.result._attribution
+        paths = [carrier.path for finding in leading for carrier in finding.paths]
+        paths += [f.route for f in leading if f.route and not f.paths]
+        shares = {finding.variable: finding.share for finding in leading}
+        engine, query = attribution.engine, attribution.query
+        return draw_beliefs(engine, query, paths, "target", self.title, self.result.edges, shares)
+
+    def plot_waterfall(self) -> matplotlib.figure.Figure:
+        result, steps = self.result, [(label, share) for label, share, _ in self.steps]
+        ends = result.prior[result.state], result.posterior[result.state]
+        return draw_waterfall(*ends, steps, self.event)
 
     @property
     def steps(self) -> list[tuple[str, float, FindingEffect | None]]:

@@ -20,7 +20,6 @@ from pgmext.core import (
     shortened,
     spell,
 )
-from pgmext.engine import Engine
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.beliefs import conditioned, likeliest, posterior
 from pgmext.reasons.wording import namer
@@ -30,6 +29,8 @@ from pgmext.report.pictures import BLUE, GREEN, GREY, INK, PURPLE, RED, new_figu
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from pgmext.engine import Engine
 
 _WHOLE = 20  # a graph of up to so many nodes is drawn whole
 _MOST_NODES = 24  # no further path is added once the picture has so many

@@ -26,7 +26,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmext.core import Evidence, Floats, TooLargeError
-from pgmext.engine import Engine
+from pgmext.engine import Engine, costs
+from pgmext.engine.semirings import FLOOR
 from pgmext.reasons.beliefs import likelihood
 from pgmext.reasons.cases import Case
 
@@ -35,7 +36,7 @@ Subsets: TypeAlias = NDArray[np.bool_]  # a row for each subset, a column for ea
 MOST_EXACT = 14
 TOLERANCE = 0.005
 _STANDARD_ERRORS = 3.5  # in a stated error
-_FLOOR = 1e-12  # the likelihood of the other states, so that no subset rules the target's out
+_TRACE = 1e-12  # the likelihood of the other states, so that no subset rules the target's out
 # In operations: for a level's first round; if the tolerance is out of reach; and to reach it.
 _FIRST_WORK, _SOME_WORK, _MOST_WORK = 2e8, 4e9, 6e10
 _FACTOR_WORK = 300  # what a factor costs a subset, in operations, however small it is
@@ -51,16 +52,19 @@ def shapley_values(
     state: int,
     evidence: Evidence,
     rise: float,
+    log_probability: float,
     tolerance: float | None,
 ) -> tuple[Floats, Floats]:
     """Each finding's share of the `rise` in the probability of `state`, and its error.
 
-    With no `tolerance`, sampling stops at `TOLERANCE` or at a fixed amount of work.
+    With no `tolerance`, sampling stops at `TOLERANCE` or at a fixed amount of work. That goes less
+    far where the evidence's `log_probability` is so low that the passes run in logarithms.
     """
     game = _Game(engine, target, likelihood(engine.network, target, state), evidence)
     if len(evidence) <= MOST_EXACT:
         return _shares(game.values(range(len(evidence)))), np.zeros(len(evidence))
     exact, levels = game.levels(tolerance or TOLERANCE)
+    price = costs.IN_LOGS if log_probability < math.log(FLOOR) else 1
     while True:
         shares = exact + sum(level.sums / level.drawn for level in levels)
         variance = np.sum([level.variance for level in levels], axis=0) + 1e-30
@@ -68,7 +72,7 @@ def shapley_values(
         correction = (rise - shares.sum()) * variance / variance.sum()
         errors = np.maximum(_STANDARD_ERRORS * np.sqrt(variance), np.abs(correction))
         shortfall = (errors.max() / (tolerance or TOLERANCE)) ** 2
-        spent = sum(level.spent for level in levels)
+        spent = price * sum(level.spent for level in levels)
         hopeless = not tolerance and spent > _SOME_WORK and spent * shortfall > _MOST_WORK
         if shortfall <= 1 or hopeless:
             return shares + correction, errors
@@ -163,7 +167,7 @@ class _Level:
 
     def __init__(self, game: _Game, members: list[int], rng: np.random.Generator) -> None:
         self.members, self.rng, self.count = members, rng, len(game.findings)
-        outcome = game.target, np.maximum(game.named, _FLOOR)
+        outcome = game.target, np.maximum(game.named, _TRACE)
         self.case = Case(game.engine, game.target, [*(game.findings[j] for j in members), outcome])
         self.least_work = _FACTOR_WORK * len(self.case.places)
         try:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from pgmext.core import Captions as Captions
-from pgmext.core import Dag, Network, Query, count_of, spell
+from pgmext.core import Captions, Dag, Network, Query, count_of, spell
 from pgmext.report import Block, Heading, Report, Reportable, Sentence, format_probability
 
 

@@ -56,6 +56,13 @@ def test_the_state_set_apart_is_the_likeliest_beforehand_whatever_its_name():
     assert [each.state for each in result.ranking] == ["a", "b", "krank", "no"]
 
 
+def test_states_marked_as_faults_are_ranked_however_likely():
+    marks = {v: Annotation(faults=(False, True)) for v in range(2)}
+    network = Network("AB", ["xy"] * 2, [(), ()], [[0.1, 0.9], [0.8, 0.2]], "", marks)
+    result = differential("", *prepare(network, ["A", "B"], {}, {}), [(0, None), (1, None)])
+    assert [(each.variable, each.state) for each in result.ranking] == [("A", "y"), ("B", "y")]
+
+
 def test_one_variable_has_all_its_states_ranked(cli):
     assert ranked(cli, "asia tub") == [("tub", "no"), ("tub", "yes")]
 

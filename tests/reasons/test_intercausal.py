@@ -75,6 +75,11 @@ def test_the_synergy_of_many_findings_does_not_underflow(count):
     assert f"= {expected:.2e}, is negative" in " ".join(str(result).split())
 
 
+def test_a_rival_that_is_all_but_certain_has_no_effect_only_to_within_rounding():
+    result = many_effects(120, [[0.1, 0.6], [0.7, 0.9]])
+    assert "no effect, to one part in a billion, on A=1" in result.summary
+
+
 def test_a_cause_too_certain_for_a_float_moves_in_log_odds():
     result = many_effects(400, [[0.001, 0.01], [0.9, 0.9]])
     after = np.log(3 / 7) + 400 * np.log(90)
