@@ -9,7 +9,6 @@ time it runs.
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from importlib import import_module
@@ -79,6 +78,8 @@ class Compiled:
 
         The chunks and the order in which they are added up do not depend on the number of threads.
         """
+        from concurrent.futures import ThreadPoolExecutor  # or every command would wait for it
+
         asked, way_back, _, size = self.circuit.reading(tuple(variables), gradient is not _NONE)
         leaves, results = self._weighted(rows.likelihoods), np.empty((size, rows.size))
         row_bytes = 4 * len(rows.codes) + 8 * len(results)

@@ -69,8 +69,9 @@ class Slicing(NamedTuple):
             cause = "Not even a slice of it fits."
         else:
             return
-        least = min(memory for _, memory in _replays(self.whole, self.passes))
-        needed, limit = format_bytes(least), format_bytes(max_memory)
+        options = [memory for _, memory in _replays(self.whole, self.passes)]
+        needed = format_bytes(min(options) if self.fixed else options[0])
+        limit = format_bytes(max_memory)
         raise TooLargeError(f"This query needs {needed}; the limit is {limit}. {cause}")
 
 
