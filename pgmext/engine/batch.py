@@ -130,10 +130,8 @@ class Batch:
         return logs, np.minimum(posteriors, 1, out=posteriors)  # whatever the rounding
 
     def _predictions(self, rows: EvidenceRows, variables: Sequence[int]) -> Floats:
-        if len(variables) > 1:
-            with suppress(TooLargeError):
-                if strategy := self._one_pass(rows, variables):
-                    return strategy.predictions(variables)
+        if len(variables) > 1 and (strategy := self._one_pass(rows, variables)):
+            return strategy.predictions(variables)
         posteriors = []
         for v in variables:
             others = rows.codes.copy()
@@ -154,21 +152,21 @@ class Batch:
 
     def _work(self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int) -> float:
         """Rough nanoseconds for the dense executor, once it has its plan."""
-        if rows.unsliced and asked is not None and not self._one_pass(rows, asked):
+        strategy: Rowwise | Vectorized | None
+        if not (rows.unsliced and asked):
+            strategy = self._strategy(rows, asked, passes)
+        elif not (strategy := self._one_pass(rows, asked)):
             return len(asked) * self._work(EvidenceRows(rows.codes), asked, passes)
-        strategy = self._strategy(rows, asked, passes)
         planned = len(strategy.plan.scopes) if isinstance(strategy, Vectorized) else 0
         return rows.size * strategy.cost(asked, passes) - costs.SEARCH * planned
 
-    def _one_pass(self, rows: EvidenceRows, asked: Sequence[int]) -> Rowwise | Vectorized | None:
+    def _one_pass(self, rows: EvidenceRows, asked: Sequence[int]) -> Vectorized | None:
         """One pass for all the labels, unless a pass for each, the rest sliced out, is cheaper."""
         passes = costs.BOTH_WAYS
-        strategy = self._strategy(rows, asked, passes)
-        complete = rows.codes[list(rows.unsliced)].min(axis=1) != MISSING
-        if isinstance(strategy, Vectorized) and not complete.any():  # no label could be sliced out
-            return strategy
-        each = self._strategy(EvidenceRows(rows.codes), asked, passes).cost(asked, passes)
-        return strategy if strategy.cost(asked, passes) <= len(asked) * each else None
+        with suppress(TooLargeError):
+            each = self._strategy(EvidenceRows(rows.codes), asked, passes).cost(asked, passes)
+            return self._vectorized(rows, asked, passes, len(asked) * each)
+        return None
 
     def _strategy(
         self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int
@@ -176,24 +174,30 @@ class Batch:
         rowwise = Rowwise(self.engine, rows)
         if rows.size < costs.FEW_ROWS:
             return rowwise
+        return self._vectorized(rows, asked, passes, rowwise.cost(asked, passes)) or rowwise
+
+    def _vectorized(
+        self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int, per_row: float
+    ) -> Vectorized | None:
+        """One plan for all the rows, if it fits and beats so many nanoseconds `per_row`."""
         roles = ColumnRoles.of(self.engine.model, rows, asked)
-        per_row = rowwise.cost(asked, passes)
         searches = rows.size * per_row / (costs.SEARCH * len(roles.factors))  # in the same time
         if searches < 2:
-            return rowwise
+            return None
         if searches < costs.FELT:
             unsliced = passes * self.engine.planner.cost(roles.factors, roles.complete)
             if unsliced > costs.DENSE * per_row:
-                return rowwise
+                return None
         # Rounded figures let similar batches share a plan.
         work, ceiling = _rounded(passes * rows.size / costs.WIDTH), _rounded(rows.size * per_row)
         plan = self._planner.plan(roles, work, ceiling)
+        width = 1 if rows.unsliced else costs.LEAST_WIDTH  # labels have no good way row by row
         if (
             plan is None
-            or row_bytes(plan) * 2 * costs.LEAST_WIDTH > self.engine.max_memory
+            or row_bytes(plan) * 2 * width > self.engine.max_memory
             or costs.MARGIN * passes * plan.cost / costs.WIDTH > per_row
         ):
-            return rowwise
+            return None
         return Vectorized(self.engine, rows, roles, plan)
 
 

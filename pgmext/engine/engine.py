@@ -45,7 +45,6 @@ from pgmext.engine.semirings import FLOOR, LOG_MAX, LOG_SUM, SUM, Semiring
 from pgmext.engine.slicing import AnyTape, SlicedTape
 from pgmext.engine.tracing import best_first, draw
 
-_ALL = slice(None)
 _CHOICE_BYTES = 250  # to hold one variable's state in one of the k best, and its runner-up
 
 
@@ -152,34 +151,6 @@ class Engine:
         if len(shown) < len(cards):
             distributions = {v: values for v, values in distributions.items() if v in shown}
         return Posteriors(log_probability, distributions)
-
-    def predictions(self, observed: States, variables: Sequence[int]) -> list[Floats]:
-        """Each variable's posterior given the other findings; NaN where those are impossible.
-
-        That is the derivative by the variable's own indicator, so one reverse pass gives them all.
-        """
-        labels = {v: observed[v] for v in variables if v in observed}
-        states = self.model.entail({v: state for v, state in observed.items() if v not in labels})
-        indicators = {v: 1.0 * (np.arange(self.model.cards[v]) == s) for v, s in labels.items()}
-        query = self._plan(states, {}, variables, costs.BOTH_WAYS)
-        tape = self._forward(query, SUM, states, indicators)
-        if tape.value <= FLOOR:
-            del tape
-            tape = self._forward(query, LOG_SUM, states, indicators)
-        semiring, home = tape.semiring, query.blocks.home
-        keys = {home[v] for v in variables}
-        derivatives = tape.backward(np.array(semiring.one), keys)
-        fixed = dict.fromkeys(query.idle, 0) | dict(states)
-        bare = self._slices(query.blocks, keys, semiring, fixed, {})
-        terms = {key: semiring.times(bare[key], derivatives[key]) for key in keys}
-        posteriors = []
-        for v in variables:
-            scope = query.plan.scopes[home[v]]
-            index = [_ALL if u == v else labels.get(u, _ALL) for u in scope]
-            axis = index[: scope.index(v)].count(_ALL)
-            values = terms[home[v]][tuple(index)].swapaxes(0, axis)
-            posteriors.append(semiring.normalised(values.ravel()).reshape(len(values), -1).sum(1))
-        return posteriors
 
     def gradient(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and its derivative by each entry of each factor, the rest held still."""

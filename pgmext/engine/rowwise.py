@@ -30,7 +30,7 @@ class Rowwise:
         for row in by_missing[max(0, len(by_missing) // 2 - 1) :][:3]:
             states, likelihoods = split(self.rows.evidence(int(row)))
             needed = None if asked is None else frozenset(asked).union(likelihoods)
-            observed = frozenset(self.engine.model.entail(states)) - self.rows.unsliced
+            observed = frozenset(self.engine.model.entail(states))
             query = planner.plan(observed, needed, (), passes, True)
             fits = query.plan.fits(passes, self.engine.max_memory)
             estimates.append(query.cost() if fits else planner.slicing(query.plan, passes).cost())
@@ -42,12 +42,6 @@ class Rowwise:
             logs[row] = answer.log_probability
             posteriors[row] = list(chain.from_iterable(answer.distributions[v] for v in variables))
         return logs, posteriors.T
-
-    def predictions(self, variables: Sequence[int]) -> Floats:
-        posteriors = self._no_posteriors(variables)
-        for row, states in self._each(lambda given: split(given)[0]):
-            posteriors[row] = np.concatenate(self.engine.predictions(states, variables))
-        return np.minimum(posteriors.T, 1)  # whatever the rounding
 
     def expected_counts(self, weights: Floats) -> tuple[Floats, list[Floats]]:
         model, logs = self.engine.model, self._no_logs()

@@ -134,8 +134,9 @@ class Vectorized:
 
     def _chunks(self) -> Iterator[slice]:
         budget = max(costs.CHUNK_BYTES, costs.STEP_BYTES * len(self.plan.steps))
-        width = min(budget, self.engine.max_memory / 2) / row_bytes(self.plan)  # two chunks overlap
-        width = int(np.clip(width, costs.LEAST_WIDTH, costs.MOST_WIDTH))
+        each = row_bytes(self.plan)
+        room = self.engine.max_memory / 2 / each  # two chunks overlap
+        width = int(min(max(budget / each, costs.LEAST_WIDTH), costs.MOST_WIDTH, room))
         for start in progress(range(0, self.rows.size, width), "Rows"):
             yield slice(start, start + width)
 

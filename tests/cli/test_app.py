@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from importlib.metadata import version
 
 import pytest
@@ -49,3 +51,10 @@ def test_no_command_writes_over_what_it_reads(cli, command, tmp_path, monkeypatc
     status, _, error = cli(*command.split())
     assert (status, (tmp_path / "kept.txt").read_text()) == (2, "mine")
     assert "is the file being read" in error
+
+
+def test_the_list_of_commands_does_not_wait_for_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "pgmext", "--help"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "typer" in imports
+    assert "numpy" not in imports

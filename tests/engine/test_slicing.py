@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pgmext.core import TooLargeError
-from pgmext.engine import CodedFactor, Engine, FactorModel, dense
+from pgmext.core import MISSING, TooLargeError
+from pgmext.engine import Batch, CodedFactor, Engine, FactorModel, costs, dense
 from tests.engine.test_factor_models import read_markov
 
 LIMIT = 2**21
@@ -51,7 +51,10 @@ QUERIES = {
     "joint": (lambda e: e.joint([3, 1], {}), lambda joint: marginal(joint, 3, 1)),
     "marginals": (lambda e: e.marginals({})[7], lambda joint: marginal(joint, 7)),
     "families": (lambda e: e.families({})[1][0], lambda joint: marginal(joint, 0, 1)),
-    "predictions": (lambda e: e.predictions({0: 1}, [0, 1])[0], lambda joint: marginal(joint, 0)),
+    "predictions": (
+        lambda e: Batch(e).predictions(np.c_[[1, *[MISSING] * 18]], [0, 1])[:2, 0],
+        lambda joint: marginal(joint, 0),
+    ),
     "MPE": (
         lambda e: [math.exp(log) for _, log in e.most_probable({}, 3)],
         lambda joint: np.sort(joint, axis=None)[:-4:-1] / joint.sum(),
@@ -114,12 +117,13 @@ def test_hours_of_slices_are_refused_before_any_is_run(monkeypatch):
         Engine(clique(42)[0]).marginals({})
 
 
-def test_a_refusal_names_the_least_memory_that_answers_without_slices():
-    scopes = [(v, v + gap) for v in range(150) for gap in range(1, 28)]
-    model = FactorModel([2] * 177, [CodedFactor(pair, np.ones((2, 2))) for pair in scopes])
+def test_a_refusal_names_the_least_memory_that_answers_without_slices(monkeypatch):
+    monkeypatch.setattr(costs, "LONGEST", 0)
+    scopes = [(v, v + gap) for v in range(60) for gap in range(1, 21)]
+    model = FactorModel([2] * 80, [CodedFactor(pair, np.ones((2, 2))) for pair in scopes])
     with pytest.raises(TooLargeError) as refusal:
-        Engine(model).marginals({})
-    needed = float(re.search(r"needs ([\d.]+) GiB", str(refusal.value))[1]) * 2**30
+        Engine(model, 2**22).marginals({})
+    needed = float(re.search(r"needs ([\d.]+) MiB", str(refusal.value))[1]) * 2**20
     assert Engine(model, 1.01 * needed).plan(None, {}).slices == 1
     assert Engine(model, 0.99 * needed).plan(None, {}).slices > 1
 

@@ -18,7 +18,7 @@ from pgmext.cli.options import (
     show,
 )
 from pgmext.cli.tables import ReadOption, open_data
-from pgmext.core import PgmextError, Timed
+from pgmext.core import PgmextError
 
 
 def fit(
@@ -72,6 +72,7 @@ def fit(
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
 ) -> None:
     """Learn a network's CPDs from data: by counting, or by EM where values are missing."""
+    from pgmext.core import Timed
     from pgmext.io import network_format, save_network
     from pgmext.parameters import Prior, credible_interval, fit_em
     from pgmext.prediction import bin_columns
