@@ -88,8 +88,8 @@ class Effects:
         """What each edge carries of the `leading` findings' shares, for and against apart."""
         totals: dict[tuple[Hashable, Hashable, bool], float] = defaultdict(float)
         for finding in self.leading:
-            for carrier in finding.paths:
-                path, share = carrier.path, finding.share * carrier.lost
+            for carrier, share in zip(finding.paths, finding.path_shares, strict=True):
+                path = carrier.path
                 for (a, b), forward in zip(pairwise(path.nodes), path.forward, strict=True):
                     totals[(a, b, share > 0) if forward else (b, a, share > 0)] += share
         return [EdgeShare(parent, child, x) for (parent, child, _), x in totals.items() if x]

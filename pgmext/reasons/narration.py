@@ -35,8 +35,8 @@ _KEY = {
     "share": "what the finding adds to the probability, averaged over every order in which the "
     "findings could come (its Shapley value); the shares sum to posterior less prior",
     "path": "how the finding reaches the target, along the model's edges; a percentage is "
-    "the part of its effect that is lost when that path is cut, and is negative where the path "
-    "works against the others; separated means that every path is blocked",
+    "the part of its effect that is lost when that path is cut; for and against mark paths that "
+    "pull opposite ways, given the other findings; separated means that every path is blocked",
 }
 _STEP_KEY = {
     "so far": "the probability given this finding and those above it",
@@ -186,7 +186,10 @@ class Narration:
         if len(carriers) == 1:
             whole = abs(carriers[0].lost - 1) < 0.1
             return [self._path(route, "" if whole else "the strongest of several: ")]
-        return [self._path(carrier.path, f"{carrier.lost:z.0%} by ") for carrier in carriers]
+        leads = [f"{carrier.lost:.0%} by " for carrier in carriers]
+        if min(carrier.lost for carrier in carriers) < 0:  # parts of a near tie run to any size
+            leads = ["for, by " if share > 0 else "against, by " for share in finding.path_shares]
+        return list(map(self._path, [carrier.path for carrier in carriers], leads))
 
     def _path(self, path: Path, lead: str) -> str:
         path, tail = path.renamed(self.captions.variable), ""

@@ -322,3 +322,13 @@ def test_the_waterfall_hatches_what_is_against_and_ends_at_the_posterior():
     bars = figure.axes[0].patches
     assert [bool(bar.get_hatch()) for bar in bars] == [False, False, True, False]
     assert bars[2].get_x() + bars[2].get_width() == pytest.approx(27 / 76)
+
+
+def test_paths_that_pull_opposite_ways_are_marked_by_their_own_direction():
+    """Low pressure is a sign of hypovolemia, and of heart failure, which explains high CVP away."""
+    signs = {"BP": "LOW", "CVP": "HIGH", "HRBP": "HIGH", "HISTORY": "TRUE"}
+    result = px.explain(find_network("alarm"), {"HYPOVOLEMIA": "TRUE"}, signs)
+    assert "for, by HYPOVOLEMIA → STROKEVOLUME → CO → BP" in str(result)
+    assert "against, by HYPOVOLEMIA → LVEDVOLUME ← LVFAILURE → STROKEVOLUME" in str(result)
+    shares = {(edge.parent, edge.child): edge.share for edge in result.edges}
+    assert shares["HYPOVOLEMIA", "STROKEVOLUME"] > 0 > shares["LVFAILURE", "STROKEVOLUME"]
