@@ -1,7 +1,7 @@
 """Every figure by which the engine trades planning against running. None changes an answer.
 
 Costs are rough nanoseconds on one core. They are estimates and never readings of a clock, so the
-same program always gets the same plans and the same last digits.
+same queries in the same order get the same plans and the same last digits.
 """
 
 from collections.abc import Callable

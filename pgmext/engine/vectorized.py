@@ -57,7 +57,7 @@ def row_bytes(plan: Plan) -> float:
 
 @dataclass(frozen=True)
 class Vectorized:
-    """The jobs of `Batch`, in chunks of rows that fit the processor's cache."""
+    """The jobs of `Batch`, in chunks of rows."""
 
     engine: Engine
     rows: EvidenceRows
