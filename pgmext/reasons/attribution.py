@@ -108,6 +108,18 @@ class FindingEffect:
         """The open path from the target that carries most, or a shortest if none carries any."""
         return None if self.separated else self.route
 
+    @property
+    def path_shares(self) -> list[float]:
+        """Its share, parted among its `paths`.
+
+        Where those pull opposite ways, each has the sign of its own pull given the other findings.
+        """
+        losses = [carrier.lost for carrier in self.paths]
+        if min(losses, default=0) >= 0:
+            return [self.share * lost for lost in losses]
+        unit = math.copysign(self.share, self.weight or self.share) / max(map(abs, losses))
+        return [unit * lost for lost in losses]
+
     @cached_property
     def route(self) -> Path | None:
         """`path`, or else the blocked one that says most about the finding."""

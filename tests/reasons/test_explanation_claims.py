@@ -330,5 +330,6 @@ def test_paths_that_pull_opposite_ways_are_marked_by_their_own_direction():
     result = px.explain(find_network("alarm"), {"HYPOVOLEMIA": "TRUE"}, signs)
     assert "for, by HYPOVOLEMIA → STROKEVOLUME → CO → BP" in str(result)
     assert "against, by HYPOVOLEMIA → LVEDVOLUME ← LVFAILURE → STROKEVOLUME" in str(result)
-    shares = {(edge.parent, edge.child): edge.share for edge in result.edges}
+    by_size = sorted(result.edges, key=lambda edge: abs(edge.share))
+    shares = {(edge.parent, edge.child): edge.share for edge in by_size}  # the larger of two
     assert shares["HYPOVOLEMIA", "STROKEVOLUME"] > 0 > shares["LVFAILURE", "STROKEVOLUME"]
