@@ -5,7 +5,6 @@ Words go as a report's blocks. Variables go by code, which is their place in the
 
 from collections import Counter
 from collections.abc import Iterable
-from copy import copy
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
@@ -13,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from pgmext.core import (
+    Captions,
     ImpossibleEvidenceError,
-    Labels,
     Network,
     PgmextError,
     Query,
@@ -24,7 +23,7 @@ from pgmext.core import (
 )
 from pgmext.core.dynamic import Timed
 from pgmext.engine import Engine, LabelledInference, marginals_by_parts, prepare
-from pgmext.explorer.comparison import Outcome, compare
+from pgmext.explorer.comparison import Side, compare
 from pgmext.explorer.layout import arrange
 from pgmext.explorer.scenario import Scenario
 from pgmext.reasons.conflicts import narrow_conflict
@@ -32,8 +31,17 @@ from pgmext.reasons.differential import differential
 from pgmext.reasons.dseparation import DSeparation, trace_dseparation
 from pgmext.reasons.explanation import Explanation, explain
 from pgmext.reasons.narration import Narration
-from pgmext.reasons.wording import Captions
-from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table, join
+from pgmext.report import (
+    Block,
+    Figure,
+    Heading,
+    Report,
+    Reportable,
+    Sentence,
+    Table,
+    format_probability,
+    join,
+)
 
 Json = dict[str, Any]
 _MOST_PATHS, _MOST_CHECKED = 8, 100
@@ -84,18 +92,18 @@ class Answers:
         findings = [spell({v: finding}) for v, finding in captioned(query.findings).items()]
         findings += [spell({}, do={v: state}) for v, state in captioned(query.settings).items()]
         try:
-            now = self._outcome(scenario)
+            now = self._side(scenario)
         except ImpossibleEvidenceError as error:
             clash = self._network.select(list(error.conflict or ()))
             return {"findings": findings, "error": str(error), "clash": clash}
-        answer: Json = {"findings": findings, "bars": [[*map(_short, p)] for p in now.posteriors]}
+        answer: Json = {"findings": findings, "bars": _bars(now)}
         if scenario.pinned:
             try:
-                pinned = self._outcome(scenario.pinned)
+                pinned = self._side(scenario.pinned)
                 comparison = _data(compare(pinned, now, self._target(scenario)))
             except PgmextError as error:
                 return answer | {"comparison": {"error": f"Nothing can be compared. {error}"}}
-            answer["pinned"] = [[*map(_short, p)] for p in pinned.posteriors]
+            answer["pinned"] = _bars(pinned)
             answer["comparison"] = {"blocks": comparison}
         return answer
 
@@ -118,10 +126,10 @@ class Answers:
 
     def trace(self, scenario: Scenario) -> Json:
         """The report, the edges of the paths that it lists, and the nodes that block them."""
-        result, code = self._trace(scenario), self._captioned.variable
+        result, code = self._trace(scenario), self._network.variable
         paths = result.paths
         return {
-            "blocks": _data(result.report().blocks),
+            "blocks": _data(result.summary().blocks),
             "edges": [[*map(code, pair), p.open] for p in paths for pair in pairwise(p.nodes)],
             "blockers": [code(step.node) for path in paths for step in path.blockers],
         }
@@ -130,7 +138,7 @@ class Answers:
         """The target's posterior or, with no target, every one, held against the other engines."""
         from pgmext.crosscheck import check_marginals
 
-        query, posteriors = now = self._outcome(scenario)
+        query, posteriors = now = self._side(scenario)
         variables, what = query.unobserved, "Every posterior"
         if (target := self._target(scenario)) in variables:
             caption = self._captions.variable(scenario.target)
@@ -143,11 +151,8 @@ class Answers:
 
     def report(self, scenario: Scenario) -> Json:
         """What the panel's tabs show, as one self-contained page."""
-        now, target, scenario = (
-            self._outcome(scenario),
-            self._target(scenario),
-            self._open(scenario),
-        )
+        now, target = self._side(scenario), self._target(scenario)
+        scenario = self._open(scenario)
         first: Reportable
         sections: dict[str, Reportable] = {}
         if scenario.target is None:
@@ -157,7 +162,7 @@ class Answers:
             if self._network.directed:
                 sections["measurement"] = self._measure(scenario)
         if scenario.pinned:
-            sections["comparison"] = Report(compare(self._outcome(scenario.pinned), now, target))
+            sections["comparison"] = Report(compare(self._side(scenario.pinned), now, target))
         if scenario.ends:
             sections["trace"] = self._trace(scenario)
         return {"html": join(first, **sections).to_html()}
@@ -170,13 +175,6 @@ class Answers:
     def _inference(self) -> LabelledInference:
         return LabelledInference(self._network, self._max_memory)
 
-    @cached_property
-    def _captioned(self) -> Network:
-        """The network with captions for names, since a trace is told in names."""
-        network = copy(self._network)
-        network.variables = Labels(map(self._captions.variable, network.variables))
-        return network
-
     def _query(self, scenario: Scenario) -> Query:
         return encode_query(self._network, None, scenario.evidence, scenario.do)
 
@@ -186,13 +184,13 @@ class Answers:
     def _engine(self, query: Query) -> Engine:
         return _intervened(self._inference, frozenset(query.settings.items()))
 
-    def _outcome(self, scenario: Scenario) -> Outcome:
+    def _side(self, scenario: Scenario) -> Side:
         engine = self._engine(query := self._query(scenario))
         try:
             by_code = marginals_by_parts(engine, query.evidence, None).distributions
         except ImpossibleEvidenceError:
             raise narrow_conflict(engine, query.evidence, query.settings) from None
-        return Outcome(query, [by_code[v] for v in range(len(self._network))])
+        return Side(query, [by_code[v] for v in range(len(self._network))])
 
     def _open(self, scenario: Scenario) -> Scenario:
         """Without the target or the trace, if a finding has since fixed one of their variables."""
@@ -215,10 +213,9 @@ class Answers:
     def _trace(self, scenario: Scenario) -> DSeparation:
         if not self._open(scenario).ends:
             raise PgmextError("Choose two different variables that are neither observed nor set.")
-        query, caption = self._query(scenario), self._captions.variable
-        x, y = map(caption, scenario.ends)
-        given, do = {caption(v): f for v, f in query.findings.items()}, map(caption, query.settings)
-        return trace_dseparation(self._captioned, x, y, given, _MOST_PATHS, do=list(do))
+        (x, y), query = scenario.ends, self._query(scenario)
+        do = list(query.settings)
+        return trace_dseparation(self._network, x, y, query.findings, _MOST_PATHS, do=do)
 
 
 @lru_cache(maxsize=4)
@@ -227,11 +224,8 @@ def _intervened(inference: LabelledInference, do: frozenset[Any]) -> Engine:
     return prepare(inference, None, None, dict(do), markov=True)[0]
 
 
-def _short(probability: float) -> str:
-    """Three decimals, so that a card's numbers line up. Only certainty reads 0 or 1."""
-    if 0 < probability < 0.0005:
-        return "<0.001"
-    return ">0.999" if 1e-13 < 1 - probability <= 0.0005 else f"{probability:.3f}"
+def _bars(side: Side) -> list[list[str]]:
+    return [list(map(format_probability, posterior)) for posterior in side.posteriors]
 
 
 def _data(blocks: Iterable[Block]) -> list[Json]:

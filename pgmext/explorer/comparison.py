@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmext.core import Floats, Query, spell
-from pgmext.reasons.wording import Captions
+from pgmext.core import Captions, Floats, Query, spell
 from pgmext.report import Block, Heading, Sentence, Table, format_probability
 
 _MOST_CHANGES, _MOST_FINDINGS = 10, 30
 
 
-class Outcome(NamedTuple):
+class Side(NamedTuple):
     """Findings, and the posterior that they give each variable."""
 
     query: Query
@@ -23,7 +22,7 @@ class Outcome(NamedTuple):
         return spell(captioned(self.query.findings), most, captioned(self.query.settings))
 
 
-def compare(pinned: Outcome, now: Outcome, target: int | None) -> Iterator[Block]:
+def compare(pinned: Side, now: Side, target: int | None) -> Iterator[Block]:
     """The target's states, then the state that moved most of each variable that neither fixes."""
     network = now.query.network
     pairs = zip(now.posteriors, pinned.posteriors, strict=True)

@@ -1,5 +1,6 @@
 """Starting and stopping the explorer's server, which runs in a thread of the user's process."""
 
+import secrets
 import socket
 import sys
 import time
@@ -11,6 +12,7 @@ from pgmext.core import Network, PgmextError, require, whole_number
 from pgmext.engine import ModelOrEngine, as_engine
 
 USUAL_PORT = 8737  # the same each time, so that bookmarks work
+_NEEDED = ("uvicorn", "starlette", "loky", "pygraphviz")
 
 
 class Explorer:
@@ -22,12 +24,12 @@ class Explorer:
     """
 
     def __init__(self, network: Network, source: str, port: int | None, max_memory: float) -> None:
-        uvicorn, *_ = (require(name, "explore") for name in ("uvicorn", "starlette", "loky"))
-        require("pygraphviz", "explore")
+        uvicorn, *_ = (require(name, "explore") for name in _NEEDED)
         from pgmext.explorer.answers import Answers
         from pgmext.explorer.server import application
 
-        app = application(Answers(network, source, max_memory))
+        self._frame_key = secrets.token_urlsafe()
+        app = application(Answers(network, source, max_memory), self._frame_key)
         listener = _listen(port)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", loop="asyncio")
@@ -57,7 +59,8 @@ class Explorer:
 
     def _repr_html_(self) -> str:
         look = 'style="width: 100%; height: 720px; border: 1px solid #8884; border-radius: 8px"'
-        return f'<iframe title="pgmext" src="{self.url}" allow="clipboard-write" {look}></iframe>'
+        address = f"{self.url}?{self._frame_key}"
+        return f'<iframe title="pgmext" src="{address}" allow="clipboard-write" {look}></iframe>'
 
 
 def explore(

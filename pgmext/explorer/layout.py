@@ -1,39 +1,59 @@
 """Where the page's boxes and edges go, in pixels to the right and down."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
 
-from pgmext.core import Network, TooLargeError
+from pgmext.core import Floats, Network, TooLargeError
 from pgmext.report.graphs import MOST_EDGES, MOST_NODES, Edge, Pair, lay_out, points_of
 
-_FEW, _MANY = 20, 200
+_STRETCH = 1.6  # boxes are laid out smaller and the result enlarged, which widens the gaps
+_ASPECT = 1.4  # the width over the height that suits a screen
+_GAP = 44  # between the boxes of a folded rank
 
 
 def arrange(network: Network, boxes: Mapping[int, Pair]) -> dict[str, Any]:
     """The centre of each box, and for each edge its Bézier points and then any arrow's tip."""
     place = {v: index for index, v in enumerate(boxes)}
     pairs = [(a, b) for a, b in network.edges if a in place and b in place]
-    pairs = [(a, b) for a, b in pairs if network.directed or a < b]
+    pairs = [(a, b) for a, b in pairs if network.directed or a < b]  # those are listed both ways
     if len(boxes) > MOST_NODES or len(pairs) > MOST_EDGES:
         raise TooLargeError(f"A view holds {MOST_NODES:,} variables and {MOST_EDGES:,} edges.")
-    positions = [network.annotation(v).position for v in boxes]
-    # Boxes are laid out smaller and the result enlarged, which widens the gaps between them.
-    # A large graph has far more boxes in a rank than it has ranks, so those gaps widen most.
-    stretch = np.array([1.8, 1.8] if len(boxes) <= _FEW else [1.1, 1.1])
-    if len(boxes) > _MANY and None in positions:
-        stretch[1] = 8
     edges = [Edge(place[a], place[b], width=0, directed=network.directed) for a, b in pairs]
-    graph = lay_out([tuple(size / stretch) for size in boxes.values()], positions, edges)
+    positions = [network.annotation(v).position for v in boxes]
+    sizes = np.array(list(boxes.values()))
 
-    def points(item: Any) -> Any:
+    def points(item: Any) -> Floats:
         text = item.attr["pos"]
         tip_last = np.roll(points_of(text.removeprefix("e,")), -text.startswith("e,"), axis=0)
-        return (tip_last * stretch * (1, -1)).tolist()
+        return tip_last * (_STRETCH, -_STRETCH)
 
+    def placed(positions: Any) -> tuple[Any, Floats]:
+        graph = lay_out((sizes / _STRETCH).tolist(), positions, edges)
+        return graph, np.concatenate([points(graph.get_node(index)) for index in place.values()])
+
+    graph, centres = placed(positions)
+    width, height = np.ptp(centres, axis=0) + sizes.max(axis=0)
+    if None in positions and width > 1.5 * _ASPECT * height:
+        graph, centres = placed(_fold(centres, sizes, np.sqrt(width / height / _ASPECT)))
     routes = (points(graph.get_edge(e.tail, e.head, str(i))) for i, e in enumerate(edges))
     return {
-        "centres": [points(graph.get_node(index))[0] for index in place.values()],
-        "edges": [[*pair, route] for pair, route in zip(pairs, routes, strict=True)],
+        "centres": centres.tolist(),
+        "edges": [[*pair, route.tolist()] for pair, route in zip(pairs, routes, strict=True)],
     }
+
+
+def _fold(centres: Floats, sizes: Floats, squeeze: float) -> list[Pair]:
+    """A layered drawing made narrower: a box that no longer fits its rank drops to a row below."""
+    xs, ys, top = centres[:, 0] / squeeze, np.zeros(len(centres)), 0
+    for level in np.unique(centres[:, 1]):
+        rank = np.flatnonzero(centres[:, 1] == level)
+        pitch, row_ends = sizes[rank, 1].max() + _GAP, dict[int, float]()
+        for box in sorted(rank, key=xs.__getitem__):
+            left = xs[box] - sizes[box, 0] / 2
+            row = next(row for row in count() if row_ends.get(row, -np.inf) + _GAP <= left)
+            row_ends[row], ys[box] = left + sizes[box, 0], top + (row + 0.5) * pitch
+        top += len(row_ends) * pitch
+    return list(zip(xs, ys, strict=True))

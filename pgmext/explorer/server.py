@@ -1,7 +1,8 @@
 """The explorer over HTTP: the page's files, and a POST of JSON for each question.
 
 A page from elsewhere can make a browser send requests here, under its own Origin or, by rebinding
-its name to this address, under its own Host. Both are refused.
+its name to this address, under its own Host. Both are refused. Nor may it frame the page:
+that takes a key in the address, which only the notebook's cell is given.
 """
 
 import re
@@ -41,7 +42,7 @@ _HEADERS = {
 }
 
 
-def application(answers: Answers) -> Starlette:
+def application(answers: Answers, frame_key: str) -> Starlette:
     """The server. It reads its files here, once, so no request ever reaches the disk."""
     files = {
         f.name: f.read_bytes() for f in resources.files(__package__).joinpath("page").iterdir()
@@ -77,7 +78,8 @@ def application(answers: Answers) -> Starlette:
             return Response(status_code=400)
         suffix = PurePath(request.path_params["name"] or "index.html").suffix
         kind = _TYPES.get(suffix) if status == 200 else None
-        return Response(content, status, _HEADERS, kind or "application/json")
+        framing = {} if frame_key in request.query_params else {"X-Frame-Options": "DENY"}
+        return Response(content, status, _HEADERS | framing, kind or "application/json")
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:

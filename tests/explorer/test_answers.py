@@ -76,17 +76,17 @@ def test_a_markov_network_is_explored_without_interventions():
         page.beliefs(Scenario(do={"B": "x"}))
 
 
-def test_only_certainty_reads_zero_or_one():
-    network = Network("AB", ["xyz"] * 2, [(), ()], [[1e-9, 1 - 1e-9, 0], [0, 0, 1]])
+def test_rare_states_keep_their_digits_and_only_certainty_reads_zero_or_one():
+    network = Network("AB", ["xyz"] * 2, [(), ()], [[1e-9, 1 - 1e-9, 0], [0.00252, 0, 0.99748]])
     bars = Answers(network, "", MAX_MEMORY).beliefs(Scenario())["bars"]
-    assert bars == [["<0.001", ">0.999", "0.000"], ["0.000", "0.000", "1.000"]]
+    assert bars == [["1.00e-09", ">0.999999", "0.000"], ["0.00252", "0.000", "0.997"]]
 
 
 def test_a_wrong_answer_fails_the_check(monkeypatch):
     page = answers("asia")
-    outcome = page._outcome(Scenario())
+    outcome = page._side(Scenario())
     outcome.posteriors[outcome.query.network.variable("lung")] = [0.5, 0.5]
-    monkeypatch.setattr(page, "_outcome", lambda _: outcome)
+    monkeypatch.setattr(page, "_side", lambda _: outcome)
     verdicts = [page.check(Scenario(target=target))["ok"] for target in (None, "lung", "tub")]
     assert verdicts == [False, False, True]
 
@@ -110,7 +110,24 @@ def test_a_report_with_an_observed_target_gives_every_posterior_and_the_other_ta
         assert part in html
 
 
-@pytest.mark.parametrize("source", ["asia", "alarm", "andes", str(INPUTS / "annotated.net")])
+def test_a_trace_is_told_in_captions_and_ends_with_its_paths(awkward):
+    trace = Answers(awkward, "", MAX_MEMORY).trace(Scenario(ends=[awkward.variables[0], "7"]))
+    assert "and Age are d-connected" in words(trace)
+    assert "About this report" not in words(trace)
+    assert trace["edges"] == [[0, 1, True], [1, 2, True]]
+
+
+@pytest.mark.parametrize("source", ["hepar2", "munin"])
+def test_a_wide_network_is_folded_to_suit_a_screen_with_its_edges_still_downward(source):
+    page = answers(source)
+    boxes = {v["name"]: (180, 80) for v in page.outline(Scenario())["variables"]}
+    layout = page.layout(Scenario(boxes=boxes))
+    xs, ys = zip(*layout["centres"], strict=True)
+    assert 0.7 < (max(xs) - min(xs)) / (max(ys) - min(ys)) < 2.5
+    assert all(ys[parent] < ys[child] for parent, child, _ in layout["edges"])
+
+
+@pytest.mark.parametrize("source", ["asia", "alarm", "hepar2", str(INPUTS / "annotated.net")])
 def test_no_boxes_overlap(source):
     page = answers(source)
     boxes = {v["name"]: (180, 80) for v in page.outline(Scenario())["variables"]}

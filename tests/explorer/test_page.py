@@ -82,7 +82,7 @@ def test_undo_clear_back_and_reload_follow_the_address(page, asia):
     page.click("#undo")
     assert chips(page) == ["smoke=no", "asia=yes"]
     page.keyboard.press("Control+z")
-    assert (number(page, "tub"), chips(page)) == ("0.010", ["smoke=no"])
+    assert (number(page, "tub"), chips(page)) == ("0.0104", ["smoke=no"])
     page.go_back()
     assert number(page, "tub") == "0.050"
 
@@ -141,6 +141,7 @@ def test_a_target_is_explained_and_its_paths_are_lit(page, asia):
     told = text(page, "#explain")
     for part in ("tub=yes explains away xray=yes", "least expected", "Measure smoke next"):
         assert part in told
+    assert "Shapley value" in page.text_content("#explanation")  # under "How to read this"
     sides = [page.inner_text(f".waterfall .{side} span") for side in ("for", "against")]
     assert sides == ["xray=yes", "tub=yes"]
     assert page.locator("#edges .for, #edges .against").count() == 3  # those that meet at "either"
@@ -243,6 +244,25 @@ def test_a_tablet_shows_every_card_and_nothing_overflows(page, asia, width, heig
         assert 0 <= box["y"] - frame["y"] <= frame["height"] - box["height"]
     for selector in ("html", "#paths"):
         assert page.eval_on_selector(selector, "e => e.scrollWidth <= e.clientWidth")
+
+
+def test_only_a_notebooks_cell_may_frame_the_page(page, asia, tmp_path):
+    (host := tmp_path / "host.html").write_text(
+        f'{asia._repr_html_()}<iframe src="{asia.url}?guess"></iframe>'
+    )
+    page.goto(host.as_uri())
+    assert [frame.locator("#viewport").count() for frame in page.frames[1:]] == [1, 0]
+
+
+def test_a_network_too_large_for_the_window_opens_legibly_on_its_target(page):
+    with serve("alarm") as alarm:
+        go(page, alarm, "target=HISTORY&tab=compare")
+        frame, box = page.locator("#viewport").bounding_box(), card(page, "HISTORY").bounding_box()
+        assert 0 <= box["x"] - frame["x"] <= frame["width"] - box["width"]
+        assert 0 <= box["y"] - frame["y"] <= frame["height"] - box["height"]
+        assert state(page, "HISTORY", "TRUE").bounding_box()["height"] > 15
+        tag = card(page, "HISTORY").locator(".tag").bounding_box()
+        assert tag["y"] + tag["height"] <= box["y"] + box["height"] + 1  # so it covers no edge
 
 
 def test_a_large_network_opens_on_a_neighbourhood_and_is_searched_panned_and_zoomed(page):

@@ -120,7 +120,7 @@ def test_a_notebook_gets_a_frame_at_once_and_closing_frees_the_port(awkward, mon
     monkeypatch.setitem(sys.modules, "ipykernel", types.ModuleType("ipykernel"))
     monkeypatch.setattr("pgmext.explorer.launch.open_browser", pytest.fail)
     with px.explore(awkward, port=0) as explorer:
-        assert f'src="{explorer.url}"' in explorer._repr_html_()
+        assert f'src="{explorer.url}?' in explorer._repr_html_()
         assert request(explorer.url)[0] == 200
     socket.create_server(("127.0.0.1", urlsplit(explorer.url).port)).close()
 

@@ -8,7 +8,7 @@ import { choose, current, enter, standing, toggle } from "./scenario.js";
 const MOST_ROWS = 12; // more of them scroll
 const KEYS = { n: "excluded", s: "set" };
 
-const lengthOf = (number = "") => percent(Number(number.replace(/[^\d.]/g, "")));
+const lengthOf = (number = "") => percent(Number(number.replace(">", "")) || 0);
 
 // Unlike scrollIntoView, this never moves a notebook that holds the page.
 function scrollWithin({ offsetTop, offsetHeight, parentNode: list }) {

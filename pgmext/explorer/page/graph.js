@@ -5,7 +5,7 @@ import { $, shape } from "./dom.js";
 import { codes, hub, neighbourhood, network, variables } from "./network.js";
 import { ask } from "./questions.js";
 import { current } from "./scenario.js";
-import { fit, pan, reveal } from "./viewport.js";
+import { open, pan, reveal } from "./viewport.js";
 
 const MOST_WHOLE = 50; // a larger network opens on a neighbourhood
 const NEAR = 12; // variables around the target
@@ -13,7 +13,6 @@ const AROUND = 6; // and around one that is searched for
 const ALONG = 14; // and along the first paths that are lit
 const MOST_NEAR = 40; // past that, a search starts the neighbourhood afresh
 const STRIDE = 80; // pixels that a key pans
-
 
 const cards = new Map();
 let drawn = []; // the cards in view, in reading order
@@ -46,8 +45,7 @@ async function draw(shown) {
   arrange(next, layout);
   showBeliefs(beliefs);
   showLight();
-  fit();
-  if (shown.size > MOST_WHOLE) reveal(card(centre).node);
+  open(card(centre).node);
   if (shown.has(sought)) visit(sought);
 }
 
@@ -91,6 +89,7 @@ export function showScenario(scenario = current()) {
   const target = codes.get(scenario.target) ?? centre ?? hub();
   if (whole) include(variables.keys());
   else if (target !== centre) draw(neighbourhood(target, NEAR));
+  if (whole && target !== centre && drawn.length) reveal(card(target).node);
   centre = target;
   include(ends.map((name) => codes.get(name)).filter((v) => v !== undefined));
   mark(scenario);

@@ -2,18 +2,18 @@
 
 import { $ } from "./dom.js";
 
-const SCALES = { least: 0.005, distant: 0.15, readable: 0.7, largestFit: 1.2, most: 2.5 };
+const SCALES = { least: 0.005, distant: 0.15, readable: 0.7, easy: 0.9, largestFit: 1.2, most: 2.5 };
 const MARGIN = 20;
 const SLIP = 5; // pixels that a click may move before it is a drag
 const [viewport, canvas] = [$("viewport"), $("canvas")];
 const view = { x: 0, y: 0, scale: 1 };
 const pointers = new Map();
-let fitted = true; // until the user moves the view, it follows the window's size
+let follow; // until the user moves the view, this places it again when the window's size changes
 let dragged = false;
 
-function place(changes, isFit = false) {
+function place(changes, onResize) {
   Object.assign(view, changes);
-  fitted = isFit;
+  follow = onResize;
   canvas.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
   canvas.classList.toggle("distant", view.scale < SCALES.distant);
   viewport.tabIndex = view.scale < SCALES.distant ? 0 : -1; // from afar there is no state to focus
@@ -27,21 +27,37 @@ export function zoom(factor, x = viewport.clientWidth / 2, y = viewport.clientHe
   place({ scale, x: x - (x - view.x) * ratio, y: y - (y - view.y) * ratio });
 }
 
-export function fit() {
-  const [width, height] = [viewport.clientWidth, viewport.clientHeight];
-  const room = Math.min((width - 2 * MARGIN) / canvas.offsetWidth, (height - 2 * MARGIN) / canvas.offsetHeight);
-  const scale = Math.max(Math.min(room, SCALES.largestFit), SCALES.least);
-  place({ scale, x: (width - scale * canvas.offsetWidth) / 2, y: (height - scale * canvas.offsetHeight) / 2 }, true);
+function fittingScale() {
+  const room = Math.min((viewport.clientWidth - 2 * MARGIN) / canvas.offsetWidth, (viewport.clientHeight - 2 * MARGIN) / canvas.offsetHeight);
+  return Math.max(Math.min(room, SCALES.largestFit), SCALES.least);
 }
+
+// The view that is centred on a card, as nearly as it can be without wasting room past the graph.
+function around(card, scale) {
+  const offset = (room, length, middle) => {
+    const spare = room - scale * length;
+    if (spare >= 0) return spare / 2;
+    return Math.max(spare - MARGIN, Math.min(room / 2 - scale * middle, MARGIN));
+  };
+  return {
+    scale,
+    x: offset(viewport.clientWidth, canvas.offsetWidth, card.offsetLeft + card.offsetWidth / 2),
+    y: offset(viewport.clientHeight, canvas.offsetHeight, card.offsetTop + card.offsetHeight / 2),
+  };
+}
+
+const readable = (scale) => (scale < SCALES.readable ? SCALES.easy : scale);
+
+export const fit = () => place(around(canvas, fittingScale()), fit);
+
+// The whole graph if it can be read so, and otherwise as much of it around this card as can.
+export const open = (card) => place(around(card, readable(fittingScale())), () => open(card));
 
 // Bring a card into view at a size that can be read, unless it is so already.
 export function reveal(card) {
   const [box, frame] = [card.getBoundingClientRect(), viewport.getBoundingClientRect()];
   const inside = box.left >= frame.left && box.right <= frame.right && box.top >= frame.top && box.bottom <= frame.bottom;
-  if (inside && view.scale >= SCALES.readable) return;
-  const scale = view.scale < SCALES.readable ? 1 : view.scale;
-  const x = frame.width / 2 - scale * (card.offsetLeft + card.offsetWidth / 2);
-  place({ scale, x, y: frame.height / 2 - scale * (card.offsetTop + card.offsetHeight / 2) });
+  if (!inside || view.scale < SCALES.readable) place(around(card, readable(view.scale)));
 }
 
 function position(event) {
@@ -78,7 +94,7 @@ viewport.addEventListener("wheel", (event) => {
 
 viewport.addEventListener("dblclick", (event) => event.target.closest(".card") || zoom(2, ...position(event)));
 
-new ResizeObserver(() => fitted && fit()).observe(viewport);
+new ResizeObserver(() => follow?.()).observe(viewport);
 $("fit").onclick = fit;
 $("zoom-in").onclick = () => zoom(1.3);
 $("zoom-out").onclick = () => zoom(1 / 1.3);
