@@ -67,7 +67,7 @@ def structure_score(call: Call, answer: Any) -> Comparisons:
 
 @judges("metrics", "CorrelationScore", "evaluate __call__", inherited=False)
 def correlation_score(call: Call, answer: Any) -> Comparisons:
-    """the F1 score of d-separation against each pair's test"""
+    """the F1 score, or another, of d-separation against each pair's test"""
     dag, rows = call.model.dag, []
     tests = [inner_test(call, x, y, []) for x, y in combinations(dag.variables, 2)]
     for test, (x, y) in zip(tests, combinations(range(len(dag)), 2), strict=True):
@@ -81,8 +81,11 @@ def correlation_score(call: Call, answer: Any) -> Comparisons:
     elif call["score"].__name__ == "f1_score":
         right = 2 * rows.count([True, True]) / max(sum(map(sum, rows)), 1)
         yield close("the F1 score", answer, right)._replace(suspects=tests)
+    elif call["score"].__module__.startswith("sklearn."):  # which is taken as given
+        right = call["score"](*zip(*rows, strict=True))
+        yield close("the score", answer, right)._replace(suspects=tests)
     else:
-        raise NotCovered("Only the F1 score is covered.")
+        raise NotCovered("Only the scores of scikit-learn are covered.")
 
 
 @judges("metrics", "ImpliedCIs", "evaluate __call__", inherited=False)
