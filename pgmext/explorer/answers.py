@@ -117,6 +117,7 @@ class Answers:
         return {
             "blocks": _data(narration.blocks()),
             "key": [text for text in sentences if text.startswith(("Share: ", "Path: "))],
+            "state": str(self._captions.finding(result.target, result.state)),
             "waterfall": list(accumulate([result.prior[result.state], *shares])),
             "edges": [[code(edge.parent), code(edge.child), edge.share] for edge in result.edges],
         }
@@ -164,7 +165,7 @@ class Answers:
         if scenario.pinned:
             sections["comparison"] = Report(compare(self._side(scenario.pinned), now, target))
         if scenario.ends:
-            sections["trace"] = self._trace(scenario)
+            sections["trace"] = self._trace(scenario).summary()
         return {"html": join(first, **sections).to_html()}
 
     def python(self, scenario: Scenario) -> Json:

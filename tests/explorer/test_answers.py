@@ -108,6 +108,7 @@ def test_a_report_with_an_observed_target_gives_every_posterior_and_the_other_ta
     html = answers("asia").report(scenario)["html"]
     for part in ("0.909", "Compared with the pinned scenario", "tub and smoke are d-separated"):
         assert part in html
+    assert html.count("About this report") <= 1
 
 
 def test_a_trace_is_told_in_captions_and_ends_with_its_paths(awkward):

@@ -142,6 +142,7 @@ def test_a_target_is_explained_and_its_paths_are_lit(page, asia):
     for part in ("tub=yes explains away xray=yes", "least expected", "Measure smoke next"):
         assert part in told
     assert "Shapley value" in page.text_content("#explanation")  # under "How to read this"
+    assert "evidence for yes" in page.inner_text("#legend")
     sides = [page.inner_text(f".waterfall .{side} span") for side in ("for", "against")]
     assert sides == ["xray=yes", "tub=yes"]
     assert page.locator("#edges .for, #edges .against").count() == 3  # those that meet at "either"
@@ -263,6 +264,17 @@ def test_a_network_too_large_for_the_window_opens_legibly_on_its_target(page):
         assert state(page, "HISTORY", "TRUE").bounding_box()["height"] > 15
         tag = card(page, "HISTORY").locator(".tag").bounding_box()
         assert tag["y"] + tag["height"] <= box["y"] + box["height"] + 1  # so it covers no edge
+
+
+def test_the_clicked_card_holds_still_while_a_neighbourhood_grows(page):
+    with serve("hepar2") as hepar2:
+        go(page, hepar2, "target=Cirrhosis&is.alcoholism=present&is.ascites=present&tab=compare")
+        state(page, "fibrosis", "present").focus()
+        before = card(page, "fibrosis").bounding_box()
+        page.dispatch_event("#tab-explain", "click")  # its paths bring more variables
+        card(page, "ascites").wait_for()
+        settle(page)
+        assert card(page, "fibrosis").bounding_box() == pytest.approx(before, abs=1.5)
 
 
 def test_a_large_network_opens_on_a_neighbourhood_and_is_searched_panned_and_zoomed(page):

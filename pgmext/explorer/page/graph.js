@@ -5,7 +5,7 @@ import { $, shape } from "./dom.js";
 import { codes, hub, neighbourhood, network, variables } from "./network.js";
 import { ask } from "./questions.js";
 import { current } from "./scenario.js";
-import { open, pan, reveal } from "./viewport.js";
+import { holding, open, pan, reveal } from "./viewport.js";
 
 const MOST_WHOLE = 50; // a larger network opens on a neighbourhood
 const NEAR = 12; // variables around the target
@@ -26,7 +26,7 @@ let light = { edges: [], blockers: [] };
 const card = (v) => cards.get(v) ?? cards.set(v, new Card(v)).get(v);
 const key = (a, b) => `${Math.min(a, b)} ${Math.max(a, b)}`;
 
-async function draw(shown) {
+async function draw(shown, growing = false) {
   wanted = shown;
   const next = [...shown].sort((a, b) => a - b).map(card);
   for (const { node } of next.filter(({ node }) => !node.isConnected)) {
@@ -42,10 +42,12 @@ async function draw(shown) {
   [$("whole").ariaPressed, $("near").ariaPressed] = [whole, !whole];
   if (layout.error) return ($("extent").textContent = layout.error);
   $("extent").textContent = shown.size < variables.length ? `${shown.size} of ${variables.length.toLocaleString("en")} variables` : "";
-  arrange(next, layout);
+  const inUse = growing && document.activeElement.closest(".card");
+  if (inUse) holding(inUse, () => arrange(next, layout));
+  else arrange(next, layout);
   showBeliefs(beliefs);
   showLight();
-  open(card(centre).node);
+  if (!inUse) open(card(centre).node);
   if (shown.has(sought)) visit(sought);
 }
 
@@ -81,7 +83,7 @@ function arrow(a, b, route) {
 // A neighbourhood only grows until its centre changes, so that it holds still between clicks.
 function include(more) {
   const grown = new Set([...wanted, ...more]);
-  if (grown.size > wanted.size) draw(grown);
+  if (grown.size > wanted.size) draw(grown, !$("layout").matches("[aria-busy=true]"));
 }
 
 export function showScenario(scenario = current()) {

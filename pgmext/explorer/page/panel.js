@@ -1,7 +1,7 @@
 // The three tabs beside the graph, and the check below them.
 
 import { render } from "./blocks.js";
-import { $, element } from "./dom.js";
+import { $, element, printable } from "./dom.js";
 import { showLight } from "./graph.js";
 import { codes, variables } from "./network.js";
 import { ask, drop } from "./questions.js";
@@ -60,6 +60,7 @@ async function showTrace(question) {
 async function showExplanation(question) {
   const { edges = [], ...answer } = await ask("explanation", question);
   fill("explanation", render(answer));
+  $("followed").textContent = printable(answer.state ?? "");
   const widest = Math.max(...edges.map(([, , share]) => Math.abs(share)));
   showLight(edges.map(([a, b, share]) => [a, b, share > 0 ? "for" : "against", Math.abs(share) / widest]));
   if (answer.error) return fill("measurement");

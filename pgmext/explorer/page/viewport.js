@@ -53,6 +53,13 @@ export const fit = () => place(around(canvas, fittingScale()), fit);
 // The whole graph if it can be read so, and otherwise as much of it around this card as can.
 export const open = (card) => place(around(card, readable(fittingScale())), () => open(card));
 
+// Move the cards, and the view along with this one, which so stays under the pointer.
+export function holding(card, move) {
+  const [left, top] = [card.offsetLeft, card.offsetTop];
+  move();
+  pan(view.scale * (left - card.offsetLeft), view.scale * (top - card.offsetTop));
+}
+
 // Bring a card into view at a size that can be read, unless it is so already.
 export function reveal(card) {
   const [box, frame] = [card.getBoundingClientRect(), viewport.getBoundingClientRect()];
