@@ -26,6 +26,7 @@ from pgmext.crosscheck.judges.graphs import UNKNOWN
 from pgmext.crosscheck.judges.independence_tests import readings
 from pgmext.crosscheck.judges.learners import predicted
 from pgmext.crosscheck.judges.scores import ScoreFormula
+from pgmext.reference.causal import meets_adjustment
 
 
 class WrongAnswer(NamedTuple):
@@ -167,9 +168,11 @@ def _empty_stratum(case: WrongAnswer) -> bool:
 
 
 def _adjusts_for_descendant(case: WrongAnswer) -> bool:
-    dag, exposures, _ = effect_of(case.call)
+    """With several exposures or outcomes, the set must be valid without its descendants."""
+    dag, xs, ys = effect_of(case.call)
     chosen = case.wrong.variables if case.wrong.found is True else case.wrong.found
-    return not dag.descendants(exposures).isdisjoint(dag.select(chosen))
+    rest = set(dag.select(chosen)) - dag.descendants(xs)
+    return len(rest) < len(chosen) and (len(xs | ys) == 2 or meets_adjustment(dag, xs, ys, rest))
 
 
 def _state_order(case: WrongAnswer) -> bool:

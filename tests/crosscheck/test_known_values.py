@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.base import DAG
+from pgmpy.inference import CausalInference
 from pgmpy.prediction import DoubleMLRegressor
 from scipy import stats
 from statsmodels.multivariate.cancorr import CanCorr
@@ -116,3 +117,11 @@ def test_a_script_keeps_the_order_of_the_row_labels_that_its_fault_needs():
     with px.audit() as again:
         exec(log.disagreements[0].script, {})
     assert [wrong.fault for wrong in again.disagreements] == ["iv-row-labels"]
+
+
+def test_a_path_between_a_crossed_pair_is_not_blamed_on_adjusting_for_a_descendant():
+    require_fault("adjustment-pairs")
+    graph = DAG([("x1", "y1"), ("x1", "z"), ("z", "x2"), ("y2", "z")])
+    with px.audit() as log:
+        CausalInference(graph).is_valid_adjustment_set(["x1", "x2"], ["y1", "y2"], ["z"])
+    assert [wrong.fault for wrong in log.disagreements] == ["adjustment-pairs"]
