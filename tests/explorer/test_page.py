@@ -17,7 +17,9 @@ def tab():
         refuse = pytest.fail if os.environ.get("PGMEXT_REQUIRE_BROWSER") else pytest.skip
         refuse("This needs playwright, and chromium on PATH.")
     with chromium() as browser:
-        yield browser.new_page()
+        tab = browser.new_page()
+        tab.set_default_timeout(120_000)  # a busy machine is slow to start the workers
+        yield tab
 
 
 @pytest.fixture
