@@ -4,8 +4,8 @@ A circuit is many times quicker than the dense executor on small steps and on fa
 but it must be compiled, and numba must be loaded. Nobody knows how many queries will follow, so
 each of those is paid for once the dense executor has been asked for as much work as it costs. This
 is the ski rental rule: as far as the estimates hold, it takes at most twice as long as the best
-choice in hindsight. No clock or cache folder is consulted, so the same queries in the same order give
-the same digits on every run.
+choice in hindsight. No clock or cache folder is consulted, so the same queries in the same order
+give the same digits on every run.
 """
 
 from collections.abc import Callable, Sequence
