@@ -306,6 +306,7 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
         not case.mended_by(case.call) and case.mended_by(case.call.mapped(_renumbered))
     ),
     "tree-drops-variables": _tree_is_short,
+    "dag-with-cycle": lambda case: case.wrong.right == "a DAG",
     "pc-drops-edges": _lost_after_skeleton,
     "hill-climb-tabu": lambda case: case.mended_with(tabu_length=0),
     "net-small-probability": lambda case: case.wrong.found == 0 and case.wrong.right < 1e-8,

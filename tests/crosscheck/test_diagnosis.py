@@ -22,6 +22,7 @@ def test_each_case_shows_its_own_kind_of_fault():
     for finding in found.disagreements:
         raised = finding.observed.startswith("It raises")
         assert raised == (faults()[finding.fault].kind == "raises"), finding
+        assert "could not be checked" not in finding.observed, finding
 
 
 def test_a_case_is_judged_by_what_it_gives(monkeypatch):

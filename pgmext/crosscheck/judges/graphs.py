@@ -228,12 +228,14 @@ def orientation(call: Call, answer: Any) -> Comparisons:
     """Meek's rules; a DAG must keep the skeleton and the v-structures"""
     edges, actual = set(call.model.edges), set(answer.edges)
     member = next(extensions(edges), None)
+    if call.method == "to_dag":
+        yield holds("the edges", actual, "a DAG", is_acyclic(actual))
     if member is None:
         raise NotCovered("No DAG has this graph's skeleton and v-structures.")
     right = meek_closure(edges) if call.method == "apply_meeks_rules" else cpdag(member)
     if call.method == "to_dag":
         same = skeleton(actual) == skeleton(edges) and v_structures(actual) == v_structures(edges)
-        right = actual if same and actual <= edges and is_acyclic(actual) else member
+        right = actual if same and actual <= edges else member
     elif call.method == "apply_meeks_rules" and not call["apply_r4"]:
         right = meek_closure(edges, rules=3)
     yield from same_graph(answer, call.model.nodes, right)
