@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import subprocess
 from fractions import Fraction
@@ -133,3 +134,8 @@ def test_the_commands_two_documents_compile(cli, tmp_path):
             command, cwd=tmp_path, capture_output=True, text=True, errors="replace"
         )
         assert (run.returncode, "Overfull" in run.stdout) == (0, False), run.stdout
+
+
+def test_a_sheet_survives_pickling():
+    sheet = px.question_sheet(gene(), {"A": ON}, {"C": ON})
+    assert str(pickle.loads(pickle.dumps(sheet))) == str(sheet)

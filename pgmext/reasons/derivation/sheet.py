@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -128,7 +129,7 @@ def question_sheet(
     blocks: tuple[Block, ...] = (
         Heading(f"Exercise{variant}"),
         Sentence(f"A Bayesian network has {graph}, and the CPDs below.{part}"),
-        Figure("The network.", lambda: draw_graph(nodes, edges)),
+        Figure("The network.", partial(draw_graph, nodes, edges)),
         *(cpd_table(network, v, fractions) for v in network.order),
         Heading("Question", 2),
         question,
