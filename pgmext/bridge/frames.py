@@ -87,6 +87,9 @@ def encode_frame(
 
 def decode_frame(data: Dataset, index: pd.Index | None = None) -> pd.DataFrame:
     """The data as a DataFrame of categoricals."""
+    for name, states in zip(data.variables, data.states, strict=True):
+        if label_index(states).hasnans:
+            raise PgmextError(f"A state of {name!r} is None or NaN: a missing value to pandas.")
     columns = {
         v: pd.Categorical.from_codes(codes, label_index(states))
         for v, (states, codes) in enumerate(zip(data.states, data.codes, strict=True))

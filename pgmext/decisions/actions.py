@@ -18,7 +18,7 @@ import pandas as pd
 
 from pgmext.bridge import label_index
 from pgmext.core import Labels, PgmextError, listing
-from pgmext.decisions.decision_problem import DecisionProblem, tied_for_least
+from pgmext.decisions.decision_problem import DecisionProblem, named_in, tied_for_least
 from pgmext.decisions.situation import Situation
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.report import Report, Reportable, Sentence, Table, format_number, format_probability
@@ -169,7 +169,7 @@ def decide(
     >>> decision.action, decision.risks.round(2).to_dict()
     ('treat', {'treat': 2.97, 'wait': 5.14})
     """
-    engine, query = prepare(model, None, evidence, do, max_memory)
+    engine, query = prepare(model, None, evidence, do, max_memory, about=[named_in(loss), sets])
     network = engine.network
     problem = DecisionProblem(engine, loss, query, sets)
     chances = problem.chances()

@@ -20,6 +20,7 @@ from pgmext.core import (
     Query,
 )
 from pgmext.engine import Engine
+from pgmext.engine.conflicts import narrow_conflict
 
 ROUNDING = 1e-12
 
@@ -44,7 +45,7 @@ class DecisionProblem:
         self, engine: Engine, loss: pd.DataFrame | pd.Series, query: Query, sets: Hashable
     ) -> None:
         network = engine.network
-        self.engine, self.evidence = engine, query.evidence
+        self.engine, self.evidence, self._do = engine, query.evidence, query.settings
         self.sets = None if sets is None else network.variable(sets)
         self.affected = network.descendants([] if self.sets is None else [self.sets])
         if self.sets is not None and isinstance(loss, pd.Series):
@@ -82,12 +83,18 @@ class DecisionProblem:
         for evidence, actions in self.worlds():
             try:
                 chances[actions] = self.engine.joint(self.variables, evidence).ravel()
-            except ImpossibleEvidenceError as error:
-                if self.sets is None:
-                    raise
-                action = self.actions[actions.start]
-                raise ImpossibleEvidenceError(f"Under the action {action!r}: {error}") from None
+            except ImpossibleEvidenceError:
+                error = narrow_conflict(self.engine, evidence, self._do)
+                if self.sets is not None:
+                    error.args = (f"Under the action {self.actions[actions.start]!r}: {error}",)
+                raise error from None
         return chances
+
+
+def named_in(loss: Any) -> list[Hashable]:
+    """The variables that a loss is named after."""
+    names = loss.axes[-1].names if isinstance(loss, pd.Series | pd.DataFrame) else ()
+    return [name for name in names if name is not None]
 
 
 def tied_for_least(risks: Floats, sizes: Floats) -> NDArray[np.bool_]:

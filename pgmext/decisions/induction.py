@@ -36,6 +36,7 @@ from pgmext.core import (
 from pgmext.decisions.decision_problem import ROUNDING, tied_for_least
 from pgmext.decisions.expectation import Expectations, Utility
 from pgmext.engine import Engine
+from pgmext.engine.conflicts import narrowing
 from pgmext.graph.walks import BayesBall
 
 _SIGNS = np.array([1.0, -1.0])
@@ -99,7 +100,9 @@ def backward_induction(
                 f"Give the one action taken at {decision!r} as evidence too."
             )
     if evidence:
-        Engine(network, max_memory).log_probability(evidence)  # refuses what is impossible
+        engine = Engine(network, max_memory)
+        with narrowing(engine, query):
+            engine.log_probability(evidence)  # refuses what is impossible
 
     expect = Expectations(network, evidence, max_memory)
     downstream: dict[int, list[Utility]] = defaultdict(list)

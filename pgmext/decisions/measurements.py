@@ -12,10 +12,11 @@ import pandas as pd
 
 from pgmext.bridge import label_index
 from pgmext.core import Floats, Network, PgmextError, Query, encode_query, listing, observed_states
-from pgmext.decisions.decision_problem import DecisionProblem
+from pgmext.decisions.decision_problem import DecisionProblem, named_in
 from pgmext.decisions.situation import Situation
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
 from pgmext.engine import ModelOrEngine, prepare
+from pgmext.engine.conflicts import narrowing
 from pgmext.graph import Conditioned
 from pgmext.report import Bar, Block, Report, Reportable, Sentence, Table, format_number
 from pgmext.report.jsonable import jsonable, public_fields
@@ -194,7 +195,8 @@ def next_measurement(
     >>> px.next_measurement(px.example_network("gene"), "A").values.round(3).to_dict()
     {'C': 0.106, 'B': 0.0}
     """
-    engine, query = prepare(model, None, evidence, do, max_memory)
+    about = [target, named_in(loss), candidates, sets]
+    engine, query = prepare(model, None, evidence, do, max_memory, about=about)
     network, known = engine.network, query.evidence
     if loss is None:
         if target is None:
@@ -204,7 +206,8 @@ def next_measurement(
         # An observed target is no mistake here: it is where a sequence of measurements may end.
         targets = encode_query(network, target, None).targets
         chosen, unobservable = choose_candidates(query, candidates, targets, set())
-        worth = mutual_information(engine, targets, known, chosen)
+        with narrowing(engine, query):
+            worth = mutual_information(engine, targets, known, chosen)
         states = [network.states[v] for v in targets]
         choices: Sequence[Hashable] = list(product(*states)) if states[1:] else states[0]
     elif isinstance(loss, Mapping):
@@ -215,7 +218,8 @@ def next_measurement(
         if target is not None and set(targets) != set(network.select(target)):
             raise PgmextError(f"The loss is not about {target!r} alone. Give a target or a loss.")
         chosen, unobservable = choose_candidates(query, candidates, targets, problem.affected)
-        worth = fall_in_risk(problem, chosen)
+        with narrowing(problem.engine, query):
+            worth = fall_in_risk(problem, chosen)
         engine, known = problem.engine, dict(next(problem.worlds())[0])
 
     connected = Conditioned(engine.network, observed_states(known) | query.do, known).reach(targets)

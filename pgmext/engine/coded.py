@@ -92,15 +92,17 @@ def prepare(
     max_memory: float | None = None,
     *,
     markov: bool = False,
+    about: Iterable[Any] = (),
 ) -> tuple[Engine, Query]:
     """A coded query, and an engine for the network as its intervention leaves it.
 
-    A dynamic network is unrolled to the last slice that is named. A Markov network is refused
-    unless `markov` is set; its engine's log probabilities still include ``log_probability({})``.
+    A dynamic network is unrolled to the last slice that is named, in `about` too. A Markov network
+    is refused unless `markov` is set; its engine's log probabilities still include
+    ``log_probability({})``.
     """
     if not isinstance(model, CodedModel):
         model = CodedModel(model, max_memory)
-    model = model._reaching(target, evidence, do)
+    model = model._reaching(target, evidence, do, *about)
     engine = as_engine(model, max_memory, markov=markov)
     query = encode_query(engine.network, target, evidence, do)
     if query.do:  # the latest intervention keeps its engine, with its plans and circuits

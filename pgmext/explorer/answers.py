@@ -23,10 +23,10 @@ from pgmext.core import (
 )
 from pgmext.core.dynamic import Timed
 from pgmext.engine import Engine, LabelledInference, marginals_by_parts, prepare
+from pgmext.engine.conflicts import narrow_conflict
 from pgmext.explorer.comparison import Side, compare
 from pgmext.explorer.layout import arrange
 from pgmext.explorer.scenario import Scenario
-from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.differential import differential
 from pgmext.reasons.dseparation import DSeparation, trace_dseparation
 from pgmext.reasons.explanation import Explanation, explain

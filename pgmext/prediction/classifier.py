@@ -156,6 +156,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def _labels(self, y: Any) -> Any:
         if missing := int(pd.isna(y := np.asarray(y)).sum()):
             raise PgmextError(f"y is missing (NaN) in {count_of(missing, 'row')}. Drop those rows.")
+        if y.dtype == object and all(isinstance(label, pd.Interval | tuple) for label in y.flat):
+            return column_or_1d(y, warn=True)  # scikit-learn knows no such classes
         if y.dtype == object and pd.api.types.infer_dtype(y) != "string":
             y = np.array(y.tolist())
         check_classification_targets(y := column_or_1d(y, warn=True))

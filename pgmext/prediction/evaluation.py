@@ -203,7 +203,7 @@ class _Predictor:
         predict = self._classify if isinstance(model, BaseEstimator) else self._infer
         known, posteriors = predict(model, evidence)
         probabilities = np.zeros((len(rows), len(self.classes)))
-        probabilities[:, [self.classes.code(label, "class") for label in known]] = posteriors
+        probabilities[:, [self.classes.code(label, "state") for label in known]] = posteriors
         return probabilities
 
     def notes(self, is_fixed: bool) -> Iterator[str]:

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from pgmext.bridge import as_dag
+from pgmext.bridge import as_dag, as_graph
 from pgmext.core import Dag, Network, count_of, whole_number
 from pgmext.graph import Conditioned, Path
 from pgmext.graph.adjustment import AdjustmentCriterion
@@ -221,7 +221,7 @@ def check_adjustment(
 def _prepare(
     graph: Any, x: Any, y: Any, given: Any, latents: Any
 ) -> tuple[AdjustmentCriterion, list[int]]:
-    dag = as_dag(as_presented(graph))
+    dag = as_dag(as_graph(as_presented(graph), x, y, given, latents))
     xs, ys, zs = select_apart(dag, x=x, y=y, given=given)
     latent = {*dag.select(latents), *map(dag.variable, getattr(graph, "latents", ()))}
     if isinstance(dag, Network):

@@ -19,6 +19,7 @@ import numpy as np
 
 from pgmext.core import Evidence, Floats, Query
 from pgmext.engine import Engine
+from pgmext.engine.conflicts import narrow_conflict
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.beliefs import (
     ROUNDING,
@@ -31,7 +32,6 @@ from pgmext.reasons.beliefs import (
 )
 from pgmext.reasons.carriers import Carriers, CarryingPath
 from pgmext.reasons.cases import Case
-from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.intercausal import ExplainingAway, weigh_rival
 from pgmext.reasons.shapley import shapley_values
 from pgmext.report.jsonable import jsonable, public_fields

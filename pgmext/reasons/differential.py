@@ -21,8 +21,8 @@ from pgmext.core import (
     spell,
 )
 from pgmext.engine import Engine, Posteriors, marginals_by_parts
+from pgmext.engine.conflicts import narrowing
 from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution, likelihood
-from pgmext.reasons.conflicts import narrowing
 from pgmext.reasons.pictures import draw_beliefs
 from pgmext.report import Bar, Block, Heading, Report, Reportable, Sentence, Table
 from pgmext.report import format_probability as shown

@@ -91,7 +91,8 @@ class DSeparation(Summarised):
 
     def summary(self) -> Report:
         verdict = "d-" * self._model.directed + ("separated" if self.separated else "connected")
-        kinds = {"do({})": self.do, "{}": self.given, "a likelihood on {}": self.weighed}
+        weighed = "likelihoods on {}" if len(self.weighed) > 1 else "a likelihood on {}"
+        kinds = {"do({})": self.do, "{}": self.given, weighed: self.weighed}
         known = ", ".join(
             kind.format(spell_names(self._model, names)) for kind, names in kinds.items() if names
         )

@@ -18,7 +18,7 @@ import pandas as pd
 from pgmext.bridge import label_index
 from pgmext.core import Floats, Network, PgmextError, check_memory, spell
 from pgmext.engine import ModelOrEngine, prepare
-from pgmext.reasons.conflicts import narrowing
+from pgmext.engine.conflicts import narrowing
 from pgmext.report import Heading, Report, Reportable, Table, format_number
 
 
@@ -94,11 +94,13 @@ def moments(
     >>> print(round(result.mean["a"], 3), round(result.covariance.loc["a", "b"], 3))
     0.514 -0.09
     """
-    engine, query = prepare(model, None, evidence, do, max_memory, markov=True)
-    network, observed = query.network, query.evidence
     if callable(quantities):
         quantities = {"f": quantities}
-    elif not isinstance(quantities, Mapping):
+    is_named = isinstance(quantities, Mapping)
+    about = [_as_function(f)[0] for f in quantities.values()] if is_named else [quantities]
+    engine, query = prepare(model, None, evidence, do, max_memory, markov=True, about=about)
+    network, observed = query.network, query.evidence
+    if not is_named:
         quantities = {
             network.variables[v]: network.variables[v] for v in network.select(quantities)
         }
@@ -125,17 +127,21 @@ def moments(
     )
 
 
+def _as_function(quantity: Any) -> tuple[Any, Any]:
+    """The variables that a quantity names, and the function of their states."""
+    if callable(quantity):
+        parameters = inspect.signature(quantity).parameters.values()
+        return [p.name for p in parameters if p.default is p.empty], quantity
+    if isinstance(quantity, tuple) and len(quantity) == 2 and callable(quantity[1]):
+        return quantity
+    return [quantity], lambda state: state
+
+
 def _tabulated(
     network: Network, name: Hashable, quantity: Any, max_memory: float
 ) -> tuple[list[int], Floats]:
     """The variables that a quantity depends on, and its value for each of their configurations."""
-    if callable(quantity):
-        parameters = inspect.signature(quantity).parameters.values()
-        labels, function = [p.name for p in parameters if p.default is p.empty], quantity
-    elif isinstance(quantity, tuple) and len(quantity) == 2 and callable(quantity[1]):
-        labels, function = quantity
-    else:
-        labels, function = [quantity], lambda state: state
+    labels, function = _as_function(quantity)
     scope = network.select(labels)
     check_memory(8 * prod(network.shape(scope)), f"Tabulating {name!r}", max_memory)
     values = np.empty(network.shape(scope))

@@ -37,10 +37,10 @@ from pgmext.core import (
     spell,
 )
 from pgmext.engine import Engine, ModelOrEngine, prepare
+from pgmext.engine.conflicts import narrow_conflict
 from pgmext.graph import Conditioned
 from pgmext.reasons.beliefs import Assignment, conditioned, likelihood, shift
 from pgmext.reasons.cases import Case
-from pgmext.reasons.conflicts import narrow_conflict
 from pgmext.reasons.pictures import draw_beliefs
 from pgmext.reasons.wording import contrast, format_log_probability, spell_given
 from pgmext.report import (
@@ -283,9 +283,9 @@ def explaining_away(
     >>> result.verdict, round(result.given_both, 3), round(result.synergy, 2)
     ('explains away', 0.355, -0.33)
     """
-    engine, query = prepare(model, None, None, do, max_memory)
-    network = engine.network
     given = {"cause": cause, "effect": effect, "rival": rival, "evidence": evidence, "do": do}
+    engine, query = prepare(model, None, None, do, max_memory, about=given.values())
+    network = engine.network
     coded = {role: encode_evidence(network, findings) for role, findings in given.items()}
     for role in ("cause", "rival"):
         if len(coded[role]) != 1:

@@ -19,8 +19,8 @@ import numpy as np
 
 from pgmext.core import Captions, ImpossibleEvidenceError, PgmextError, Query, spell, whole_number
 from pgmext.engine import Completion, ModelOrEngine, prepare
+from pgmext.engine.conflicts import narrowing
 from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution
-from pgmext.reasons.conflicts import narrowing
 from pgmext.reasons.wording import Summarised, about, format_log_probability, spell_given
 from pgmext.report import Block, Heading, Report, Sentence, Table, format_probability
 

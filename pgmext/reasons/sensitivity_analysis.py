@@ -30,7 +30,7 @@ from pgmext.core import (
     spell,
 )
 from pgmext.engine import ModelOrEngine, prepare
-from pgmext.reasons.conflicts import narrowing
+from pgmext.engine.conflicts import narrowing
 from pgmext.reasons.sensitivity_functions import STEP, SensitivityFunctions, difference
 from pgmext.reasons.wording import Summarised, about, contrast, spell_given
 from pgmext.report import (

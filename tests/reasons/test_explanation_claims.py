@@ -310,7 +310,7 @@ def test_a_finding_said_to_add_nothing_to_the_rest_adds_nothing():
 
 
 def test_a_conflict_is_not_called_smallest_when_the_search_was_given_up(monkeypatch):
-    monkeypatch.setattr("pgmext.reasons.conflicts._MOST_CORRECTIONS", 0)
+    monkeypatch.setattr("pgmext.engine.conflicts._MOST_CORRECTIONS", 0)
     with pytest.raises(px.ImpossibleEvidenceError, match="a smaller conflict may") as raised:
         px.explain(find_network("asia"), "tub", {"xray": "no", "lung": "yes", "either": "no"})
     assert not raised.value.smallest

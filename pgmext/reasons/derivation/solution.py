@@ -9,8 +9,8 @@ from typing import Any
 
 from pgmext.core import PgmextError, listing, whole_number
 from pgmext.engine import ModelOrEngine, prepare
+from pgmext.engine.conflicts import narrowing
 from pgmext.graph import Conditioned
-from pgmext.reasons.conflicts import narrowing
 from pgmext.reasons.derivation.elimination import ExactFactor, configurations
 from pgmext.reasons.derivation.notation import Numbers
 from pgmext.reasons.derivation.problem import DerivationProblem

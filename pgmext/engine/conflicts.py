@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from pgmext.core import (
+    Captions,
     Evidence,
     ImpossibleEvidenceError,
     Query,
@@ -25,7 +26,7 @@ from pgmext.core import (
     decode_evidence,
     spell,
 )
-from pgmext.engine import Engine
+from pgmext.engine.engine import Engine
 
 _MOST_CORRECTIONS = 30
 
@@ -80,8 +81,9 @@ def narrow_conflict(
             )
 
     clash = decode_evidence(engine.network, {v: evidence[v] for v in conflict})
-    message = f"{spell(clash, 30)} cannot hold{' together' * (len(clash) > 1)}"
-    message += f" under {spell({}, 12, do)}." if do else "."
+    captioned = Captions(engine.network).findings
+    message = f"{spell(captioned(clash), 30)} cannot hold{' together' * (len(clash) > 1)}"
+    message += f" under {spell({}, 12, captioned(do))}." if do else "."
     if 1 < len(clash) < len(evidence) and not unanswered:
         message += (
             f" No smaller set of the {len(evidence):,} findings is impossible."
