@@ -153,15 +153,16 @@ def _rows(network: Network, data: Any) -> tuple[Any, list[str]]:
     names = [network.variables[network.variable(name)] for name in columns if name not in others]
     states = network.states_by_label
     coded = encode_frame(data.drop(columns=others) if others else data, names, states)
-    if not (names and coded.rows):
+    rows = decode_frame(coded).dropna(axis=1, how="all")  # an empty column is as good as none
+    if rows.empty:
         raise PgmextError(f"The data has no rows for any of {listing(network.variables)}.")
     notes = [f"Columns that are no variable were left out: {listing(others)}."] if others else []
-    return decode_frame(coded).astype(object).infer_objects(), notes
+    return rows.astype(object).infer_objects(), notes
 
 
 def _learning(generator: CallGenerator, data: Any) -> Iterator[Call | Outcome]:
     absent = [name for name in generator.network.variables if name not in data.columns]
+    why = f"The data has no values for {listing(absent, 4)}." if absent else "No row is complete."
     for call in generator.fits(data):
-        why = f"The data has no column for {listing(absent, 4)}."
-        yield Outcome(call.name, "unchecked", why) if absent else call
+        yield Outcome(call.name, "unchecked", why) if absent or data.dropna().empty else call
     yield from generator.statistics(data, 12)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
@@ -136,7 +137,7 @@ def test_the_callers_model_and_data_are_left_alone():
 
 def test_columns_that_do_not_match_the_network_are_named():
     text = str(px.cross_check(network(COLLIDER), rows().drop(columns="C").assign(id=1)))
-    assert "were left out: id" in text and "no column for C" in text
+    assert "were left out: id" in text and "no values for C" in text
 
 
 @pytest.mark.parametrize(
@@ -186,3 +187,13 @@ def test_an_engine_that_raises_on_some_questions_does_not_pass():
 
     log = px.cross_check(network(COLLIDER), engine=Picky)
     assert log.agreed and not log
+
+
+@pytest.mark.parametrize(
+    ("first", "reason"),
+    [([None] * 4, "no values for A"), ([None, None, 0, 1], "No row is complete")],
+)
+def test_data_with_no_complete_row_skips_the_fits_and_says_why(first, reason):
+    data = pd.DataFrame({"A": first, "B": [0, 1, None, None]}, dtype=object)
+    log = px.cross_check(network(AB), data)
+    assert reason in str(log) and not any(outcome.missed for outcome in log.outcomes), log
