@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.core import MAX_MEMORY
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.catalogue import fault_names
 from pgmext.crosscheck.comparisons import NotCovered
 from pgmext.crosscheck.copies import Recipe, copy_of, fit_of, forget, remember

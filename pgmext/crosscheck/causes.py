@@ -16,16 +16,16 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from pgmext.core import Floats
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.causal import effect_of
+from pgmext.crosscheck.audited_calls.graphs import UNKNOWN
+from pgmext.crosscheck.audited_calls.independence_tests import readings
+from pgmext.crosscheck.audited_calls.learners import predicted
+from pgmext.crosscheck.audited_calls.scores import ScoreFormula
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.catalogue import faults
 from pgmext.crosscheck.comparisons import Comparison, NotCovered
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, States
-from pgmext.crosscheck.judges.causal import effect_of
-from pgmext.crosscheck.judges.graphs import UNKNOWN
-from pgmext.crosscheck.judges.independence_tests import readings
-from pgmext.crosscheck.judges.learners import predicted
-from pgmext.crosscheck.judges.scores import ScoreFormula
 from pgmext.reference.causal import meets_adjustment
 
 

@@ -19,7 +19,7 @@ from pgmext.core import (
     conditional,
     listing,
 )
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, phrase, tolerance_of, worst_entry
 from pgmext.reference.dynamic import unroll
 

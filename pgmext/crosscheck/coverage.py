@@ -73,7 +73,7 @@ def judges(package: str, owners: str, methods: str, **options: Any) -> Callable[
 @cache
 def judged_calls() -> dict[tuple[Any, str], Judge]:
     """The judges, by class or module and method."""
-    package = import_module("pgmext.crosscheck.judges")
+    package = import_module("pgmext.crosscheck.audited_calls")
     for family in iter_modules(package.__path__, f"{package.__name__}."):
         import_module(family.name)
     return {(load(owner), method): judge for (owner, method), judge in _entries.items()}

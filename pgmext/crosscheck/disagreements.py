@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from pgmext.core import listing, spell
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.catalogue import faults
 from pgmext.crosscheck.causes import known_fault
 from pgmext.crosscheck.comparisons import Comparison

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any, Literal, NamedTuple
 
 from pgmext.core import PgmextError, count_of, listing
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, NotCovered
 from pgmext.crosscheck.disagreements import Disagreement
 from pgmext.crosscheck.patching import inside

@@ -7,13 +7,13 @@ from typing import Any
 
 from pgmext.bridge import Model, as_network, decode_frame, encode_frame, to_model
 from pgmext.core import Network, PgmextError, TooLargeError, as_generator, listing, progress
-from pgmext.crosscheck.calls import Call, RoundTrip
+from pgmext.crosscheck.audited_calls.files import round_trip
+from pgmext.crosscheck.call_record import Call, RoundTrip
 from pgmext.crosscheck.catalogue import fault_names, faults
 from pgmext.crosscheck.copies import ModelCopy, copy_of
 from pgmext.crosscheck.coverage import Judge
 from pgmext.crosscheck.diagnosis import examine
 from pgmext.crosscheck.guard import Budget, guarded
-from pgmext.crosscheck.judges.files import round_trip
 from pgmext.crosscheck.log import Log, Outcome
 from pgmext.crosscheck.patching import load
 from pgmext.crosscheck.sweep_calls import CallGenerator

@@ -11,7 +11,7 @@ import numpy as np
 
 from pgmext.bridge import decode_frame
 from pgmext.core import Dataset, Integers, Network
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, Recipe, copy_of
 from pgmext.crosscheck.coverage import judge_of
 from pgmext.crosscheck.patching import load

@@ -93,4 +93,3 @@ class Effects:
                 for (a, b), forward in zip(pairwise(path.nodes), path.forward, strict=True):
                     totals[(a, b, share > 0) if forward else (b, a, share > 0)] += share
         return [EdgeShare(parent, child, x) for (parent, child, _), x in totals.items() if x]
-

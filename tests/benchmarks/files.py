@@ -84,7 +84,10 @@ def growth(folder):
 def tables(folder):
     rng, alarm, path = np.random.default_rng(0), find_network("alarm"), folder / "alarm.csv"
     codes = forward_sample(rng, alarm, ROWS // 20)
-    for kind, share, model in ("complete", 0, None), ("a tenth missing, with the model", 0.1, alarm):
+    for kind, share, model in (
+        ("complete", 0, None),
+        ("a tenth missing, with the model", 0.1, alarm),
+    ):
         codes[rng.random(codes.shape) < share] = -1
         columns = map(pd.Categorical.from_codes, codes, map(list, alarm.states))
         text = pd.DataFrame(dict(zip(alarm.variables, columns, strict=True))).to_csv(index=False)

@@ -45,7 +45,7 @@ Each public call of pgmpy 1.1.2 is judged, counted as [unchecked](#counted-as-un
 with a score that has no formula here; the [audit's report](check.md) then counts it as unchecked
 and says why. A method is listed under the class that has it, and subclasses of models inherit it.
 
-This page is made from `pgmext/crosscheck/judges` and `no_answer.toml` by
+This page is made from `pgmext/crosscheck/audited_calls` and `no_answer.toml` by
 `python -m tests.crosscheck.pages`.
 """
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from pgmext import reference
 from pgmext.core import Dag, conditional
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, equal, holds, phrase
 from pgmext.crosscheck.copies import ModelCopy
 from pgmext.crosscheck.coverage import judges

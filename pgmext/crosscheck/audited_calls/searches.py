@@ -10,7 +10,10 @@ import pandas as pd
 from sklearn import metrics
 
 from pgmext.core import listing
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.graphs import subsets
+from pgmext.crosscheck.audited_calls.independence_tests import accepted_verdicts, inner_test
+from pgmext.crosscheck.audited_calls.scores import ScoreFormula, graph_score
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import (
     Comparison,
     Comparisons,
@@ -20,9 +23,6 @@ from pgmext.crosscheck.comparisons import (
     holds,
 )
 from pgmext.crosscheck.coverage import judges
-from pgmext.crosscheck.judges.graphs import subsets
-from pgmext.crosscheck.judges.independence_tests import accepted_verdicts, inner_test
-from pgmext.crosscheck.judges.scores import ScoreFormula, graph_score
 from pgmext.reference.equivalence import Edges, cpdag, extensions, is_acyclic, skeleton
 
 INSTEAD = "Search with pgmext.ScoreSearch or pgmext.ConstraintSearch."

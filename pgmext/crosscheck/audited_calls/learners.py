@@ -17,11 +17,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold
 
 from pgmext.core import Floats
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.independence_tests import Statistic, same_test
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, equal, worst_entry
 from pgmext.crosscheck.coverage import judges
 from pgmext.crosscheck.guard import silenced
-from pgmext.crosscheck.judges.independence_tests import Statistic, same_test
 from pgmext.reference.gaussian import canonical_correlations, f_ratio, least_squares
 
 INSTEAD = "Fit the regressions with scikit-learn or statsmodels."

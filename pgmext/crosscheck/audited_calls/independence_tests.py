@@ -10,7 +10,8 @@ from scipy.special import chdtrc, ndtr, stdtr
 from pgmext import reference
 from pgmext.bridge import distinct_rows, encode_frame
 from pgmext.core import MISSING, Dataset, Labels, check_memory
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.scores import by_default, numbers
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import (
     TOLERANCE,
     Comparisons,
@@ -22,7 +23,6 @@ from pgmext.crosscheck.comparisons import (
 )
 from pgmext.crosscheck.copies import Recipe
 from pgmext.crosscheck.coverage import judge_of, judges
-from pgmext.crosscheck.judges.scores import by_default, numbers
 from pgmext.crosscheck.patching import load
 from pgmext.reference.counting import power_divergence
 from pgmext.reference.gaussian import partial_correlation, residuals

@@ -19,7 +19,7 @@ from pgmext.core import (
     PgmextError,
     TooLargeError,
 )
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import (
     TOLERANCE,
     Comparison,

@@ -8,12 +8,16 @@ from typing import Any
 from scipy.special import chdtrc
 
 from pgmext import reference
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.independence_tests import (
+    accepted_verdicts,
+    inner_test,
+    readings,
+)
+from pgmext.crosscheck.audited_calls.scores import ScoreFormula, graph_score
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import Comparisons, NotCovered, any_of, close, equal, holds
 from pgmext.crosscheck.copies import Recipe, copy_of
 from pgmext.crosscheck.coverage import judge_of, judges
-from pgmext.crosscheck.judges.independence_tests import accepted_verdicts, inner_test, readings
-from pgmext.crosscheck.judges.scores import ScoreFormula, graph_score
 from pgmext.crosscheck.patching import load
 from pgmext.reference.equivalence import skeleton
 

@@ -4,12 +4,8 @@ from functools import partial
 from typing import Any
 
 from pgmext.core import Dag, listing
-from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import Comparisons, NotCovered, any_of, equal, holds
-from pgmext.crosscheck.copies import by_variable
-from pgmext.crosscheck.coverage import judges
-from pgmext.crosscheck.judges.factors import same_factor
-from pgmext.crosscheck.judges.graphs import (
+from pgmext.crosscheck.audited_calls.factors import same_factor
+from pgmext.crosscheck.audited_calls.graphs import (
     minimal_set,
     named,
     observable,
@@ -17,6 +13,10 @@ from pgmext.crosscheck.judges.graphs import (
     selected,
     subsets,
 )
+from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.comparisons import Comparisons, NotCovered, any_of, equal, holds
+from pgmext.crosscheck.copies import by_variable
+from pgmext.crosscheck.coverage import judges
 from pgmext.reference.causal import meets_adjustment, meets_back_door, meets_front_door
 
 INSTEAD = "Use the criteria in pgmext.reference.causal."

@@ -9,11 +9,11 @@ import networkx as nx
 import numpy as np
 from scipy.special import chdtr, chdtrc, ndtr
 
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.samples import FALSE_ALARMS
+from pgmext.crosscheck.audited_calls.scores import numbers
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import Comparisons, close, equal, holds, phrase, worst_entry
 from pgmext.crosscheck.coverage import judges
-from pgmext.crosscheck.judges.samples import FALSE_ALARMS
-from pgmext.crosscheck.judges.scores import numbers
 from pgmext.reference.gaussian import Normal, joint_normal, residuals
 
 INSTEAD = "Rescale the variables to deviations near one, or use pgmext.reference.gaussian."

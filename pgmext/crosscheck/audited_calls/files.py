@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pgmext.core import Network, ParseError, PgmextError
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons, NotCovered
 from pgmext.crosscheck.copies import ModelCopy
 from pgmext.crosscheck.coverage import judges

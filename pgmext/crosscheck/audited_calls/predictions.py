@@ -10,11 +10,11 @@ import numpy as np
 
 from pgmext.bridge import encode_frame
 from pgmext.core import MISSING, Network
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.samples import draws_from
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, any_of, equal
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.coverage import judges
-from pgmext.crosscheck.judges.samples import draws_from
 from pgmext.crosscheck.patching import load
 
 INSTEAD = "Use pgmext.ExactInference(model), as predict's algo or by its own predict_proba."

@@ -17,7 +17,9 @@ import pandas as pd
 from pgmext import reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Dataset, Floats, Network
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.fits import counted
+from pgmext.crosscheck.audited_calls.graphs import named, observable
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import (
     TOLERANCE,
     Comparison,
@@ -30,8 +32,6 @@ from pgmext.crosscheck.comparisons import (
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.copies import FactorCopy, markov_network
 from pgmext.crosscheck.coverage import judges
-from pgmext.crosscheck.judges.fits import counted
-from pgmext.crosscheck.judges.graphs import named, observable
 from pgmext.reference.sampling import log_bayes_factor
 
 INSTEAD = "Ask pgmext.ExactInference(model) for the exact distribution."

@@ -5,12 +5,12 @@ from typing import Any
 
 import networkx as nx
 
-from pgmext.crosscheck.calls import Call
+from pgmext.crosscheck.audited_calls.factors import same_factor
+from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, close, equal, holds
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.copies import States, by_variable, markov_network
 from pgmext.crosscheck.coverage import judges
-from pgmext.crosscheck.judges.factors import same_factor
 from pgmext.reference.equivalence import skeleton, v_structures
 
 INSTEAD = "Ask pgmext.ExactInference about the model as it was."
