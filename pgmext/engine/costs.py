@@ -23,6 +23,7 @@ MOST_GAIN = 16  # more effort seldom makes a tree cheaper by more than this
 HOPELESS = 2**44  # entries; a search that needs such a factor is given up
 HUB = 64  # neighbours; such a variable is eliminated late, whatever else is true of it
 SCREENED = 1000  # factors; more are first screened for a hopeless treewidth
+FEW_ENTRIES = 3000  # in a model whose own tree every query tries first
 QUICK = 20_000  # entries for each factor; under that, one query cannot repay a better order
 NARROW = 200  # the same for a tree that is kept
 

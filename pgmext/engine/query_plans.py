@@ -105,8 +105,11 @@ class QueryPlanner:
 
     @cached_property
     def _whole_cost(self) -> float:
-        small = len(self._model.scopes) <= costs.SCREENED  # or else finding out takes too long
-        return self.cost(range(len(self._model.scopes)), frozenset()) if small else 0
+        """Zero where finding out takes too long, or longer than trying the tree would."""
+        count, entries = len(self._model.scopes), sum(x.size for x in self._model.values)
+        if count > costs.SCREENED or entries < costs.FEW_ENTRIES:
+            return 0
+        return self.cost(range(count), frozenset())
 
     def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
         """The arithmetic in one pass over `factors`, along the model's own tree."""
