@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from hashlib import sha256
-from itertools import product
+from itertools import accumulate, product
 from math import isclose
 from numbers import Real
 from pathlib import Path
@@ -15,8 +15,25 @@ import numpy as np
 from pgmext.bridge import as_network
 from pgmext.core import Network, ParseError, PgmextError, write_atomically
 
-VERSION = 1  # of the file's layout
+VERSION = 2  # of the file's layout and the results' fields
 MOST_LINES = 10  # in a failure
+
+# The fields that results have gained since version 1, and those that had other names in it.
+_GAINED = {
+    *("by_em", "can_matter", "degree_without_outliers", "edges", "effect", "effective_rows"),
+    *("evidence", "factors", "fixed_by_user", "log_likelihoods", "model", "numbers", "outliers"),
+    *("paths", "price", "probability", "share", "share_error", "strict", "unseen_distributions"),
+}
+_RENAMED = {
+    "cpds": "tables",
+    "distribution": "column",
+    "states": "cell",
+    "unseen_distributions": "empty_columns",
+}
+
+
+class _ResultKey(str):
+    """A key that leads into a pgmext result."""
 
 
 class Snapshot:
@@ -61,9 +78,12 @@ class Snapshot:
         self.answers[name] = values
         if self.update:
             return
-        pinned = self._pinned().get(name)
+        version, answers = self._pinned()
+        pinned = answers.get(name)
         if pinned is None:
             raise AssertionError(f"{name!r} is not pinned in {self.path}. Run pytest --pgm-update.")
+        if version == 1:
+            values = _as_in_version_1(values, pinned)
         changes = [
             f"  {key or 'value'}: was {pinned.get(key, 'absent')}, is {values.get(key, 'absent')}"
             for key in sorted(pinned.keys() | values.keys())
@@ -81,17 +101,17 @@ class Snapshot:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self.path, f"{json.dumps(content, indent=1)}\n".encode())
 
-    def _pinned(self) -> dict[str, dict[str, Any]]:
+    def _pinned(self) -> tuple[int, dict[str, dict[str, Any]]]:
         try:
             content = json.loads(self.path.read_bytes())
         except FileNotFoundError:
-            return {}
+            return VERSION, {}
         except ValueError as error:
             raise ParseError(f"it is not JSON: {error}", self.path) from None
         match content:
-            case {"version": version, "answers": dict(answers)} if version == VERSION:
-                return answers
-        raise ParseError(f"it is not a snapshot of version {VERSION}.", self.path)
+            case {"version": version, "answers": dict(answers)} if version in (1, VERSION):
+                return version, answers
+        raise ParseError(f"it is not a snapshot of version 1 or {VERSION}.", self.path)
 
 
 def snapshot_path(module: Path, test: str) -> Path:
@@ -100,6 +120,23 @@ def snapshot_path(module: Path, test: str) -> Path:
     if stem != test:
         stem += "-" + sha256(test.encode()).hexdigest()[:8]
     return module.parent / "pgm_snapshots" / module.stem / f"{stem}.json"
+
+
+def _as_in_version_1(values: dict[str, Any], pinned: dict[str, Any]) -> dict[str, Any]:
+    """The values under their old keys, without the fields that could not be pinned then."""
+    known = {head for key in pinned for head in accumulate(key.split(": "), _joined)}
+    migrated = {}
+    for key, value in values.items():
+        head, parts = "", key.split(": ") if isinstance(key, _ResultKey) else ()
+        for part in parts:
+            spellings = (_joined(head, name) for name in (part, _RENAMED.get(part, part)))
+            old = next(filter(known.__contains__, spellings), None)
+            if old is None and part in _GAINED and (not head or head in known):
+                break
+            head = old or _joined(head, part)
+        else:
+            migrated[head or key] = value
+    return migrated
 
 
 def _entries(answer: Any, key: str) -> Iterator[tuple[str, Any]]:
@@ -118,7 +155,7 @@ def _entries(answer: Any, key: str) -> Iterator[tuple[str, Any]]:
         for label, part in answer.items():
             yield from _entries(part, _joined(key, label))
     elif hasattr(answer, "to_dict"):
-        yield from _entries(answer.to_dict(), key)
+        yield from ((_ResultKey(inner), value) for inner, value in _entries(answer.to_dict(), key))
     elif isinstance(answer, np.ndarray | np.generic):
         yield from _entries(answer.tolist(), key)
     elif isinstance(answer, list | tuple):

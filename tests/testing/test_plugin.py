@@ -103,7 +103,7 @@ def test_a_snapshot_is_written_only_when_asked(run, pytester):
     assert not (pytester.path / "pgm_snapshots").exists()
     run(PINNED, "--pgm-update").assert_outcomes(passed=1)
     content = json.loads((pytester.path / "pgm_snapshots/test_user/test_prior.json").read_text())
-    assert content == {"version": 1, "answers": {"prior": {"B=0": 0.74, "B=1": 0.26}}}
+    assert content == {"version": 2, "answers": {"prior": {"B=0": 0.74, "B=1": 0.26}}}
 
 
 def test_a_snapshot_notices_an_upgrade(run, monkeypatch):

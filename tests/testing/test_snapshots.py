@@ -54,7 +54,7 @@ def test_values_are_matched_by_label(pinned, answer, same, different):
         pinned(answer)(different)
 
 
-@pytest.mark.parametrize("content", ["{", "[]", '{"version": 2, "answers": {}}'])
+@pytest.mark.parametrize("content", ["{", "[]", '{"version": 3, "answers": {}}'])
 def test_a_file_of_another_kind_or_version_is_refused(tmp_path, content):
     (tmp_path / "pinned.json").write_text(content)
     with pytest.raises(px.ParseError):
@@ -71,3 +71,36 @@ def test_each_test_has_its_own_file_inside_the_folder():
     paths = {snapshot_path(Path("test_user.py"), test) for test in tests}
     assert len({str(path).lower() for path in paths}) == len(tests)
     assert {path.parent for path in paths} == {Path("pgm_snapshots/test_user")}
+
+
+INPUTS = Path(__file__).parents[1] / "inputs"
+BOTH = {"C": "active", "B": "active"}
+
+
+def released(kind):
+    return Snapshot(INPUTS / "written" / f"0.1-{kind}.json")
+
+
+def test_what_the_first_release_pinned_passes_though_results_have_gained_and_renamed_fields():
+    gene, rows = px.example_network("gene"), pd.read_csv(INPUTS / "genes.csv")
+    loss = pd.DataFrame({"active": [0, 5], "inactive": [1, 0]}, ["x", "y"]).rename_axis(columns="A")
+    results = {
+        "explain": px.explain(gene, "A", BOTH),
+        "decide": px.decide(gene, loss, BOTH),
+        "fit": px.PriorCountEstimator(1).fit(gene, rows).result_,
+    }
+    for kind, result in results.items():
+        released(kind)(result)
+    with pytest.raises(AssertionError, match="tables: 0: counts: 0: was 4"):
+        released("fit")(px.PriorCountEstimator(1).fit(gene, rows[1:]).result_)
+
+
+def test_an_old_snapshot_still_notices_another_finding():
+    with pytest.raises(AssertionError, match="evidence: B: was active, is absent"):
+        released("explain")(px.explain(px.example_network("gene"), "A", {"C": "active"}))
+
+
+def test_a_users_own_key_is_never_taken_for_a_new_field(tmp_path):
+    (path := tmp_path / "old.json").write_text('{"version": 1, "answers": {"a": {"risk": 1}}}')
+    with pytest.raises(AssertionError, match="price: was absent, is 2"):
+        Snapshot(path)({"risk": 1, "price": 2}, "a")
