@@ -15,11 +15,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import MISSING, Floats, Integers, TooLargeError
+from pgmext.core import MISSING, Evidence, Floats, Integers, TooLargeError
 from pgmext.engine import costs
 from pgmext.engine.compiled import Compiled
 from pgmext.engine.engine import Engine
-from pgmext.engine.evidence import CodedEvidence, EvidenceRows, split
+from pgmext.engine.evidence import EvidenceRows, split
 from pgmext.engine.layout import ROWS
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Plan
@@ -61,7 +61,7 @@ class Batch:
         return self._marginals(EvidenceRows(codes), variables)
 
     def subsets(
-        self, evidence: CodedEvidence, known: NDArray[np.bool_], target: int | None = None
+        self, evidence: Evidence, known: NDArray[np.bool_], target: int | None = None
     ) -> tuple[Floats, Floats]:
         """log P(subset), and the posteriors of any `target` in an array of shape (states, subsets).
 

@@ -15,10 +15,10 @@ from operator import itemgetter
 
 import numpy as np
 
-from pgmext.core import Floats
+from pgmext.core import Assignment, Floats
 from pgmext.engine import costs
 from pgmext.engine.dense import Factors
-from pgmext.engine.evidence import Likelihoods, States, scaled
+from pgmext.engine.evidence import Likelihoods, scaled
 from pgmext.engine.layout import Scope
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Tree
@@ -64,7 +64,7 @@ class Blocks:
         products: Factors,
         keys: Iterable[int],
         semiring: Semiring,
-        states: States,
+        states: Assignment,
         likelihoods: Likelihoods,
     ) -> Factors:
         """Some of the `products`, weighted by the likelihoods and cut down to `states`."""
@@ -79,7 +79,7 @@ class Blocks:
             index[v] = state
         return {key: products[key][self.pickers[key](index)] for key in keys}
 
-    def marginals(self, key: int, joint: Floats, states: States) -> dict[int, list[float]]:
+    def marginals(self, key: int, joint: Floats, states: Assignment) -> dict[int, list[float]]:
         """Those of a block's unobserved residents, from the `joint` posterior of its variables."""
         free = [v for v in self.residents[key] if v not in states]
         sums, distributions, end = _axis_sums(joint, len(free)), {}, 0

@@ -17,10 +17,10 @@ from typing import Any
 
 import numpy as np
 
-from pgmext.core import MISSING, Floats, TooLargeError, progress
+from pgmext.core import MISSING, Assignment, Floats, TooLargeError, progress
 from pgmext.engine import costs
 from pgmext.engine.circuit import Circuit, by_factor, circuit_scopes, entries_of
-from pgmext.engine.evidence import EvidenceRows, Likelihoods, States, scaled
+from pgmext.engine.evidence import EvidenceRows, Likelihoods, scaled
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Plan
 from pgmext.engine.planner import Planner
@@ -46,7 +46,7 @@ class Compiled:
 
     def query(
         self,
-        states: States,
+        states: Assignment,
         likelihoods: Likelihoods,
         variables: Sequence[int] | None,
         gradient: Floats = _NONE,
@@ -108,7 +108,7 @@ class Compiled:
         logs = log(results[0]) + self.model.log_scale + rows.log_scales(slice(None))
         return np.where(results[0] > FLOOR, logs, np.nan), results[1:]
 
-    def gradient(self, states: States, likelihoods: Likelihoods) -> tuple[float, Floats]:
+    def gradient(self, states: Assignment, likelihoods: Likelihoods) -> tuple[float, Floats]:
         """The scaled P(evidence), and the derivative of its logarithm by each of `entries`."""
         gradient = np.zeros(len(self.entries))
         total, _ = self.query(states, likelihoods, (), gradient)

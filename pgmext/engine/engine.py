@@ -16,6 +16,8 @@ import numpy as np
 
 from pgmext.core import (
     MAX_MEMORY,
+    Assignment,
+    Evidence,
     Floats,
     Network,
     check_memory,
@@ -26,16 +28,7 @@ from pgmext.engine.blocks import Blocks, spread
 from pgmext.engine.circuit import by_factor
 from pgmext.engine.compiled import Compiled, Compiler
 from pgmext.engine.dense import Factors
-from pgmext.engine.evidence import (
-    CodedEvidence,
-    Likelihoods,
-    States,
-    impossible,
-    log_scale,
-    scaled,
-    split,
-    widen,
-)
+from pgmext.engine.evidence import Likelihoods, impossible, log_scale, scaled, split, widen
 from pgmext.engine.layout import Scope
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Plan
@@ -94,7 +87,7 @@ class Engine:
         other.model = self.model.with_values(values)
         return other
 
-    def plan(self, variables: Sequence[int] | None, evidence: CodedEvidence) -> PlanSummary:
+    def plan(self, variables: Sequence[int] | None, evidence: Evidence) -> PlanSummary:
         """What `joint` would take or, with None for `variables`, `marginals`."""
         states, likelihoods = self._split(evidence)
         keep = tuple([v for v in variables or () if v not in states])
@@ -102,7 +95,7 @@ class Engine:
         query = self._plan(states, likelihoods, variables, passes, keep)
         return PlanSummary.of(self.planner.slicing(query.plan, passes), self.max_memory)
 
-    def log_probability(self, evidence: CodedEvidence) -> float:
+    def log_probability(self, evidence: Evidence) -> float:
         """The natural logarithm of P(evidence)."""
         states, likelihoods = self._split(evidence)
         if compiled := self._compiled(states, likelihoods, (), costs.FORWARD):
@@ -111,7 +104,7 @@ class Engine:
                 return self._log(total, states, likelihoods)
         return self._sum(self._plan(states, likelihoods, (), costs.FORWARD), states, likelihoods)[1]
 
-    def joint(self, variables: Sequence[int], evidence: CodedEvidence) -> Floats:
+    def joint(self, variables: Sequence[int], evidence: Evidence) -> Floats:
         """The posterior of `variables`, an axis for each."""
         check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
         states, likelihoods = self._split(evidence)
@@ -126,9 +119,7 @@ class Engine:
         posterior = tape.semiring.to_probability(tape.semiring.times(tape.value, seed))
         return widen(self.model, posterior, variables, states)
 
-    def marginals(
-        self, evidence: CodedEvidence, variables: Sequence[int] | None = None
-    ) -> Posteriors:
+    def marginals(self, evidence: Evidence, variables: Sequence[int] | None = None) -> Posteriors:
         """The posterior of each of `variables`, or of all, from one pass forward and one back."""
         states, likelihoods = self._split(evidence)
         if compiled := self._compiled(states, likelihoods, variables, costs.BOTH_WAYS):
@@ -152,7 +143,7 @@ class Engine:
             distributions = {v: values for v, values in distributions.items() if v in shown}
         return Posteriors(log_probability, distributions)
 
-    def gradient(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
+    def gradient(self, evidence: Evidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and its derivative by each entry of each factor, the rest held still."""
         states, likelihoods = self._split(evidence)
         if compiled := self._compiled(states, likelihoods, None, costs.BOTH_WAYS, folded=False):
@@ -172,7 +163,7 @@ class Engine:
             derivatives[f] = semiring.over(derivatives[f], semiring.ratio(np.array(divisor), 1))
         return log_probability, self._by_factor(derivatives, semiring, states)
 
-    def families(self, evidence: CodedEvidence) -> tuple[float, list[Floats]]:
+    def families(self, evidence: Evidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and the joint posterior of each factor's variables."""
         states, likelihoods = self._split(evidence)
         if compiled := self._compiled(states, likelihoods, None, costs.BOTH_WAYS, folded=False):
@@ -184,9 +175,7 @@ class Engine:
         terms = {f: tape.semiring.times(tape.factors[f], derivatives[f]) for f in tape.factors}
         return log_probability, self._by_factor(terms, tape.semiring, states)
 
-    def sample(
-        self, evidence: CodedEvidence, rng: np.random.Generator
-    ) -> tuple[float, dict[int, int]]:
+    def sample(self, evidence: Evidence, rng: np.random.Generator) -> tuple[float, dict[int, int]]:
         """log P(evidence), and a draw from the posterior of the unobserved variables."""
         states, likelihoods = self._split(evidence)
         query = self._plan(states, likelihoods, None, costs.SAMPLING)
@@ -194,14 +183,14 @@ class Engine:
         shown = len(self.model.variables)
         return log_probability, {v: state for v, state in draw(tape, rng).items() if v < shown}
 
-    def tape(self, evidence: CodedEvidence) -> AnyTape:
+    def tape(self, evidence: Evidence) -> AnyTape:
         """The forward pass over just the factors that bear on the evidence, to be traced back."""
         states, likelihoods = self._split(evidence)
         query = self._plan(states, likelihoods, (), costs.SAMPLING, folded=False)
         return self._sum(query, states, likelihoods)[0]
 
     def most_probable(
-        self, evidence: CodedEvidence, k: int = 1, variables: Collection[int] | None = None
+        self, evidence: Evidence, k: int = 1, variables: Collection[int] | None = None
     ) -> list[tuple[dict[int, int], float]]:
         """The first `k` of `best_first`, each with its log probability given the evidence."""
         if k > 1:
@@ -214,7 +203,7 @@ class Engine:
         return [(states, min(0.0, value - total)) for value, states in ranked]
 
     def best_first(
-        self, evidence: CodedEvidence, variables: Collection[int] | None = None
+        self, evidence: Evidence, variables: Collection[int] | None = None
     ) -> Iterator[tuple[float, dict[int, int]]]:
         """log P(states, evidence) and those states, for each configuration from the best down.
 
@@ -235,7 +224,7 @@ class Engine:
             yield value + self._log_scale(likelihoods), {v: best[v] for v in variables}
 
     def max_marginal(
-        self, variables: Sequence[int], evidence: CodedEvidence, others: Collection[int]
+        self, variables: Sequence[int], evidence: Evidence, others: Collection[int]
     ) -> Floats:
         """Over unobserved `variables`, normalised, with `others` maximised and the rest summed."""
         check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
@@ -246,7 +235,11 @@ class Engine:
         return LOG_MAX.normalised(logs.ravel()).reshape(logs.shape)
 
     def _max_of_sums(
-        self, variables: Collection[int], states: States, likelihoods: Likelihoods, keep: Scope = ()
+        self,
+        variables: Collection[int],
+        states: Assignment,
+        likelihoods: Likelihoods,
+        keep: Scope = (),
     ) -> AnyTape:
         """Sum out each connected group of the other variables, and only then maximise."""
         self.model.check_gates(variables, states, self.max_memory)
@@ -262,13 +255,13 @@ class Engine:
         plan = planner.search(scopes, keep, costs.MAX_PRODUCT)
         return self._run(plan, LOG_MAX, logs, costs.FORWARD if keep else costs.MAX_PRODUCT)
 
-    def _split(self, evidence: CodedEvidence) -> tuple[States, Likelihoods]:
+    def _split(self, evidence: Evidence) -> tuple[Assignment, Likelihoods]:
         states, likelihoods = split(evidence)
         return self.model.entail(states), likelihoods
 
     def _plan(
         self,
-        states: States,
+        states: Assignment,
         likelihoods: Likelihoods,
         variables: Collection[int] | None,
         passes: int,
@@ -280,7 +273,7 @@ class Engine:
 
     def _compiled(
         self,
-        states: States,
+        states: Assignment,
         likelihoods: Likelihoods,
         variables: Collection[int] | None,
         passes: int,
@@ -300,14 +293,14 @@ class Engine:
         return self.compiler.choose(self.model, passes + len(keep), 1, not folded, least, work)
 
     def _derivatives(
-        self, states: States, likelihoods: Likelihoods
+        self, states: Assignment, likelihoods: Likelihoods
     ) -> tuple[AnyTape, float, Factors]:
         """Both passes with no blocks folded, so that each factor has a derivative of its own."""
         query = self._plan(states, likelihoods, None, costs.BOTH_WAYS, folded=False)
         tape, log_probability, seed = self._sum(query, states, likelihoods)
         return tape, log_probability, tape.backward(seed, tape.factors)
 
-    def _by_factor(self, arrays: Factors, semiring: Semiring, states: States) -> list[Floats]:
+    def _by_factor(self, arrays: Factors, semiring: Semiring, states: Assignment) -> list[Floats]:
         """Arrays over the sliced, unfolded blocks, in the shapes of the given factors."""
         model, shaped = self.model, []
         for f, scope in enumerate(model.scopes[: model.given]):
@@ -316,7 +309,7 @@ class Engine:
         return shaped
 
     def _sum(
-        self, query: QueryPlan, states: States, likelihoods: Likelihoods
+        self, query: QueryPlan, states: Assignment, likelihoods: Likelihoods
     ) -> tuple[AnyTape, float, Floats]:
         """A forward pass, log P(evidence), and what to multiply by to normalise."""
         tape = self._forward(query, SUM, states, likelihoods)
@@ -331,7 +324,7 @@ class Engine:
         return tape, total + self._log_scale(likelihoods), np.array(-total)
 
     def _forward(
-        self, query: QueryPlan, semiring: Semiring, states: States, likelihoods: Likelihoods
+        self, query: QueryPlan, semiring: Semiring, states: Assignment, likelihoods: Likelihoods
     ) -> AnyTape:
         if query.idle:
             states = dict.fromkeys(query.idle, 0) | dict(states)
@@ -351,7 +344,7 @@ class Engine:
         blocks: Blocks,
         keys: Collection[int],
         semiring: Semiring,
-        states: States,
+        states: Assignment,
         likelihoods: Likelihoods,
     ) -> Factors:
         """The blocks, weighted by the likelihoods and cut down to the observed states."""
@@ -360,7 +353,7 @@ class Engine:
             products = self._products[blocks, semiring] = blocks.multiply(self.model, semiring)
         return blocks.cut(products, keys, semiring, states, likelihoods)
 
-    def _log(self, total: float, states: States, likelihoods: Likelihoods) -> float:
+    def _log(self, total: float, states: Assignment, likelihoods: Likelihoods) -> float:
         """log P(evidence), from the value of a forward pass."""
         certain = not (states or likelihoods or self.model.divisors)  # whatever the rounding
         return 0.0 if certain else math.log(total) + self._log_scale(likelihoods)

@@ -14,21 +14,26 @@ from typing import Any, NamedTuple, Self, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import MISSING, Floats, ImpossibleEvidenceError, Integers, listing, spell
+from pgmext.core import (
+    MISSING,
+    Assignment,
+    Evidence,
+    Floats,
+    ImpossibleEvidenceError,
+    Integers,
+    listing,
+    spell,
+)
 from pgmext.engine.model import FactorModel
 from pgmext.engine.semirings import Semiring
 
-CodedEvidence: TypeAlias = Mapping[int, int | Floats]
-"""By variable, a state code or a likelihood for each state."""
-
-States: TypeAlias = Mapping[int, int]
 Likelihoods: TypeAlias = Mapping[int, Floats]
 
 
-def split(evidence: CodedEvidence) -> tuple[States, Likelihoods]:
+def split(evidence: Evidence) -> tuple[Assignment, Likelihoods]:
     """The observed states, and the likelihoods."""
     if np.ndarray not in map(type, evidence.values()):
-        return cast("States", evidence), {}
+        return cast("Assignment", evidence), {}
     likelihoods = {v: weights for v, weights in evidence.items() if isinstance(weights, np.ndarray)}
     return {v: int(state) for v, state in evidence.items() if v not in likelihoods}, likelihoods
 
@@ -43,7 +48,9 @@ def log_scale(weights: Floats) -> float:
     return math.log(weights.max() or 1)
 
 
-def widen(model: FactorModel, values: Floats, variables: Sequence[int], states: States) -> Floats:
+def widen(
+    model: FactorModel, values: Floats, variables: Sequence[int], states: Assignment
+) -> Floats:
     """Undo the slicing, with zeros at the states that were not observed."""
     if values.ndim == len(variables):
         return values
@@ -53,7 +60,7 @@ def widen(model: FactorModel, values: Floats, variables: Sequence[int], states: 
 
 
 def impossible(
-    model: FactorModel, states: States, likelihoods: Likelihoods
+    model: FactorModel, states: Assignment, likelihoods: Likelihoods
 ) -> ImpossibleEvidenceError:
     """The error that names the findings."""
     states = {v: state for v, state in states.items() if v in model.variables}
@@ -84,7 +91,7 @@ class EvidenceRows(NamedTuple):
         """Some of the rows."""
         return self._replace(codes=self.codes[:, chosen])
 
-    def evidence(self, row: int) -> CodedEvidence:
+    def evidence(self, row: int) -> Evidence:
         """The findings of one row."""
         codes = enumerate(self.codes[:, row].tolist())
         return {v: self.likelihoods.get(v, code) for v, code in codes if code != MISSING}

@@ -9,9 +9,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from pgmext.core import MISSING, Floats, ImpossibleEvidenceError, Integers, progress
+from pgmext.core import (
+    MISSING,
+    Assignment,
+    Evidence,
+    Floats,
+    ImpossibleEvidenceError,
+    Integers,
+    progress,
+)
 from pgmext.engine.engine import Engine
-from pgmext.engine.evidence import CodedEvidence, EvidenceRows, States, split
+from pgmext.engine.evidence import EvidenceRows, split
 
 T = TypeVar("T")
 
@@ -59,7 +67,7 @@ class Rowwise:
         return self._complete(lambda given: self.engine.sample(given, rng))
 
     def _complete(
-        self, fill: Callable[[CodedEvidence], tuple[float, States]]
+        self, fill: Callable[[Evidence], tuple[float, Assignment]]
     ) -> tuple[Floats, Integers]:
         logs, completed = self._no_logs(), self.rows.codes.copy()
         for row, (value, states) in self._each(fill):
@@ -67,7 +75,7 @@ class Rowwise:
             completed[list(states), row] = list(states.values())
         return logs, completed
 
-    def _each(self, query: Callable[[CodedEvidence], T]) -> Iterator[tuple[int, T]]:
+    def _each(self, query: Callable[[Evidence], T]) -> Iterator[tuple[int, T]]:
         """The answer for each possible row."""
         for row in progress(range(self.rows.size), "Rows"):
             with suppress(ImpossibleEvidenceError):
