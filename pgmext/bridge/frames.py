@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.core import MISSING, Dataset, Floats, Integers, Labels, Network, PgmextError, unknown
+from pgmext.core.arrays import code_type
 from pgmext.core.intervals import Interval, as_number, intervals_of, locate
 
 _AS_MISSING = "To treat it as a missing value, set on_unknown='missing' (--on-unknown missing)."
@@ -78,8 +79,7 @@ def encode_frame(
             where = f" in row {column.index[row]}, column {column.name!r}"
             error = unknown(value, labels[v], "state", where)
             raise PgmextError(f"{error} {_AS_MISSING}") if on_unknown else error
-    code_type = _code_type(max(map(len, labels), default=0))
-    codes = np.full((len(names), len(frame)), MISSING, code_type)
+    codes = np.full((len(names), len(frame)), MISSING, code_type(max(map(len, labels), default=0)))
     for v, column_codes in coded.items():
         codes[v] = column_codes
     return Dataset(names, tuple(labels), codes, tuple(undeclared), unknown_cells)
@@ -113,10 +113,6 @@ def state_index(network: Network, variables: Sequence[int]) -> pd.MultiIndex:
     owners = np.repeat(range(len(names)), network.shape(variables))
     levels, codes = [label_index(names), label_index(distinct)], [distinct.codes[s] for s in states]
     return pd.MultiIndex(levels, [owners, codes], names=["variable", "state"])
-
-
-def _code_type(states: int) -> np.dtype[Any]:
-    return np.min_scalar_type(-states - 1)
 
 
 def _factorize(column: pd.Series) -> tuple[Integers, list[Any]]:
@@ -171,9 +167,9 @@ def _recode(
     strangers = [index for index, code in enumerate(codes) if code is None]
     unknown_rows = np.flatnonzero(np.isin(indices, strangers) if strangers else [])
     if codes == list(range(len(codes))):
-        return indices.astype(_code_type(len(states)), copy=False), unknown_rows
+        return indices.astype(code_type(len(states)), copy=False), unknown_rows
     lookup = [MISSING if code is None else code for code in (*codes, None)]
-    return np.array(lookup, _code_type(len(states))).take(indices), unknown_rows
+    return np.array(lookup, code_type(len(states))).take(indices), unknown_rows
 
 
 def distinct_rows(codes: Integers, cards: Sequence[int]) -> tuple[Integers, Integers]:

@@ -2,9 +2,12 @@ from .annotations import Annotation as Annotation
 from .arguments import as_generator as as_generator
 from .arguments import check_level as check_level
 from .arguments import whole_number as whole_number
+from .arrays import MISSING as MISSING
+from .arrays import Floats as Floats
+from .arrays import Integers as Integers
+from .arrays import code_type as code_type
 from .captions import Captions as Captions
 from .dag import Dag as Dag
-from .dataset import MISSING as MISSING
 from .dataset import Dataset as Dataset
 from .diagram import Diagram as Diagram
 from .diagram import NodeKind as NodeKind
@@ -20,6 +23,7 @@ from .evidence import Evidence as Evidence
 from .evidence import Not as Not
 from .evidence import decode_evidence as decode_evidence
 from .evidence import encode_evidence as encode_evidence
+from .evidence import likelihood as likelihood
 from .evidence import observed_states as observed_states
 from .extras import require as require
 from .files import write_atomically as write_atomically
@@ -32,8 +36,6 @@ from .limits import check_memory as check_memory
 from .limits import format_bytes as format_bytes
 from .limits import memory_limit as memory_limit
 from .network import Assignment as Assignment
-from .network import Floats as Floats
-from .network import Integers as Integers
 from .network import Network as Network
 from .query import Query as Query
 from .query import encode_query as encode_query

@@ -90,6 +90,12 @@ class Annotation:
         return replace(self, state_captions=captions, faults=faults, bounds=bounds)
 
 
+def find_caption(label: object, captions: Sequence[str]) -> int | None:
+    """The position of the only caption that reads `label`."""
+    unique = isinstance(label, str) and label and captions.count(label) == 1
+    return captions.index(label) if unique else None
+
+
 def are_bounds(numbers: Sequence[float]) -> bool:
     """Whether they never fall, or never rise."""
     steps = list(pairwise(numbers))

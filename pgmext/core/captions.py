@@ -4,14 +4,16 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pgmext.core.dag import Dag
 from pgmext.core.network import Network
+from pgmext.core.wording import spell
 
 
 @dataclass(frozen=True)
 class Captions:
     """Labels as a reader should see them: by their captions, where those tell them apart."""
 
-    network: Network
+    network: Dag
 
     def variable(self, name: Hashable) -> str:
         v = self.network.variable(name)
@@ -20,6 +22,8 @@ class Captions:
 
     def finding(self, name: Hashable, finding: Any) -> Any:
         """A state, a list of states, or a likelihood by state."""
+        if not isinstance(self.network, Network):
+            return finding
         if isinstance(finding, list):
             return [self.finding(name, state) for state in finding]
         if isinstance(finding, dict):
@@ -33,3 +37,9 @@ class Captions:
         if not self.network.annotations:
             return dict(findings)
         return {self.variable(name): self.finding(name, f) for name, f in findings.items()}
+
+    def spell(
+        self, findings: Mapping[Any, Any], most: int = 3, do: Mapping[Any, Any] | None = None
+    ) -> str:
+        """`core.spell`, by captions."""
+        return spell(self.findings(findings), most, self.findings(do or {}))

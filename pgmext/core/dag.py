@@ -1,10 +1,13 @@
 """A directed acyclic graph over integer-coded variables."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import accumulate, chain, pairwise
 
+from pgmext.core.annotations import Annotation, find_caption
 from pgmext.core.errors import PgmextError
-from pgmext.core.labels import Labels
+from pgmext.core.labels import Labels, unknown
+
+_BLANK = Annotation()
 
 
 class Dag:
@@ -30,6 +33,8 @@ class Dag:
     """
 
     directed = True
+    name = ""
+    annotations: Mapping[int, Annotation] = {}
 
     def __init__(self, variables: Iterable[Hashable], parents: Iterable[Iterable[int]]) -> None:
         self.variables = Labels(variables)
@@ -49,9 +54,21 @@ class Dag:
         """Each (parent, child) pair."""
         return [(parent, v) for v, parents in enumerate(self.parents) for parent in parents]
 
+    def annotation(self, v: int) -> Annotation:
+        """The caption, position and the like of `v`; blank if it has none."""
+        return self.annotations.get(v, _BLANK)
+
+    def find_variable(self, label: object) -> int | None:
+        """The code of the variable with this name or, failing that, this caption."""
+        if (code := self.variables.find(label)) is not None or not self.annotations:
+            return code
+        return find_caption(label, [self.annotation(v).caption for v in range(len(self))])
+
     def variable(self, label: object) -> int:
         """The code of a variable, or an error that lists the near matches."""
-        return self.variables.code(label, "variable")
+        if (code := self.find_variable(label)) is None:
+            raise unknown(label, self.variables, "variable")
+        return code
 
     def select(self, labels: object) -> list[int]:
         """The codes of one variable or of a collection of them, each once."""

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pgmext.core.arrays import MISSING, Integers
 from pgmext.core.labels import Labels
-from pgmext.core.network import Integers
-
-MISSING = -1
 
 
 @dataclass(frozen=True, eq=False)

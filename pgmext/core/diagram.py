@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pgmext.core.annotations import Annotation
+from pgmext.core.arrays import Floats
 from pgmext.core.dag import Dag
 from pgmext.core.errors import PgmextError
-from pgmext.core.network import Floats, Network
+from pgmext.core.network import Network
 
 NodeKind: TypeAlias = Literal["chance", "decision", "utility"]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core.network import Floats
+from pgmext.core.arrays import Floats
 
 
 class Entries:
@@ -33,15 +33,15 @@ class Entries:
         self.shapes = list(shapes)
         self.sizes = list(map(prod, self.shapes))
         distributions = [prod(shape[:-1]) for shape in self.shapes]
-        self.lengths = np.repeat([shape[-1] for shape in self.shapes], distributions)
+        self.lengths = np.array([shape[-1] for shape in self.shapes], int).repeat(distributions)
         self.starts = self.lengths.cumsum() - self.lengths
-        self._firsts = np.cumsum([0, *distributions])
+        self._firsts = np.array(list(accumulate(distributions, initial=0)))
         spans = starmap(slice, pairwise(accumulate(self.sizes, initial=0)))
         self._spans = list(zip(spans, self.shapes, strict=True))
 
     def join(self, cpds: Iterable[Floats]) -> Floats:
         """One vector from a CPD for each variable."""
-        return np.concatenate(list(cpds), axis=None, dtype=np.float64)
+        return np.concatenate([[], *cpds], axis=None, dtype=np.float64)
 
     def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         """A view of `values` for each CPD."""

@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from pgmext.core.arrays import Floats
 from pgmext.core.errors import PgmextError
-from pgmext.core.network import Floats, Network
+from pgmext.core.network import Network
 from pgmext.core.wording import listing
 
 Evidence: TypeAlias = Mapping[int, int | Floats]
@@ -74,10 +75,17 @@ def observed_states(evidence: Evidence) -> dict[int, int]:
     return {v: state for v, state in evidence.items() if not isinstance(state, np.ndarray)}
 
 
+def likelihood(network: Network, v: int, finding: int | Floats) -> Floats:
+    """Any coded finding as a weight for each state, the largest of them one."""
+    if isinstance(finding, np.ndarray):
+        return finding / finding.max()
+    return 1.0 * (np.arange(network.cards[v]) == finding)
+
+
 def _finding(network: Network, v: int, finding: Any) -> int | Floats:
     name = network.variables[v]
     if hasattr(finding, "items"):
-        return _likelihood(network, v, finding)
+        return _weights(network, v, finding)
     excluded = isinstance(finding, Not)
     if not excluded and (isinstance(finding, str | bytes) or not isinstance(finding, Iterable)):
         return network.state(v, finding)
@@ -104,7 +112,7 @@ def _are_weights(network: Network, v: int, finding: Any) -> bool:
     )
 
 
-def _likelihood(network: Network, v: int, weights: Mapping[Any, Any]) -> int | Floats:
+def _weights(network: Network, v: int, weights: Mapping[Any, Any]) -> int | Floats:
     name, states = network.variables[v], network.states[v]
     by_code = {network.state(v, state): weight for state, weight in weights.items()}
     if not len(by_code) == len(weights) == len(states):

@@ -11,12 +11,10 @@ D. Heckerman (1993), "Causal independence for knowledge acquisition and inferenc
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-_Floats: TypeAlias = NDArray[np.float64]
+from pgmext.core.arrays import Floats
 
 MAX_EXPANDED = 2**29  # bytes of full CPDs that may be built from gates
 
@@ -41,25 +39,25 @@ class Gate:
            [0.5, 0.5]])
     """
 
-    draws: _Floats
+    draws: Floats
     shape: tuple[int, ...]
     weakest: int
 
     @property
-    def links(self) -> list[_Floats]:
+    def links(self) -> list[Floats]:
         """Each parent's rows of `draws`."""
         return [self.draws[a:b] for a, b in pairwise(accumulate(self.shape[:-1], initial=0))]
 
     @cached_property
-    def winners(self) -> _Floats:
+    def winners(self) -> Floats:
         """One at ``[a, b, c]`` if `c` is the stronger of the states `a` and `b`."""
         states, stronger = np.arange(self.shape[-1]), np.minimum if self.weakest else np.maximum
         return np.eye(len(states))[stronger.outer(states, states)]
 
-    def steps(self) -> list[_Floats]:
+    def steps(self) -> list[Floats]:
         """For each parent, P(new strongest | strongest so far, parent)."""
         return [link @ self.winners for link in self.links]
 
-    def expand(self) -> _Floats:
+    def expand(self) -> Floats:
         """The full CPD. Nothing is subtracted, so small entries keep their digits."""
         return reduce(lambda cpd, step: np.tensordot(cpd, step, 1), self.steps(), self.draws[-1])

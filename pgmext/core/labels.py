@@ -44,10 +44,13 @@ def unknown(label: object, known: Sequence[Hashable], kind: str, where: str = ""
 
     >>> print(unknown("activ", ["on", "active"], "state", " for variable 'C'"))
     Unknown state 'activ' for variable 'C'. Did you mean 'active'? States: on, active.
+    >>> print(unknown(3, [0, 1], "class"))
+    Unknown class 3. Classes: 0, 1.
     """
+    kinds = f"{kind}es" if kind.endswith("s") else f"{kind}s"
     return PgmextError(
         f"Unknown {kind} {label!r}{where}.{suggestion(label, known)} "
-        f"{kind.capitalize()}s: {listing(known)}."
+        f"{kinds.capitalize()}: {listing(known)}."
     )
 
 

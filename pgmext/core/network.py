@@ -1,6 +1,6 @@
 """An integer-coded Bayesian network with its labels."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -8,10 +8,12 @@ from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from pgmext.core.annotations import Annotation
+from pgmext.core.annotations import Annotation, find_caption
+from pgmext.core.arrays import Floats
 from pgmext.core.dag import Dag
+from pgmext.core.entries import Entries
 from pgmext.core.errors import PgmextError, TooLargeError
 from pgmext.core.gates import MAX_EXPANDED, Gate
 from pgmext.core.intervals import Interval, as_number, intervals_of, locate
@@ -19,14 +21,11 @@ from pgmext.core.labels import Labels, unknown
 from pgmext.core.limits import format_bytes
 from pgmext.core.wording import conditional, listing
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.signedinteger[Any]]
 Assignment: TypeAlias = Mapping[int, int]
 """State codes by variable code."""
 
 EXACT = 1e-12  # a distribution this close to one is left alone
 ROUNDED = 0.01 + EXACT  # a distribution this close to one is normalised
-_BLANK = Annotation()
 
 
 class Network(Dag):
@@ -77,10 +76,11 @@ class Network(Dag):
     ) -> None:
         super().__init__(variables, parents)
         self._label(states, name, annotations or {})
+        cpds = [cpd if isinstance(cpd, Gate) else np.asarray(cpd, np.float64) for cpd in cpds]
+        copies, self.parameters = self._checked(cpds)
         self.given = tuple(
-            cpd if isinstance(cpd, Gate) else np.array(cpd, np.float64, order="C") for cpd in cpds
+            cpd if isinstance(cpd, Gate) else copy for cpd, copy in zip(cpds, copies, strict=True)
         )
-        self.parameters = tuple(map(self._normalised, range(len(self))))
         self.gates = {
             v: replace(gate, draws=self.parameters[v])
             for v, gate in enumerate(self.given)
@@ -119,21 +119,7 @@ class Network(Dag):
 
     def shape(self, variables: Iterable[int]) -> tuple[int, ...]:
         """The shape of a factor over `variables`."""
-        return tuple(self.cards[v] for v in variables)
-
-    def annotation(self, v: int) -> Annotation:
-        """The caption, position and the like of `v`; blank if it has none."""
-        return self.annotations.get(v, _BLANK)
-
-    def find_variable(self, label: object) -> int | None:
-        """The code of the variable with this name or, failing that, this caption."""
-        if (code := self.variables.find(label)) is not None or not self.annotations:
-            return code
-        return _captioned(label, [self.annotation(v).caption for v in range(len(self))])
-
-    def variable(self, label: object) -> int:
-        code = self.find_variable(label)
-        return super().variable(label) if code is None else code
+        return tuple(map(self.cards.__getitem__, variables))
 
     def intervals(self, v: int) -> list[Interval] | None:
         """The numbers that each state of `v` stands for, if the states are intervals."""
@@ -145,7 +131,7 @@ class Network(Dag):
         """The code of the state of `v` that has this name or caption, or holds this number."""
         code = self.states[v].find(label)
         if code is None:
-            code = _captioned(label, self.annotation(v).state_captions)
+            code = find_caption(label, self.annotation(v).state_captions)
         if code is None and (x := as_number(label)) is not None and (bins := self.intervals(v)):
             code = int(locate(bins, x))
         return None if code == -1 else code
@@ -213,24 +199,28 @@ class Network(Dag):
             parents[v], cpds[v] = (), distribution
         return Network(self.variables, self.states, parents, cpds, self.name, self.annotations)
 
-    def _normalised(self, v: int) -> Floats:
-        cpd, shape = self.given[v], self.shape(self.family(v))
-        if cpd.shape != shape:
-            raise PgmextError(
-                f"The CPD of {self.variables[v]!r} has shape {cpd.shape}; "
-                f"its parents and states need {shape}."
-            )
-        if isinstance(cpd, Gate):  # its makers check it
-            return cpd.draws / cpd.draws.sum(axis=1, keepdims=True)
-        sums = cpd.sum(axis=-1, keepdims=True)
-        error = np.abs(sums - 1)
-        worst = error.max()
-        if not (worst <= ROUNDED and cpd.min() >= 0):
-            bad = ~((error <= ROUNDED) & (cpd >= 0)).all(axis=-1)
-            configuration = np.unravel_index(bad.argmax(), bad.shape)
-            name = self.describe_distribution(v, map(int, configuration))
-            raise PgmextError(f"The distribution {name} {_fault(cpd[configuration])}.")
-        return cpd if worst <= EXACT else cpd / np.where(error <= EXACT, 1, sums)
+    def _checked(self, cpds: list[Floats | Gate]) -> tuple[list[Floats], tuple[Floats, ...]]:
+        """A copy of the numbers as given, and the same with every distribution summing to one."""
+        for v, cpd in enumerate(cpds):
+            if cpd.shape != (shape := self.shape(self.family(v))):
+                raise PgmextError(
+                    f"The CPD of {self.variables[v]!r} has shape {cpd.shape}; "
+                    f"its parents and states need {shape}."
+                )
+        arrays = [cpd.draws if isinstance(cpd, Gate) else cpd for cpd in cpds]
+        entries = Entries(array.shape for array in arrays)
+        values = entries.join(arrays)
+        totals, copies = entries.totals(values), entries.split(values)
+        error = np.abs(totals - 1)
+        if not ((error <= ROUNDED).all() and (values >= 0).all()):
+            bad = ~(error <= ROUNDED) | (entries.totals(1.0 * (values < 0)) > 0)
+            v, configuration = entries.locate(int(bad.argmax()))
+            name = self.describe_distribution(v, configuration)
+            raise PgmextError(f"The distribution {name} {_fault(copies[v][configuration])}.")
+        if (error <= EXACT).all():
+            return copies, tuple(copies)
+        normalised = values / entries.spread(np.where(error <= EXACT, 1, totals))
+        return copies, tuple(entries.split(normalised))
 
 
 def expand(gates: Mapping[Hashable, Gate]) -> dict[Hashable, Floats]:
@@ -243,12 +233,6 @@ def expand(gates: Mapping[Hashable, Gate]) -> dict[Hashable, Floats]:
             "parents. ExactInference, explain, sensitivity and XDSL files keep them compact."
         )
     return {name: gate.expand() for name, gate in gates.items()}
-
-
-def _captioned(label: object, captions: Sequence[str]) -> int | None:
-    """The position of the only caption that reads `label`."""
-    unique = isinstance(label, str) and label and captions.count(label) == 1
-    return captions.index(label) if unique else None
 
 
 def _fault(distribution: Floats) -> str:

@@ -4,11 +4,10 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+from pgmext.core.arrays import Floats
 from pgmext.core.errors import PgmextError
-from pgmext.core.evidence import decode_evidence, encode_evidence, observed_states
-from pgmext.core.network import Floats, Network
+from pgmext.core.evidence import decode_evidence, encode_evidence, likelihood, observed_states
+from pgmext.core.network import Network
 from pgmext.core.wording import listing
 
 
@@ -97,7 +96,7 @@ def encode_query(
     if forced:
         _refuse(network, forced.keys() & targets, "queried and set by an intervention")
         _refuse(network, forced.keys() & findings, "observed and set by an intervention")
-        certain = {v: np.arange(network.cards[v]) == state for v, state in forced.items()}
+        certain = {v: likelihood(network, v, state) for v, state in forced.items()}
         network = network.intervene(certain)
     return Query(network, targets, states, findings, forced)
 

@@ -11,9 +11,10 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pgmext.core.arrays import Floats
 from pgmext.core.dag import Dag
 from pgmext.core.errors import PgmextError
-from pgmext.core.network import Floats, Network
+from pgmext.core.network import Network
 from pgmext.core.wording import listing
 
 
