@@ -1,19 +1,41 @@
 """Captions in place of names, for reports and pictures."""
 
 from collections.abc import Hashable, Mapping
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from pgmext.core.dag import Dag
+from pgmext.core.labels import Labels
 from pgmext.core.network import Network
 from pgmext.core.wording import spell
 
+Graph = TypeVar("Graph", bound=Dag, covariant=True)
+
 
 @dataclass(frozen=True)
-class Captions:
+class Captions(Generic[Graph]):
     """Labels as a reader should see them: by their captions, where those tell them apart."""
 
-    network: Dag
+    network: Graph
+
+    def relabelled(self) -> Graph:
+        """The network with captions for labels, so that whatever describes its codes shows them.
+
+        >>> from pgmext.core import Annotation
+        >>> flu = Annotation("Flu", state_captions=("ill", "well"))
+        >>> network = Network(["N1"], [["s0", "s1"]], [()], [[0.1, 0.9]], annotations={0: flu})
+        >>> Captions(network).relabelled().describe({0: 0}), network.describe({0: 0})
+        ('Flu=ill', 'N1=s0')
+        """
+        if not self.network.annotations:
+            return self.network
+        shown = copy(self.network)
+        shown.variables = Labels(map(self.variable, self.network.variables))
+        if isinstance(shown, Network):
+            states = zip(self.network.variables, shown.states, strict=True)
+            shown.states = tuple(Labels(self.finding(name, list(x))) for name, x in states)
+        return shown
 
     def variable(self, name: Hashable) -> str:
         v = self.network.variable(name)

@@ -213,7 +213,7 @@ class Network(Dag):
         totals, copies = entries.totals(values), entries.split(values)
         error = np.abs(totals - 1)
         if not ((error <= ROUNDED).all() and (values >= 0).all()):
-            bad = ~(error <= ROUNDED) | (entries.totals(1.0 * (values < 0)) > 0)
+            bad = ~(error <= ROUNDED) | (np.minimum.reduceat(values, entries.starts) < 0)
             v, configuration = entries.locate(int(bad.argmax()))
             name = self.describe_distribution(v, configuration)
             raise PgmextError(f"The distribution {name} {_fault(copies[v][configuration])}.")
