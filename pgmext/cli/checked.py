@@ -1,4 +1,15 @@
-"""What the commands that query a network share: ``--check``, ``--plot``, and their output."""
+"""Showing a command's answer, with the verdict of ``--check`` and the picture of ``--plot``.
+
+A command checks its posterior by one call, with the labels that it already holds::
+
+    verdict = None
+    if check:
+        posteriors = {result.target: result.posterior}
+        verdict = crosscheck.check_posteriors(model, posteriors, evidence, settings, max_memory)
+    show_answer(result, format, output, check=verdict)
+
+`crosscheck.check_configuration` does the same for a most probable configuration.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any

@@ -1,12 +1,12 @@
 """One value held against another, and how close is close enough."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from math import expm1, inf, isnan, log
+from math import inf, isnan
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pgmext.core import Network, PgmextError, conditional, listing
+from pgmext.core import PgmextError, conditional, listing
 
 TOLERANCE = 1e-9
 
@@ -37,22 +37,6 @@ class Comparison(NamedTuple):
 
 
 Comparisons: TypeAlias = Iterator[Comparison]
-
-
-def tolerance_of(network: Network) -> float:
-    """1e-9, plus the most that distributions which do not sum to one can move a probability.
-
-    pgmpy computes with the numbers as given, and the reference engine normalises them. That scales
-    each configuration by a product of sums, one from each CPD.
-    """
-    spread = 0.0
-    if not network.directed:
-        return TOLERANCE
-    for given, cpd in zip(network.given_cpds, network.cpds, strict=True):
-        if given is not cpd:
-            sums = given.sum(axis=-1)
-            spread += log(max(sums.max(), 1) / min(sums.min(), 1))
-    return TOLERANCE + expm1(spread)
 
 
 def phrase(what: str, names: Iterable[Any], given: Iterable[Any] = ()) -> str:

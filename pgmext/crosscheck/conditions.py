@@ -2,25 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import expm1
+from functools import partial
+from math import expm1, log
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
-from pgmext import reference
-from pgmext.core import (
-    MAX_MEMORY,
-    Floats,
-    ImpossibleEvidenceError,
-    Labels,
-    Network,
-    PgmextError,
-    conditional,
-    listing,
-)
+from pgmext import core, reference
+from pgmext.core import Assignment, Floats, ImpossibleEvidenceError, Labels, Network
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, phrase, tolerance_of, worst_entry
+from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, phrase, worst_entry
 from pgmext.reference.dynamic import unroll
 
 IMPOSSIBLE = "an error, as the evidence is impossible"
@@ -35,38 +27,43 @@ def state_code(states: Labels, state: Any) -> int:
 
 @dataclass(frozen=True)
 class Conditions:
-    """All in codes. An intervention is evidence on a cut network; a dynamic one is unrolled."""
+    """A network under evidence, all in codes, with the reference engine's answers about it.
+
+    A `forced` variable has lost its parents, and is in the evidence. A dynamic network is unrolled.
+    """
 
     network: Network
-    evidence: Mapping[int, int] = field(default_factory=dict)
+    evidence: Assignment = field(default_factory=dict)
     likelihoods: Mapping[int, Floats] = field(default_factory=dict)
-    forced: frozenset[int] = frozenset()
     tolerance: float = TOLERANCE
-    max_memory: float = MAX_MEMORY
-
-    @classmethod
-    def coded(
-        cls, network: Network, findings: Any, do: Mapping[int, int], max_memory: float | None
-    ) -> Self:
-        """From findings that are each a state or a likelihood."""
-        likelihoods = {
-            v: np.asarray(weights) for v, weights in findings.items() if np.ndim(weights)
-        }
-        evidence = {v: findings[v] for v in findings if v not in likelihoods} | dict(do)
-        certain = {v: np.eye(network.cards[v])[state] for v, state in do.items()}
-        cut = network.intervene(certain) if do else network
-        limit = MAX_MEMORY if max_memory is None else max_memory
-        return cls(cut, evidence, likelihoods, frozenset(do), tolerance_of(network), limit)
+    max_memory: float = core.MAX_MEMORY
+    forced: frozenset[int] = frozenset()
 
     @classmethod
     def of(cls, call: Call) -> Self:
+        """Those of a call to pgmpy."""
         network = _unrolled(call) if call.model.is_dynamic else call.model.network
+        tolerance = _tolerance(network)
         evidence, do = (_findings(network, call[name]) for name in ("evidence", "do"))
-        conditions = cls.coded(network, evidence, do, call.max_memory)
         if soft := _weights(network, call["virtual_intervention"]):
-            network = conditions.network.intervene({v: p / p.sum() for v, p in soft.items()})
-            conditions = replace(conditions, network=network)
-        return replace(conditions, likelihoods=_weights(network, call["virtual_evidence"]))
+            network = network.intervene({v: p / p.sum() for v, p in soft.items()})
+        likelihoods = _weights(network, call["virtual_evidence"])
+        return cls(network, evidence, likelihoods, tolerance, call.max_memory).forcing(do)
+
+    @classmethod
+    def stated(cls, network: Network, evidence: Any, do: Any, max_memory: float | None) -> Self:
+        """Those of a question to pgmext, from its labelled evidence and intervention."""
+        findings = core.encode_evidence(network, evidence)
+        observed, limit = core.observed_states(findings), core.memory_limit(max_memory)
+        likelihoods = {v: np.asarray(findings[v]) for v in findings if v not in observed}
+        conditions = cls(network, observed, likelihoods, _tolerance(network), limit)
+        return conditions.forcing(network.encode(do))
+
+    def forcing(self, states: Assignment) -> Self:
+        certain = {v: np.eye(self.network.cards[v])[state] for v, state in states.items()}
+        cut = self.network.intervene(certain) if states else self.network
+        evidence = {**self.evidence, **states}
+        return replace(self, network=cut, evidence=evidence, forced=self.forced.union(states))
 
     @property
     def given(self) -> str:
@@ -75,17 +72,16 @@ class Conditions:
             for v, state in self.evidence.items()
         ]
         findings += [f"virtual evidence on {self.network.variables[v]}" for v in self.likelihoods]
-        return listing(findings, 6)
+        return core.listing(findings, 6)
 
     def subject(self, what: str, variables: Sequence[int]) -> str:
         return phrase(what, [self.network.variables[v] for v in variables], [self.given])
 
     def entry(self, variables: Sequence[int], states: Sequence[int]) -> str:
-        return conditional(
-            self.network.describe(dict(zip(variables, states, strict=True))), self.given
-        )
+        event = self.network.describe(dict(zip(variables, states, strict=True)))
+        return core.conditional(event, self.given)
 
-    def log_weight(self, states: Mapping[int, int]) -> float:
+    def log_weight(self, states: Assignment) -> float:
         """log P(states, evidence), which for a Markov network is not normalised."""
         if any(self.evidence.get(v, state) != state for v, state in states.items()):
             return -np.inf
@@ -104,15 +100,11 @@ class Conditions:
 
     def compare(self, variables: Sequence[int], values: Floats) -> Comparison:
         """Hold an array over `variables` against the posterior."""
+        name = partial(self.entry, variables)
         try:
-            right = self.posterior(variables)
+            return worst_entry(name, values, self.posterior(variables), self.tolerance)
         except ImpossibleEvidenceError:
-            return Comparison(
-                self.entry(variables, [0] * len(variables)), values.item(0), IMPOSSIBLE
-            )
-        return worst_entry(
-            lambda states: self.entry(variables, states), values, right, self.tolerance
-        )
+            return Comparison(name([0] * len(variables)), values.item(0), IMPOSSIBLE)
 
     def compare_best(self, variables: Sequence[int], answer: Mapping[Any, Any]) -> Comparison:
         """Hold labelled states against the best ones for `variables`. Any of a tie will do."""
@@ -125,12 +117,23 @@ class Conditions:
         wrong = Comparison(subject, answer, network.decode(best), tolerance=self.tolerance)
         try:
             states = network.encode(answer)
-        except PgmextError:
+        except core.PgmextError:
             return wrong
         if states.keys() - self.evidence.keys() != best.keys() - self.evidence.keys():
             return wrong
         shortfall = 0 if states == best else self.log_weight(states) - self.log_weight(best)
         return wrong._replace(error=abs(expm1(shortfall)))
+
+
+def _tolerance(network: Network) -> float:
+    """1e-9, plus the most that distributions which do not sum to one can move a probability.
+
+    pgmpy computes with the numbers as given, and the reference engine normalises them. That scales
+    each configuration by a product of sums, one from each CPD.
+    """
+    pairs = zip(network.given_cpds, network.cpds, strict=True) if network.directed else ()
+    totals = (given.sum(axis=-1) for given, cpd in pairs if given is not cpd)
+    return TOLERANCE + expm1(sum(log(max(sums.max(), 1) / min(sums.min(), 1)) for sums in totals))
 
 
 def _unrolled(call: Call) -> Network:

@@ -1,33 +1,20 @@
-"""``--check``: one of pgmext's own answers, held against pgmpy and the reference engine.
+"""``--check``: one of pgmext's own answers, held against pgmpy and the reference engine."""
 
-Everything is in codes. A finding is a state or a likelihood, which pgmpy gets as virtual evidence.
-An intervention is a finding on the network without the edges into its variable.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from importlib.metadata import version
 from math import ceil, expm1, log10, prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from pgmext.bridge import to_model
-from pgmext.core import (
-    Floats,
-    ImpossibleEvidenceError,
-    Network,
-    PgmextError,
-    UndirectedNetwork,
-    progress,
-)
-from pgmext.crosscheck.comparisons import TOLERANCE, tolerance_of
+from pgmext import bridge, core
+from pgmext.core import Floats, Network, PgmextError, UndirectedNetwork
+from pgmext.crosscheck.comparisons import TOLERANCE
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.guard import Budget, guarded
 from pgmext.crosscheck.patching import load
-from pgmext.reference.inference import Findings
 from pgmext.report import Report, Reportable, Sentence
 
 WORK = 2e9  # entries: several seconds
@@ -59,6 +46,15 @@ class SecondOpinions(Reportable):
     def __bool__(self) -> bool:
         return self.ok
 
+    @classmethod
+    def worst_of(cls, checks: Iterable[Self]) -> Self:
+        """The check that failed or, if none did, that the fewest engines confirm, least closely."""
+
+        def strength(check: Self) -> tuple[bool, int, float]:
+            return check.ok, len(check.errors), -max(check.errors.values(), default=0)
+
+        return min(checks, key=strength)
+
     def report(self) -> Report:
         agreeing = [name for name, error in self.errors.items() if error <= self.tolerances[name]]
         sentences = [] if self.errors else ["The check failed: no other engine gave an answer."]
@@ -77,153 +73,163 @@ class SecondOpinions(Reportable):
         return Report([Sentence(" ".join(sentences))])
 
 
-def check_query(
+def check_posteriors(
     network: Network,
-    variables: Sequence[int],
-    evidence: Findings,
-    posterior: Floats,
+    posteriors: Mapping[Any, Any],
+    evidence: Mapping[Any, Any] | None = None,
+    do: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
-    *,
-    do: Mapping[int, int] | None = None,
 ) -> SecondOpinions:
-    """Check a posterior, which has an axis for each of `variables`.
+    """Check some posteriors, by a query apiece. Everything is by label.
+
+    `posteriors` is ``{variable: {state: probability}}``. A joint posterior has a tuple of variables
+    and tuples of states. Only the probabilities that are given are compared.
 
     Examples
     --------
     >>> from pgmext.io import find_network
-    >>> print(check_query(find_network("gene"), [0], {2: 0}, np.array([207, 196]) / 403))
+    >>> gene = find_network("gene")
+    >>> print(check_posteriors(gene, {"A": {"active": 207 / 403}}, {"C": "active"}))
     Checked: pgmpy ... and the reference engine agree ...
-    """
-    return _check_posteriors(network, evidence, {tuple(variables): posterior}, max_memory, do)
-
-
-def check_marginals(
-    network: Network,
-    evidence: Findings,
-    posteriors: Mapping[int, ArrayLike],
-    max_memory: float | None = None,
-    *,
-    do: Mapping[int, int] | None = None,
-) -> SecondOpinions:
-    """Check the posterior of each of some variables, by a query apiece.
-
-    Examples
-    --------
-    >>> from pgmext.io import find_network
-    >>> check_marginals(find_network("gene"), {}, {0: [0.3, 0.7], 1: [0.5, 0.5]}).ok
+    >>> check_posteriors(gene, {("A", "B"): {("active", "active"): 0.5}}).ok
     False
     """
-    by_scope = {(v,): posterior for v, posterior in posteriors.items()}
-    return _check_posteriors(network, evidence, by_scope, max_memory, do)
+
+    def distance(engine: Conditions | _Pgmpy) -> float:
+        errors = []
+        for target in core.progress(list(posteriors), "Checking"):
+            variables = network.select(target)
+            theirs = engine.posterior(variables)
+            for outcome, probability in posteriors[target].items():
+                is_state = len(variables) == 1 and outcome in network.states[variables[0]]
+                entry = map(network.state, variables, [outcome] if is_state else outcome)
+                errors.append(abs(theirs[*entry] - float(probability)))
+        if not errors:
+            raise PgmextError("There is no posterior to check.")
+        return np.max(errors)
+
+    return _consult(Conditions.stated(network, evidence, do, max_memory), distance)
 
 
-def check_most_probable(
+def check_configuration(
     network: Network,
-    evidence: Findings,
-    configuration: Mapping[int, int],
+    configuration: Mapping[Any, Any],
+    evidence: Mapping[Any, Any] | None = None,
+    do: Mapping[Any, Any] | None = None,
     max_memory: float | None = None,
-    *,
-    do: Mapping[int, int] | None = None,
 ) -> SecondOpinions:
     """Check that no states of the variables in `configuration` are more probable than its own.
 
     Examples
     --------
     >>> from pgmext.io import find_network
-    >>> check_most_probable(find_network("gene"), {2: 0}, {0: 1, 1: 0}).ok
+    >>> best = {"A": "inactive", "B": "active"}
+    >>> check_configuration(find_network("gene"), best, {"C": "active"}).ok
     True
     """
-    conditions = Conditions.coded(network, evidence, do or {}, max_memory)
-    variables = [v for v in configuration if v not in conditions.evidence]
+    conditions = Conditions.stated(network, evidence, do, max_memory)
+    ours = network.encode(configuration)
 
-    def by_pgmpy(variables: Sequence[int]) -> Mapping[int, int]:
-        best = _pgmpy(conditions, "map_query")(variables) if variables else {}
-        return {int(name): state for name, state in best.items()}
-
-    def distance(engine: Callable[[Sequence[int]], Mapping[int, int]]) -> float:
-        other = engine(variables)
-        if configuration.items() <= {**other, **conditions.evidence}.items():
+    def distance(engine: Conditions | _Pgmpy) -> float:
+        theirs = engine.most_probable([v for v in ours if v not in conditions.evidence])
+        if ours.items() <= {**theirs, **conditions.evidence}.items():
             return 0.0
-        return -expm1(-abs(conditions.log_weight(configuration) - conditions.log_weight(other)))
+        return -expm1(-abs(conditions.log_weight(ours) - conditions.log_weight(theirs)))
 
-    return _consult(network, distance, by_pgmpy, conditions.most_probable)
-
-
-def _check_posteriors(
-    network: Network,
-    evidence: Findings,
-    posteriors: Mapping[Any, Any],
-    max_memory: float | None,
-    do: Mapping[int, int] | None,
-) -> SecondOpinions:
-    conditions = Conditions.coded(network, evidence, do or {}, max_memory)
-    ask = _pgmpy(conditions, "query")
-
-    def by_pgmpy(variables: Sequence[int]) -> Floats:
-        factor = ask(variables)
-        axes = [factor.variables.index(str(v)) for v in variables]
-        return factor.values.transpose(axes) / factor.values.sum()
-
-    def distance(engine: Callable[[Sequence[int]], Floats]) -> float:
-        scopes = progress(list(posteriors), "Checking")
-        return np.max([np.abs(engine(scope) - posteriors[scope]).max() for scope in scopes])
-
-    return _consult(network, distance, by_pgmpy, conditions.posterior)
+    return _consult(conditions, distance)
 
 
-def _pgmpy(conditions: Conditions, method: str) -> Callable[[Sequence[int]], Any]:
-    """A method of pgmpy's engine. Its labels are our codes, with the variables' as text."""
-    network, budget = conditions.network, Budget(conditions.max_memory, WORK)
-    observed = {str(v): state for v, state in conditions.evidence.items()}
-    likelihoods = [((v,), weights / weights.max()) for v, weights in conditions.likelihoods.items()]
-
-    def factors(parts: Any) -> list[Any]:
-        factor = load("factors.discrete.DiscreteFactor")
-        return [factor(list(map(str, scope)), values.shape, values) for scope, values in parts]
-
-    @cache
-    def model() -> Any:
-        names, states = list(map(str, range(len(network)))), map(range, network.cards)
-        if not isinstance(network, UndirectedNetwork):
-            return to_model(Network(names, states, network.parents, network.given_cpds))
-        graph = load("models.DiscreteMarkovNetwork")(
-            [(names[a], names[b]) for a, b in network.edges]
-        )
-        graph.add_nodes_from(names)
-        ones = [((v,), np.ones(card)) for v, card in enumerate(network.cards)]
-        graph.add_factors(*factors([*network.factors, *likelihoods, *ones]))
-        return graph
-
-    def ask(variables: Sequence[int]) -> Any:
-        entries = prod(network.shape(variables))
-        budget.spend(entries, 10 * entries)  # pgmpy builds their joint even to find its best entry
-        virtual = factors(likelihoods) if likelihoods and network.directed else None
-        try:
-            with guarded(budget):
-                engine = load("inference.VariableElimination")(model())
-                return getattr(engine, method)(
-                    list(map(str, variables)), observed, virtual, show_progress=False
-                )
-        except PgmextError:
-            raise
-        except Exception as error:
-            raise PgmextError(f"It raised {type(error).__name__}: {error}") from error
-
-    return ask
-
-
-def _consult(
-    network: Network, distance: Callable[[Any], float], by_pgmpy: Any, by_reference: Any
-) -> SecondOpinions:
+def _consult(conditions: Conditions, distance: Callable[[Any], float]) -> SecondOpinions:
     pgmpy = f"pgmpy {version('pgmpy')}"
-    tolerances = {pgmpy: tolerance_of(network), REFERENCE: TOLERANCE}
+    tolerances = {pgmpy: conditions.tolerance, REFERENCE: TOLERANCE}
     errors, skipped = {}, {}
-    for name, engine in ((pgmpy, by_pgmpy), (REFERENCE, by_reference)):
+    for name, engine in ((pgmpy, _Pgmpy(conditions)), (REFERENCE, conditions)):
         try:
             errors[name] = float(distance(engine))
-        except ImpossibleEvidenceError:  # so there is no posterior to be right about
+        except core.ImpossibleEvidenceError:  # so there is no posterior to be right about
             errors[name] = np.nan
         except PgmextError as refusal:
             skipped[name] = str(refusal)
     ok = bool(errors) and all(error <= tolerances[name] for name, error in errors.items())
     return SecondOpinions(ok, errors, tolerances, skipped)
+
+
+class _Pgmpy:
+    """pgmpy's variable elimination, in codes. To pgmpy a variable is its code as text."""
+
+    def __init__(self, conditions: Conditions) -> None:
+        self.conditions, self.budget = conditions, Budget(conditions.max_memory, WORK)
+
+    def posterior(self, variables: Sequence[int]) -> Floats:
+        factor = self._ask("query", variables)
+        axes = [factor.variables.index(str(v)) for v in variables]
+        return factor.values.transpose(axes) / factor.values.sum()
+
+    def most_probable(self, variables: Sequence[int]) -> dict[int, int]:
+        best = self._ask("map_query", variables) if variables else {}
+        return {int(name): state for name, state in best.items()}
+
+    @cached_property
+    def _model_and_virtual_evidence(self) -> tuple[Any, list[Any] | None]:
+        network = self.conditions.network
+        names, states = list(map(str, range(len(network)))), map(range, network.cards)
+        likelihoods = [((v,), p / p.max()) for v, p in self.conditions.likelihoods.items()]
+        if isinstance(network, UndirectedNetwork):  # on which pgmpy ignores virtual evidence
+            factors = [*network.factors, *likelihoods]
+            return bridge.to_model(UndirectedNetwork(names, states, factors, network.edges)), None
+        coded = Network(names, states, network.parents, network.given_cpds)
+        return bridge.to_model(coded), [bridge.to_factor(coded, *f) for f in likelihoods] or None
+
+    def _ask(self, method: str, variables: Sequence[int]) -> Any:
+        entries = prod(self.conditions.network.shape(variables))
+        self.budget.spend(entries, 10 * entries)  # pgmpy builds their joint even for its best entry
+        observed = {str(v): state for v, state in self.conditions.evidence.items()}
+        try:
+            with guarded(self.budget):
+                model, virtual = self._model_and_virtual_evidence
+                ask = getattr(load("inference.VariableElimination")(model), method)
+                return ask(list(map(str, variables)), observed, virtual, show_progress=False)
+        except PgmextError:
+            raise
+        except Exception as error:
+            raise PgmextError(f"It raised {type(error).__name__}: {error}") from error
+
+
+def check_query(
+    network: Any,
+    variables: Any,
+    evidence: Any,
+    posterior: Any,
+    max_memory: Any = None,
+    *,
+    do: Any = None,
+) -> SecondOpinions:
+    return check_marginals(network, evidence, {variables[0]: posterior}, max_memory, do=do)
+
+
+def check_marginals(
+    network: Any, evidence: Any, posteriors: Any, max_memory: Any = None, *, do: Any = None
+) -> SecondOpinions:
+    labelled = {
+        network.variables[v]: dict(zip(network.states[v], p, strict=True))
+        for v, p in posteriors.items()
+    }
+    return check_posteriors(
+        network,
+        labelled,
+        core.decode_evidence(network, evidence),
+        network.decode(do or {}),
+        max_memory,
+    )
+
+
+def check_most_probable(
+    network: Any, evidence: Any, configuration: Any, max_memory: Any = None, *, do: Any = None
+) -> SecondOpinions:
+    return check_configuration(
+        network,
+        network.decode(configuration),
+        core.decode_evidence(network, evidence),
+        network.decode(do or {}),
+        max_memory,
+    )

@@ -5,7 +5,6 @@ counts, so the chance that a right sampler is blamed is at most `FALSE_ALARMS`, 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from math import log
@@ -54,9 +53,8 @@ def weighted_sample(call: Call, answer: Any) -> Comparisons:
     """the same with the findings forced, and each weight against the findings' CPD entries"""
     conditions = Conditions.of(call)
     network, evidence = conditions.network, conditions.evidence
-    cut = network.intervene({v: np.eye(network.cards[v])[s] for v, s in evidence.items()})
     yield from _shape(call, answer)
-    yield from draws_from(replace(conditions, network=cut, forced=frozenset(evidence)), answer)
+    yield from draws_from(conditions.forcing(evidence), answer)
     codes = _coded(network, answer).codes
     entries = [network.cpds[v][*codes[list(network.family(v))]] for v in evidence]
     known = (codes[[u for v in evidence for u in network.family(v)]] >= 0).all(axis=0)
