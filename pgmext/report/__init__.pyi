@@ -2,6 +2,7 @@ from . import equations as equations
 from . import pictures as pictures
 from .blocks import Bar as Bar
 from .blocks import Block as Block
+from .blocks import Blocks as Blocks
 from .blocks import Code as Code
 from .blocks import Equation as Equation
 from .blocks import Figure as Figure
@@ -12,8 +13,11 @@ from .blocks import Table as Table
 from .graphs import Edge as Edge
 from .graphs import Node as Node
 from .graphs import draw_graph as draw_graph
+from .numbers import contrast as contrast
+from .numbers import format_log_probability as format_log_probability
 from .numbers import format_number as format_number
 from .numbers import format_probability as format_probability
+from .pictures import Picture as Picture
 from .pictures import new_figure as new_figure
 from .pictures import save_figure as save_figure
 from .reportable import Report as Report

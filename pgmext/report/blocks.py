@@ -6,17 +6,13 @@ A new kind of block is a class here and a member of `Block`. Then give it a ``ca
 `markdown`, `html` and `latex.document`, and its JSON in `reportable`.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 
 from pgmext.core import PgmextError
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from pgmext.report.pictures import Picture
 
 # A cell that starts as a number does and holds no word: 0.3, -1e-9, <0.001, 95%, 27/76, [0.1, 0.2].
 _NUMBER = re.compile(
@@ -93,16 +89,16 @@ class Bar:
         return min(float(self.share), 1.0) if self.share > 0 else 0.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Table:
-    """Rows of formatted cells. Columns of numbers are aligned on the right.
+    """Rows of cells. Columns of numbers are aligned on the right.
 
-    A header of empty strings is not shown.
+    A cell that is no `Bar` is shown as its ``str``. A header of empty strings is not shown.
 
     Examples
     --------
     >>> from pgmext.report import Report
-    >>> print(Report([Table(["side", "tosses"], [["heads", "12"], ["tails", "8"]])]))
+    >>> print(Report([Table(["side", "tosses"], [["heads", 12], ["tails", 8]])]))
     side   tosses
     heads      12
     tails       8
@@ -111,7 +107,10 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Bar]]
 
-    def __post_init__(self) -> None:
+    def __init__(self, header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
+        cells = [[cell if isinstance(cell, Bar) else str(cell) for cell in row] for row in rows]
+        object.__setattr__(self, "header", list(map(str, header)))
+        object.__setattr__(self, "rows", cells)
         for row in self.rows:
             if len(row) != len(self.header):
                 raise PgmextError(
@@ -182,7 +181,7 @@ class Figure:
     """
 
     caption: str
-    draw: Callable[[], matplotlib.figure.Figure]
+    draw: Callable[[], Picture]
 
     def stand_in(self, error: Exception) -> Sentence:
         """What to say in place of a picture that cannot be drawn."""
@@ -190,3 +189,5 @@ class Figure:
 
 
 Block: TypeAlias = Heading | Sentence | Code | Table | Equation | Figure
+Blocks: TypeAlias = Iterable[Block | str]
+"""What a report is made from. A string stands for a `Sentence`, and an empty one for nothing."""

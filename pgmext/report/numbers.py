@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from typing import SupportsFloat
 
 _MOST_DECIMALS = 6
@@ -52,3 +53,37 @@ def format_number(number: SupportsFloat, digits: int = 3) -> str:
     scientific = f"{x:.{digits - 1}e}"
     exponent = int(scientific.partition("e")[2])
     return f"{x:,.{max(digits - 1 - exponent, 0)}f}" if -4 < exponent < 9 else scientific
+
+
+def format_log_probability(log_probability: float) -> str:
+    """The probability with this logarithm, even where it is too small for a float.
+
+    See Also
+    --------
+    format_probability
+
+    Examples
+    --------
+    >>> format_log_probability(-1), format_log_probability(-1000)
+    ('0.368', '5.1e-435')
+    """
+    if -math.inf < log_probability < -690:
+        return f"{Decimal(log_probability).exp():.1e}"
+    return format_probability(math.exp(log_probability))
+
+
+def contrast(first: float, second: float) -> tuple[str, str]:
+    """Two probabilities, with the digits that it takes to tell them apart.
+
+    See Also
+    --------
+    format_probability
+
+    Examples
+    --------
+    >>> contrast(0.51364, 0.51358), contrast(0.5, 0.5)
+    (('0.51364', '0.51358'), ('0.500', '0.500'))
+    """
+    usual = format_probability(first), format_probability(second)
+    longer = ((f"{first:#.{digits}g}", f"{second:#.{digits}g}") for digits in range(3, 17))
+    return usual if usual[0] != usual[1] else next(((a, b) for a, b in longer if a != b), usual)

@@ -5,17 +5,18 @@ Examples
 >>> (line,) = new_figure().subplots().plot([0, 1], color=BLUE)
 """
 
-from __future__ import annotations
-
 import os
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from pgmext.core import require, unknown, write_atomically
 
 if TYPE_CHECKING:
     import matplotlib.figure
+
+Picture: TypeAlias = "matplotlib.figure.Figure"
+"""What ``plot()`` returns, named so that an annotation need not import matplotlib."""
 
 # The hues are Okabe and Ito's, which readers with any common colour blindness can tell apart.
 BLUE = "#0072b2"
@@ -34,7 +35,7 @@ _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _FORMATS = ["png", "jpg", "jpeg", "pdf", "svg"]
 
 
-def new_figure(width: float = 7.0, height: float = 4.0) -> matplotlib.figure.Figure:
+def new_figure(width: float = 7.0, height: float = 4.0) -> Picture:
     """An empty matplotlib figure, sized in inches, that pyplot knows nothing of.
 
     It displays itself in a notebook, and its text is never parsed as mathematics.
@@ -56,7 +57,7 @@ def new_figure(width: float = 7.0, height: float = 4.0) -> matplotlib.figure.Fig
     return Canvas(figsize=(width, height), layout="constrained")
 
 
-def save_figure(figure: matplotlib.figure.Figure, path: str | os.PathLike[str]) -> None:
+def save_figure(figure: Picture, path: str | os.PathLike[str]) -> None:
     """Write `figure` as PNG, JPEG, PDF or SVG, by the suffix of `path`.
 
     See Also
@@ -75,7 +76,7 @@ def save_figure(figure: matplotlib.figure.Figure, path: str | os.PathLike[str]) 
     write_atomically(path, encode_figure(figure, format))
 
 
-def encode_figure(figure: matplotlib.figure.Figure, format: str) -> bytes:
+def encode_figure(figure: Picture, format: str) -> bytes:
     """The bytes of a picture file."""
     from matplotlib import rc_context
 

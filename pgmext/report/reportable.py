@@ -8,7 +8,7 @@ import os
 import re
 import reprlib
 import sys
-from collections.abc import Iterable, Sized
+from collections.abc import Sized
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,17 @@ from typing import Any
 from pgmext.core import PgmextError, unknown, write_atomically
 from pgmext.core.errors import MissingExtraError
 from pgmext.report import html, latex, markdown, text
-from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Sentence, Table
+from pgmext.report.blocks import (
+    Bar,
+    Block,
+    Blocks,
+    Code,
+    Equation,
+    Figure,
+    Heading,
+    Sentence,
+    Table,
+)
 from pgmext.report.jsonable import jsonable, public_fields
 from pgmext.report.pictures import encode_figure
 
@@ -65,7 +75,15 @@ class Reportable:
 
     def report(self) -> Report:
         """The result as blocks."""
+        return Report(self._blocks())
+
+    def _blocks(self) -> Blocks:
+        """What `report` holds, for a result that would rather yield it block by block."""
         raise NotImplementedError
+
+    def _facts(self) -> dict[str, object]:
+        """What `to_dict` gives besides the public fields, or in place of some."""
+        return {}
 
     def __bool__(self) -> bool:
         """Refuse, so that ``assert result`` never passes on nothing.
@@ -108,7 +126,7 @@ class Reportable:
 
     def to_dict(self) -> dict[str, Any]:
         """The unrounded numbers, ready for strict JSON."""
-        return jsonable(public_fields(self))
+        return jsonable(public_fields(self) | self._facts())
 
     def render(self, format: str = "text") -> str:
         """The result as ``text``, ``markdown``, ``latex``, ``html`` or ``json``."""
@@ -149,6 +167,7 @@ class Report(Reportable):
     Parameters
     ----------
     blocks : iterable of Heading, Sentence, Code, Table, Equation or Figure
+        A string stands for a Sentence, and an empty one for nothing.
 
     Examples
     --------
@@ -160,14 +179,19 @@ class Report(Reportable):
 
     blocks: tuple[Block, ...]
 
-    def __init__(self, blocks: Iterable[Block]) -> None:
-        object.__setattr__(self, "blocks", tuple(blocks))
-        for block in self.blocks:
-            if not isinstance(block, Block):
+    def __init__(self, blocks: Blocks) -> None:
+        kept: list[Block] = []
+        for block in [blocks] if isinstance(blocks, str) else blocks:
+            if isinstance(block, Block):
+                kept.append(block)
+            elif not isinstance(block, str):
                 raise PgmextError(
                     "A report holds Heading, Sentence, Code, Table, Equation and Figure blocks, "
                     f"not {_brief(block)}."
                 )
+            elif block:
+                kept.append(Sentence(block))
+        object.__setattr__(self, "blocks", tuple(kept))
 
     def report(self) -> Report:
         return self
@@ -186,12 +210,11 @@ class _Joined(Reportable):
     first: Reportable
     sections: dict[str, Reportable]
 
-    def report(self) -> Report:
-        blocks: list[Block] = list(self.first.report().blocks)
+    def _blocks(self) -> Blocks:
+        yield from self.first.report().blocks
         for section in self.sections.values():
             for block in section.report().blocks:
-                blocks.append(replace(block, level=2) if isinstance(block, Heading) else block)
-        return Report(blocks)
+                yield replace(block, level=2) if isinstance(block, Heading) else block
 
     def to_dict(self) -> dict[str, Any]:
         return self.first.to_dict() | {key: part.to_dict() for key, part in self.sections.items()}

@@ -86,9 +86,9 @@ def test_unknown_format_leaves_the_old_file(tmp_path, name, format, message):
     assert (tmp_path / name).read_text() == "old"
 
 
-def test_bare_string_is_not_a_block():
-    with pytest.raises(PgmextError, match="not 'Hello'"):
-        Report(["Hello"])
+def test_what_is_no_block_is_refused():
+    with pytest.raises(PgmextError, match=r"not \['Hello'\]"):
+        Report([["Hello"]])
 
 
 def test_rendering_imports_nothing_heavy():
@@ -124,3 +124,22 @@ def test_result_that_is_a_collection_is_true_unless_empty():
         pass
 
     assert [bool(Posteriors()), bool(Posteriors(A=0.5))] == [False, True]
+
+
+def test_a_string_is_a_sentence_and_an_empty_one_is_nothing():
+    assert Report(["Heads.", ""]).blocks == Report("Heads.").blocks == (Sentence("Heads."),)
+
+
+def test_a_result_may_yield_its_blocks_and_add_facts():
+    @dataclass(frozen=True)
+    class Coin(Reportable):
+        heads: int
+
+        def _blocks(self):
+            yield Table(["side", 1], ((side, self.heads) for side in "HT"))
+
+        def _facts(self):
+            return {"sides": ("H", "T")}
+
+    assert Coin(7).render() == "side  1\nH     7\nT     7"
+    assert Coin(7).to_dict() == {"heads": 7, "sides": ["H", "T"]}

@@ -41,14 +41,14 @@ class QuestionSheet(Reportable):
 
     solution: Derivation = field(repr=False)
     _network: Network = field(repr=False)
-    _blocks: tuple[Block, ...] = field(repr=False)
+    _content: tuple[Block, ...] = field(repr=False)
 
     @property
     def model(self) -> DiscreteBayesianNetwork:
         return to_model(self._network)
 
     def report(self) -> Report:
-        return Report(self._blocks)
+        return Report(self._content)
 
     def to_dict(self) -> dict[str, Any]:
         """The sheet's blocks."""
@@ -135,7 +135,7 @@ def question_sheet(
         question,
     )
     key = (Heading(f"Solution{variant}"), question, *solution.report().blocks[1:])
-    return QuestionSheet(replace(solution, _blocks=key), network, blocks)
+    return QuestionSheet(replace(solution, _content=key), network, blocks)
 
 
 def _shown(network: Network, named: list[int]) -> Network:

@@ -55,10 +55,10 @@ class Derivation(Reportable):
     do: dict[Hashable, Hashable]
     factors: tuple[IntermediateFactor, ...]
     numbers: Numbers
-    _blocks: tuple[Block, ...] = field(repr=False)
+    _content: tuple[Block, ...] = field(repr=False)
 
     def report(self) -> Report:
-        return Report(self._blocks)
+        return Report(self._content)
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as a float and as a fraction, and each step as text and as LaTeX."""
@@ -168,7 +168,7 @@ def derive(
         do=asked.settings,
         factors=tuple(solver.made),
         numbers="fractions" if solver.write.fractions else "decimals",
-        _blocks=tuple(blocks),
+        _content=tuple(blocks),
     )
 
 
