@@ -11,27 +11,31 @@ ANNOTATION, STATES = "annotation", "annotated_states"
 
 
 def annotations_of(
-    model: Any, variables: Iterable[Hashable], states: Iterable[Sequence[Hashable]]
+    model: Any, variables: Iterable[Hashable], states: Iterable[Sequence[Hashable]] | None = None
 ) -> dict[int, Annotation]:
     """What a model or graph says of `variables`, by their codes, now that they have `states`."""
-    annotations = {}
     if isinstance(model := getattr(model, "coded_network", model), Network):
         nodes = {model.variables[v]: _attributes(model, v) for v in model.annotations}
         latents = {name for name, node in nodes.items() if node[ANNOTATION].latent}
     else:
-        nodes, latents = dict(getattr(model, "nodes", {})), getattr(model, "latents", set())
-    for v, (name, labels) in enumerate(zip(variables, states, strict=True)):
-        node = nodes.get(name, {})
-        if isinstance(annotation := node.get(ANNOTATION), Annotation):
-            try:
-                annotation = annotation.for_states(node.get(STATES, labels), labels)
-            except PgmextError as error:
-                raise PgmextError(f"In the annotation of {name!r}: {error}") from None
-            latent = name in latents
-            same = annotation.latent == latent
-            annotations[v] = annotation if same else replace(annotation, latent=latent)
-        elif name in latents:
-            annotations[v] = Annotation(latent=True)
+        latents = set(getattr(model, "latents", ()))
+        nodes = {name: {ANNOTATION: Annotation()} for name in latents}
+        for name, node in model.nodes(data=True) if hasattr(model, "nodes") else ():
+            if isinstance(node.get(ANNOTATION), Annotation):
+                nodes[name] = node
+    annotations, states = {}, list(states or ())
+    for v, name in enumerate(variables if nodes else ()):
+        if name in nodes:
+            annotation = nodes[name][ANNOTATION]
+            if annotation.latent != (name in latents):
+                annotation = replace(annotation, latent=name in latents)
+            if states:
+                try:
+                    old = nodes[name].get(STATES, states[v])
+                    annotation = annotation.for_states(old, states[v])
+                except PgmextError as error:
+                    raise PgmextError(f"In the annotation of {name!r}: {error}") from None
+            annotations[v] = annotation
     return annotations
 
 

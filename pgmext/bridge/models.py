@@ -66,9 +66,10 @@ def as_dag(graph: Any) -> Dag:
         )
     variables = Labels(graph)
     code = variables.codes.__getitem__
+    # A list of so many live iterators would keep the garbage collector busy on a large graph.
+    parents = (map(code, graph.predecessors(variable)) for variable in variables)
     try:
-        # A list of so many live iterators would keep the garbage collector busy on a large graph.
-        return Dag(variables, (map(code, graph.predecessors(variable)) for variable in variables))
+        return Dag(variables, parents, str(graph.name), annotations_of(graph, variables))
     except PgmextError:  # a cycle
         for a, b in graph.edges():
             if a != b and graph.has_edge(b, a):

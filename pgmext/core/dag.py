@@ -18,6 +18,9 @@ class Dag:
     variables : iterable of hashable
     parents : iterable of iterable of int
         Each variable's parents, by code, in their declared order.
+    name : str
+    annotations : mapping, optional
+        An `Annotation` for any of the variables, by code.
 
     Attributes
     ----------
@@ -33,10 +36,15 @@ class Dag:
     """
 
     directed = True
-    name = ""
-    annotations: Mapping[int, Annotation] = {}
 
-    def __init__(self, variables: Iterable[Hashable], parents: Iterable[Iterable[int]]) -> None:
+    def __init__(
+        self,
+        variables: Iterable[Hashable],
+        parents: Iterable[Iterable[int]],
+        name: str = "",
+        annotations: Mapping[int, Annotation] | None = None,
+    ) -> None:
+        self.name, self.annotations = name, dict(annotations or {})
         self.variables = Labels(variables)
         self.variables.require_distinct("variable")
         self.parents = tuple(map(tuple, parents))
@@ -79,6 +87,10 @@ class Dag:
         codes = list(dict.fromkeys(map(self.variable, labels)))
         return sorted(codes) if isinstance(labels, set | frozenset) else codes
 
+    def labels(self, variables: Iterable[int]) -> list[Hashable]:
+        """The labels of these codes."""
+        return [self.variables[v] for v in variables]
+
     def ancestors(self, variables: Iterable[int]) -> set[int]:
         """`variables` and all their ancestors."""
         return _reachable(variables, self.parents)
@@ -90,7 +102,8 @@ class Dag:
     def without_parents(self, variables: Collection[int]) -> "Dag":
         """The graph as an intervention on `variables` leaves it."""
         cut = set(variables)
-        return Dag(self.variables, (() if v in cut else us for v, us in enumerate(self.parents)))
+        parents = (() if v in cut else us for v, us in enumerate(self.parents))
+        return Dag(self.variables, parents, self.name, self.annotations)
 
     def _topological_order(self) -> tuple[int, ...]:
         waiting = list(map(len, self.parents))

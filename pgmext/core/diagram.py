@@ -52,7 +52,7 @@ class Diagram(Dag):
         name: str = "",
         annotations: Mapping[int, Annotation] | None = None,
     ) -> None:
-        super().__init__(variables, parents)
+        super().__init__(variables, parents, name, annotations)
         self.kinds = tuple(kinds)
         states = [[""] if kind == "utility" else s for s, kind in zip(states, kinds, strict=True)]
         causes, cpds = list(self.parents), list[Any]()

@@ -52,7 +52,7 @@ class DynamicGraph(Dag):
 
     def unroll(self, slices: int) -> Dag:
         """Slices 0 to ``slices - 1``, one after another."""
-        return Dag(*self._unrolled(slices))
+        return Dag(*self._unrolled(slices), self.name)
 
     def sources(self, slices: int) -> list[int]:
         """For each variable of the unrolled graph, the one here that it is a copy of."""
@@ -98,12 +98,11 @@ class DynamicNetwork(DynamicGraph, Network):
     def unroll(self, slices: int) -> Network:
         # The slices share these states and CPDs, which need no second check.
         network = _Unrolled.__new__(_Unrolled)
-        Dag.__init__(network, *self._unrolled(slices))
+        Dag.__init__(network, *self._unrolled(slices), self.name)
         sources = self.sources(slices)
         for field in ("states", "cards", "given", "parameters"):
             setattr(network, field, tuple(map(getattr(self, field).__getitem__, sources)))
         network.gates = {copy: self.gates[v] for copy, v in enumerate(sources) if v in self.gates}
-        network.name, network.annotations = self.name, {}
         return network
 
 

@@ -33,7 +33,9 @@ class Entries:
         self.shapes = list(shapes)
         self.sizes = list(map(prod, self.shapes))
         distributions = [prod(shape[:-1]) for shape in self.shapes]
-        self.lengths = np.array([shape[-1] for shape in self.shapes], int).repeat(distributions)
+        self.lengths = np.array([prod(shape[-1:]) for shape in self.shapes], int).repeat(
+            distributions
+        )
         self.starts = self.lengths.cumsum() - self.lengths
         self._firsts = np.array(list(accumulate(distributions, initial=0)))
         spans = starmap(slice, pairwise(accumulate(self.sizes, initial=0)))

@@ -66,7 +66,7 @@ def decode_evidence(network: Network, evidence: Evidence) -> dict[Hashable, Any]
         elif np.isin(finding, (0, 1)).all():
             findings[name] = [states[state] for state in np.flatnonzero(finding)]
         else:
-            findings[name] = dict(zip(states, finding.tolist(), strict=True))
+            findings[name] = network.by_state(v, finding)
     return findings
 
 

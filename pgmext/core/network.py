@@ -74,8 +74,8 @@ class Network(Dag):
         name: str = "",
         annotations: Mapping[int, Annotation] | None = None,
     ) -> None:
-        super().__init__(variables, parents)
-        self._label(states, name, annotations or {})
+        super().__init__(variables, parents, name, annotations)
+        self._set_states(states)
         cpds = [cpd if isinstance(cpd, Gate) else np.asarray(cpd, np.float64) for cpd in cpds]
         copies, self.parameters = self._checked(cpds)
         self.given = tuple(
@@ -87,10 +87,7 @@ class Network(Dag):
             if isinstance(gate, Gate)
         }
 
-    def _label(
-        self, states: Iterable[Iterable[Hashable]], name: str, annotations: Mapping[int, Annotation]
-    ) -> None:
-        self.name, self.annotations = name, dict(annotations)
+    def _set_states(self, states: Iterable[Iterable[Hashable]]) -> None:
         self.states = tuple(map(Labels, states))
         self.cards = tuple(map(len, self.states))
         for variable, labels in zip(self.variables, self.states, strict=True):
@@ -171,6 +168,10 @@ class Network(Dag):
     def decode(self, assignment: Assignment) -> dict[Hashable, Hashable]:
         """Codes to labels."""
         return {self.variables[v]: self.states[v][state] for v, state in assignment.items()}
+
+    def by_state(self, v: int, numbers: Floats) -> dict[Hashable, float]:
+        """A number for each state of `v`, by its label."""
+        return dict(zip(self.states[v], numbers.tolist(), strict=True))
 
     def describe(self, assignment: Assignment) -> str:
         """An assignment as text, such as ``A=active, B=inactive``."""

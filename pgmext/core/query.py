@@ -68,7 +68,7 @@ class Query:
 
     @property
     def _names(self) -> str:
-        return listing(self.network.variables[v] for v in self.targets)
+        return listing(self.network.labels(self.targets))
 
 
 def encode_query(
@@ -102,5 +102,5 @@ def encode_query(
 
 
 def _refuse(network: Network, variables: Iterable[int], roles: str) -> None:
-    if names := listing(network.variables[v] for v in variables):
+    if names := listing(network.labels(variables)):
         raise PgmextError(f"{names} cannot be both {roles}. Give a variable in one place only.")

@@ -53,12 +53,12 @@ class UndirectedNetwork(UndirectedGraph, Network):
             (tuple(scope), np.array(values, np.float64, order="C")) for scope, values in factors
         ]
         super().__init__(variables, [*edges, *(scope for scope, _ in self.factors)])
-        self._label(states, name, {})
-        self.gates = {}
+        self._set_states(states)
+        self.name, self.gates = name, {}
         for scope, values in self.factors:
             if not are_weights(values):
                 raise PgmextError(
-                    f"The factor over [{listing(self.variables[v] for v in scope)}] must hold "
+                    f"The factor over [{listing(self.labels(scope))}] must hold "
                     "finite numbers, none negative and not all zero."
                 )
 

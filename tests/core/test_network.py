@@ -1,9 +1,20 @@
 import pickle
 
+import networkx as nx
 import numpy as np
 import pytest
 
-from pgmext.core import Dag, Labels, Network, ParseError, PgmextError, write_atomically
+from pgmext.bridge import as_dag
+from pgmext.core import (
+    Annotation,
+    Captions,
+    Dag,
+    Labels,
+    Network,
+    ParseError,
+    PgmextError,
+    write_atomically,
+)
 
 
 def die(*distribution):
@@ -90,3 +101,10 @@ def test_a_whole_float_and_its_text_find_each_other():
 
 def test_none_is_not_taken_for_the_state_called_none():
     assert Labels(["None", "Mild"]).find(None) is None
+
+
+def test_a_bare_graph_keeps_its_name_and_captions():
+    graph = nx.DiGraph([("N1", "N2")], name="clinic")
+    graph.nodes["N1"]["annotation"] = Annotation("Flu")
+    cut = as_dag(graph).without_parents([1])
+    assert (cut.name, cut.variable("Flu"), Captions(cut).variable("N1")) == ("clinic", 0, "Flu")
