@@ -8,23 +8,20 @@ is judged only if the outer call has no judge, or that judge declines.
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import lru_cache, partial, wraps
 from inspect import Parameter, isclass, isfunction, signature
-from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from pgmext.core import MAX_MEMORY
+from pgmext.core import memory_limit
+from pgmext.crosscheck import coverage
 from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.catalogue import fault_names
-from pgmext.crosscheck.comparisons import NotCovered
 from pgmext.crosscheck.copies import Recipe, copy_of, fit_of, forget, remember
-from pgmext.crosscheck.coverage import answering_calls, call_name, judge_of, judged_calls
+from pgmext.crosscheck.coverage import Judge, NotCovered, call_name, judge_of
 from pgmext.crosscheck.log import Log, Outcome
 from pgmext.crosscheck.patching import enclosing, inside, load, patch_lock, patched, redirected
 
@@ -39,10 +36,6 @@ _signature = lru_cache(1000)(signature)
 _patches = ExitStack()
 _audits: list[_OpenAudit] = []  # outermost first
 _predictions: list[Call] = []  # those that are running, whose queries come from joblib's threads
-# The inner calls of the running one, to be judged if its judge declines. Each is kept once.
-_deferred: ContextVar[dict[Any, Callable[[], Outcome]] | None] = ContextVar(
-    "deferred", default=None
-)
 
 
 @contextmanager
@@ -91,7 +84,7 @@ def audit(
 @contextmanager
 def recording(log: Log, max_memory: float | None = None, alone: bool = False) -> Iterator[Log]:
     """Add outcomes to `log`, and unless it is `alone`, to the audits that are open around it."""
-    entry = _OpenAudit(log, MAX_MEMORY if max_memory is None else max_memory, alone)
+    entry = _OpenAudit(log, memory_limit(max_memory), alone)
     with patch_lock:
         if not _audits:
             _watch_pgmpy()
@@ -106,82 +99,74 @@ def recording(log: Log, max_memory: float | None = None, alone: bool = False) ->
 
 
 def _watch_pgmpy() -> None:
-    for owner, method in answering_calls():
+    for owner, method in coverage.answering_calls():
         original = vars(owner)[method]
         if not isfunction(getattr(original, "__func__", original)):  # a test has mocked it
             continue
+        watch = partial(_watched, owner, method)
         if not isclass(owner):
-            body = FunctionType(
-                original.__code__, original.__globals__, None, original.__defaults__
-            )
-            body.__kwdefaults__ = original.__kwdefaults__
-            patch = redirected(original, _watched(owner, method, body, depth=2))
+            patch = redirected(original, watch)
         elif isinstance(original, staticmethod | classmethod):
-            patch = patched(
-                owner, method, type(original)(_watched(owner, method, original.__func__))
-            )
+            patch = patched(owner, method, type(original)(watch(original.__func__)))
         else:
-            patch = patched(owner, method, _watched(owner, method, original))
+            patch = patched(owner, method, watch(original))
         _patches.enter_context(patch)
-    for kind in {kind for (kind, _), judge in judged_calls().items() if kind and judge.constructor}:
+    judged = coverage.judged_calls().items()
+    for kind in {kind for (kind, _), judge in judged if kind and judge.constructor}:
         _patches.enter_context(patched(kind, "__init__", _remembering(kind.__init__)))
 
 
-def _watched(owner: Any, method: str, original: Any, depth: int = 1) -> Callable[..., Any]:
-    """`original`, audited. Its caller is `depth` frames above the wrapper."""
+@lru_cache(1000)
+def _watched(owner: Any, method: str, original: Any) -> Callable[..., Any]:
+    """`original`, audited."""
     bound = isclass(owner) and not isinstance(vars(owner)[method], staticmethod)
+    depth = 1 if isclass(owner) else 2  # of the caller's frame: a function forwards to the wrapper
 
     @wraps(original)
     def wrapper(*args: Any, **options: Any) -> Any:
-        waiting = _deferred.get()
-        if (enclosing.get() == "judged" and waiting is None) or not (audits := _listening()):
-            return original(*args, **options)
-        receiver = args[0] if bound and args else owner
+        outer, receiver = enclosing.get(), args[0] if bound and args else owner
         kind: Any = receiver if receiver is owner or isclass(receiver) else type(receiver)
-        judge, name = judge_of(kind, method, owner), call_name(kind, method)
+        judge = judge_of(kind, method, owner)
+        is_inner = _is_pgmpy(sys._getframe(depth).f_globals.get("__name__", ""))
+        if not (_is_of_interest(outer, judge, is_inner) and (audits := _listening())):
+            return original(*args, **options)
+        name = call_name(kind, method)
 
         def copied() -> Call:
             if judge is None:
                 raise NotCovered("It has no judge.")
             if method == "fit" and fit_of(receiver):
                 forget(receiver)  # its settings may have changed since the last fit
-            with inside():
+            with inside("hidden"):
                 arguments = _arguments(original, args, options, bound)
                 return Call(copy_of(receiver), method, arguments, judge, audits[0].max_memory)
 
-        if waiting is not None:
-            if not (judge and judge.deferred):
-                return original(*args, **options)
-            with _deferring(None):
+        if isinstance(outer, dict):  # it waits, uncopied, to see if the outer call's judge declines
+            with inside("hidden"):
                 result = original(*args, **options)
             key = method, id(receiver), *map(_key, (*args[bound:], *options.items()))
-            if key not in waiting:  # its caller may go on to edit a list, or the samples
+            if key not in outer:  # its caller may go on to edit a list, or the samples
                 args = (*args[:bound], *map(_unshared, args[bound:]))
                 options = {option: _unshared(value) for option, value in options.items()}
-                waiting[key] = partial(_late, name, copied, _unshared(result, pd.DataFrame))
+                outer[key] = copied, copy(result)
             return result
 
-        is_inner = _is_pgmpy(sys._getframe(depth).f_globals.get("__name__", ""))
-        if is_inner and not (enclosing.get() == "unjudged" and judge and judge.inner):
-            return original(*args, **options)
-
-        call = None
-        inner: dict[Any, Callable[[], Outcome]] = {}
+        call, waiting = None, dict[Any, Any]()
         try:
             call = copied()
         except Exception as error:
             outcome = Outcome.unchecked(name, error)
         try:
-            with inside("unjudged") if call is None else _running(call, receiver, inner):
+            with inside("unjudged") if call is None else _running(call, receiver, waiting):
                 result = original(*args, **options)
         except Exception as error:
             _record(audits, Outcome.raised(name, error))
             raise
         if call is not None:
-            outcome = Outcome.of(call, lambda: call.answer(receiver, result))
-        for late in inner.values() if outcome.status == "unchecked" else ():
-            if (judged := late()).status != "unchecked":  # the outer call is counted as that
-                _record(audits, judged)
+            outcome = Outcome.of(call, partial(call.answer, receiver, result))
+        if outcome.status == "unchecked":
+            for late in waiting.values():
+                _judge_late(audits, *late)
         if not (is_inner and outcome.status == "unchecked"):
             _record(audits, outcome)
         return result
@@ -189,13 +174,13 @@ def _watched(owner: Any, method: str, original: Any, depth: int = 1) -> Callable
     return wrapper
 
 
-@contextmanager
-def _deferring(calls: dict[Any, Callable[[], Outcome]] | None) -> Iterator[None]:
-    token = _deferred.set(calls)
-    try:
-        yield
-    finally:
-        _deferred.reset(token)
+def _is_of_interest(outer: str | dict[Any, Any], judge: Judge | None, is_inner: bool) -> bool:
+    """Whether the audit attends to a call, by what encloses it and whether pgmpy makes it."""
+    if isinstance(outer, dict):
+        return bool(judge and judge.deferred)
+    if is_inner:
+        return outer == "unjudged" and bool(judge and judge.inner)
+    return outer != "hidden"
 
 
 def _key(argument: Any) -> Any:
@@ -204,15 +189,15 @@ def _key(argument: Any) -> Any:
     return repr(argument) if isinstance(argument, str | int | float | list | set) else id(argument)
 
 
-def _unshared(value: Any, *kinds: type) -> Any:
-    return copy(value) if isinstance(value, (list, set, *kinds)) else value
+def _unshared(value: Any) -> Any:
+    return copy(value) if isinstance(value, list | set) else value
 
 
-def _late(name: str, copied: Callable[[], Call], answer: Any) -> Outcome:
-    try:
-        return Outcome.of(copied(), lambda: answer)
-    except Exception as error:
-        return Outcome.unchecked(name, error)
+def _judge_late(audits: list[_OpenAudit], copied: Callable[[], Call], answer: Any) -> None:
+    """Judge an inner call, if that can be done. Its outer call already counts as unchecked."""
+    with suppress(Exception):
+        if (outcome := Outcome.of(copied(), lambda: answer)).status != "unchecked":
+            _record(audits, outcome)
 
 
 def _listening() -> list[_OpenAudit]:
@@ -254,7 +239,7 @@ def _arguments(function: Any, args: Any, options: Any, bound: bool) -> dict[str,
 
 
 @contextmanager
-def _running(call: Call, receiver: Any, inner: dict[Any, Callable[[], Outcome]]) -> Iterator[None]:
+def _running(call: Call, receiver: Any, waiting: dict[Any, Any]) -> Iterator[None]:
     """Around pgmpy's own work on a judged call.
 
     An engine replaces its model when it adds virtual evidence, or raises halfway. Later questions
@@ -264,7 +249,7 @@ def _running(call: Call, receiver: Any, inner: dict[Any, Callable[[], Outcome]])
     if call.method == "predict":
         _predictions.append(call)
     try:
-        with inside(), _deferring(inner):
+        with inside(waiting):
             yield
         if call.method == "fit" and fit_of(receiver):  # a regressor does not keep its data
             steps = [("fit", (), deepcopy(call.arguments))]

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from pgmext.core import MAX_MEMORY
-from pgmext.crosscheck.comparisons import Comparison, NotCovered
+from pgmext.crosscheck.comparisons import Comparison
 from pgmext.crosscheck.copies import ModelCopy, Recipe, copy_of, rebuild
-from pgmext.crosscheck.coverage import Judge, call_name, judge_of
+from pgmext.crosscheck.coverage import Judge, NotCovered, call_name, judge_of
 from pgmext.crosscheck.guard import Budget, guarded
 from pgmext.crosscheck.patching import inside
 
@@ -68,11 +68,6 @@ class Call:
     @property
     def name(self) -> str:
         return call_name(self.kind, self.method)
-
-    @property
-    def first(self) -> Any:
-        """The first argument, whatever its name."""
-        return next(iter(self.arguments.values()))
 
     @property
     def model(self) -> ModelCopy:
@@ -134,7 +129,7 @@ class Call:
     def verdict(self, answer: Any) -> Comparison:
         """The first part of `answer` that is wrong or, if none is, the least exact one."""
         agreeing = []
-        with inside(), np.errstate(all="ignore"):
+        with inside("hidden"), np.errstate(all="ignore"):
             for comparison in self.judge.compare(self, answer):
                 if not comparison.agrees:
                     return comparison

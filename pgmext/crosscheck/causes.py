@@ -16,16 +16,17 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from pgmext.core import Floats
-from pgmext.crosscheck.audited_calls.causal import effect_of
+from pgmext.crosscheck.audited_calls.causal import Effect
 from pgmext.crosscheck.audited_calls.graphs import UNKNOWN
 from pgmext.crosscheck.audited_calls.independence_tests import readings
 from pgmext.crosscheck.audited_calls.learners import predicted
 from pgmext.crosscheck.audited_calls.scores import ScoreFormula
 from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.catalogue import faults
-from pgmext.crosscheck.comparisons import Comparison, NotCovered
+from pgmext.crosscheck.comparisons import Comparison
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, States
+from pgmext.crosscheck.coverage import NotCovered
 from pgmext.reference.causal import meets_adjustment
 
 
@@ -38,14 +39,14 @@ class WrongAnswer(NamedTuple):
         """Whether the answer is the right one to another call."""
         return other.verdict(self.answer).agrees
 
-    def mended_by(self, other: Call) -> bool:
+    def is_right_on(self, other: Call) -> bool:
         """Whether pgmpy gets another call right."""
         again = other.retry()
         return again is not None and again[1].agrees
 
-    def mended_with(self, **values: Any) -> bool:
-        """Whether pgmpy gets this call wrong again, and right with other values for arguments."""
-        return not self.mended_by(self.call) and self.mended_by(self.call.changed(**values))
+    def mended_by(self, other: Call) -> bool:
+        """Whether pgmpy gets this call wrong again, and another right."""
+        return not self.is_right_on(self.call) and self.is_right_on(other)
 
     def ignores(self, name: str) -> bool:
         """Whether the answer is right without an argument that was given."""
@@ -83,7 +84,7 @@ def _leak(case: WrongAnswer) -> bool:
     call, nodes = case.call, case.call.model.nodes
     if call.method == "max_marginal":
         fresh = replace(call, receiver=replace(call.receiver, steps=()))
-        return bool(call.receiver.steps) and case.mended_by(fresh)
+        return bool(call.receiver.steps) and case.is_right_on(fresh)
     return any(f"__{name}" in case.answer and f"__{name}" not in nodes for name in nodes)
 
 
@@ -95,24 +96,21 @@ def _underflow(case: WrongAnswer) -> bool:
 
 def _equal_factors(case: WrongAnswer) -> bool:
     """Whether it comes right when no two factors share a number."""
-    rng = np.random.default_rng(0)
-    jittered = case.with_factors(
-        lambda phi: phi.values * (1 + 1e-13 * rng.random(phi.values.shape))
-    )
-    return not case.mended_by(case.call) and case.mended_by(jittered)
+    noise = np.random.default_rng(0).random
+    jittered = case.with_factors(lambda phi: phi.values * (1 + 1e-13 * noise(phi.values.shape)))
+    return case.mended_by(jittered)
 
 
 def _causal_interventions(case: WrongAnswer) -> bool:
     """Whether one forced variable has a parent that another forces or affects."""
-    dag = case.call.model.dag
-    forced = dag.select(list(case.call["do"]))
-    return any(parent in dag.descendants(forced) for v in forced for parent in dag.parents[v])
+    model, forced = case.call.model, list(case.call["do"])
+    return not model.descendants(forced).isdisjoint(chain(*(model.parents[x] for x in forced)))
 
 
 def _causal_zero(case: WrongAnswer) -> bool:
     """Whether it comes right when nothing is impossible."""
     positive = case.with_factors(lambda cpd: 0.99 * cpd.values + 0.01 / len(cpd.values))
-    return bool(case.call["do"]) and case.is_nan and case.mended_by(positive)
+    return bool(case.call["do"]) and case.is_nan and case.is_right_on(positive)
 
 
 def _under_sorted_parents(cpd: FactorCopy) -> Floats:
@@ -155,7 +153,7 @@ def _missing_counted(case: WrongAnswer) -> bool:
     call = case.call
     data = call.data[[call["X"], call["Y"], *call["Z"]]]
     complete = call.swapped(call.data, data.dropna())
-    return data.isna().any(axis=None) and (case.mended_by(complete) or _no_freedom(complete))
+    return data.isna().any(axis=None) and (case.is_right_on(complete) or _no_freedom(complete))
 
 
 def _no_freedom(call: Call) -> bool:
@@ -169,10 +167,10 @@ def _empty_stratum(case: WrongAnswer) -> bool:
 
 def _adjusts_for_descendant(case: WrongAnswer) -> bool:
     """With several exposures or outcomes, the set must be valid without its descendants."""
-    dag, xs, ys = effect_of(case.call)
+    effect = Effect.of(case.call)
     chosen = case.wrong.variables if case.wrong.found is True else case.wrong.found
-    rest = set(dag.select(chosen)) - dag.descendants(xs)
-    return len(rest) < len(chosen) and (len(xs | ys) == 2 or meets_adjustment(dag, xs, ys, rest))
+    rest = set(chosen) - effect.model.descendants(effect.exposures)
+    return len(rest) < len(chosen) and (effect.is_of_pair or effect.meets(meets_adjustment, rest))
 
 
 def _state_order(case: WrongAnswer) -> bool:
@@ -194,9 +192,7 @@ def _interface_evidence(case: WrongAnswer) -> bool:
 def _misnumbered_states(case: WrongAnswer) -> bool:
     """Whether a state's name is the position of another."""
     lists = case.call.model.states.values()
-    return any(
-        states.codes.get(code, code) != code for states in lists for code in range(len(states))
-    )
+    return any(states.codes.get(s, s) != s for states in lists for s in range(len(states)))
 
 
 def _slices(variables: Any) -> int:
@@ -212,9 +208,8 @@ def _marked_labels(case: WrongAnswer) -> bool:
 
 def _tree_is_short(case: WrongAnswer) -> bool:
     size = len(case.call.data.columns)
-    return len(case.answer.edges) < (
-        2 * size - 3 if case.call["estimator_type"] == "tan" else size - 1
-    )
+    spanning = 2 * size - 3 if case.call["estimator_type"] == "tan" else size - 1
+    return len(case.answer.edges) < spanning
 
 
 def _lost_after_skeleton(case: WrongAnswer) -> bool:
@@ -232,11 +227,7 @@ def _lone(graph: ModelCopy) -> set[Any]:
 
 def _is_uai(case: WrongAnswer) -> bool:
     call = case.call
-    return (
-        call.name.startswith("UAI")
-        or call["filetype"] == "uai"
-        or call["filename"].endswith(".uai")
-    )
+    return "UAI" in call.name or call["filetype"] == "uai" or call["filename"].endswith(".uai")
 
 
 # By fault, its test. The catalogue says which calls can have it, and the first match wins.
@@ -246,7 +237,9 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "impossible-evidence": lambda case: case.wrong.right is IMPOSSIBLE,
     "underflow": _underflow,
     "causal-virtual-evidence": lambda case: case.ignores("virtual_evidence"),
-    "causal-evidence": lambda case: case.call["do"] and case.mended_with(evidence=None),
+    "causal-evidence": lambda case: (
+        case.call["do"] and case.mended_by(case.call.changed(evidence=None))
+    ),
     "causal-interventions": _causal_interventions,
     "causal-zero": _causal_zero,
     "equal-factors": _equal_factors,
@@ -280,7 +273,7 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "pearson-no-intercept": lambda case: len(case.call["Z"]),
     "dconnected-unknown-node": lambda case: case.wrong.right is UNKNOWN,
     "dconnected-latent": lambda case: (
-        case.call["end"] in case.call.model.latents and not case.answer
+        case.call["end"] in case.call.model.roles["latents"] and not case.answer
     ),
     "dconnected-zero": lambda case: not case.call["observed"] and case.ignores("observed"),
     "iequivalent-edge-order": lambda case: not case.answer,
@@ -288,7 +281,7 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "closure-contraction": lambda case: len(case.call.receiver.args) > 1,
     "naive-bayes-letters": lambda case: max(map(len, case.call.model.nodes)) > 1,
     "adjustment-descendant": _adjusts_for_descendant,
-    "adjustment-pairs": lambda case: case.answer and sum(map(len, effect_of(case.call)[1:])) > 2,
+    "adjustment-pairs": lambda case: case.answer and not Effect.of(case.call).is_of_pair,
     "factor-state-order": _state_order,
     "reorder-loses-states": lambda case: case.wrong.subject == "the states",
     "independence-pairwise": lambda case: (
@@ -302,13 +295,11 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "double-ml-prediction": lambda case: np.allclose(
         case.answer, predicted(case.call, partial_out=False), 1e-4, case.wrong.tolerance
     ),
-    "iv-row-labels": lambda case: (
-        not case.mended_by(case.call) and case.mended_by(case.call.mapped(_renumbered))
-    ),
+    "iv-row-labels": lambda case: case.mended_by(case.call.mapped(_renumbered)),
     "tree-drops-variables": _tree_is_short,
     "dag-with-cycle": lambda case: case.wrong.right == "a DAG",
     "pc-drops-edges": _lost_after_skeleton,
-    "hill-climb-tabu": lambda case: case.mended_with(tabu_length=0),
+    "hill-climb-tabu": lambda case: case.mended_by(case.call.changed(tabu_length=0)),
     "net-small-probability": lambda case: case.wrong.found == 0 and case.wrong.right < 1e-8,
     "uai-layout": _is_uai,
     "written-labels": _marked_labels,

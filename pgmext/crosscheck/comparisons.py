@@ -6,13 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pgmext.core import PgmextError, conditional, listing
+from pgmext.core import conditional, listing
 
 TOLERANCE = 1e-9
-
-
-class NotCovered(PgmextError):
-    """There is no definition to hold this call's answer against."""
 
 
 class Comparison(NamedTuple):
@@ -66,10 +62,8 @@ def worst_entry(
     actual, right, tolerance = np.broadcast_arrays(actual, right, tolerance)
     excess = np.where(np.isnan(right) | (actual == right), -inf, np.abs(actual - right) - tolerance)
     index = tuple(map(int, np.unravel_index(excess.argmax(), right.shape)))
-    if excess[index] == -inf:
-        return Comparison(
-            name(index), actual[index], actual[index], 0.0, np.fmin(tolerance[index], TOLERANCE)
-        )
+    if excess[index] == -inf:  # every entry is exact, or may be anything
+        return close(name(index), 0, 0, np.fmin(tolerance[index], TOLERANCE))
     return close(name(index), actual[index], right[index], float(tolerance[index]))
 
 

@@ -13,6 +13,7 @@ from pgmext import core, reference
 from pgmext.core import Assignment, Floats, ImpossibleEvidenceError, Labels, Network
 from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, phrase, worst_entry
+from pgmext.crosscheck.copies import States
 from pgmext.reference.dynamic import unroll
 
 IMPOSSIBLE = "an error, as the evidence is impossible"
@@ -74,6 +75,9 @@ class Conditions:
         findings += [f"virtual evidence on {self.network.variables[v]}" for v in self.likelihoods]
         return core.listing(findings, 6)
 
+    def states(self, variables: Sequence[int]) -> States:
+        return {self.network.variables[v]: self.network.states[v] for v in variables}
+
     def subject(self, what: str, variables: Sequence[int]) -> str:
         return phrase(what, [self.network.variables[v] for v in variables], [self.given])
 
@@ -89,14 +93,12 @@ class Conditions:
         return reference.log_partition(self.network, both, self.likelihoods, self.max_memory)
 
     def posterior(self, variables: Sequence[int]) -> Floats:
-        return reference.posterior(
-            self.network, variables, self.evidence, self.likelihoods, False, self.max_memory
-        )
+        findings = self.evidence, self.likelihoods
+        return reference.posterior(self.network, variables, *findings, False, self.max_memory)
 
     def most_probable(self, variables: Sequence[int]) -> dict[int, int]:
-        return reference.most_probable(
-            self.network, self.evidence, self.likelihoods, variables, False, self.max_memory
-        )
+        findings = self.evidence, self.likelihoods
+        return reference.most_probable(self.network, *findings, variables, False, self.max_memory)
 
     def compare(self, variables: Sequence[int], values: Floats) -> Comparison:
         """Hold an array over `variables` against the posterior."""
@@ -154,6 +156,5 @@ def _weights(network: Network, factors: Any) -> dict[int, Floats]:
     weights: dict[int, Floats] = {}
     for factor in factors or ():
         v = network.variable(factor.variables[0])
-        states = {factor.variables[0]: network.states[v]}
-        weights[v] = weights.get(v, 1) * factor.labelled(states).over(states)
+        weights[v] = weights.get(v, 1) * factor.over({factor.variables[0]: network.states[v]})
     return weights

@@ -4,12 +4,12 @@ Judges read these copies. Each also has a `Recipe`, from which `rebuild` makes a
 a script writes its source, so that any call can be made again.
 """
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from inspect import signature
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 import networkx as nx
@@ -18,9 +18,11 @@ import pandas as pd
 
 from pgmext.core import Dag, Floats, Labels, Network, PgmextError, conditional, listing
 from pgmext.core.undirected import UndirectedNetwork, are_weights
-from pgmext.crosscheck.comparisons import NotCovered
+from pgmext.crosscheck.coverage import NotCovered
 from pgmext.crosscheck.patching import load
-from pgmext.reference.equivalence import skeleton
+from pgmext.reference.equivalence import Edges, skeleton
+from pgmext.reference.factors import Factor
+from pgmext.reference.separation import d_separated
 
 States = Mapping[Hashable, Labels]
 
@@ -74,30 +76,23 @@ class FactorCopy:
 
     def entry(self, index: Sequence[int]) -> str:
         """The name of the entry at `index`."""
-        findings = [
-            f"{x}={labels[s]}" for (x, labels), s in zip(self.states.items(), index, strict=True)
-        ]
+        findings = [f"{x}={self.states[x][s]}" for x, s in zip(self.states, index, strict=True)]
         return conditional(*findings) if self.is_cpd else f"({', '.join(findings)})"
 
     def over(self, states: States) -> Floats:
-        """The values in the order of `states`, matched by label; length one for other variables."""
+        """The values in the order of `states`, with an axis of length one for any other variable.
+
+        States are matched by label or, where this factor only numbers them, by position.
+        """
         values = self.values
         for axis, (name, labels) in enumerate(self.states.items()):
-            if labels != states[name]:
-                if len(labels) != len(states[name]):
-                    raise PgmextError(f"The factors give {name!r} different numbers of states.")
-                values = values.take([labels.code(state, "state") for state in states[name]], axis)
-        variables = self.variables
-        values = values.transpose([variables.index(name) for name in states if name in self.states])
-        return values[*(slice(None) if name in self.states else None for name in states), ...]
-
-    def labelled(self, states: States) -> "FactorCopy":
-        """With the names in `states` for its states that are only numbered."""
-        named = dict(self.states)
-        for name, labels in self.states.items():
-            if labels == tuple(range(len(states[name]))) and set(labels) != set(states[name]):
-                named[name] = states[name]
-        return replace(self, states=named)
+            if labels == (wanted := states[name]):
+                continue
+            if len(labels) != len(wanted):
+                raise PgmextError(f"The factors give {name!r} different numbers of states.")
+            if set(labels) == set(wanted) or not _is_numbered(labels):
+                values = values.take([labels.code(state, "state") for state in wanted], axis)
+        return Factor(cast(Any, tuple(self.states)), values).over(cast(Any, states))
 
     @property
     def recipe(self) -> Recipe:
@@ -132,15 +127,16 @@ class ModelCopy:
     def is_dynamic(self) -> bool:
         return self.is_a("models.DynamicBayesianNetwork")
 
-    @property
-    def latents(self) -> set[Hashable]:
-        return set(self.roles.get("latents", ()))
+    @cached_property
+    def arcs(self) -> Edges:
+        """The edges as a set, in which an undirected one stands both ways."""
+        return set(self.edges) if self.is_directed else skeleton(set(self.edges))
 
     @cached_property
     def parents(self) -> dict[Hashable, list[Hashable]]:
         """By variable. In an undirected graph they are its neighbours."""
         parents: dict[Hashable, list[Hashable]] = {name: [] for name in self.nodes}
-        for a, b in self.edges if self.is_directed else skeleton(set(self.edges)):
+        for a, b in self.edges if self.is_directed else self.arcs:
             parents[b].append(a)
         return parents
 
@@ -150,6 +146,22 @@ class ModelCopy:
             raise NotCovered(f"A {self.kind.__name__} is not covered.")
         codes = Labels(self.nodes).codes
         return Dag(self.nodes, [map(codes.__getitem__, self.parents[name]) for name in self.nodes])
+
+    def select(self, names: Any) -> set[Hashable]:
+        """An argument that is None, a variable or several. The variable 0 is not "nothing"."""
+        return set() if names is None else self._named(self.dag.select(names))
+
+    def ancestors(self, names: Any) -> set[Hashable]:
+        return self._named(self.dag.ancestors(self.dag.select(names)))
+
+    def descendants(self, names: Any) -> set[Hashable]:
+        return self._named(self.dag.descendants(self.dag.select(names)))
+
+    def separated(self, xs: Any, ys: Any, given: Any = ()) -> bool:
+        return d_separated(self.dag, *map(self.dag.select, (xs, ys, given)))
+
+    def _named(self, variables: Iterable[int]) -> set[Hashable]:
+        return {self.nodes[v] for v in variables}
 
     @cached_property
     def states(self) -> States:
@@ -170,13 +182,10 @@ class ModelCopy:
         if absent := [name for name in self.nodes if name not in states]:
             raise PgmextError(f"The model has no CPD for {listing(absent)}.")
         cpds, codes = by_variable(self.factors), Labels(states).codes
-        parents = {name: cpds[name].variables[1:] for name in states}
-        values = [
-            cpds[x].labelled(states).over({u: states[u] for u in (*parents[x], x)}) for x in states
-        ]
-        return Network(
-            states, states.values(), [map(codes.__getitem__, parents[x]) for x in states], values
-        )
+        given = {name: cpds[name].variables[1:] for name in states}
+        parents = [map(codes.__getitem__, given[x]) for x in states]
+        values = [cpds[x].over({u: states[u] for u in (*given[x], x)}) for x in states]
+        return Network(states, states.values(), parents, values)
 
     @property
     def recipe(self) -> Recipe:
@@ -205,6 +214,8 @@ def copy_of(value: Any) -> Any:
             return (list if isinstance(value, list) else tuple)(map(copy_of, value))
         case set() | frozenset():
             return (set if isinstance(value, set) else frozenset)(map(copy_of, value))
+        case _ if isinstance(value, load("factors.discrete.DiscreteFactor")):
+            return _factor(value)
         case Mapping() if not isinstance(value, nx.reportviews.NodeView):
             return {copy_of(key): copy_of(part) for key, part in value.items()}
         case pd.DataFrame() | pd.Series():
@@ -260,7 +271,7 @@ def markov_network(factors: Sequence[FactorCopy], states: States) -> UndirectedN
     if not all(are_weights(factor.values) for factor in factors):
         raise NotCovered("A factor is all zero, or has a negative or infinite entry.")
     scopes = [list(map(Labels(states).index, factor.states)) for factor in factors]
-    values = [phi.labelled(states).over({x: states[x] for x in phi.states}) for phi in factors]
+    values = [phi.over({x: states[x] for x in phi.states}) for phi in factors]
     return UndirectedNetwork(list(states), states.values(), zip(scopes, values, strict=True))
 
 
@@ -300,12 +311,14 @@ def _edges(model: Any) -> list[Any]:
     return model.get_edges(data=True) if is_mixed else list(model.edges())
 
 
+def _factor(factor: Any) -> FactorCopy:
+    values, names = np.array(factor.values, float), factor.state_names
+    axes = zip(factor.variables, values.shape, strict=True)
+    states = {copy_of(name): Labels(names.get(name, range(card))) for name, card in axes}
+    return FactorCopy(type(factor), states, values)
+
+
 def _object(value: Any) -> Any:
-    if isinstance(value, load("factors.discrete.DiscreteFactor")):
-        values, names = np.array(value.values, float), value.state_names
-        axes = zip(value.variables, values.shape, strict=True)
-        states = {copy_of(name): Labels(names.get(name, range(card))) for name, card in axes}
-        return FactorCopy(type(value), states, values)
     if hasattr(value, "to_tuple"):  # a dynamic network's node
         return value.to_tuple()
     if hasattr(value, "get_assertions"):

@@ -14,15 +14,22 @@ from functools import cache
 from importlib import import_module
 from importlib.resources import files
 from inspect import isclass, isfunction
-from itertools import chain
+from itertools import chain, product
 from pkgutil import iter_modules
 from typing import Any, NamedTuple
 
+from pgmext.core import PgmextError
 from pgmext.crosscheck.comparisons import Comparisons
 from pgmext.crosscheck.patching import load
 
 NO_ANSWER = tomllib.loads(files(__package__).joinpath("no_answer.toml").read_text("utf-8"))
 PUBLIC = re.compile(r"[^_].*|__(call|eq|ne|r?(add|sub|mul|truediv))__")
+# In these packages a subclass is another formula, so it does not inherit its parent's judge.
+FORMULAS = re.compile(r"pgmpy\.(ci_tests|metrics|structure_score|estimators\.StructureScore)")
+
+
+class NotCovered(PgmextError):
+    """There is no definition to hold this call's answer against."""
 
 
 class Judge(NamedTuple):
@@ -33,8 +40,6 @@ class Judge(NamedTuple):
     compare : callable
     stored : str
         The attributes in which the call leaves its answer, if it does not return it.
-    inherited : bool
-        Whether it holds for subclasses too. A subclass of a score is another score.
     constructor : bool
         Whether it needs arguments that the constructor does not keep.
     inner : bool
@@ -48,7 +53,6 @@ class Judge(NamedTuple):
 
     compare: Callable[[Any, Any], Comparisons]
     stored: str = ""
-    inherited: bool = True
     constructor: bool = False
     inner: bool = True
     deferred: bool = False
@@ -62,9 +66,8 @@ def judges(package: str, owners: str, methods: str, **options: Any) -> Callable[
     """Enter a function as the `Judge` of each of `methods`, on each class or module in `owners`."""
 
     def enter(compare: Any) -> Any:
-        for owner in owners.split():
-            for method in methods.split():
-                _entries[f"{package}.{owner}", method] = Judge(compare, **options)
+        for owner, method in product(owners.split(), methods.split()):
+            _entries[f"{package}.{owner}", method] = Judge(compare, **options)
         return compare
 
     return enter
@@ -85,7 +88,8 @@ def judge_of(kind: Any, method: str, owner: Any = None) -> Judge | None:
     owner = owner or definer(kind, method)
     for base in getattr(kind, "__mro__", [kind]):
         judge = judged_calls().get((base, method))
-        if judge and definer(base, method) is owner and (judge.inherited or base is kind):
+        applies = base is kind or not FORMULAS.match(base.__module__)
+        if judge and applies and definer(base, method) is owner:
             return judge
     return None
 
@@ -123,8 +127,7 @@ def _public_calls(module: Any) -> Iterator[tuple[Any, str]]:
 def _modules(name: str) -> list[Any]:
     """A package and all below it, except what needs a library that is not installed."""
     modules = []
-    with warnings.catch_warnings(), suppress(ImportError):
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"), suppress(ImportError):
         modules.append(import_module(name))
         for child in iter_modules(getattr(modules[0], "__path__", ()), f"{name}."):
             if child.name.removeprefix("pgmpy.") not in chain(*NO_ANSWER["modules"].values()):

@@ -10,8 +10,8 @@ from pgmext.core import progress
 from pgmext.crosscheck.auditing import recording
 from pgmext.crosscheck.catalogue import Fault, fault_names, faults, prelude
 from pgmext.crosscheck.disagreements import contrast
-from pgmext.crosscheck.guard import silenced
 from pgmext.crosscheck.log import Log, Outcome
+from pgmext.crosscheck.patching import silenced
 from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
 
 KINDS = {
@@ -100,9 +100,8 @@ def doctor(allow: str | Iterable[str] = ()) -> Diagnosis:
 def examine(fault: Fault) -> FaultStatus:
     """Run a fault's case under an audit."""
     symptom = _symptom(fault)
-    return FaultStatus(
-        fault.name, bool(symptom), symptom or "The case came out right.", fault.instead
-    )
+    observed = symptom or "The case came out right."
+    return FaultStatus(fault.name, bool(symptom), observed, fault.instead)
 
 
 def _symptom(fault: Fault) -> str | None:

@@ -5,21 +5,20 @@ of it would stay right. Instead, each place where it builds a factor, or starts 
 grows faster than the network, is asked for the size first.
 """
 
-import io
 import threading
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
-from importlib import import_module
 from math import prod
 from typing import Any
 
 import numpy as np
+from networkx import find_cliques
+from opt_einsum import contract_path
 
 from pgmext.core import TooLargeError, format_bytes
-from pgmext.crosscheck.patching import inside, load, patch_lock, patched
+from pgmext.crosscheck.patching import inside, load, patch_lock, patched, silenced
 
 BYTES_AN_ENTRY = 24  # pgmpy copies a factor to normalise it, and keeps what it was made from
 
@@ -43,70 +42,46 @@ class Budget:
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    """Hide pgmpy's warnings, and the progress bars that it has no switch for."""
-    with warnings.catch_warnings(), redirect_stderr(io.StringIO()):
-        warnings.simplefilter("ignore")
-        yield
-
-
-@contextmanager
 def guarded(budget: Budget) -> Iterator[None]:
     """Make pgmpy, in this thread, raise `TooLargeError` where it would pass the budget."""
     thread = threading.get_ident()
 
-    def guard(owner: Any, name: str, careful: Callable[..., Any]) -> Any:
-        original = getattr(owner, name)
+    def guard(path: str, careful: Callable[..., Any]) -> Any:
+        owner, _, name = path.rpartition(".")
+        original = getattr(load(owner), name)
 
         def call(*args: Any, **options: Any) -> Any:
             if threading.get_ident() != thread:
                 return original(*args, **options)
             return careful(budget, original, *args, **options)
 
-        return patched(owner, name, call)
+        return patched(load(owner), name, call)
 
-    with patch_lock, inside(), silenced(), ExitStack() as patches:
+    with patch_lock, inside("hidden"), silenced(), ExitStack() as patches:
         # pgmpy's samplers draw from numpy's global generator, which is the user's.
         patches.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        for owner, name, careful in (
-            (import_module("pgmpy.inference.ExactInference"), "contract", _contract),
-            (load("factors.discrete.DiscreteFactor"), "product", _product),
-            (load("models.DiscreteMarkovNetwork"), "triangulate", _triangulate),
-            (load("models.DiscreteBayesianNetwork"), "check_model", _check_model),
-            (load("sampling.BayesianModelSampling"), "forward_sample", _sample),
-            (
-                load("inference.EliminationOrder.BaseEliminationOrder"),
-                "get_elimination_order",
-                _order,
-            ),
-        ):
-            patches.enter_context(guard(owner, name, careful))
+        for path, careful in _CAREFUL.items():
+            patches.enter_context(guard(path, careful))
         yield
 
 
 def _contract(budget: Budget, contract: Any, *operands: Any, **options: Any) -> Any:
-    from opt_einsum import contract_path
-
     path, plan = contract_path(*operands, **options)
     overhead = 10_000 * (50 + len(operands))  # which bounds a call that makes thousands of queries
     budget.spend(int(plan.largest_intermediate), overhead + int(plan.opt_cost) // 10)
     return contract(*operands, **options | {"optimize": path})
 
 
-def _product(
-    budget: Budget, product: Any, first: Any, second: Any, *args: Any, **options: Any
-) -> Any:
+def _product(budget: Budget, product: Any, *args: Any, **options: Any) -> Any:
     cards: dict[Any, int] = {}
-    for factor in (first, second):
+    for factor in (*args, *options.values()):
         if hasattr(factor, "variables"):
             cards.update(zip(factor.variables, factor.values.shape, strict=True))
     budget.spend(prod(cards.values()))
-    return product(first, second, *args, **options)
+    return product(*args, **options)
 
 
 def _triangulate(budget: Budget, triangulate: Any, graph: Any, *args: Any, **options: Any) -> Any:
-    from networkx import find_cliques
-
     budget.spend(0, 2000 * len(graph) ** 3)  # it lists all cliques for each pair of variables
     chordal = triangulate(graph, *args, **options)
     cards = graph.get_cardinality()
@@ -129,3 +104,14 @@ def _sample(budget: Budget, sample: Any, sampler: Any, *args: Any, **options: An
 def _order(budget: Budget, order: Any, heuristic: Any, *args: Any, **options: Any) -> Any:
     budget.spend(0, 200 * len(heuristic.bayesian_model) ** 2)  # each step scores every variable
     return order(heuristic, *args, **options)
+
+
+# By function of pgmpy, the one that runs it within a budget.
+_CAREFUL: dict[str, Callable[..., Any]] = {
+    "inference.ExactInference.contract": _contract,
+    "factors.discrete.DiscreteFactor.product": _product,
+    "models.DiscreteMarkovNetwork.triangulate": _triangulate,
+    "models.DiscreteBayesianNetwork.check_model": _check_model,
+    "sampling.BayesianModelSampling.forward_sample": _sample,
+    "inference.EliminationOrder.BaseEliminationOrder.get_elimination_order": _order,
+}

@@ -1,16 +1,16 @@
 """What became of each call: the result of an audit or a sweep."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import Any, Literal, NamedTuple
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, Self
 
 from pgmext.core import PgmextError, count_of, listing
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import TOLERANCE, NotCovered
+from pgmext.crosscheck.comparisons import TOLERANCE
+from pgmext.crosscheck.coverage import NotCovered
 from pgmext.crosscheck.disagreements import Disagreement
 from pgmext.crosscheck.patching import inside
 from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
@@ -32,28 +32,28 @@ class Outcome(NamedTuple):
     disagreement: Disagreement | None = None
     missed: bool = False
 
-    @staticmethod
-    def of(call: Call, answer: Callable[[], Any]) -> Outcome:
+    @classmethod
+    def of(cls, call: Call, fetch_answer: Callable[[], Any]) -> Self:
         """Fetch an answer and judge it. This never raises, since the user's code is waiting."""
         try:
-            with inside():
-                comparison = call.verdict(copy := answer())
-                if comparison.agrees:
-                    return Outcome(call.name, "agreed", "", comparison.tolerance)
-                disagreement = Disagreement.of(call, copy, comparison)
+            with inside("hidden"):
+                verdict = call.verdict(answer := fetch_answer())
+                wrong = None if verdict.agrees else Disagreement.of(call, answer, verdict)
         except Exception as error:
-            return Outcome.unchecked(call.name, error)
-        return Outcome(call.name, "disagreed", "", comparison.tolerance, disagreement)
+            return cls.unchecked(call.name, error)
+        return cls(
+            call.name, "agreed" if wrong is None else "disagreed", "", verdict.tolerance, wrong
+        )
 
-    @staticmethod
-    def unchecked(call: str, error: Exception) -> Outcome:
+    @classmethod
+    def unchecked(cls, call: str, error: Exception) -> Self:
         note = str(error) if isinstance(error, PgmextError) else f"Its judge raised {error!r}."
-        return Outcome(call, "unchecked", note, missed=not isinstance(error, NotCovered))
+        return cls(call, "unchecked", note, missed=not isinstance(error, NotCovered))
 
-    @staticmethod
-    def raised(call: str, error: BaseException) -> Outcome:
+    @classmethod
+    def raised(cls, call: str, error: BaseException) -> Self:
         message = str(error).partition("\n")[0][:100]
-        return Outcome(call, "raised", f"{type(error).__name__}: {message}")
+        return cls(call, "raised", f"{type(error).__name__}: {message}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,13 +90,7 @@ class Log(Reportable):
     @property
     def failures(self) -> list[Outcome]:
         """The outcomes that each make `ok` false."""
-        return [
-            outcome
-            for outcome in self.outcomes
-            if outcome.missed
-            or (self.strict and outcome.status == "unchecked")
-            or (outcome.disagreement is not None and outcome.disagreement.fault not in self.allow)
-        ]
+        return list(filter(self._fails, self.outcomes))
 
     @property
     def disagreements(self) -> list[Disagreement]:
@@ -124,9 +118,7 @@ class Log(Reportable):
 
     def summary(self) -> Report:
         """The report without the disagreements' details."""
-        widest: dict[str, float] = {}
-        for outcome in self.outcomes:
-            widest[outcome.call] = max(widest.get(outcome.call, 0), outcome.tolerance)
+        widest = {o.call: o.tolerance for o in sorted(self.outcomes, key=attrgetter("tolerance"))}
         rows = [
             [call, *map(str, counts.values()), f"{widest[call]:.2g}" if widest[call] else ""]
             for call, counts in self._tally().items()
@@ -155,6 +147,11 @@ class Log(Reportable):
     def __repr__(self) -> str:
         counts = f"checked={self.checked}, raised={self.raised}, unchecked={self.unchecked}"
         return f"Log(ok={self.ok}, disagreements={len(self.disagreements)}, {counts})"
+
+    def _fails(self, outcome: Outcome) -> bool:
+        if outcome.disagreement is not None:
+            return outcome.disagreement.fault not in self.allow
+        return outcome.missed or (self.strict and outcome.status == "unchecked")
 
     def _count(self, status: str) -> int:
         return sum(outcome.status == status for outcome in self.outcomes)

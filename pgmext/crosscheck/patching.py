@@ -1,37 +1,49 @@
-"""Finding pgmpy's names, and replacing them for a while."""
+"""Finding pgmpy's names, and replacing or silencing them for a while."""
 
+import io
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from contextvars import ContextVar
 from functools import cache
 from pkgutil import resolve_name
+from types import FunctionType
 from typing import Any
 
 patch_lock = threading.RLock()
 """Held to patch or restore pgmpy, so that patches come off in the order that they went on."""
 
-enclosing: ContextVar[str | None] = ContextVar("enclosing", default=None)
-"""Whether this thread is inside a call that is "judged" or "unjudged", or in the user's code."""
+enclosing: ContextVar[str | dict[Any, Any]] = ContextVar("enclosing", default="user")
+"""What this thread is inside, which decides what an audit does with a call made there.
+
+It is the "user"'s code, an "unjudged" call of pgmpy, or work that is "hidden" from audits. Inside a
+call that has a judge it is a dict, in which inner calls wait in case that judge declines.
+"""
 
 
 @cache
 def load(name: str) -> Any:
     """A name in pgmpy, such as ``inference.VariableElimination``, or None if it is not there."""
     module, _, attribute = f"pgmpy.{name}".rpartition(".")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)  # pgmpy imports its own deprecated modules
-        try:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # pgmpy imports its own deprecated modules
             return resolve_name(f"{module}:{attribute}")
-        except (ImportError, AttributeError):
-            return None
+    except (ImportError, AttributeError):
+        return None
 
 
 @contextmanager
-def inside(kind: str = "judged") -> Iterator[None]:
-    """Keep an audit from taking the calls in the block for the user's."""
-    token = enclosing.set(kind)
+def silenced() -> Iterator[None]:
+    """Hide pgmpy's warnings, and the progress bars that it has no switch for."""
+    with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+        yield
+
+
+@contextmanager
+def inside(place: str | dict[Any, Any]) -> Iterator[None]:
+    """Set `enclosing` for the block."""
+    token = enclosing.set(place)
     try:
         yield
     finally:
@@ -50,17 +62,18 @@ def patched(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 
 @contextmanager
-def redirected(function: Any, target: Callable[..., Any]) -> Iterator[None]:
-    """Make a function call `target`, under every name by which it was already imported."""
+def redirected(function: Any, wrap: Callable[[Any], Any]) -> Iterator[None]:
+    """Make a function behave as ``wrap(function)``, under every name by which it was imported."""
+    body = FunctionType(function.__code__, function.__globals__, None, function.__defaults__)
+    body.__kwdefaults__ = function.__kwdefaults__
 
     def forward(*args: Any, _target: Any = None, **options: Any) -> Any:
         return _target(*args, **options)
 
-    original = function.__code__, function.__kwdefaults__
+    function.__wrapped__ = target = wrap(body)  # which keeps its signature
     function.__code__, function.__kwdefaults__ = forward.__code__, {"_target": target}
-    function.__wrapped__ = target  # which keeps its signature
     try:
         yield
     finally:
-        function.__code__, function.__kwdefaults__ = original
+        function.__code__, function.__kwdefaults__ = body.__code__, body.__kwdefaults__
         del function.__wrapped__

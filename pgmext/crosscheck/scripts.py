@@ -1,6 +1,7 @@
 """A call as Python source that needs pgmpy alone."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from inspect import isfunction, ismodule
 from math import isfinite
@@ -18,9 +19,8 @@ def script_of(call: Call, answer: Any, comments: Iterable[str]) -> str:
     writer = ScriptWriter()
     receiver = writer.source(call.receiver)
     if not receiver.isidentifier():
-        receiver = writer.assign(
-            "factor" if isinstance(call.receiver, FactorCopy) else "engine", receiver
-        )
+        name = "factor" if isinstance(call.receiver, FactorCopy) else "engine"
+        receiver = writer.assign(name, receiver)
     options = dict(call.arguments)
     result = writer.call(f"{receiver}.{call.method}", options.pop("*", ()), options)
     stored = [f"{receiver}.{name}" for name in call.judge.stored.split()]
@@ -31,9 +31,8 @@ def script_of(call: Call, answer: Any, comments: Iterable[str]) -> str:
         result = ", ".join(stored) or receiver
     imports = sorted(writer.imports, key=lambda line: (line.startswith("from"), line))
     remarks = [f"# {printable(comment)}" for comment in comments]
-    return "\n".join(
-        [*imports, "", *writer.lines, f"answer = {result}", _printing(answer), *remarks]
-    )
+    ending = [f"answer = {result}", _printing(answer), *remarks]
+    return "\n".join([*imports, "", *writer.lines, *ending])
 
 
 def _printing(answer: Any, name: str = "answer") -> str:
@@ -42,9 +41,8 @@ def _printing(answer: Any, name: str = "answer") -> str:
         case FactorCopy():
             return f"print({name}.state_names, {name}.values.tolist())"
         case ModelCopy(factors=[FactorCopy(), *_]):
-            return _printing(
-                answer.factors, f"{name}.{'cpds' if answer.is_directed else 'factors'}"
-            )
+            attribute = "cpds" if answer.is_directed else "factors"
+            return _printing(answer.factors, f"{name}.{attribute}")
         case ModelCopy():
             return f"print({name}.nodes, {name}.edges)"
         case dict() if any(isinstance(part, FactorCopy) for part in answer.values()):
@@ -60,20 +58,17 @@ class ScriptWriter:
     def __init__(self) -> None:
         self.imports: set[str] = set()
         self.lines: list[str] = []
+        self.uses = Counter[str]()  # of each variable's name
 
     def assign(self, name: str, source: str) -> str:
-        taken = sum(
-            line.startswith(name) and line.partition(" = ")[0].isidentifier() for line in self.lines
-        )
-        name += str(taken + 1) if taken else ""
+        self.uses[name] += 1
+        name += str(self.uses[name]) if self.uses[name] > 1 else ""
         self.lines.append(f"{name} = {source}")
         return name
 
     def call(self, function: str, args: Iterable[Any], options: Mapping[str, Any]) -> str:
-        parts = [
-            *map(self.source, args),
-            *(f"{key}={self.source(x)}" for key, x in options.items()),
-        ]
+        parts = list(map(self.source, args))
+        parts += [f"{key}={self.source(value)}" for key, value in options.items()]
         if function.endswith(("add_cpds", "add_factors")):
             return "\n".join([f"{function}(", *(f"    {part}," for part in parts), ")"])
         return f"{function}({', '.join(parts)})"

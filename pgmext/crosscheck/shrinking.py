@@ -30,8 +30,7 @@ def shrink(call: Call, fault: str | None) -> tuple[Call, Comparison] | None:
     named = {*_labels(list(call.arguments.values())), *shrinker.wrong.variables}
     model = call.find(ModelCopy)
     if not shrinker.accepts(restricted(call, named)) and model and model.is_a("base.DAG"):
-        ancestors = model.dag.ancestors(v for v, name in enumerate(model.nodes) if name in named)
-        shrinker.accepts(restricted(call, {model.nodes[v] for v in ancestors}))
+        shrinker.accepts(restricted(call, model.ancestors(named.intersection(model.nodes))))
     shrinker.minimise(_variables, restricted)
     if call.find(pd.DataFrame) is not None:
         shrinker.minimise(lambda call: range(len(call.data)), _with_rows)
@@ -53,12 +52,8 @@ class _Shrinker:
         return self.tries > 0 and process_time() < self.deadline
 
     def accepts(self, call: Call) -> bool:
-        data = call.find(pd.DataFrame)
-        if (
-            not self.may_try
-            or (data is not None and data.empty)
-            or (self.asks and _all_observed(call))
-        ):
+        has_no_rows = getattr(call.find(pd.DataFrame), "empty", False)
+        if not self.may_try or has_no_rows or (self.asks and _all_observed(call)):
             return False
         self.tries -= 1 + len(_variables(call)) // 10
         again = call.retry()

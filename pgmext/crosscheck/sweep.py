@@ -15,7 +15,6 @@ from pgmext.crosscheck.coverage import Judge
 from pgmext.crosscheck.diagnosis import examine
 from pgmext.crosscheck.guard import Budget, guarded
 from pgmext.crosscheck.log import Log, Outcome
-from pgmext.crosscheck.patching import load
 from pgmext.crosscheck.sweep_calls import CallGenerator
 
 MAX_MEMORY = 2**29
@@ -79,7 +78,7 @@ def cross_check(
     copy = replace(copy_of(to_model(network)), roles={"latents": latents} if latents else {})
     generator, notes = CallGenerator(copy, as_generator(seed)), []
     if engine is None:
-        calls = [*_inference(generator), *_files(copy)]
+        calls = [*generator.for_pgmpy(), *_files(copy)]
         if data is None:
             notes.append("With data, fitting, scores and tests of independence are checked too.")
         else:
@@ -110,18 +109,6 @@ def _outcome(call: Call | Outcome, max_memory: float, must_answer: bool) -> Outc
     except Exception as error:
         return Outcome.raised(call.name, error)._replace(missed=must_answer)
     return Outcome.of(replace(call, max_memory=max_memory), lambda: answer)
-
-
-def _inference(generator: CallGenerator) -> Iterator[Call | Outcome]:
-    elimination, small = load("inference.VariableElimination"), len(generator.network) <= 12
-    yield from generator.for_engine(elimination, 16)
-    yield from generator.for_engine(elimination, 8, elimination_order="MinFill")
-    yield generator.with_every_leaf(elimination)
-    yield from generator.max_marginals(4)
-    yield from generator.for_engine(load("inference.BeliefPropagation"), 8 if small else 2)
-    yield from generator.interventions(4)
-    yield from generator.predictions(8 if small else 2)
-    yield from generator.separations(16)
 
 
 def _files(model: ModelCopy) -> Iterator[Call | Outcome]:

@@ -5,19 +5,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import signature
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from pgmext.bridge import decode_frame
 from pgmext.core import Dataset, Integers, Network
+from pgmext.crosscheck.audited_calls import queries
 from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, Recipe, copy_of
-from pgmext.crosscheck.coverage import judge_of
+from pgmext.crosscheck.coverage import Judge
 from pgmext.crosscheck.patching import load
 
 MOST_FINDINGS = 8
 MOST_EM_ROWS = 100  # pgmpy's EM takes milliseconds a row
+ESTIMATORS: list[tuple[str, dict[str, Any]]] = [
+    ("DiscreteMLE", {}),
+    ("DiscreteBayesianEstimator", {"prior_type": "BDeu", "equivalent_sample_size": 5}),
+    ("DiscreteBayesianEstimator", {"prior_type": "dirichlet", "pseudo_counts": 0.5}),
+    ("DiscreteEM", {"max_iter": 2, "seed": 0}),
+]
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,21 @@ class CallGenerator:
     @property
     def network(self) -> Network:
         return self.model.network
+
+    def for_pgmpy(self) -> Iterator[Call]:
+        """Queries to each of its engines, predictions and d-separations."""
+        elimination = load("inference.VariableElimination")
+        few = 8 if len(self.network) <= 12 else 2  # of the calls that are slow
+        yield from self.for_engine(elimination, 16)
+        yield from self.for_engine(elimination, 8, elimination_order="MinFill")
+        yield self.with_every_leaf(elimination)
+        for turn in range(4):
+            yield self._call(elimination, "max_marginal", self._arguments(turn))
+        yield from self.for_engine(load("inference.BeliefPropagation"), few)
+        yield from self._interventions(4)
+        if len(self.network) > 1:
+            yield from self._predictions(few)
+            yield from (self._separation() for _ in range(16))
 
     def for_engine(self, engine: Any, count: int, **options: Any) -> Iterator[Call]:
         """About `count` calls of `query`, and half as many of `map_query`."""
@@ -49,51 +72,13 @@ class CallGenerator:
         target = max(range(len(network)), key=lambda v: len(network.children[v]))
         leaves = [v for v, children in enumerate(network.children) if not children and v != target]
         evidence = network.decode({v: row[v] for v in leaves})
-        return self._call(
-            engine, "query", {"variables": self._names([target]), "evidence": evidence}
-        )
-
-    def max_marginals(self, count: int) -> Iterator[Call]:
-        for turn in range(count):
-            yield self._call(
-                load("inference.VariableElimination"), "max_marginal", self._arguments(turn)
-            )
-
-    def interventions(self, count: int) -> Iterator[Call]:
-        """The effect of forcing a variable on a child of it."""
-        network, edges = self.network, self.network.edges
-        for position in self.rng.permutation(len(edges))[:count]:
-            cause, effect = edges[position]
-            do = network.decode({cause: self._rows(1)[cause, 0]})
-            arguments = {"variables": self._names([effect]), "do": do}
-            yield self._call(load("inference.CausalInference"), "query", arguments)
-
-    def predictions(self, rows: int) -> Iterator[Call]:
-        network = self.network
-        if len(network) > 1:
-            frame = decode_frame(Dataset(network.variables, network.states, self._rows(rows)))
-            for method in ("predict", "predict_probability"):
-                known = frame.drop(columns=self._names([self._target()])).astype(object)
-                yield Call.of(self.model, method, data=known)
-
-    def separations(self, count: int) -> Iterator[Call]:
-        for _ in range(count if len(self.network) > 1 else 0):
-            start, end, *given = self._names(self._near(self._target(), self.rng.integers(2, 6)))
-            yield Call.of(self.model, "is_dconnected", start=start, end=end, observed=given)
+        arguments = {"variables": self._names([target]), "evidence": evidence}
+        return self._call(engine, "query", arguments)
 
     def fits(self, data: Any) -> Iterator[Call]:
-        estimators: list[tuple[str, dict[str, Any], Any]] = [
-            ("DiscreteMLE", {}, data),
-            (
-                "DiscreteBayesianEstimator",
-                {"prior_type": "BDeu", "equivalent_sample_size": 5},
-                data,
-            ),
-            ("DiscreteBayesianEstimator", {"prior_type": "dirichlet", "pseudo_counts": 0.5}, data),
-            ("DiscreteEM", {"max_iter": 2, "seed": 0}, data.head(MOST_EM_ROWS)),
-        ]
         graph = replace(self.model, factors=[], roles={})
-        for name, settings, rows in estimators:
+        for name, settings in ESTIMATORS:
+            rows = data.head(MOST_EM_ROWS) if name == "DiscreteEM" else data
             estimator = copy_of(load(f"parameter_estimator.{name}")(**settings))
             yield Call.of(estimator, "fit", model=graph, data=rows)
         yield Call.of(replace(self.model, roles={}), "fit_update", data=data, n_prev_samples=10)
@@ -102,23 +87,37 @@ class CallGenerator:
         """Scores of some families, and tests of a child against one parent given the others."""
         families = [self._names(self.network.family(v)) for v in self._shuffled()]
         families = [family for family in families if set(family) <= set(data.columns)][:count]
-        for name in ("BIC", "AIC", "BDeu", "K2"):
-            for *parents, child in families:
-                score = Recipe(
-                    load(f"structure_score.{name}"), (), {"data": data[[*parents, child]]}
-                )
-                yield Call.of(score, "local_score", variable=child, parents=tuple(parents))
-        for name in ("ChiSquare", "GSq"):
-            for family in families:
-                if family[1:]:
-                    test = Recipe(load(f"ci_tests.{name}"), (), {"data": data[family]})
-                    yield Call.of(test, "run_test", X=family[-1], Y=family[0], Z=family[1:-1])
+        for name, (*parents, child) in product(("BIC", "AIC", "BDeu", "K2"), families):
+            score = Recipe(load(f"structure_score.{name}"), (), {"data": data[[*parents, child]]})
+            yield Call.of(score, "local_score", variable=child, parents=tuple(parents))
+        for name, family in product(("ChiSquare", "GSq"), families):
+            if len(family) > 1:
+                test = Recipe(load(f"ci_tests.{name}"), (), {"data": data[family]})
+                yield Call.of(test, "run_test", X=family[-1], Y=family[0], Z=family[1:-1])
+
+    def _interventions(self, count: int) -> Iterator[Call]:
+        """The effect of forcing a variable on a child of it."""
+        network, edges = self.network, self.network.edges
+        for position in self.rng.permutation(len(edges))[:count]:
+            cause, effect = edges[position]
+            do = network.decode({cause: self._rows(1)[cause, 0]})
+            arguments = {"variables": self._names([effect]), "do": do}
+            yield self._call(load("inference.CausalInference"), "query", arguments)
+
+    def _predictions(self, rows: int) -> Iterator[Call]:
+        frame = decode_frame(Dataset(self.network.variables, self.network.states, self._rows(rows)))
+        for method in ("predict", "predict_probability"):
+            known = frame.drop(columns=self._names([self._target()])).astype(object)
+            yield Call.of(self.model, method, data=known)
+
+    def _separation(self) -> Call:
+        start, end, *given = self._names(self._near(self._target(), self.rng.integers(2, 6)))
+        return Call.of(self.model, "is_dconnected", start=start, end=end, observed=given)
 
     def _call(self, engine: Any, method: str, arguments: dict[str, Any]) -> Call:
         if _takes(getattr(engine, method), "show_progress"):
             arguments["show_progress"] = False
-        judge = judge_of(load("inference.VariableElimination"), method)  # whoever's engine it is
-        assert judge is not None
+        judge = Judge(getattr(queries, method))  # whoever's engine it is
         return Call(Recipe(engine, (), {"model": self.model}), method, arguments, judge)
 
     def _arguments(self, turn: int) -> dict[str, Any]:

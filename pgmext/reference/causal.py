@@ -29,13 +29,13 @@ def meets_adjustment(dag: Dag, xs: set[int], ys: set[int], given: set[int]) -> b
     return not given & (cut.descendants(causal) | xs) and d_separated(rest, xs, ys, given)
 
 
-def meets_front_door(dag: Dag, x: int, y: int, mediators: set[int]) -> bool:
+def meets_front_door(dag: Dag, xs: set[int], ys: set[int], mediators: set[int]) -> bool:
     """Whether the mediators carry all of the effect, and nothing else confounds their two links."""
     bypass = _without(dag, lambda parent, _: parent in mediators)
     return (
-        y not in bypass.descendants([x])
-        and _back_doors_closed(dag, {x}, mediators, set())
-        and _back_doors_closed(dag, mediators, {y}, {x})
+        not ys & bypass.descendants(xs)
+        and _back_doors_closed(dag, xs, mediators, set())
+        and _back_doors_closed(dag, mediators, ys, xs)
     )
 
 

@@ -21,10 +21,20 @@ def skeleton(edges: Edges) -> Edges:
 
 def v_structures(edges: Edges) -> set[tuple[Hashable, Hashable, Hashable]]:
     """Each a → c ← b in which a and b are not adjacent, as (a, c, b) and as (b, c, a)."""
-    adjacent, arrows = skeleton(edges), [(a, b) for a, b in edges if (b, a) not in edges]
-    return {
-        (a, c, b) for (a, c), (b, d) in permutations(arrows, 2) if c == d and (a, b) not in adjacent
-    }
+    adjacent, parents = skeleton(edges), _tails({(a, b) for a, b in edges if (b, a) not in edges})
+    colliders = {(a, c, b) for c in parents for a, b in permutations(parents[c], 2)}
+    return {(a, c, b) for a, c, b in colliders if (a, b) not in adjacent}
+
+
+def moral_graph(edges: Edges) -> Edges:
+    """The skeleton, with the parents of each node joined. Neighbours in it are a Markov blanket.
+
+    Examples
+    --------
+    >>> ("A", "B") in moral_graph({("A", "C"), ("B", "C")})
+    True
+    """
+    return skeleton(edges) | {(a, b) for a, _, b in v_structures(edges)}
 
 
 def cpdag(dag: Edges) -> Edges:

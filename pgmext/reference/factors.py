@@ -43,12 +43,16 @@ class Factor:
 
     def observe(self, evidence: Mapping[int, int]) -> "Factor":
         """Keep the entries that agree with the evidence, and drop the observed axes."""
+        if evidence.keys().isdisjoint(self.scope):
+            return self
         index = tuple(evidence.get(v, slice(None)) for v in self.scope)
         return Factor(tuple(v for v in self.scope if v not in evidence), self.values[*index, ...])
 
     def over(self, scope: Sequence[int]) -> NDArray[Any]:
         """The values with their axes in the order of `scope`; length one where they have none."""
         values = self.values.transpose([self.scope.index(v) for v in scope if v in self.scope])
+        if len(scope) == values.ndim:
+            return values
         return values[*(slice(None) if v in self.scope else np.newaxis for v in scope), ...]
 
     def __mul__(self, other: "Factor") -> "Factor":

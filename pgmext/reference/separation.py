@@ -32,14 +32,3 @@ def d_separated(
         reached |= new
         frontier += new
     return reached.isdisjoint(ys)
-
-
-def markov_blanket(dag: Dag, v: int) -> set[int]:
-    """The variables that share a family with `v`: its neighbours in the moral graph.
-
-    Examples
-    --------
-    >>> markov_blanket(Dag("ABC", [(), (), (0, 1)]), 0)
-    {1, 2}
-    """
-    return {u for child in (v, *dag.children[v]) for u in (child, *dag.parents[child])} - {v}

@@ -11,7 +11,8 @@ import numpy as np
 import pgmext as px
 from pgmext.bridge import to_model
 from pgmext.core import TooLargeError
-from pgmext.crosscheck.guard import Budget, guarded, load
+from pgmext.crosscheck.guard import Budget, guarded
+from pgmext.crosscheck.patching import load
 from pgmext.io.networks.examples import find_network, standard_files
 from tests.benchmarks.timing import geometric_mean, print_table, race
 from tests.networks import random_evidence

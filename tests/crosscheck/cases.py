@@ -7,7 +7,7 @@ import pytest
 
 from pgmext.crosscheck.catalogue import faults, prelude
 from pgmext.crosscheck.diagnosis import examine
-from pgmext.crosscheck.guard import silenced
+from pgmext.crosscheck.patching import silenced
 
 _names = {}
 with silenced():

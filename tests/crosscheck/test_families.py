@@ -11,7 +11,7 @@ import pytest
 import pgmext as px
 from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, Recipe
-from pgmext.crosscheck.guard import silenced
+from pgmext.crosscheck.patching import silenced
 from pgmext.crosscheck.scripts import script_of
 from tests.crosscheck.uses import USES, World
 

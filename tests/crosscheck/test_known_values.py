@@ -11,7 +11,7 @@ from statsmodels.multivariate.cancorr import CanCorr
 
 import pgmext as px
 from pgmext.crosscheck.catalogue import faults, prelude
-from pgmext.crosscheck.guard import silenced
+from pgmext.crosscheck.patching import silenced
 from pgmext.reference.gaussian import canonical_correlations, f_ratio
 from tests.crosscheck.cases import require_fault
 

@@ -11,7 +11,7 @@ from pgmext.bridge import to_model
 from pgmext.core import Network
 from pgmext.crosscheck.catalogue import faults, prelude
 from pgmext.crosscheck.causes import CAUSES
-from pgmext.crosscheck.guard import silenced
+from pgmext.crosscheck.patching import silenced
 from tests.crosscheck.cases import AB, TWINS, network, nudged, plant, require_fault
 
 

@@ -84,7 +84,7 @@ def test_the_adjustment_criterion_says_when_adjusting_gives_the_effect(seed):
     [((1,), (0, 2), True), ((0, 1), (0, 2), False), ((1,), (0, 1, 2), False)],
 )
 def test_a_front_door_has_no_confounder_and_no_bypass(mediator, outcome, meets):
-    assert meets_front_door(Dag("UXMY", [(), (0,), mediator, outcome]), 1, 3, {2}) == meets
+    assert meets_front_door(Dag("UXMY", [(), (0,), mediator, outcome]), {1}, {3}, {2}) == meets
 
 
 def test_the_unrolled_umbrella_world_is_smoothed_as_by_forward_backward():

@@ -39,17 +39,15 @@ def conversion(call: Call, answer: Any) -> Comparisons:
     right, result = (Conditions(network, max_memory=call.max_memory) for network in (before, after))
     yield close("the log of the partition function", result.log_weight({}), right.log_weight({}))
     scopes = {frozenset(scope) for scope, _ in (*before.factors, *after.factors)}
-    for scope in map(
-        list, filter(lambda scope: not any(scope < other for other in scopes), scopes)
-    ):
-        yield right.compare(scope, result.posterior(scope))
+    for scope in scopes:
+        if not any(scope < other for other in scopes):
+            yield right.compare(list(scope), result.posterior(list(scope)))
     if call.method == "to_junction_tree":
         for name in states:
             cliques = [clique for clique in answer.nodes if name in clique]
             links = [edge for edge in answer.edges if name in edge[0] and name in edge[1]]
-            yield holds(
-                f"the cliques with {name}", cliques, "a subtree", len(links) == len(cliques) - 1
-            )
+            is_subtree = len(links) == len(cliques) - 1
+            yield holds(f"the cliques with {name}", cliques, "a subtree", is_subtree)
 
 
 @judges("models", "DynamicBayesianNetwork", "initialize_initial_state", stored="cpds")

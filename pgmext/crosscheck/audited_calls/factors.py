@@ -1,6 +1,6 @@
 """Arithmetic on factors, CPDs and joint distributions, where the user's own code calls it."""
 
-from functools import reduce
+from functools import partial, reduce
 from math import prod
 from numbers import Real
 from typing import Any
@@ -11,21 +11,17 @@ from pgmext import reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Floats, check_memory, listing
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import (
-    TOLERANCE,
-    Comparisons,
-    NotCovered,
-    close,
-    equal,
-    holds,
-    worst_entry,
-)
+from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, close, equal, holds, worst_entry
 from pgmext.crosscheck.conditions import Conditions, state_code
 from pgmext.crosscheck.copies import FactorCopy, States, markov_network, states_of
-from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.coverage import NotCovered, judges
 
 INSTEAD = "Give every factor the same states in the same order, or use pgmext.reference.Factor."
-_FACTORS, _JOINT = "factors.discrete", "JointProbabilityDistribution"
+JOINT = "JointProbabilityDistribution"
+SUMS = "sum __add__ __radd__"
+
+# pgmpy's own arithmetic is never judged: there is far too much of it.
+judges_factors = partial(judges, "factors.discrete", inner=False)
 
 
 def same_factor(answer: FactorCopy, states: States, values: Floats) -> Comparisons:
@@ -33,17 +29,11 @@ def same_factor(answer: FactorCopy, states: States, values: Floats) -> Compariso
     right = FactorCopy(answer.kind, dict(states), values)
     yield equal("the states", answer.state_sets, right.state_sets)
     size = np.where(np.isfinite(values), np.abs(values), 0)
-    yield worst_entry(
-        right.entry, answer.over(states), values, TOLERANCE * size + 1e-15 * size.max()
-    )
+    tolerance = TOLERANCE * size + 1e-15 * size.max()
+    yield worst_entry(right.entry, answer.over(states), values, tolerance)
 
 
-@judges(
-    _FACTORS,
-    "DiscreteFactor",
-    "product __mul__ __rmul__ sum __add__ __radd__ divide __truediv__",
-    inner=False,
-)
+@judges_factors("DiscreteFactor", f"product __mul__ __rmul__ {SUMS} divide __truediv__")
 @judges("factors", "base", "factor_product factor_divide", inner=False)
 def combine(call: Call, answer: Any) -> Comparisons:
     """the product, sum or quotient of the entries that match by label; 0/0 is 0"""
@@ -53,13 +43,11 @@ def combine(call: Call, answer: Any) -> Comparisons:
         raise NotCovered("Only discrete factors are covered.")
     states = states_of([x for x in operands if isinstance(x, FactorCopy)])
     check_memory(16 * prod(map(len, states.values())), "The product", call.max_memory)
-    arrays = [x.labelled(states).over(states) if isinstance(x, FactorCopy) else x for x in operands]
+    arrays = [x.over(states) if isinstance(x, FactorCopy) else x for x in operands]
     if "div" in call.method:
         values = np.where(arrays[0] == 0, 0, arrays[0] / arrays[1])
     else:
-        values = np.asarray(
-            reduce(np.add if call.method in ("sum", "__add__", "__radd__") else np.multiply, arrays)
-        )
+        values = np.asarray(reduce(np.add if call.method in SUMS.split() else np.multiply, arrays))
     yield from same_factor(answer, states, values)
 
 
@@ -82,8 +70,8 @@ def contingency_tables(call: Call, answer: Any) -> Comparisons:
         yield from same_factor(answer[names], states, reference.counts(data, range(len(names))))
 
 
-@judges(_FACTORS, "DiscreteFactor TabularCPD", "marginalize maximize reduce normalize", inner=False)
-@judges(_FACTORS, _JOINT, "marginal_distribution conditional_distribution", inner=False)
+@judges_factors("DiscreteFactor TabularCPD", "marginalize maximize reduce normalize")
+@judges_factors(JOINT, "marginal_distribution conditional_distribution")
 def eliminate(call: Call, answer: Any) -> Comparisons:
     """the sum, maximum or slice; a CPD or a conditional distribution is normalised afterwards"""
     factor = call.receiver
@@ -91,34 +79,32 @@ def eliminate(call: Call, answer: Any) -> Comparisons:
     gone = call["variables"] or ()
     if call.method == "marginal_distribution":
         gone = set(states) - ({gone} if isinstance(gone, str) else set(gone))
-    states, values = _without(states, values, gone, np.max if call.method == "maximize" else np.sum)
+    axes = tuple(axis for axis, name in enumerate(states) if name in gone)
+    values = np.asarray(values.max(axes) if call.method == "maximize" else values.sum(axes))
     if factor.is_cpd and call.method != "maximize":
         values = values / values.sum(axis=0)
     elif call.method in ("normalize", "conditional_distribution"):
         values = values / values.sum()
-    yield from same_factor(answer, states, values)
+    yield from same_factor(answer, {x: states[x] for x in states if x not in gone}, values)
 
 
-@judges(_FACTORS, "DiscreteFactor", "get_value", inner=False)
+@judges_factors("DiscreteFactor", "get_value")
 def entry(call: Call, answer: Any) -> Comparisons:
     """the entry"""
     yield close("the entry", answer, _observed(call.receiver, call.arguments.items())[1], 0)
 
 
-@judges(_FACTORS, "DiscreteFactor", "assignment", inner=False)
+@judges_factors("DiscreteFactor", "assignment")
 def assignment(call: Call, answer: Any) -> Comparisons:
     """the configuration at each position, with the last variable changing fastest"""
-    factor = call.receiver
+    states = call.receiver.states
     for position, actual in zip(call["index"], answer, strict=True):
-        codes = zip(
-            factor.states.items(), np.unravel_index(position, factor.values.shape), strict=True
-        )
-        yield equal(
-            f"configuration {position}", actual, [(name, labels[s]) for (name, labels), s in codes]
-        )
+        codes = np.unravel_index(position, call.receiver.values.shape)
+        right = [(name, states[name][code]) for name, code in zip(states, codes, strict=True)]
+        yield equal(f"configuration {position}", actual, right)
 
 
-@judges(_FACTORS, "TabularCPD", "reorder_parents", inner=False)
+@judges_factors("TabularCPD", "reorder_parents")
 def reorder_parents(call: Call, answer: Any) -> Comparisons:
     """the same entries and states, in the new order"""
     cpd = call.receiver
@@ -130,7 +116,7 @@ def reorder_parents(call: Call, answer: Any) -> Comparisons:
     yield from same_factor(answer, states, right)
 
 
-@judges(_FACTORS, "DiscreteFactor", "__eq__ __ne__", inner=False)
+@judges_factors("DiscreteFactor", "__eq__ __ne__")
 def is_equal(call: Call, answer: Any) -> Comparisons:
     """the same entries by label; pgmpy may overlook a difference within its own tolerance"""
     factor, other = call.receiver, call["other"]
@@ -143,7 +129,7 @@ def is_equal(call: Call, answer: Any) -> Comparisons:
     yield holds("equality", actual, same, actual in (same, near))
 
 
-@judges(_FACTORS, _JOINT, "check_independence", inner=False)
+@judges_factors(JOINT, "check_independence")
 def is_independent(call: Call, answer: Any) -> Comparisons:
     """whether P(x, y, z) P(z) = P(x, z) P(y, z)"""
     xs, ys, given = set(call["event1"]), set(call["event2"]), call["event3"] or ()
@@ -156,21 +142,12 @@ def is_independent(call: Call, answer: Any) -> Comparisons:
 
     sides = marginal(xs | ys) * marginal(set()), marginal(xs) * marginal(ys)
     exactly, nearly = np.allclose(*sides, 1e-12, 0), np.allclose(*sides, 2e-5, 1e-8)
-    yield holds(
-        f"independent ({listing(xs)}; {listing(ys)})", answer, exactly, answer in (exactly, nearly)
-    )
+    subject = f"independent ({listing(xs)}; {listing(ys)})"
+    yield holds(subject, answer, exactly, answer in (exactly, nearly))
 
 
 def _observed(factor: FactorCopy, findings: Any) -> tuple[States, Floats]:
     codes = {name: state_code(factor.states[name], state) for name, state in findings}
     index = tuple(codes.get(name, slice(None)) for name in factor.states)
-    return {x: labels for x, labels in factor.states.items() if x not in codes}, factor.values[
-        *index, ...
-    ]
-
-
-def _without(states: States, values: Floats, gone: Any, operation: Any) -> tuple[States, Floats]:
-    axes = tuple(axis for axis, name in enumerate(states) if name in gone)
-    return {x: labels for x, labels in states.items() if x not in gone}, np.asarray(
-        operation(values, axes)
-    )
+    states = {name: labels for name, labels in factor.states.items() if name not in codes}
+    return states, factor.values[*index, ...]

@@ -7,9 +7,9 @@ from typing import Any
 
 from pgmext.core import Network, ParseError, PgmextError
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons, NotCovered
+from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons
 from pgmext.crosscheck.copies import ModelCopy
-from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.coverage import NotCovered, judges
 from pgmext.crosscheck.network_differences import differences
 from pgmext.io import load_network
 
@@ -35,7 +35,7 @@ def load(call: Call, answer: Any) -> Comparisons:
             raise NotCovered(f"pgmext cannot read the file: {error.problem}") from None
         if re.search(b"pgmext_(name|states)", Path(path).read_bytes()):
             raise NotCovered("The file keeps labels in properties that only pgmext reads.")
-    yield from _compare("the loaded model", answer, [right], TOLERANCE)
+    yield from _compare(answer, [right], TOLERANCE)
 
 
 @judges("models", "DiscreteBayesianNetwork", "save", writes=True)
@@ -54,18 +54,17 @@ def save(call: Call, answer: Any) -> Comparisons:
     if call.method == "save":
         filetype = suffix[1:] if suffix[1:].upper() in _FORMATS else call["filetype"]
     elsewhere = call.changed(filename=f"reproduction.{filetype}")  # a script spares the user's file
-    readings, tolerance = _as_saved(call.model, filetype)
     try:
-        comparisons = list(
-            _compare("the file", load_network(_regular(call["filename"])), readings, tolerance)
-        )
+        written = load_network(_regular(call["filename"]))
     except ParseError as error:
-        comparisons = [Comparison("the file", error.problem, "one that can be read")]
-    yield from (comparison._replace(instance=elsewhere) for comparison in comparisons)
+        yield Comparison("the file", error.problem, "one that can be read", instance=elsewhere)
+    else:
+        for comparison in _compare(written, *_as_saved(call.model, filetype)):
+            yield comparison._replace(instance=elsewhere)
 
 
 def round_trip(call: Call, answer: Any) -> Comparisons:
-    yield from _compare("the loaded model", answer, *_as_saved(call.model, call["filetype"]))
+    yield from _compare(answer, *_as_saved(call.model, call["filetype"]))
 
 
 def _regular(path: Any) -> Any:
@@ -74,18 +73,16 @@ def _regular(path: Any) -> Any:
     return path
 
 
-def _compare(
-    subject: str, answer: ModelCopy | Network, readings: list[Network], tolerance: float
-) -> Comparisons:
+def _compare(answer: ModelCopy | Network, readings: list[Network], tolerance: float) -> Comparisons:
+    """Hold a model against the nearest of the networks that it may be."""
     try:
         network = answer if isinstance(answer, Network) else answer.network
     except PgmextError as error:
-        yield Comparison(subject, str(error), "a CPD for each variable")
+        yield Comparison("the loaded model", str(error), "a CPD for each variable")
         return
-    yield Comparison(subject, "the same", "the same", 0.0, tolerance)
-    for part, right, value, variables in min(
-        (list(differences(x, network, tolerance)) for x in readings), key=len
-    ):
+    yield Comparison("the network", "the same", "the same", 0.0, tolerance)
+    fewest = min((list(differences(right, network, tolerance)) for right in readings), key=len)
+    for part, right, value, variables in fewest:
         yield Comparison(part, value, right, tolerance=tolerance, variables=variables)
 
 
@@ -97,6 +94,5 @@ def _as_saved(model: ModelCopy, filetype: str) -> tuple[list[Network], float]:
     by_size = sorted(plain, key=lambda v: (str(network.cards[v]), str(network.variables[v])))
     states = list(map(range, network.cards))
     numberings = ([f"var_{order.index(v)}" for v in plain] for order in (by_size, plain))
-    return [
-        Network(names, states, network.parents, network.given_cpds) for names in numberings
-    ], TOLERANCE
+    readings = [Network(names, states, network.parents, network.given_cpds) for names in numberings]
+    return readings, TOLERANCE

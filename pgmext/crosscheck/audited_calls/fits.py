@@ -1,57 +1,38 @@
 """Fitted CPDs."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from pgmext import reference
+from pgmext import core, reference
 from pgmext.bridge import encode_frame
-from pgmext.core import (
-    MISSING,
-    Floats,
-    ImpossibleEvidenceError,
-    Labels,
-    Network,
-    PgmextError,
-    TooLargeError,
-)
+from pgmext.core import Floats, Labels, Network, PgmextError, TooLargeError
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import (
-    TOLERANCE,
-    Comparison,
-    Comparisons,
-    NotCovered,
-    any_of,
-    equal,
-    worst_entry,
-)
+from pgmext.crosscheck.comparisons import Comparison, Comparisons, any_of, equal, worst_entry
 from pgmext.crosscheck.copies import FactorCopy, States, by_variable
-from pgmext.crosscheck.coverage import judges
-from pgmext.crosscheck.guard import silenced
+from pgmext.crosscheck.coverage import NotCovered, judges
+from pgmext.crosscheck.patching import silenced
 
 INSTEAD = "Fit with pgmext.PriorCountEstimator or pgmext.MissingDataEM."
 EM_SLACK = 1e-4  # pgmpy stops when a step moves no entry by more than about a tenth of this
 MOST_POSTERIORS = 200_000  # in one step of EM
+ESTIMATORS = "DiscreteMLE DiscreteBayesianEstimator DiscreteEM"
+Row = tuple[int, ...]
 
 
 @judges("models", "DiscreteBayesianNetwork NaiveBayes", "fit", stored="cpds")
-@judges(
-    "parameter_estimator",
-    "DiscreteMLE DiscreteBayesianEstimator DiscreteEM",
-    "fit",
-    stored="parameters_",
-)
+@judges("parameter_estimator", ESTIMATORS, "fit", stored="parameters_")
 @judges("estimators", "MaximumLikelihoodEstimator BayesianEstimator", "get_parameters estimate_cpd")
 @judges("estimators", "ExpectationMaximization", "get_parameters", constructor=True)
 def fit(call: Call, answer: Any) -> Comparisons:
     """counts, weights and pseudo-counts; for EM, one more step on all rows, which must not move"""
-    estimator = (
-        call.kind if call.receiver is not call.model else getattr(call["estimator"], "kind", None)
-    )
+    is_model = call.receiver is call.model
+    estimator = getattr(call["estimator"], "kind", None) if is_model else call.kind
     if estimator and not estimator.__module__.startswith("pgmpy."):
         raise NotCovered("The estimator is not one of pgmpy's.")
     parents = call.model.parents
@@ -66,9 +47,8 @@ def fit(call: Call, answer: Any) -> Comparisons:
         return
     weights = call.data["_weight"] if call["weighted"] else call["sample_weight"]
     for cpd in answer:
-        yield _normalised(
-            cpd, counted(call.data, cpd.states, weights) + _prior(call.__getitem__, cpd)
-        )
+        prior = _prior(call.__getitem__, cpd)
+        yield _normalised(cpd, counted(call.data, cpd.states, weights) + prior)
 
 
 @judges("models", "DiscreteBayesianNetwork", "fit_update", stored="cpds")
@@ -78,9 +58,8 @@ def fit_update(call: Call, answer: Any) -> Comparisons:
     old = by_variable(call.model.factors)
     rows = len(call.data) if call["n_prev_samples"] is None else call["n_prev_samples"]
     for cpd in answer:
-        yield _normalised(
-            cpd, rows * old[cpd.variables[0]].over(cpd.states) + counted(call.data, cpd.states)
-        )
+        prior = rows * old[cpd.variables[0]].over(cpd.states)
+        yield _normalised(cpd, counted(call.data, cpd.states) + prior)
 
 
 @judges("models", "DynamicBayesianNetwork", "fit", stored="cpds")
@@ -96,9 +75,8 @@ def dynamic_fit(call: Call, answer: Any) -> Comparisons:
             for shift in range(slices - family[0][1])
         ]
         pools = [windows] if family[0][1] else [windows[:1], windows[:-1], windows]
-        yield any_of(
-            _normalised(cpd, sum(counted(data, cpd.states) for data in pool)) for pool in pools
-        )
+        totals = (sum(counted(data, cpd.states) for data in pool) for pool in pools)
+        yield any_of(_normalised(cpd, counts) for counts in totals)
 
 
 @judges("estimators.base", "BaseEstimator ParameterEstimator", "state_counts")
@@ -115,21 +93,15 @@ def state_counts(call: Call, answer: Any) -> Comparisons:
         for state, count in column.items():
             actual[*map(Labels.find, states.values(), (state, *(given if parents else ())))] = count
     entry = FactorCopy(object, states, actual).entry
-    yield worst_entry(
-        lambda index: f"the count of {entry(index)}", actual, right, TOLERANCE * len(data)
-    )
+    yield worst_entry(lambda index: f"the count of {entry(index)}", actual, right, 1e-9 * len(data))
 
 
-def _families(
-    cpds: Sequence[FactorCopy], parents: Mapping[Hashable, Any], data: Any
-) -> Comparisons:
+def _families(cpds: Sequence[FactorCopy], parents: Mapping[Any, Any], data: Any) -> Comparisons:
     """Hold the CPDs' parents to the graph, and their states to the data."""
     yield equal("the variables with a CPD", {cpd.variables[0] for cpd in cpds}, set(parents))
     for cpd in cpds:
-        name, *given = cpd.variables
-        yield equal(
-            f"the parents of {name}", set(given), set(parents[name]), variables=cpd.variables
-        )
+        name, *given = family = cpd.variables
+        yield equal(f"the parents of {name}", set(given), set(parents[name]), variables=family)
         states = cpd.states[name]
         used = data[name].dropna().unique() if name in data.columns else ()
         lost = [state for state in used if states.find(state) is None]
@@ -142,7 +114,17 @@ def counted(data: Any, states: States, weights: Any = None) -> Floats:
     return reference.counts(coded, range(len(states)), 1 if weights is None else np.ravel(weights))
 
 
-def _normalised(cpd: FactorCopy, counts: Any, tolerance: float = TOLERANCE) -> Comparison:
+def coded_rows(network: Network, data: Any) -> list[Row]:
+    """Each row's state codes, with `MISSING` for a variable that it does not show."""
+    codes = encode_frame(data, network.variables, network.states_by_label).codes
+    return list(map(tuple, codes.T.tolist()))
+
+
+def findings_in(row: Row) -> dict[int, int]:
+    return {v: state for v, state in enumerate(row) if state != core.MISSING}
+
+
+def _normalised(cpd: FactorCopy, counts: Any, tolerance: float = 1e-9) -> Comparison:
     """Hold a CPD against counts. A distribution with no counts is undefined, so any will do."""
     comparison = worst_entry(cpd.entry, cpd.values, counts / counts.sum(axis=0), tolerance)
     return comparison._replace(variables=cpd.variables)
@@ -177,8 +159,7 @@ def _fixed_point(call: Call, cpds: Sequence[FactorCopy]) -> Comparisons:
     if not hidden:
         return
     try:
-        network = replace(call.model, factors=list(cpds)).network
-        expected = _expected_counts(network, data, hidden, call.max_memory)
+        expected = _expected_counts(call, replace(call.model, factors=list(cpds)).network, hidden)
     except TooLargeError:
         raise
     except PgmextError as error:
@@ -190,36 +171,27 @@ def _fixed_point(call: Call, cpds: Sequence[FactorCopy]) -> Comparisons:
     if not all(comparison.agrees for comparison in comparisons):
         with silenced():
             after = by_variable(call.changed(init_cpds=by_variable(cpds), max_iter=1).run())
-        moved = (replace(cpd, values=after[cpd.variables[0]].over(cpd.states)) for cpd in hidden)
-        if all(
-            _normalised(new, counts, EM_SLACK).agrees
-            for new, counts in zip(moved, step.values(), strict=True)
-        ):
+        moved = {cpd: replace(cpd, values=after[cpd.variables[0]].over(cpd.states)) for cpd in step}
+        if all(_normalised(moved[cpd], step[cpd], EM_SLACK).agrees for cpd in step):
             raise NotCovered("EM reached max_iter before a fixed point; its next step is right.")
     for comparison in comparisons:
         yield comparison._replace(subject=f"{comparison.subject}, against one more step of EM")
 
 
-def _expected_counts(
-    network: Network, data: Any, cpds: Sequence[FactorCopy], max_memory: float
-) -> dict[FactorCopy, Floats]:
-    shown = data[[name for name in network.variables if name in data.columns]]
-    rows = Counter(
-        map(tuple, encode_frame(shown, network.variables, network.states_by_label).codes.T.tolist())
-    )
+def _expected_counts(call: Call, network: Network, cpds: Sequence[FactorCopy]) -> dict[Any, Floats]:
+    """For each of `cpds`, its counts with the missing values filled in by their posterior."""
+    shown = call.data[[name for name in network.variables if name in call.data.columns]]
+    rows = Counter(coded_rows(network, shown))
     if len(rows) * len(cpds) > MOST_POSTERIORS:
         raise TooLargeError("There are too many distinct rows to take a step of EM.")
-    counts = {cpd: counted(data, cpd.states) for cpd in cpds}
-    for row, times in rows.items():
-        evidence = {v: state for v, state in enumerate(row) if state != MISSING}
-        for cpd in cpds:
-            if not evidence.keys() >= set(family := network.select(cpd.variables)):
-                try:
-                    counts[cpd] += times * reference.posterior(
-                        network, family, evidence, max_memory=max_memory
-                    )
-                except ImpossibleEvidenceError:
-                    raise PgmextError(
-                        f"no chance of the row {network.describe(evidence)}"
-                    ) from None
+    counts = {cpd: counted(shown, cpd.states) for cpd in cpds}
+    for (row, times), cpd in product(rows.items(), cpds):
+        evidence, family = findings_in(row), network.select(cpd.variables)
+        if evidence.keys() >= set(family):
+            continue
+        try:
+            posterior = reference.posterior(network, family, evidence, max_memory=call.max_memory)
+        except core.ImpossibleEvidenceError:
+            raise PgmextError(f"no chance of the row {network.describe(evidence)}") from None
+        counts[cpd] += times * posterior
     return counts

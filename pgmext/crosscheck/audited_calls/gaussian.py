@@ -1,6 +1,6 @@
 """Linear Gaussian networks."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
@@ -39,8 +39,8 @@ def predict(call: Call, answer: Any) -> Comparisons:
     index = list(map(names.index, asked))
     right = Normal(given.mean[:, index], given.covariance[np.ix_(index, index)])
     moments = (answer.to_numpy(), right.covariance) if call.method == "predict" else answer[1:]
-    actual = Normal(*moments)
-    yield from _moments(asked, actual, right, np.sqrt(normal.covariance.diagonal()[index]))
+    scale = np.sqrt(normal.covariance.diagonal()[index])
+    yield from _moments(asked, Normal(*moments), right, scale)
 
 
 @judges("models", _MODEL, "log_likelihood")
@@ -63,9 +63,8 @@ def fit(call: Call, answer: Any) -> Comparisons:
         left = residuals(response, predictors)
         tolerance = RELATIVE * response.std() + 1e-12 * abs(response).max()
         fitted = cpd["beta"][0] + predictors @ cpd["beta"][1:]
-        yield worst_entry(
-            partial("the fitted {} in row {[0]}".format, name), fitted, response - left, tolerance
-        )
+        row_name = partial("the fitted {} in row {[0]}".format, name)
+        yield worst_entry(row_name, fitted, response - left, tolerance)
         spent = 0 if call["std_estimator"] == "mle" else 1 + len(cpd["evidence"])
         if len(left) > spent:
             yield close(f"the deviation of {name}", cpd["std"], left.std(ddof=spent), tolerance)
@@ -121,14 +120,12 @@ def normal_of(call: Call) -> tuple[list[Hashable], Normal]:
 
 
 def _moments(names: list[Hashable], actual: Normal, right: Normal, scale: Any) -> Comparisons:
-    slack = RELATIVE * (scale + np.abs(right.mean))
-    yield worst_entry(
-        lambda index: f"the mean of {names[index[-1]]}", actual.mean, right.mean, slack
-    )
+    def mean(index: Sequence[int]) -> str:
+        return f"the mean of {names[index[-1]]}"
+
+    def covariance(index: Sequence[int]) -> str:
+        return phrase("the covariance", [names[v] for v in index])
+
+    yield worst_entry(mean, actual.mean, right.mean, RELATIVE * (scale + np.abs(right.mean)))
     slack = RELATIVE * np.outer(scale, scale)
-    yield worst_entry(
-        lambda index: phrase("the covariance", [names[v] for v in index]),
-        actual.covariance,
-        right.covariance,
-        slack,
-    )
+    yield worst_entry(covariance, actual.covariance, right.covariance, slack)

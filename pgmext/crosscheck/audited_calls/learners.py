@@ -17,14 +17,15 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold
 
 from pgmext.core import Floats
-from pgmext.crosscheck.audited_calls.independence_tests import Statistic, same_test
+from pgmext.crosscheck.audited_calls.independence_tests import METHODS, Statistic, same_test
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import Comparison, Comparisons, NotCovered, equal, worst_entry
-from pgmext.crosscheck.coverage import judges
-from pgmext.crosscheck.guard import silenced
+from pgmext.crosscheck.comparisons import Comparison, Comparisons, equal, worst_entry
+from pgmext.crosscheck.coverage import NotCovered, judges
+from pgmext.crosscheck.patching import silenced
 from pgmext.reference.gaussian import canonical_correlations, f_ratio, least_squares
 
 INSTEAD = "Fit the regressions with scikit-learn or statsmodels."
+RESIDUAL_TESTS = "PillaiTrace WilksLambda HotellingLawley RoysLargestRoot GCM GeneralizedCov"
 Predictor = Callable[[Any], Floats]
 
 
@@ -63,13 +64,7 @@ def predicted(call: Call, *, partial_out: bool = True) -> Floats:
     return right(_table(call)[inputs.columns].sub(exposure * partial_out, axis=0)) + outcome
 
 
-@judges(
-    "ci_tests",
-    "PillaiTrace WilksLambda HotellingLawley RoysLargestRoot GCM GeneralizedCov",
-    "run_test is_independent __call__",
-    inherited=False,
-    deferred=True,
-)
+@judges("ci_tests", RESIDUAL_TESTS, METHODS, deferred=True)
 def residual_test(call: Call, answer: Any) -> Comparisons:
     """the residuals' canonical correlations and an F approximation, or their covariance"""
     x, y = _residuals(call, call["X"]), _residuals(call, call["Y"])
@@ -178,13 +173,11 @@ def _residuals(call: Call, name: Hashable) -> Floats:
     else:
         codes, states = pd.factorize(column)
         learner = RandomForestClassifier(random_state=0) if learner is None else learner
-        chances = _trained(learner, given, codes, method="predict_proba")(given)
+        chances = _retrained(learner, given, codes).predict_proba(given)
         left = (np.eye(len(states))[codes] - chances)[:, :-1]
-    spread = np.linalg.svd(left - left.mean(axis=0), compute_uv=False)
+    spread = np.linalg.svdvals(left - left.mean(axis=0))
     if not left.size or spread.min() <= 1e-6 * max(1, spread.max()):
-        raise NotCovered(
-            "The given variables leave nothing of a variable, or of one of its states."
-        )
+        raise NotCovered("The given variables leave nothing of a variable, or of a state of it.")
     return left
 
 
@@ -193,20 +186,22 @@ def _is_least_squares(learner: Any) -> bool:
     return learner is None or is_linear
 
 
-def _trained(
-    learner: Any, inputs: Any, target: Any, weights: Any = None, method: str = "predict"
-) -> Predictor:
-    if _is_least_squares(learner):
-        columns = np.asarray(inputs, float)
-        spread = np.linalg.svd(columns - columns.mean(axis=0), compute_uv=False)
-        if ((1e-13 * spread.max() < spread) & (spread < 1e-5 * spread.max())).any():
-            raise NotCovered("The columns are so nearly dependent that solvers differ.")
-        line = least_squares(columns, np.asarray(target, float), weights)
-        return lambda rows: line(np.asarray(rows, float))
+def _trained(learner: Any, inputs: Any, target: Any, weights: Any = None) -> Predictor:
+    if not _is_least_squares(learner):
+        return _retrained(learner, inputs, target, weights).predict
+    columns = np.asarray(inputs, float)
+    spread = np.linalg.svdvals(columns - columns.mean(axis=0))
+    if ((1e-13 * spread.max() < spread) & (spread < 1e-5 * spread.max())).any():
+        raise NotCovered("The columns are so nearly dependent that solvers differ.")
+    line = least_squares(columns, np.asarray(target, float), weights)
+    return lambda rows: line(np.asarray(rows, float))
+
+
+def _retrained(learner: Any, inputs: Any, target: Any, weights: Any = None) -> Any:
     for part in (learner, *learner.get_params().values()):
         is_foreign = hasattr(part, "fit") and not type(part).__module__.startswith("sklearn.")
         if is_foreign or not isinstance(getattr(part, "random_state", 0), int):
             raise NotCovered("Only a seeded learner of scikit-learn's can be trained again.")
     with silenced():
         options = {} if weights is None else {"sample_weight": weights}
-        return getattr(clone(learner).fit(inputs, target, **options), method)
+        return clone(learner).fit(inputs, target, **options)

@@ -5,13 +5,13 @@ from fnmatch import fnmatchcase
 from itertools import permutations
 from typing import Any
 
-from pgmext import reference
-from pgmext.core import Dag
+import networkx as nx
+
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import Comparisons, NotCovered, equal, phrase
+from pgmext.crosscheck.comparisons import Comparisons, equal, phrase
 from pgmext.crosscheck.copies import ModelCopy
-from pgmext.crosscheck.coverage import judges
-from pgmext.reference.equivalence import Edges, extensions, is_acyclic, reachable, skeleton
+from pgmext.crosscheck.coverage import NotCovered, judges
+from pgmext.reference.equivalence import Edges, extensions, is_acyclic, reachable
 
 INSTEAD = "Use the definitions in pgmext.reference.equivalence, or pgmext.reference.d_separated."
 STEPS = {"get_ancestors": ">-", "get_descendants": "->", "get_district": ">>"}
@@ -34,12 +34,10 @@ def m_separation(call: Call, answer: Any) -> Comparisons:
     model, arrows = call.model, _marked(call.model, "->")
     hidden = {frozenset(pair) for pair in _marked(model, ">>")}
     arrows |= {(cause, end) for cause in hidden for end in cause}
-    names = [*model.nodes, *hidden]
-    dag = Dag(names, [[names.index(a) for a, b in arrows if b == name] for name in names])
+    dag = ModelCopy(nx.DiGraph, [*model.nodes, *hidden], list(arrows), [], {})
     xs, given = members(model, call["nodes_u"]), members(model, call["conditional_set"] or ())
     ys = model.nodes if call["nodes_v"] is None else members(model, call["nodes_v"])
-    starts, observed = dag.select(xs), dag.select(given)
-    right = {y for y in ys if not reference.d_separated(dag, starts, [names.index(y)], observed)}
+    right = {y for y in ys if not dag.separated(xs, [y], given)}
     verdicts = {"is_mseparated": not right, "is_mconnected": bool(right)}
     yield equal(phrase(call.method, xs, given), answer, verdicts.get(call.method, right))
 
@@ -64,7 +62,7 @@ def semidirected_path(call: Call, answer: Any) -> Comparisons:
 @judges("base", "PDAG", "has_acyclic_extension")
 def has_extension(call: Call, answer: Any) -> Comparisons:
     """that the arrows have no cycle, and that a DAG with the same v-structures is not overlooked"""
-    edges = set(call.model.edges)
+    edges = call.model.arcs
     if next(extensions(edges), None) is not None:
         yield equal("whether a DAG extends it", answer, True)
     elif not is_acyclic(edges - _undirected(call.model)):
@@ -103,5 +101,4 @@ def _marked(model: ModelCopy, pattern: str) -> Edges:
 
 
 def _undirected(model: ModelCopy) -> Edges:
-    edges = set(model.edges)
-    return edges & {(b, a) for a, b in edges} if model.is_directed else skeleton(edges)
+    return {(a, b) for a, b in model.arcs if (b, a) in model.arcs}

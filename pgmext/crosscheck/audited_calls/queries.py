@@ -11,20 +11,13 @@ import numpy as np
 from pgmext import reference
 from pgmext.core import ImpossibleEvidenceError, conditional
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import (
-    Comparison,
-    Comparisons,
-    NotCovered,
-    any_of,
-    close,
-    equal,
-    worst_entry,
-)
+from pgmext.crosscheck.comparisons import Comparison, Comparisons, any_of, close, equal, worst_entry
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
-from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.coverage import NotCovered, judges
 from pgmext.reference.causal import meets_adjustment
 
 INSTEAD = "Ask pgmext.ExactInference(model) instead."
+BELIEFS = "clique_beliefs sepset_beliefs"
 
 
 @judges("inference", "VariableElimination BeliefPropagation CausalInference", "query")
@@ -56,8 +49,9 @@ def marginals(call: Call, answer: Any) -> Comparisons:
         if call.method == "forward_inference":
             earlier = network.select([x for x in call["evidence"] or () if x[1] <= name[1]])
             conditions = replace(conditions, evidence={v: evidence[v] for v in earlier})
-        factor = factors[name].labelled(network.states_by_label)  # these engines number the states
-        yield _factor(conditions, [network.variable(name)], factor)
+        v, factor = network.variable(name), factors[name]
+        is_numbered = factor.state_sets == {name: set(range(network.cards[v]))}  # by convention
+        yield (_values if is_numbered else _factor)(conditions, [v], factor)
 
 
 @judges("inference", "VariableElimination BeliefPropagation", "map_query")
@@ -79,7 +73,7 @@ def max_marginal(call: Call, answer: Any) -> Comparisons:
     conditions = Conditions.of(call)
     network, everything = conditions.network, range(len(conditions.network))
     variables = network.select(list(call["variables"] or ()))
-    subject = conditions.subject("max marginal", variables)
+    subject, tolerance = conditions.subject("max marginal", variables), conditions.tolerance
 
     def readings() -> Iterator[float]:
         if variables and call.model.is_directed:
@@ -91,19 +85,12 @@ def max_marginal(call: Call, answer: Any) -> Comparisons:
             yield exp(peak)
 
     try:
-        yield any_of(
-            close(subject, answer, x, conditions.tolerance * max(x, 1)) for x in readings()
-        )
+        yield any_of(close(subject, answer, x, tolerance * max(x, 1)) for x in readings())
     except ImpossibleEvidenceError:
         yield Comparison(subject, float(answer), IMPOSSIBLE)
 
 
-@judges(
-    "inference",
-    "BeliefPropagation",
-    "calibrate max_calibrate",
-    stored="clique_beliefs sepset_beliefs",
-)
+@judges("inference", "BeliefPropagation", "calibrate max_calibrate", stored=BELIEFS)
 def calibration(call: Call, answer: Any) -> Comparisons:
     """each belief's marginal or max-marginal"""
     conditions = Conditions.of(call)
@@ -114,7 +101,7 @@ def calibration(call: Call, answer: Any) -> Comparisons:
             right = conditions.posterior(variables)
         else:
             right = _scaled(_peaks(conditions, variables, range(len(network))))
-        values = belief.over({name: network.states_by_label[name] for name in belief.states})
+        values = belief.over(conditions.states(variables))
         name = partial(conditions.entry, variables)
         yield worst_entry(name, values / values.sum(), right, conditions.tolerance)
 
@@ -129,27 +116,25 @@ def state_probability(call: Call, answer: Any) -> Comparisons:
 
 
 def _factor(conditions: Conditions, variables: Sequence[int], factor: Any) -> Comparison:
-    network = conditions.network
-    states = {network.variables[v]: network.states[v] for v in variables}
-    right = {name: set(labels) for name, labels in states.items()}
+    right = {name: set(labels) for name, labels in conditions.states(variables).items()}
     subject = conditions.subject("the states of", variables)
     labels = equal(subject, getattr(factor, "state_sets", {}), right)
-    if not labels.agrees:
-        return labels
-    values = factor.over(states)
-    if not network.directed:  # pgmpy gives weights, by convention
-        if not values.any() and conditions.log_weight({}) == -np.inf:
-            return labels
-        values = values / values.sum()
-    return conditions.compare(variables, values)
+    return _values(conditions, variables, factor) if labels.agrees else labels
+
+
+def _values(conditions: Conditions, variables: Sequence[int], factor: Any) -> Comparison:
+    values = factor.over(conditions.states(variables))
+    if conditions.network.directed:
+        return conditions.compare(variables, values)
+    if not values.any() and conditions.log_weight({}) == -np.inf:
+        return equal("the weights", 0, 0)
+    return conditions.compare(variables, values / values.sum())  # weights, by pgmpy's convention
 
 
 def _peaks(conditions: Conditions, variables: Sequence[int], among: Any) -> Any:
-    evidence = conditions.evidence
+    network, evidence = conditions.network, conditions.evidence
     others = sorted(set(among) - evidence.keys() - set(variables))
-    return reference.max_marginal(
-        conditions.network, variables, evidence, others, conditions.max_memory
-    )
+    return reference.max_marginal(network, variables, evidence, others, conditions.max_memory)
 
 
 def _scaled(logarithms: Any) -> Any:

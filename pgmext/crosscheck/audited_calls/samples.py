@@ -17,20 +17,19 @@ from pgmext import reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Dataset, Floats, Network
 from pgmext.crosscheck.audited_calls.fits import counted
-from pgmext.crosscheck.audited_calls.graphs import named, observable
+from pgmext.crosscheck.audited_calls.graphs import observable
 from pgmext.crosscheck.call_record import Call
 from pgmext.crosscheck.comparisons import (
     TOLERANCE,
     Comparison,
     Comparisons,
-    NotCovered,
     equal,
     holds,
     worst_entry,
 )
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.copies import FactorCopy, markov_network
-from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.coverage import NotCovered, judges
 from pgmext.reference.sampling import log_bayes_factor
 
 INSTEAD = "Ask pgmext.ExactInference(model) for the exact distribution."
@@ -52,7 +51,7 @@ def sample(call: Call, answer: Any) -> Comparisons:
 def weighted_sample(call: Call, answer: Any) -> Comparisons:
     """the same with the findings forced, and each weight against the findings' CPD entries"""
     conditions = Conditions.of(call)
-    network, evidence = conditions.network, conditions.evidence
+    network, evidence, tolerance = conditions.network, conditions.evidence, conditions.tolerance
     yield from _shape(call, answer)
     yield from draws_from(conditions.forcing(evidence), answer)
     codes = _coded(network, answer).codes
@@ -60,9 +59,7 @@ def weighted_sample(call: Call, answer: Any) -> Comparisons:
     known = (codes[[u for v in evidence for u in network.family(v)]] >= 0).all(axis=0)
     weights = np.where(known, np.prod(entries, axis=0), np.nan)
     actual = answer["_weight"].to_numpy(float)
-    yield worst_entry(
-        lambda row: f"the weight of row {row[0]}", actual, weights, conditions.tolerance * weights
-    )
+    yield worst_entry("the weight of row {0[0]}".format, actual, weights, tolerance * weights)
 
 
 @judges("sampling", "GibbsSampling", "sample", constructor=True)
@@ -106,15 +103,13 @@ def approximate_query(call: Call, answer: Any) -> Comparisons:
     for factor in factors:
         variables = network.select(factor.variables)
         values = np.zeros(network.shape(variables))  # pgmpy leaves out a state that it never drew
-        states = {name: network.states_by_label[name] for name in factor.states}
+        states = conditions.states(variables)
         codes = [list(map(states[x].index, factor.states[x])) for x in states]
         values[np.ix_(*codes)] = factor.values
         name, n = partial(conditions.entry, variables), call["n_samples"]
         if samples is None:
-            right = conditions.posterior(variables)
-            yield frequencies(
-                name, (values * n).round(), n, right, len(factors), conditions.tolerance
-            )
+            hits, right = (values * n).round(), conditions.posterior(variables)
+            yield frequencies(name, hits, n, right, len(factors), conditions.tolerance)
         else:
             counts = counted(samples, states, samples.get("_weight"))
             yield worst_entry(name, values, counts / counts.sum())
@@ -136,9 +131,8 @@ def approximate_map(call: Call, answer: Any) -> Comparisons:
         weights = reference.counts(_coded(network, samples), variables, samples.get("_weight", 1.0))
         slack = TOLERANCE
     chosen = weights[*map(network.encode(answer).get, variables)]
-    best = network.decode(
-        dict(zip(variables, np.argwhere(weights == weights.max())[0], strict=True))
-    )
+    peak = np.argwhere(weights == weights.max())[0]
+    best = network.decode(dict(zip(variables, peak, strict=True)))
     plausible = weights.max() ** 0.5 - chosen**0.5 <= slack
     yield holds(conditions.subject("most probable", variables), answer, best, plausible)
 
@@ -150,6 +144,7 @@ def draws_from(conditions: Conditions, samples: Any, shares: int = 1) -> Compari
     """
     network, data = conditions.network, _coded(conditions.network, samples)
     shown = [v for v, name in enumerate(network.variables) if name in samples.columns]
+    tests = shares * len(shown)
     informed = network.ancestors([*conditions.evidence, *conditions.likelihoods])
     for v in shown:
         family = [u for u in network.family(v) if u in shown]
@@ -160,9 +155,7 @@ def draws_from(conditions: Conditions, samples: Any, shares: int = 1) -> Compari
         else:
             name = partial(network.describe_entry, family)
             trials, chances = counts.sum(-1, keepdims=True), network.cpds[v]
-        comparison = frequencies(
-            name, counts, trials, chances, shares * len(shown), conditions.tolerance
-        )
+        comparison = frequencies(name, counts, trials, chances, tests, conditions.tolerance)
         yield comparison._replace(variables=[network.variables[u] for u in family])
 
 
@@ -202,7 +195,7 @@ def _wide(call: Call, samples: Any) -> Any:
 def _shape(call: Call, answer: Any) -> Comparisons:
     yield equal("the number of rows", len(answer), call["size"] or call["n_samples"])
     if not call.model.is_dynamic:
-        shown = named(call.model.dag, observable(call))
+        shown = observable(call)
         yield equal("the variables drawn", shown & set(answer.columns), shown)
 
 

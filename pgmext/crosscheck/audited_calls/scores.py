@@ -11,16 +11,9 @@ from pgmext import reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Dataset, Floats, check_memory
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import (
-    TOLERANCE,
-    Comparison,
-    Comparisons,
-    NotCovered,
-    close,
-    phrase,
-)
+from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons, close, phrase
 from pgmext.crosscheck.copies import ModelCopy, Recipe
-from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.coverage import NotCovered, judges
 from pgmext.crosscheck.patching import load
 from pgmext.reference.counting import bds, free_parameters
 from pgmext.reference.gaussian import residuals
@@ -31,7 +24,8 @@ CLASSES = {
     "k2": "K2", "bdeu": "BDeu", "bds": "BDs",
     "ll-g": "LogLikelihoodGauss", "aic-g": "AICGauss", "bic-g": "BICGauss",
 }  # fmt: skip
-_NAMES = " ".join(CLASSES.values())
+NAMES = " ".join(CLASSES.values())
+OLDER_NAMES = NAMES.replace("Likelihood ", "LikeliHood ")
 
 
 class ScoreFormula:
@@ -41,9 +35,8 @@ class ScoreFormula:
         """`score` is a score object's copy, its name, or None for pgmpy's default."""
         score = score or by_default(call.data, "bic-d", "bic-g")
         if isinstance(score, str) and score.lower() in CLASSES:
-            score = Recipe(
-                load(f"structure_score.{CLASSES[score.lower()]}"), (), {"data": call.data}
-            )
+            kind = load(f"structure_score.{CLASSES[score.lower()]}")
+            score = Recipe(kind, (), {"data": call.data})
         kind = getattr(score, "kind", object)
         self.name = kind.__name__.replace("LikeliHood", "Likelihood")
         if self.name not in CLASSES.values() or not kind.__module__.startswith("pgmpy."):
@@ -81,10 +74,7 @@ class ScoreFormula:
     @cached_property
     def _coded(self) -> Dataset:
         declared = self.score.settings.get("state_names") or {}
-        states = {
-            x: declared.get(x) or column.dropna().unique().tolist()
-            for x, column in self.data.items()
-        }
+        states = {x: declared.get(x) or self.data[x].dropna().unique().tolist() for x in self.data}
         return encode_frame(self.data, states=states)
 
     def _family(self, child: Hashable, parents: Collection[Hashable]) -> float:
@@ -108,14 +98,8 @@ class ScoreFormula:
         return fit - parameters * {"AIC": 1, "BIC": log(rows) / 2}.get(self.name[:3], 0)
 
 
-@judges("structure_score", _NAMES, "local_score", inherited=False, deferred=True)
-@judges(
-    "estimators.StructureScore",
-    _NAMES.replace("Likelihood ", "LikeliHood "),
-    "local_score",
-    inherited=False,
-    deferred=True,
-)
+@judges("structure_score", NAMES, "local_score", deferred=True)
+@judges("estimators.StructureScore", OLDER_NAMES, "local_score", deferred=True)
 def local_score(call: Call, answer: Any) -> Comparisons:
     """the score's formula"""
     child, parents = call["variable"], list(call["parents"])
@@ -124,13 +108,8 @@ def local_score(call: Call, answer: Any) -> Comparisons:
     yield close(phrase("the score of", [child], parents), answer, right, formula.rounding(right))
 
 
-@judges("structure_score", _NAMES, "score", inherited=False)
-@judges(
-    "estimators.StructureScore",
-    _NAMES.replace("Likelihood ", "LikeliHood "),
-    "score",
-    inherited=False,
-)
+@judges("structure_score", NAMES, "score")
+@judges("estimators.StructureScore", OLDER_NAMES, "score")
 def score(call: Call, answer: Any) -> Comparisons:
     """the sum over the graph's families, and BDs's prior over graphs"""
     yield graph_score(ScoreFormula(call.receiver, call), call.model, answer)

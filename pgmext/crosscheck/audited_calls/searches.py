@@ -1,7 +1,7 @@
 """Structure searches, by what must hold of their results."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, combinations, islice, permutations, starmap, takewhile
+from itertools import chain, combinations, islice, permutations, product, starmap, takewhile
 from math import inf
 from typing import Any
 
@@ -11,18 +11,11 @@ from sklearn import metrics
 
 from pgmext.core import listing
 from pgmext.crosscheck.audited_calls.graphs import subsets
-from pgmext.crosscheck.audited_calls.independence_tests import accepted_verdicts, inner_test
+from pgmext.crosscheck.audited_calls.independence_tests import inner_test, readings, verdicts
 from pgmext.crosscheck.audited_calls.scores import ScoreFormula, graph_score
 from pgmext.crosscheck.call_record import Call
-from pgmext.crosscheck.comparisons import (
-    Comparison,
-    Comparisons,
-    NotCovered,
-    close,
-    equal,
-    holds,
-)
-from pgmext.crosscheck.coverage import judges
+from pgmext.crosscheck.comparisons import Comparison, Comparisons, close, equal, holds
+from pgmext.crosscheck.coverage import NotCovered, judges
 from pgmext.reference.equivalence import Edges, cpdag, extensions, is_acyclic, skeleton
 
 INSTEAD = "Search with pgmext.ScoreSearch or pgmext.ConstraintSearch."
@@ -43,11 +36,11 @@ def hill_climb(call: Call, answer: Any) -> Comparisons:
         crowded = (b for a, b in dag - given if len(_parents(dag, b)) > most)
         return required <= dag and not dag & forbidden and is_acyclic(dag) and not list(crowded)
 
-    dags = list(islice(extensions(set(answer.edges)), MOST_DAGS))
+    dags = list(islice(extensions(answer.arcs), MOST_DAGS))
     legal = list(filter(is_legal, dags))
     if not legal and len(dags) == MOST_DAGS:
         raise NotCovered("The CPDAG stands for too many DAGs.")
-    yield holds("the edges", set(answer.edges), "a DAG that obeys the constraints", legal)
+    yield holds("the edges", answer.arcs, "a DAG that obeys the constraints", legal)
     formula = ScoreFormula(call["scoring_method"], call)
 
     def best_move(dag: Edges) -> Comparison:
@@ -77,18 +70,16 @@ def hill_climb(call: Call, answer: Any) -> Comparisons:
 @judges("estimators", "GES", "estimate")
 def greedy_equivalence(call: Call, answer: Any) -> Comparisons:
     """a CPDAG or DAG over the columns, which scores no less than any graph of one edge"""
-    names, edges = list(call.data.columns), set(answer.edges)
+    names, edges = list(call.data.columns), answer.arcs
     yield equal("the nodes", set(answer.nodes), set(names))
     dag = next(extensions(edges), None)
-    yield holds(
-        "the edges", edges, "a CPDAG or a DAG", dag is not None and edges in (dag, cpdag(dag))
-    )
+    is_valid = dag is not None and edges in (dag, cpdag(dag))
+    yield holds("the edges", edges, "a CPDAG or a DAG", is_valid)
     formula = ScoreFormula(call["scoring_method"], call)
     if formula.name in ("K2", "BDs"):
         raise NotCovered("GES needs a score that is the same for equivalent graphs.")
-    floor = max(
-        formula.graph(names, start) for start in [[], *([edge] for edge in combinations(names, 2))]
-    )
+    starts = [[], *([edge] for edge in combinations(names, 2))]
+    floor = max(formula.graph(names, start) for start in starts)
     score = formula.graph(names, dag or ())
     slack = call["min_improvement"] + formula.rounding(floor)
     yield holds("the graph's score", score, f"at least {floor}", score >= floor - slack)
@@ -112,9 +103,8 @@ def exhaustive(call: Call, answer: Any) -> Comparisons:
 
     orders = permutations(names)
     best = max(sum(best_family(v, order[:i]) for i, v in enumerate(order)) for order in orders)
-    comparison = close(
-        "the graph's score", formula.graph(names, answer.edges), best, formula.rounding(best)
-    )
+    actual = formula.graph(names, answer.edges)
+    comparison = close("the graph's score", actual, best, formula.rounding(best))
     families = [(v, parents) for v in names for parents in subsets(set(names) - {v})]
     yield comparison._replace(suspects=[formula.call(*family) for family in families])
 
@@ -126,23 +116,19 @@ def tree(call: Call, answer: Any) -> Comparisons:
     names = [name for name in call.data.columns if name not in given]
     edges = {edge for edge in answer.edges if edge[0] not in given}
     yield equal("the nodes", set(answer.nodes), set(call.data.columns))
-    yield equal(
-        "the class's edges", set(answer.edges) - edges, {(c, v) for c in given for v in names}
-    )
+    yield equal("the class's edges", answer.arcs - edges, set(product(given, names)))
     is_tree = is_acyclic(edges) and len(edges) == len({b for _, b in edges} - {call["root_node"]})
     yield holds("the edges", edges, "a tree that points away from its root", is_tree)
     if not isinstance(measure := call["edge_weights_fn"], str):
         raise NotCovered("Only mutual information is covered: plain, adjusted or normalised.")
     formula, complete = ScoreFormula("ll-d", call), nx.Graph()
-    classes = (
-        [rows for _, rows in call.data.groupby(given, observed=True)] if given else [call.data]
-    )
+    classes = call.data.groupby(given, observed=True) if given else [(None, call.data)]
     for a, b in combinations(names, 2):
         if measure == "mutual_info":
             weight = formula.family(b, [a, *given]) - formula.family(b, given)
         else:  # scikit-learn's is taken as given
             information = getattr(metrics, f"{measure}_score")
-            weight = sum(len(rows) * information(rows[a], rows[b]) for rows in classes)
+            weight = sum(len(rows) * information(rows[a], rows[b]) for _, rows in classes)
         complete.add_edge(a, b, weight=weight)
     best = nx.maximum_spanning_tree(complete).size("weight") / len(call.data)
     actual = complete.edge_subgraph(edges).size("weight") / len(call.data)
@@ -154,7 +140,7 @@ def tree(call: Call, answer: Any) -> Comparisons:
 def constraint_search(call: Call, answer: Any) -> Comparisons:
     """an edge where no neighbours separate a pair, none where some variables do, and no cycle"""
     graph = answer[0] if isinstance(answer, tuple) else answer
-    data, edges = call.find(pd.DataFrame), set(graph.edges)
+    data, edges = call.find(pd.DataFrame), graph.arcs
     if data is None and (listed := call["independencies"]):
         names = list({name for sets in listed.args for name in chain(*sets)})
     else:
@@ -181,7 +167,7 @@ def constraint_search(call: Call, answer: Any) -> Comparisons:
 
 def _kept_edge(call: Call, x: Hashable, y: Hashable, given: Collection[Hashable]) -> Comparison:
     test = inner_test(call, x, y, given)
-    dependent = not all(accepted_verdicts(test, call["significance_level"]))
+    dependent = not all(verdicts(readings(test), call["significance_level"]))
     reason = f"none: they are independent given {{{listing(given)}}}"
     return holds(f"{x} and {y}", "an edge", reason, dependent, suspects=[test])
 
@@ -190,7 +176,7 @@ def _removed_edge(call: Call, x: Hashable, y: Hashable, separators: Iterable[Any
     tests = []
     for given in separators:
         tests.append(inner_test(call, x, y, given))
-        if any(accepted_verdicts(tests[-1], call["significance_level"])):
+        if any(verdicts(readings(tests[-1]), call["significance_level"])):
             return equal(f"{x} and {y}", "no edge", "no edge")
         if len(tests) > MOST_TESTS:
             raise NotCovered("There are too many sets that might separate a pair.")
@@ -213,7 +199,7 @@ def _constraints(call: Call) -> tuple[Edges, Edges]:
     knowledge = getattr(call["expert_knowledge"], "settings", {})
     forbidden = set(knowledge.get("forbidden_edges", ()))
     for earlier, later in combinations(knowledge.get("temporal_order", ()), 2):
-        forbidden |= {(b, a) for a in earlier for b in later}
+        forbidden |= set(product(later, earlier))
     if space := knowledge.get("search_space"):
         forbidden |= set(permutations(call.data.columns, 2)) - set(space)
     return set(knowledge.get("required_edges", ())) - forbidden, forbidden
