@@ -77,7 +77,7 @@ def fit_em(
     chunks, rng = ChunkedData(data, sample_weight, repeated=True), as_generator(seed)
     fit = Fit.from_counts(specification, specification.count(chunks), sample_weight, partial=False)
     network, entries, latents = fit.network, fit.entries, fit.observed.latents
-    seen = [name for name in specification.sized if network.variable(name) not in latents]
+    seen = [name for name in specification.latent_card if network.variable(name) not in latents]
     if seen and fit.rows:
         raise PgmextError(
             f"latent_card is for latent variables, but the data shows {listing(seen)}."
@@ -107,31 +107,24 @@ def _starts(fit: Fit, given: Floats, rng: np.random.Generator) -> Iterator[Float
     The first run takes the `given` distributions, and for the rest the available-case estimates
     of `fit`, or random ones where a latent variable hides the family. Later runs start at random.
     """
-    network, entries, observed = fit.network, fit.entries, fit.observed
-
-    def in_cpds_of(variables: set[int]) -> Any:
-        return np.repeat([v in variables for v in range(len(network))], entries.sizes)
-
-    def involving(variables: Iterable[int]) -> Any:
-        return in_cpds_of({u for v in variables for u in (v, *network.children[v])})
-
+    network, entries, latents = fit.network, fit.entries, fit.observed.latents
     # EM is slow to leave zero, so an entry that a missing value could support starts with a little.
     # A missing value of a variable with no children supports nothing.
-    inferred = involving(
-        v for v, count in enumerate(observed.missing) if count and network.children[v]
-    )
+    inferred = [v for v, count in enumerate(fit.observed.missing) if count and network.children[v]]
     pseudo_counts = entries.join(fit.prior_counts)
     sums = entries.join(fit.counts) + pseudo_counts
     a_little = entries.spread(np.minimum(entries.totals(sums) / 10, 0.5))
-    counted = entries.normalise(np.maximum(sums, a_little * inferred))
+    counted = entries.normalise(
+        np.maximum(sums, a_little * fit.entries_of(fit.families_with(inferred)))
+    )
     # With nothing observed below a variable, a random CPD would stay as it was drawn.
-    informed = in_cpds_of(network.ancestors(set(range(len(network))).difference(observed.latents)))
-    hidden = informed & involving(observed.latents)
+    informed = fit.entries_of(network.ancestors(set(range(len(network))).difference(latents)))
+    hidden = informed & fit.entries_of(fit.families_with(latents))
     first = np.where(hidden, entries.draw(pseudo_counts + 1, rng), counted)
     positive = entries.normalise(np.where(given, entries.normalise(given), _FOR_ZERO))
     start = np.where(entries.spread(entries.totals(given)), positive, first)
     while True:
-        yield np.where(in_cpds_of(set(fit.specification.static)), pseudo_counts, start)
+        yield np.where(fit.entries_of(fit.specification.outline.static), pseudo_counts, start)
         start = np.where(informed, entries.draw(pseudo_counts + 1, rng), counted)
 
 

@@ -2,37 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pgmext.bridge import label_index
-from pgmext.core import Entries, Floats, Network, PgmextError, conditional, count_of, listing
+from pgmext.core import Captions, Entries, Floats, Network, PgmextError
 from pgmext.core.dynamic import names_of
+from pgmext.core.wording import conditional, count_of, listing
 from pgmext.parameters.observed_counts import ObservedCounts, check_discrete
 from pgmext.parameters.specification import Specification
-from pgmext.report import (
-    Block,
-    Figure,
-    Heading,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
-    format_probability,
-    new_figure,
-)
+from pgmext.report import Blocks, Figure, Heading, Report, Reportable, Table, format_probability
 from pgmext.report.jsonable import jsonable
-from pgmext.report.pictures import BLUE, GREY
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from pgmext.report.pictures import BLUE, GREY, Picture, new_figure
 
 _MOST_ENTRIES = 60  # of one CPD, in a report on all of them
 _MOST_NAMED = 12
@@ -104,20 +93,14 @@ class Fit(Reportable):
         return [v for v in range(len(self.network)) if v not in self.specification.repeats]
 
     @property
-    def _width(self) -> int:
-        """The cells in a row."""
-        return len(self.network) // (2 if self.specification.dynamic else 1)
-
-    @property
     def missing_cells(self) -> int:
         """The number of missing values, those of latent variables included."""
-        return int(self.observed.missing[: self._width].sum())
+        return int(self.observed.missing[: self.specification.width].sum())
 
     @property
     def latents(self) -> list[Hashable]:
         """The variables that no row shows."""
-        variables = [self.network.variables[v] for v in self.observed.latents]
-        return list(names_of(variables)) if self.specification.dynamic else variables
+        return self._names(self.network, self.observed.latents)
 
     @property
     def converged(self) -> bool:
@@ -131,27 +114,33 @@ class Fit(Reportable):
     @cached_property
     def incomplete_families(self) -> set[int]:
         """The variables that are missing in some row, or have a parent that is."""
-        incomplete = self.observed.missing.nonzero()[0].tolist()
-        return {u for v in incomplete for u in (v, *self.network.children[v])}
+        return self.families_with(self.observed.missing.nonzero()[0].tolist())
 
-    @property
+    @cached_property
     def direct_counts(self) -> Floats:
         """For each of `entries`, the rows that show it: nothing that EM filled in is counted."""
         return self.entries.join(self.observed.over(self.network.states))
 
-    @property
-    def unseen(self) -> list[int]:
-        """The distributions that no row shows, other than those of a latent variable's families."""
-        entries, latents = self.entries, set(self.observed.latents)
-        hidden = [not latents.isdisjoint(self.network.family(v)) for v in range(len(self.network))]
-        settled = {*self.specification.repeats, *self.specification.static}
-        exempt = [hide or v in settled for v, hide in enumerate(hidden)]
-        totals = entries.totals(self.direct_counts + np.repeat(exempt, entries.sizes))
-        return np.flatnonzero(totals == 0).tolist()
+    def families_with(self, variables: Iterable[int]) -> set[int]:
+        """The variables whose CPDs involve any of `variables`: those and their children."""
+        return {u for v in variables for u in (v, *self.network.children[v])}
 
-    def describe(self, distribution: int) -> str:
-        """The name of a distribution, by its position in `entries`."""
-        return self.network.describe_distribution(*self.entries.locate(distribution))
+    def entries_of(self, variables: Collection[int]) -> NDArray[np.bool_]:
+        """Which of `entries` are in the CPDs of `variables`."""
+        return np.repeat([v in variables for v in range(len(self.network))], self.entries.sizes)
+
+    def _names(self, network: Network, variables: Iterable[int]) -> list[Hashable]:
+        """The labels of `variables` in `network`; if it is dynamic, without their slices."""
+        labels = [network.variables[v] for v in variables]
+        return list(names_of(labels)) if self.specification.dynamic else labels
+
+    def _unseen(self, network: Network) -> list[str]:
+        """The distributions that no row shows, latent families aside, as `network` names them."""
+        specification, entries = self.specification, self.entries
+        exempt = self.families_with(self.observed.latents)
+        exempt.update(specification.repeats, specification.outline.static)
+        unseen = entries.totals(self.direct_counts + self.entries_of(exempt)) == 0
+        return [network.describe_distribution(*entries.locate(x)) for x in np.flatnonzero(unseen)]
 
     @cached_property
     def labelled_counts(self) -> dict[Hashable, pd.DataFrame]:
@@ -179,42 +168,25 @@ class Fit(Reportable):
 
     def expansion(self) -> str:
         """A sentence on the noisy CPDs that became full ones, if there were any."""
-        names = listing(self.specification.noisy)
+        names = listing(map(Captions(self.network).variable, self.specification.outline.noisy))
         return names and (
             f"Link strengths are not learned, so a full CPD replaces the noisy one of {names}."
         )
 
     def summary(self) -> Report:
         """The method, what was missing, how EM ended, and the distributions with no data."""
-        sentences = [self._method()]
-        if self.missing_cells:
-            best_of = f", the best of {len(self.runs)} EM runs" * (len(self.runs) > 1)
-            sentences += [f"{self.verdict()} The objective is {self.history[-1]:,.3f}{best_of}."]
-        if self.specification.noisy:
-            sentences += [self.expansion()]
-        if static := names_of(self.network.variables[v] for v in self.specification.static):
-            sentences += [f"In one state for all slices, as in the model: {listing(static)}."]
-        if others := self.observed.other_columns:
-            sentences += [f"Not in the graph, so not used: {listing(others)}."]
-        if unseen := self.unseen:
-            shown = "; ".join(map(self.describe, unseen[:_MOST_NAMED]))
-            rest = f" and {len(unseen) - _MOST_NAMED:,} more" * (len(unseen) > _MOST_NAMED)
-            data = "direct data" if self.missing_cells else "data"
-            sentences += [f"No {data} for {count_of(len(unseen), 'distribution')}: {shown}{rest}."]
-        blocks: list[Block] = [Heading("CPDs learned from data"), *map(Sentence, sentences)]
-        if len(self.history) > 1:
-            blocks += [Figure("The objective after each iteration of EM.", self.plot)]
-        return Report(blocks)
+        return self.report([])
 
     def report(self, variables: Any = None) -> Report:
         """The summary and each CPD's steps. Long CPDs are cut unless named in `variables`."""
-        blocks = list(self.summary().blocks)
+        shown = self.network if self.specification.dynamic else Captions(self.network).relabelled()
+        blocks = list(self._summary(shown))
         for v in self.distinct if variables is None else self.network.select(variables):
             most = _MOST_ENTRIES if variables is None else None
-            blocks += self._steps(self.specification.repeats.get(v, v), most)
+            blocks += self._steps(shown, self.specification.repeats.get(v, v), most)
         return Report(blocks)
 
-    def plot(self) -> matplotlib.figure.Figure:
+    def plot(self) -> Picture:
         """The objective by iteration, for every EM run."""
         figure, best = new_figure(8, 3.4), self.runs[0]
         whole, close = figure.subplots(1, 2, sharex=True)
@@ -258,44 +230,65 @@ class Fit(Reportable):
                 "method": "EM" if self.missing_cells else "counts",
                 **{fact: getattr(self, fact) for fact in facts},
                 "other_columns": self.observed.other_columns,
-                "unseen_distributions": list(map(self.describe, self.unseen)),
+                "unseen_distributions": self._unseen(network),
                 "cpds": cpds,
             }
         )
 
-    def _method(self) -> str:
+    def _summary(self, shown: Network) -> Blocks:
+        yield Heading("CPDs learned from data")
+        yield self._method(shown)
+        if self.missing_cells:
+            best_of = f", the best of {len(self.runs)} EM runs" * (len(self.runs) > 1)
+            yield f"{self.verdict()} The objective is {self.history[-1]:,.3f}{best_of}."
+        yield self.expansion()
+        if static := self._names(shown, self.specification.outline.static):
+            yield f"In one state for all slices, as in the model: {listing(static)}."
+        if others := self.observed.other_columns:
+            yield f"Not in the graph, so not used: {listing(others)}."
+        if unseen := self._unseen(shown):
+            named = "; ".join(unseen[:_MOST_NAMED])
+            rest = f" and {len(unseen) - _MOST_NAMED:,} more" * (len(unseen) > _MOST_NAMED)
+            data = "direct data" if self.missing_cells else "data"
+            yield f"No {data} for {count_of(len(unseen), 'distribution')}: {named}{rest}."
+        if len(self.history) > 1:
+            yield Figure("The objective after each iteration of EM.", self.plot)
+
+    def _method(self, shown: Network) -> str:
         row = "slice" if self.specification.dynamic else "row"
         rows = count_of(self.rows, row if self.sample_weight is None else f"weighted {row}")
         if not self.missing_cells:
             return f"Learned by counting {rows}: no cell is missing."
-        hidden = len(self.latents) * self.rows
-        missing, cells = self.missing_cells - hidden, self.rows * self._width - hidden
+        latents = self._names(shown, self.observed.latents)
+        hidden = len(latents) * self.rows
+        missing, cells = self.missing_cells - hidden, self.rows * self.specification.width - hidden
         facts = []
         if missing:
             share = f"{missing / cells:.1%}" if 1000 * missing >= cells else "under 0.1%"
             facts += [f"{missing:,} of {cells:,} cells ({share}) {_verb(missing)} missing"]
-        if latents := self.latents:
+        if latents:
             facts += [f"{listing(latents)} {_verb(len(latents))} never observed"]
         return f"Learned by EM from {rows}: {', and '.join(facts)}."
 
-    def _steps(self, v: int, most: int | None) -> Iterator[Block]:
-        network, family, cpd = self.network, self.network.family(v), self.network.cpds[v]
-        *parents, name = (str(network.variables[u]) for u in family)
+    def _steps(self, shown: Network, v: int, most: int | None) -> Blocks:
+        """The CPD of `v` from counts to probabilities, with the labels of `shown`."""
+        family, cpd = shown.family(v), self.network.cpds[v]
+        *parents, name = (shown.variables[u] for u in family)
         shared = ", and so in every slice" * (v in self.specification.repeats.values())
         yield Heading(conditional(name, *parents) + shared, 2)
         counts, prior = self.counts[v], self.prior_counts[v]
         sums, rows = counts + prior, []
         totals = sums.sum(axis=-1)
         for entry in islice(np.ndindex(cpd.shape), most):
-            states = [str(network.states[u][s]) for u, s in zip(family, entry, strict=True)]
+            states = [shown.states[u][s] for u, s in zip(family, entry, strict=True)]
             steps = [format_count(values[entry]) for values in (counts, prior, sums)]
             total = totals[entry[:-1]]
-            fraction = f"{steps[-1]}/{format_count(total)}" if total else f"1/{network.cards[v]}"
+            fraction = f"{steps[-1]}/{format_count(total)}" if total else f"1/{shown.cards[v]}"
             rows.append([*states, *steps, fraction, format_probability(cpd[entry])])
         count = "expected count" if v in self.incomplete_families else "count"
         yield Table([*parents, name, count, "prior", "sum", "normalised", "P"], rows)
         if len(rows) < cpd.size:
-            yield Sentence(f"These are the first {len(rows)} of {cpd.size:,} entries.")
+            yield f"These are the first {len(rows)} of {cpd.size:,} entries."
 
 
 def format_count(count: Any) -> str:

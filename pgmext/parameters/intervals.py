@@ -1,27 +1,24 @@
 """How sure a learned answer is, and where more data would help."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from pgmext.core import Floats, PgmextError, as_generator, check_level, conditional, spell
+from pgmext.core import Captions, Floats, PgmextError, Query, as_generator, check_level
+from pgmext.core.wording import conditional, spell
 from pgmext.engine import prepare
 from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.fit import Fit, format_count
 from pgmext.parameters.incomplete_data import IncompleteData
 from pgmext.parameters.query_posterior import QueryFunction, by_augmentation, by_delta_method
-from pgmext.report import Bar, Block, Heading, Report, Reportable, Sentence, Table
+from pgmext.report import Bar, Blocks, Heading, Reportable, Table
 from pgmext.report import format_probability as shown
 
 _MOST_SHOWN = 8
 _MOST_SPELLED = 3  # findings, in the question
 _NEGLIGIBLE = 1e-12  # share of the variance
-_OBSERVATIONAL = (
-    "The rows count as observations, not as trials of the intervention. The interval holds if the "
-    "edges are causal and no common cause is left out, which it does not test."
-)
 
 
 @dataclass(frozen=True)
@@ -67,31 +64,35 @@ class CredibleInterval(Reportable):
     imputations: int
     converged: bool
     do: dict[Hashable, Hashable]
+    _query: Query = field(compare=False)
 
-    def report(self) -> Report:
-        blocks: list[Block] = [
-            Heading(f"How sure is {self.question}?"),
-            Sentence(
-                f"The posterior mean is {shown(self.mean)}, with a {100 * self.level:g}% credible "
-                f"interval from {shown(self.low)} to {shown(self.high)}."
-            ),
-        ]
+    def _blocks(self) -> Blocks:
+        captions = Captions(self._query.network)
+        question = _question(replace(self._query, network=captions.relabelled()))
+        yield Heading(f"How sure is {question}?")
+        yield (
+            f"The posterior mean is {shown(self.mean)}, with a {100 * self.level:g}% credible "
+            f"interval from {shown(self.low)} to {shown(self.high)}."
+        )
         if self.imputations:
             caveat = " They had not settled, so the interval is rough." * (not self.converged)
-            method = f"It allows for the missing values by {self.imputations:,} imputations."
-            blocks += [Sentence(method + caveat)]
+            yield f"It allows for the missing values by {self.imputations:,} imputations.{caveat}"
         if self.do:
-            blocks += [Sentence(_OBSERVATIONAL)]
-        rows: list[list[str | Bar]] = [
-            [need.distribution, format_count(need.rows), f"{need.share:.1%}", Bar(need.share)]
-            for need in self.needs[:_MOST_SHOWN]
-        ]
+            yield (
+                "The rows count as observations, not as trials of the intervention. The interval "
+                "holds if the edges are causal and no common cause is left out, which it does not "
+                "test."
+            )
+        rows = []
+        for need in self.needs[:_MOST_SHOWN]:
+            given = captions.spell(need.given, most=len(need.given))
+            name = conditional(captions.variable(need.variable), given)
+            rows.append([name, format_count(need.rows), f"{need.share:.1%}", Bar(need.share)])
         if rows:
-            blocks += [Heading("Where more data would help most", 2)]
-            blocks += [Table(["distribution", "rows", "share of the variance", ""], rows)]
+            yield Heading("Where more data would help most", 2)
+            yield Table(["distribution", "rows", "share of the variance", ""], rows)
         if rest := self.needs[_MOST_SHOWN:]:
-            blocks += [Sentence(f"The other distributions add {sum(x.share for x in rest):.1%}.")]
-        return Report(blocks)
+            yield f"The other distributions add {sum(need.share for need in rest):.1%}."
 
 
 def credible_interval(
@@ -155,10 +156,8 @@ def credible_interval(
         posterior = by_augmentation(function, incomplete, counts + prior, prior, rng)
     else:
         posterior = by_delta_method(function, counts + prior)
-    many = len(query.evidence) > _MOST_SPELLED
-    findings = f"{len(query.evidence):,} findings" if many else spell(query.findings)
     return CredibleInterval(
-        conditional(fit.network.describe(query.event), spell({}, do=query.settings), findings),
+        _question(query),
         level,
         posterior.mean,
         posterior.std,
@@ -168,7 +167,15 @@ def credible_interval(
         len(posterior.means) if fit.missing_cells else 0,
         posterior.settled,
         query.settings,
+        query,
     )
+
+
+def _question(query: Query) -> str:
+    many = len(query.evidence) > _MOST_SPELLED
+    findings = f"{len(query.evidence):,} findings" if many else spell(query.findings)
+    event = query.network.describe(query.event)
+    return conditional(event, spell({}, do=query.settings), findings)
 
 
 def _fitted_data(fit: Fit, data: Any) -> ChunkedData | None:
@@ -196,7 +203,7 @@ def _require_proper(fit: Fit, function: QueryFunction, prior: Floats) -> None:
         answer, slopes = function.linearise(cpds)
         unfounded &= entries.totals(np.abs(slopes)) > _NEGLIGIBLE * answer
     if unfounded.any():
-        name = fit.describe(int(unfounded.argmax()))
+        name = fit.network.describe_distribution(*entries.locate(int(unfounded.argmax())))
         raise PgmextError(
             f"The answer depends on {name}, which has no pseudo-counts and a state that no row "
             "shows, so it has no posterior. Fit with prior_counts above 0."
@@ -211,5 +218,5 @@ def _shares(fit: Fit, variances: Floats, mean: float) -> Iterator[VarianceShare]
             return
         v, states = fit.entries.locate(index)
         given = network.decode(dict(zip(network.parents[v], states, strict=True)))
-        name, share = fit.describe(index), float(variances[index] / total)
+        name, share = network.describe_distribution(v, states), float(variances[index] / total)
         yield VarianceShare(name, network.variables[v], given, float(rows[index]), share)

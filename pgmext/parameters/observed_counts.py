@@ -1,6 +1,6 @@
 """Labelled counts that add, even where two chunks have not seen the same states."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -8,7 +8,18 @@ import numpy as np
 
 from pgmext.bridge import require_discrete
 from pgmext.bridge.frames import sorted_states
-from pgmext.core import MISSING, Dag, Floats, Integers, Labels, PgmextError, check_memory, listing
+from pgmext.bridge.outlines import Outline
+from pgmext.core import (
+    MISSING,
+    Dag,
+    Dataset,
+    Floats,
+    Integers,
+    Labels,
+    PgmextError,
+    check_memory,
+    listing,
+)
 from pgmext.parameters.chunks import Chunk
 from pgmext.parameters.counts import count_families
 
@@ -75,30 +86,31 @@ class ObservedCounts:
         return widened
 
 
-def count_chunk(
-    dag: Dag,
-    states: Mapping[Hashable, Labels],
-    latents: Iterable[Hashable],
-    remedy: str,
-    chunk: Chunk,
-) -> ObservedCounts:
+def count_chunk(outline: Outline, remedy: str, chunk: Chunk) -> ObservedCounts:
     """Count a chunk's rows. Where there is a `remedy` to offer, a missing value is an error."""
-    data, weights = chunk.encode(dag.variables, states, latents), chunk.weights()
-    missing, cells = data.missing, np.zeros(len(dag))
+    dag = outline.dag
+    data, weights = chunk.encode(dag.variables, outline.states, outline.latents), chunk.weights()
+    missing = data.missing
     if remedy and missing.any():
         row = chunk.frame.index[(data.codes == MISSING).any(axis=0).argmax()]
         where = listing(dag.variables[v] for v in missing.nonzero()[0])
         raise PgmextError(f"Values of {where} are missing, first in row {row}. {remedy}")
-    for v in data.undeclared:
-        cells[v] = data.rows - missing[v]
-        if weights is not None:
-            cells[v] = weights[data.codes[v] != MISSING].clip(min=1).sum()
+    cells = undeclared_cells(data, weights)
     check_discrete(dag, data.states, cells, partial=True)
     check_size(dag, data.cards)
     families = [(*parents, v) for v, parents in enumerate(dag.parents)]
     counts = count_families(data.codes, data.cards, families, weights)
     others = Labels(chunk.other_columns(dag.variables))
     return ObservedCounts(dag, data.states, counts, data.rows, missing, cells, others)
+
+
+def undeclared_cells(data: Dataset, weights: Floats | None) -> Floats:
+    """As `ObservedCounts` has them."""
+    cells = np.zeros(len(data.variables))
+    for v in data.undeclared:
+        seen = data.codes[v] != MISSING
+        cells[v] = np.count_nonzero(seen) if weights is None else weights[seen].clip(min=1).sum()
+    return cells
 
 
 def union(one: Labels, other: Labels) -> Labels:

@@ -19,7 +19,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betainc, betaincinv
 
-from pgmext.core import Floats, ImpossibleEvidenceError, Network, Query, progress
+from pgmext.core import Floats, ImpossibleEvidenceError, Network, Query, memory_limit, progress
 from pgmext.parameters.incomplete_data import IncompleteData
 from pgmext.parameters.subnetwork import Subnetwork
 
@@ -38,7 +38,7 @@ class QueryFunction:
 
     def __init__(self, fitted: Network, query: Query, max_memory: float | None) -> None:
         chosen = query.network.ancestors([*query.event, *query.evidence]).difference(query.do)
-        self._subnetwork = Subnetwork(fitted, chosen, max_memory)
+        self._subnetwork = Subnetwork(fitted, chosen, memory_limit(max_memory))
         self.entries = self._subnetwork.entries
         self._given = query.evidence | query.do
         self._both = self._given | query.event

@@ -12,11 +12,17 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import label_index
+from pgmext.bridge.outlines import Outline
 from pgmext.core import MISSING, Dag, Dataset, Floats, Integers, Labels, PgmextError, Timed, listing
 from pgmext.core.dynamic import MAX_UNROLLED, as_timed, names_of, repeats
 from pgmext.parameters.chunks import Chunk
 from pgmext.parameters.counts import count_family
-from pgmext.parameters.observed_counts import ObservedCounts, check_discrete, check_size
+from pgmext.parameters.observed_counts import (
+    ObservedCounts,
+    check_discrete,
+    check_size,
+    undeclared_cells,
+)
 
 
 def encode_sequences(
@@ -48,16 +54,10 @@ def encode_sequences(
     return data, data.codes.reshape(len(names), *shape), Labels(others)
 
 
-def count_sequences(
-    dag: Dag,
-    states: Mapping[Hashable, Labels],
-    latents: Iterable[Hashable],
-    remedy: str,
-    chunk: Chunk,
-    static: Iterable[int],
-) -> ObservedCounts:
+def count_sequences(outline: Outline, remedy: str, chunk: Chunk) -> ObservedCounts:
     """`count_chunk` for sequences. Its rows are slices, and a CPD that repeats is counted once."""
-    data, codes, others = encode_sequences(dag, states, latents, chunk)
+    dag = outline.dag
+    data, codes, others = encode_sequences(dag, outline.states, outline.latents, chunk)
     width, slices, sequences = codes.shape
     absent, lasting = codes == MISSING, np.ones((slices, sequences), bool)
     if remedy:  # a sequence may end before the columns do
@@ -65,7 +65,7 @@ def count_sequences(
         for v, t, row in np.argwhere(absent & lasting)[:1].tolist():
             where = f"{Timed(data.variables[v], t)!r} is missing in row {chunk.frame.index[row]}"
             raise PgmextError(f"{where}. {remedy}")
-    for v in (later - width for later in static):
+    for v in (later - width for later in outline.static):
         if (changed := (~absent[v] & (codes[v] != codes[v].max(axis=0))).any(axis=0)).any():
             raise PgmextError(
                 f"{data.variables[v]!r} changes in row {chunk.frame.index[changed.argmax()]}, but "
@@ -73,9 +73,7 @@ def count_sequences(
                 f"{dag.variables[v + width]!r}."
             )
     weights = np.ones(sequences) if (given := chunk.weights()) is None else given
-    cells = np.zeros(2 * width)
-    for v in data.undeclared:
-        cells[v] = (~absent[v] @ weights.clip(min=1)).sum()
+    cells = undeclared_cells(data, np.tile(weights, slices))
     check_discrete(dag, data.states * 2, cells, partial=True)
     cards = data.cards * 2
     counts = list(map(np.zeros, check_size(dag, cards)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,18 +11,8 @@ import numpy as np
 from pgmext.bridge import encode_model, to_cpds
 from pgmext.bridge.annotations import annotations_of
 from pgmext.bridge.outlines import as_outline
-from pgmext.core import (
-    DynamicNetwork,
-    Floats,
-    Labels,
-    Network,
-    PgmextError,
-    Timed,
-    check_memory,
-    listing,
-    whole_number,
-)
-from pgmext.core.dynamic import as_timed, repeats
+from pgmext.core import Floats, Labels, Network, PgmextError, check_memory, listing, whole_number
+from pgmext.core.dynamic import DynamicNetwork, Timed, as_timed, repeats
 from pgmext.core.intervals import BoundedStates
 from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.observed_counts import ObservedCounts, check_size, count_chunk, union
@@ -32,12 +23,18 @@ _INIT_CPDS = "init_cpds, which is read like prior_counts"
 
 
 class Specification:
-    """A graph with every state that is declared anywhere, and a prior.
+    """The `outline` of a model with every state that is declared anywhere, and a prior.
 
     States come from `state_names`, or else the model's CPDs, or else `init_cpds` or the prior.
-    In a dynamic network, `repeats` has the variables of slice 1 that share a CPD with slice 0.
-    All the counts and pseudo-counts of such a CPD are kept in slice 0. The `static` variables of
-    slice 1 keep their state: nothing off the diagonal of their CPDs is ever counted.
+
+    Attributes
+    ----------
+    repeats : dict
+        In a dynamic network, the variables of slice 1 that share a CPD with their twin in slice 0.
+        All the counts and pseudo-counts of such a CPD are kept in slice 0.
+    width : int
+        The number of variables; in a dynamic network, of those in one slice.
+    latent_card : dict
     """
 
     def __init__(
@@ -49,43 +46,45 @@ class Specification:
         latent_card: Mapping[Any, int] | None = None,
         init_cpds: Any = None,
     ) -> None:
-        outline, self._model = as_outline(model), model
-        self.dag, self.prior, self.max_memory = outline.dag, prior or Prior(), max_memory
-        self.dynamic, self.repeats = outline.dynamic, repeats(self.dag) if outline.dynamic else {}
-        self.noisy, self.static = outline.noisy, outline.static
-        if not len(self.dag):
+        self.outline = outline = as_outline(model)
+        self._model, self.prior, self.max_memory = model, prior or Prior(), max_memory
+        dag, self.dynamic = outline.dag, outline.dynamic
+        self.repeats = repeats(dag) if self.dynamic else {}
+        self.width = len(dag) // 2 if self.dynamic else len(dag)
+        if not len(dag):
             raise PgmextError("The model has no variables, so there is nothing to learn.")
         given = self._by_variable(state_names, "state_names")
         named = {name: _state_names(name, states) for name, states in given.items()}
         with _within(_INIT_CPDS):
             self._start = _as_prior(init_cpds)
-            initial_states = self._start.states(self.dag)
-        declared = self.prior.states(self.dag), initial_states, outline.states, named
-        self.states = {k: v for states in declared for k, v in self._both_slices(states).items()}
-        cards = self._by_variable(latent_card, "latent_card")
-        self.latents = frozenset([*self._both_slices(dict.fromkeys(outline.latents)), *cards])
-        self.sized = list(cards)
-        for name, card in cards.items():
+            initial_states = self._start.states(dag)
+        states: dict[Hashable, Labels] = {}
+        for declared in (self.prior.states(dag), initial_states, outline.states, named):
+            states |= self._both_slices(declared)
+        self.latent_card = self._by_variable(latent_card, "latent_card")
+        for name, card in self.latent_card.items():
             whole_number(card, f"The latent_card of {name!r}", least=1)
             if name in named and len(named[name]) != card:
                 raise PgmextError(
                     f"{name!r} has {len(named[name])} state_names, but a latent_card of {card}."
                 )
-            if len(self.states.get(name, ())) != card:
+            if len(states.get(name, ())) != card:
                 check_memory(256 * card, f"Giving {name!r} {card:,} states")
-                self.states[name] = Labels(range(card))
-        names = list(self.states)
-        for v, annotation in annotations_of(model, names, self.states.values()).items():
-            self.states[names[v]] = BoundedStates.of(self.states[names[v]], annotation.bounds)
+                states[name] = Labels(range(card))
+        names = list(states)
+        for v, annotation in annotations_of(model, names, states.values()).items():
+            states[names[v]] = BoundedStates.of(states[names[v]], annotation.bounds)
+        latents = [*self._both_slices(dict.fromkeys(outline.latents)), *self.latent_card]
+        self.outline = replace(outline, states=states, latents=latents)
 
     def count(self, data: ChunkedData, remedy: str = "") -> ObservedCounts:
         """Read the data once. Where there is a `remedy` to offer, a missing value is an error."""
-        count = partial(count_sequences, static=self.static) if self.dynamic else count_chunk
-        return data.total(partial(count, self.dag, self.states, self.latents, remedy))
+        count = count_sequences if self.dynamic else count_chunk
+        return data.total(partial(count, self.outline, remedy))
 
     def lay_out(self, observed: ObservedCounts) -> tuple[Network, list[Floats]]:
         """The network to be learned, with uniform CPDs, and the pseudo-count of each entry."""
-        dag, pseudo_rows = self.dag, None
+        dag, pseudo_rows = self.outline.dag, None
         if self.prior.rows is not None:
             with _within("the rows of prior_counts"):
                 pseudo_rows = self.count(ChunkedData(self.prior.rows), "They must be complete.")
@@ -100,12 +99,11 @@ class Specification:
         uniform = [np.full(shape, 1 / shape[-1]) for shape in shapes]
         kind = DynamicNetwork if self.dynamic else Network
         annotations = annotations_of(self._model, dag.variables, labels)
-        name = getattr(dag, "name", "")
-        network = kind(dag.variables, labels, dag.parents, uniform, name, annotations)
+        network = kind(dag.variables, labels, dag.parents, uniform, dag.name, annotations)
         pseudo_counts = self._pooled(self.prior, network)
         if pseudo_rows:
             pseudo_counts = list(map(np.add, pseudo_counts, pseudo_rows.over(network.states)))
-        for v in self.static:
+        for v in self.outline.static:  # nothing off the diagonal is ever counted
             pseudo_counts[v] = np.eye(network.cards[v])
         return network, pseudo_counts
 
@@ -132,7 +130,7 @@ class Specification:
     def _by_variable(self, given: Any, argument: str) -> dict[Hashable, Any]:
         if not isinstance(given, Mapping | None):
             raise PgmextError(f"{argument} must be a dict by variable, not {given!r}.")
-        names, items = self.dag.variables, self._both_slices(given or {}).items()
+        names, items = self.outline.dag.variables, self._both_slices(given or {}).items()
         return {names[names.code(name, "variable", f" in {argument}")]: x for name, x in items}
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 from pgmpy.parameter_estimator.base import DiscreteParameterEstimator
@@ -14,31 +15,24 @@ from pgmext.bridge import to_cpds
 from pgmext.core import PgmextError
 from pgmext.parameters import Fit, Prior, add_counts, fit_counts, fit_em
 from pgmext.parameters.em import MAX_ITER, TOL
-from pgmext.report import Report
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from pgmext.report import Picture, Report
 
 
+@dataclass(eq=False, repr=False)
 class _PriorEstimator(DiscreteParameterEstimator):
     """What the two estimators share: the prior, and the fitted attributes."""
 
     _tags: ClassVar = {"supports_weighted_data": True}
 
-    def __init__(
-        self,
-        prior_counts: Any = None,
-        *,
-        equivalent_sample_size: float | None = None,
-        expert: Any = None,
-        state_names: Mapping[Any, Iterable[Any]] | None = None,
-        max_memory: float | None = None,
-    ) -> None:
-        self.max_memory = max_memory
-        self.prior_counts = prior_counts
-        self.equivalent_sample_size = equivalent_sample_size
-        self.expert = expert
-        super().__init__(state_names)
+    prior_counts: Any = None
+    _: KW_ONLY
+    equivalent_sample_size: float | None = None
+    expert: Any = None
+    state_names: Mapping[Any, Iterable[Any]] | None = None
+    max_memory: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.state_names)
 
     @property
     def counts_(self) -> dict[Hashable, pd.DataFrame]:
@@ -140,6 +134,7 @@ class PriorCountEstimator(_PriorEstimator):
         return self
 
 
+@dataclass(eq=False, repr=False)
 class MissingDataEM(_PriorEstimator):
     """Learn CPDs from data with missing values or latent variables, using every row.
 
@@ -190,34 +185,13 @@ class MissingDataEM(_PriorEstimator):
 
     _tags: ClassVar = {"supports_latent_variables": True}
 
-    def __init__(
-        self,
-        prior_counts: Any = None,
-        max_iter: int = MAX_ITER,
-        tol: float = TOL,
-        n_init: int | None = None,
-        latent_card: Mapping[Any, int] | None = None,
-        seed: int | None = 0,
-        *,
-        equivalent_sample_size: float | None = None,
-        expert: Any = None,
-        state_names: Mapping[Any, Iterable[Any]] | None = None,
-        init_cpds: Any = None,
-        max_memory: float | None = None,
-    ) -> None:
-        self.init_cpds = init_cpds
-        self.max_iter = max_iter
-        self.tol = tol
-        self.n_init = n_init
-        self.latent_card = latent_card
-        self.seed = seed
-        super().__init__(
-            prior_counts,
-            equivalent_sample_size=equivalent_sample_size,
-            expert=expert,
-            state_names=state_names,
-            max_memory=max_memory,
-        )
+    max_iter: int = MAX_ITER
+    tol: float = TOL
+    n_init: int | None = None
+    latent_card: Mapping[Any, int] | None = None
+    seed: int | None = 0
+    _: KW_ONLY
+    init_cpds: Any = None
 
     def fit(self, model: Any, data: Any, sample_weight: Any = None) -> Self:
         """Learn `parameters_`, leaving the model as it is.
@@ -240,6 +214,6 @@ class MissingDataEM(_PriorEstimator):
             warnings.warn(result.verdict(), ConvergenceWarning, stacklevel=2)
         return self
 
-    def plot(self) -> matplotlib.figure.Figure:
+    def plot(self) -> Picture:
         """The objective by iteration, for every EM run."""
         return Fit.of(self).plot()
