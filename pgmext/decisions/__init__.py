@@ -1,20 +1,5 @@
 """What to do: the best action, the measurement to make first, and policies for many decisions."""
 
-from pgmext.decisions.actions import Decision, decide
-from pgmext.decisions.diagrams import InfluenceDiagram, read_diagram
-from pgmext.decisions.measurements import Ranking, next_measurement
-from pgmext.decisions.policies import Policy, Rule
-from pgmext.decisions.solutions import DiagramSolution, InformationValues
+import lazy_loader
 
-__all__ = [
-    "Decision",
-    "DiagramSolution",
-    "InfluenceDiagram",
-    "InformationValues",
-    "Policy",
-    "Ranking",
-    "Rule",
-    "decide",
-    "next_measurement",
-    "read_diagram",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,7 +8,7 @@ References
 J. Berger (1985), Statistical decision theory and Bayesian analysis, chapter 4.
 """
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -18,16 +18,16 @@ import pandas as pd
 
 from pgmext.bridge import label_index
 from pgmext.core import Labels, PgmextError, listing
+from pgmext.decisions.advice import Advice
 from pgmext.decisions.decision_problem import DecisionProblem, named_in, tied_for_least
-from pgmext.decisions.situation import Situation
 from pgmext.engine import ModelOrEngine, prepare
-from pgmext.report import Report, Reportable, Sentence, Table, format_number, format_probability
+from pgmext.report import Blocks, Table, format_number, format_probability
 
 _SPELLED = 3  # the most outcomes for which a risk's sum is written out
 
 
 @dataclass(frozen=True, eq=False)
-class Decision(Reportable):
+class Decision(Advice):
     """Each action's risk, and the best action.
 
     Attributes
@@ -50,10 +50,7 @@ class Decision(Reportable):
     risks: pd.Series
     losses: pd.DataFrame
     chances: pd.DataFrame
-    evidence: dict[Hashable, Any]
     sets: Hashable | None
-    do: dict[Hashable, Hashable]
-    _situation: Situation
     _after: tuple[Hashable, ...]  # the findings that the action can change
     _margin: float | None = None  # if set, the report gives the price
 
@@ -68,58 +65,53 @@ class Decision(Reportable):
         """The same decision, whose report also gives its `price` at this margin."""
         return replace(self, _margin=margin)
 
-    def to_dict(self) -> dict[str, Any]:
-        price = self.price(self._margin or 0)
-        return super().to_dict() | {"price": price, "model": self._situation.network.name}
+    def _facts(self) -> dict[str, object]:
+        return super()._facts() | {"price": self.price(self._margin or 0)}
 
-    def report(self) -> Report:
-        about = "Decision" if self.sets is None else f"Setting {self._situation.name(self.sets)}"
-        sentences = map(Sentence, self._sentences())
-        return Report([*self._situation.opening(about), self._table(), *sentences])
-
-    def _table(self) -> Table:
-        risks, spelled = self.risks.to_numpy(), self.losses.shape[1] <= _SPELLED
-        header, rows = ["action", "risk"], []
-        for row in np.argsort(risks, kind="stable"):
-            action = self._situation.state(self.sets, self.risks.index[row])
-            rows.append([action, format_number(risks[row], 4)])
-            if spelled:
-                terms = zip(self.losses.iloc[row], self.chances.iloc[row], strict=True)
-                rows[-1].append(" + ".join(f"{x:g} × {format_probability(p)}" for x, p in terms))
-        if spelled:
-            header.append(f"loss × probability, over {self._outcomes}")
-        return Table(header, rows)
-
-    @property
-    def _outcomes(self) -> str:
-        situation, columns = self._situation, self.losses.columns
-        names = situation.names(columns.names)
-        if columns.nlevels == 1:
-            return f"{names} = {listing(situation.state(columns.name, s) for s in columns)}"
-        outcomes = (listing(map(situation.state, columns.names, states)) for states in columns)
-        return f"({names}) = {listing(f'({outcome})' for outcome in outcomes)}"
-
-    def _sentences(self) -> Iterator[str]:
-        situation = self._situation
-        best = listing(situation.state(self.sets, action) for action in self.tied)
+    def _blocks(self) -> Blocks:
+        title = "Decision" if self.sets is None else f"Setting {self._name(self.sets)}"
+        yield from self._opening(title)
+        yield self._table()
+        best = listing(self._state(self.sets, action) for action in self.tied)
         if len(self.tied) > 1:
             yield f"These actions are tied for the least risk: {best}."
         elif len(self.risks) == 1:
             yield f"The only action is {best}."
         else:
-            lead = format_number(np.sort(self.risks)[1] - self.risks.min())
+            least, second, *_ = sorted(self.risks)
+            lead = format_number(second - least)
             yield f"The best action is {best}: its risk is {lead} below the next."
-        about = situation.names(self.losses.columns.names)
+        about = self._names(self.losses.columns.names)
         yield f"An action's risk is its loss, averaged over the posterior of {about}."
         if self.sets is not None:
-            name = situation.name(self.sets)
+            name = self._name(self.sets)
             yield f"Setting {name} acts on its effects, and in itself says nothing of its causes."
-        if self._after:
-            after = situation.names(self._after)
+        if after := self._names(self._after):
             yield f"The action can change {after}, so the findings there count as seen after it."
         if self._margin is not None:
             price = format_number(self.price(self._margin), 4)
             yield f"Its price, minus the risk plus {self._margin:g}, is {price}."
+
+    def _table(self) -> Table:
+        risks, losses, chances = (x.to_numpy() for x in (self.risks, self.losses, self.chances))
+        header, rows, spelled = ["action", "risk"], [], losses.shape[1] <= _SPELLED
+        for row in np.argsort(risks, kind="stable"):
+            action = self._state(self.sets, self.risks.index[row])
+            rows.append([action, format_number(risks[row], 4)])
+            if spelled:
+                terms = zip(losses[row], chances[row], strict=True)
+                rows[-1].append(" + ".join(f"{x:g} × {format_probability(p)}" for x, p in terms))
+        if spelled:
+            header.append(f"loss × probability, over {self._outcomes()}")
+        return Table(header, rows)
+
+    def _outcomes(self) -> str:
+        columns = self.losses.columns
+        names = self._names(columns.names)
+        if columns.nlevels == 1:
+            return f"{names} = {listing(self._state(columns.name, state) for state in columns)}"
+        outcomes = (listing(map(self._state, columns.names, states)) for states in columns)
+        return f"({names}) = {listing(f'({outcome})' for outcome in outcomes)}"
 
 
 def decide(
@@ -181,14 +173,12 @@ def decide(
     levels = [label_index(network.states[v], network.variables[v]) for v in problem.variables]
     outcomes = levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
     return Decision(
+        query,
         problem.actions[best[0]],
         tuple(problem.actions[row] for row in best),
         pd.Series(risks, actions, name="risk"),
         pd.DataFrame(problem.losses, actions, outcomes),
         pd.DataFrame(chances, actions, outcomes),
-        query.findings,
         None if problem.sets is None else network.variables[problem.sets],
-        query.settings,
-        Situation(query),
         tuple(network.variables[v] for v in query.evidence if v in problem.affected),
     )

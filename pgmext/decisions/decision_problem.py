@@ -1,6 +1,6 @@
 """A loss matrix matched to a network, and the probability of each outcome under each action."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import product
 from math import prod
 from typing import Any
@@ -10,15 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pgmext.bridge import label_index
-from pgmext.core import (
-    Evidence,
-    Floats,
-    ImpossibleEvidenceError,
-    Labels,
-    Network,
-    PgmextError,
-    Query,
-)
+from pgmext.core import Floats, ImpossibleEvidenceError, Labels, Network, PgmextError, Query
 from pgmext.engine import Engine
 from pgmext.engine.conflicts import narrow_conflict
 
@@ -39,13 +31,15 @@ class DecisionProblem:
     sets : int or None
     affected : set of int
         The variables that the action can change.
+    worlds : list of (evidence, slice)
+        What is known under the actions, and which of the actions it is known under.
     """
 
     def __init__(
         self, engine: Engine, loss: pd.DataFrame | pd.Series, query: Query, sets: Hashable
     ) -> None:
         network = engine.network
-        self.engine, self.evidence, self._do = engine, query.evidence, query.settings
+        self.engine, self._query = engine, query
         self.sets = None if sets is None else network.variable(sets)
         self.affected = network.descendants([] if self.sets is None else [self.sets])
         if self.sets is not None and isinstance(loss, pd.Series):
@@ -56,35 +50,39 @@ class DecisionProblem:
                 "The loss must be a DataFrame with a row for each action "
                 "and a column for each state."
             )
+        if None in loss.columns.names:
+            raise PgmextError(
+                "The loss does not say which variable its columns are the states of. "
+                "Name it with loss.rename_axis(columns=VARIABLE)."
+            )
         self.actions = Labels(loss.index)
-        self.variables, self.losses = _coded(network, loss)
+        self.variables, places = match_configurations(network, loss.columns, "loss", "column")
+        self.losses = np.empty(loss.shape)
+        for row, cells in enumerate(loss.to_numpy()[:, places]):
+            subject = f"loss of the action {self.actions[row]!r}"
+            self.losses[row] = as_numbers(network, self.variables, cells, subject).ravel()
+        self.worlds = [(query.evidence, slice(None))]
         if self.sets is not None:
             if self.sets in query.evidence or self.sets in query.do:
                 role = "fixed by do" if self.sets in query.do else "observed"
                 raise PgmextError(f"{sets!r} cannot be both set by the action and {role}.")
-            self._settings = [network.state(self.sets, action) for action in self.actions]
-            self.actions = Labels(network.states[self.sets][state] for state in self._settings)
+            states = [network.state(self.sets, action) for action in self.actions]
+            self.actions = Labels(network.states[self.sets][state] for state in states)
+            known = (query.evidence | {self.sets: state} for state in states)
+            self.worlds = [(evidence, slice(row, row + 1)) for row, evidence in enumerate(known)]
             # With no causes left, observing the variable is the same as setting it.
             uniform = np.full(network.cards[self.sets], 1 / network.cards[self.sets])
             self.engine = Engine(network.intervene({self.sets: uniform}), engine.max_memory)
         self.actions.require_distinct("action", " in the loss")
 
-    def worlds(self) -> Iterator[tuple[Evidence, slice]]:
-        """What is known under the actions, and which actions it is known under."""
-        if self.sets is None:
-            yield self.evidence, slice(None)
-        else:
-            for row, state in enumerate(self._settings):
-                yield {**self.evidence, self.sets: state}, slice(row, row + 1)
-
     def chances(self) -> Floats:
         """The probability of each configuration under each action, shaped like `losses`."""
         chances = np.empty_like(self.losses)
-        for evidence, actions in self.worlds():
+        for evidence, actions in self.worlds:
             try:
                 chances[actions] = self.engine.joint(self.variables, evidence).ravel()
             except ImpossibleEvidenceError:
-                error = narrow_conflict(self.engine, evidence, self._do)
+                error = narrow_conflict(self.engine, evidence, self._query.settings)
                 if self.sets is not None:
                     error.args = (f"Under the action {self.actions[actions.start]!r}: {error}",)
                 raise error from None
@@ -144,18 +142,3 @@ def as_numbers(network: Network, scope: list[int], cells: NDArray[Any], subject:
         fault = "is missing" if pd.isna(cell) else f"is {cell}; it must be a finite number"
         raise PgmextError(f"The {subject} when {outcome} {fault}.")
     return numbers
-
-
-def _coded(network: Network, loss: pd.DataFrame) -> tuple[list[int], Floats]:
-    """The loss's variables, and its columns in the order of their configurations."""
-    if None in loss.columns.names:
-        raise PgmextError(
-            "The loss does not say which variable its columns are the states of. "
-            "Name it with loss.rename_axis(columns=VARIABLE)."
-        )
-    variables, places = match_configurations(network, loss.columns, "loss", "column")
-    rows = [
-        as_numbers(network, variables, cells, f"loss of the action {action!r}").ravel()
-        for action, cells in zip(loss.index, loss.to_numpy()[:, places], strict=True)
-    ]
-    return variables, np.array(rows)

@@ -12,7 +12,6 @@ from pgmext.bridge import Model, as_network
 from pgmext.core import Diagram, Network, PgmextError, encode_query, memory_limit, unknown
 from pgmext.decisions.decision_problem import as_numbers, match_configurations
 from pgmext.decisions.induction import backward_induction, time_order
-from pgmext.decisions.situation import Situation
 from pgmext.decisions.solutions import DiagramSolution
 
 
@@ -104,8 +103,7 @@ class InfluenceDiagram:
         diagram.require(turns, "decision")
         dag = time_order(diagram, turns)
         utility, _, stages = backward_induction(diagram, dag, query, limit)
-        findings, situation = (query.findings, query.settings), Situation(query)
-        return DiagramSolution(utility, *findings, situation, diagram, dag, stages, limit)
+        return DiagramSolution(query, utility, diagram, dag, stages, limit)
 
 
 def read_diagram(path: str | os.PathLike[str]) -> InfluenceDiagram:

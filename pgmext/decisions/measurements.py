@@ -1,9 +1,9 @@
 """Which variable to observe next: candidates ranked by their value of information."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import filterfalse, product
+from functools import cached_property
+from itertools import product
 from numbers import Real
 from typing import Any
 
@@ -12,14 +12,13 @@ import pandas as pd
 
 from pgmext.bridge import label_index
 from pgmext.core import Floats, Network, PgmextError, Query, encode_query, listing, observed_states
+from pgmext.decisions.advice import Advice
 from pgmext.decisions.decision_problem import DecisionProblem, named_in
-from pgmext.decisions.situation import Situation
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.engine.conflicts import narrowing
 from pgmext.graph import Conditioned
-from pgmext.report import Bar, Block, Report, Reportable, Sentence, Table, format_number
-from pgmext.report.jsonable import jsonable, public_fields
+from pgmext.report import Bar, Blocks, Table, format_number
 
 _SHOWN = 10
 _LEGEND = {
@@ -30,7 +29,7 @@ _LEGEND = {
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking(Reportable):
+class Ranking(Advice):
     """Candidate measurements, best first.
 
     Attributes
@@ -57,56 +56,59 @@ class Ranking(Reportable):
     """
 
     targets: tuple[Hashable, ...]
-    evidence: dict[Hashable, Any]
     criterion: str
     best: Hashable | None
     values: pd.Series
     gains: pd.Series
     current: Hashable
     ceiling: float
-    do: dict[Hashable, Hashable]
-    _situation: Situation
     _sets: Hashable | None
     _unobservable: list[Hashable]  # left out because of how the model marks them
-    _tabulate: Callable[[], pd.DataFrame]
-
-    def __bool__(self) -> bool:
-        raise TypeError("A ranking is neither true nor false. Compare its .best with None.")
+    _candidates: list[int]
+    _worth: OutcomeValues
+    _choices: Sequence[Hashable]  # the actions, or the targets' states
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
-        return self._tabulate()
+        last = ("action", "risk") if self.criterion == "risk" else ("most_probable", "posterior")
+        columns = ["candidate", "state", "probability", *last]
+        frame = pd.DataFrame(self._outcome_rows, columns=columns, dtype=object)
+        return frame.astype({"probability": float, columns[-1]: float})
 
-    def to_dict(self) -> dict[str, Any]:
-        more = {"outcomes": self.outcomes, "model": self._situation.network.name}
-        return jsonable(public_fields(self) | more)
+    @cached_property
+    def _outcome_rows(self) -> list[tuple[Hashable, Hashable, float, Hashable, float]]:
+        network, worth = self._query.network, self._worth
+        results = ((network.variables[v], s) for v in self._candidates for s in network.states[v])
+        rows = zip(results, worth.probabilities, worth.choices, worth.scores, strict=True)
+        return [(*seen, p, self._choices[best], score / p) for seen, p, best, score in rows if p]
 
-    def report(self) -> Report:
-        situation = self._situation
-        about = situation.names(self.targets)
-        (useful,) = np.nonzero(self.gains.to_numpy() > 0)
-        blocks: list[Block] = [*situation.opening(f"What to measure next about {about}")]
-        notes = [self._verdict]
-        if len(useful):
-            blocks.append(table := self._table(useful[:_SHOWN]))
-            notes.append(" ".join(_LEGEND[name] for name in table.header if name in _LEGEND))
+    def _facts(self) -> dict[str, object]:
+        return super()._facts() | {"outcomes": self.outcomes}
+
+    def _blocks(self) -> Blocks:
+        about, gains = self._names(self.targets), self.gains.to_numpy()
+        yield from self._opening(f"What to measure next about {about}")
+        useful = np.flatnonzero(gains).tolist()
+        table = self._table(useful[:_SHOWN])
+        yield table if useful else ""
+        yield self._verdict()
+        if useful:
+            yield " ".join(_LEGEND[name] for name in table.header if name in _LEGEND)
         if len(useful) > _SHOWN:
-            notes.append(f"Not shown: {len(useful) - _SHOWN:,} more, of no greater value.")
-        if useless := list(self.gains.index[self.gains.to_numpy() == 0]):
+            yield f"Not shown: {len(useful) - _SHOWN:,} more, of no greater value."
+        if useless := list(self.gains.index[gains == 0]):
             acting = self.criterion == "risk"
             effect = "change the action" if acting else f"say anything about {about}"
-            each = f"{'any one of ' * (len(useless) > 1)}{situation.names(useless, most=6)}"
-            notes.append(f"No result of measuring {each} alone could {effect}.")
-        if hidden := situation.names(self._unobservable, most=6):
-            notes.append(f"Not considered, being unobservable in this model: {hidden}.")
-        return Report([*blocks, *map(Sentence, notes)])
+            each = f"{'any one of ' * (len(useless) > 1)}{self._names(useless, most=6)}"
+            yield f"No result of measuring {each} alone could {effect}."
+        if hidden := self._names(self._unobservable, most=6):
+            yield f"Not considered, being unobservable in this model: {hidden}."
 
-    def _table(self, shown: Any) -> Table:
-        labels, gains, values = self.values.index, self.gains.to_numpy(), self.values.to_numpy()
-        name = self._situation.name
+    def _table(self, shown: list[int]) -> Table:
+        names, gains, values = self.values.index, self.gains.to_numpy(), self.values.to_numpy()
         if self.criterion == "information":
-            rows: list[list[str | Bar]] = [
-                [name(labels[i]), format_number(gains[i]), Bar(gains[i] / self.ceiling)]
+            rows: list[list[object]] = [
+                [self._name(names[i]), format_number(gains[i]), Bar(gains[i] / self.ceiling)]
                 for i in shown
             ]
             return Table(["measurement", "bits", ""], rows)
@@ -114,29 +116,28 @@ class Ranking(Reportable):
         rows = []
         for i in shown:
             numbers = [gains[i], gains[i] - values[i], values[i]] if costly else [gains[i]]
-            rows.append([name(labels[i]), *map(format_number, numbers), self._policy(labels[i])])
+            rows.append([self._name(names[i]), *map(format_number, numbers), self._then(names[i])])
         return Table(["measurement", "fall in risk", *["cost", "value"] * costly, "then"], rows)
 
-    def _policy(self, candidate: Hashable) -> str:
+    def _then(self, candidate: Hashable) -> str:
+        """What to do after each result of measuring `candidate`."""
         states: dict[str, list[str]] = {}
-        word = self._situation.state
-        for name, state, action in self.outcomes[["candidate", "state", "action"]].to_numpy():
+        for name, state, _, action, _ in self._outcome_rows:
             if name == candidate:
-                states.setdefault(word(self._sets, action), []).append(word(name, state))
+                seen = states.setdefault(self._state(self._sets, action), [])
+                seen.append(self._state(name, state))
         return "; ".join(f"{action} if {listing(seen, most=3)}" for action, seen in states.items())
 
-    @property
     def _verdict(self) -> str:
-        situation, ceiling = self._situation, format_number(self.ceiling)
-        about = situation.names(self.targets)
+        about, ceiling = self._names(self.targets), format_number(self.ceiling)
         advice = "No single measurement is worth making."
         if self.values.empty:
             advice = "No candidate is left to measure."
         elif self.best is not None:
-            advice = f"Measure {situation.name(self.best)} next."
+            advice = f"Measure {self._name(self.best)} next."
         if self.criterion == "information":
             return f"{advice} The uncertainty left in {about} is {ceiling} bits."
-        current = situation.state(self._sets, self.current)
+        current = self._state(self._sets, self.current)
         advice += f" Without a measurement the best action is {current}."
         if np.isnan(self.ceiling):
             return advice
@@ -220,7 +221,7 @@ def next_measurement(
         chosen, unobservable = choose_candidates(query, candidates, targets, problem.affected)
         with narrowing(problem.engine, query):
             worth = fall_in_risk(problem, chosen)
-        engine, known = problem.engine, dict(next(problem.worlds())[0])
+        engine, known = problem.engine, problem.worlds[0][0]
 
     connected = Conditioned(engine.network, observed_states(known) | query.do, known).reach(targets)
     cards = np.array(network.shape(chosen), int)
@@ -230,37 +231,40 @@ def next_measurement(
     order = np.argsort(-values, kind="stable")
     names = label_index([network.variables[chosen[i]] for i in order], "candidate")
     return Ranking(
+        query,
         tuple(network.variables[v] for v in targets),
-        query.findings,
         "information" if loss is None else "risk",
         network.variables[chosen[order[0]]] if chosen and values[order[0]] > 0 else None,
         pd.Series(values[order], names, name="value"),
         pd.Series(gains[order], names, name="gain"),
         choices[worth.choice],
         worth.ceiling,
-        query.settings,
-        Situation(query),
         sets,
-        [network.variables[v] for v in unobservable],
-        partial(_outcomes, network, chosen, worth, choices, loss is not None),
+        unobservable,
+        chosen,
+        worth,
+        choices,
     )
 
 
 def choose_candidates(
     query: Query, labels: Any, targets: list[int], later: set[int]
-) -> tuple[list[int], list[int]]:
-    """The candidates, and the variables left out as unobservable.
+) -> tuple[list[int], list[Hashable]]:
+    """The candidates, and the labels of the variables left out as unobservable.
 
     Those in `later` take their states only after the action.
     """
-    network, still_open = query.network, dict.fromkeys(query.unobserved)
-    chosen, unobservable = [] if labels is None else network.select(labels), list[int]()
+    network, still_open = query.network, set(query.unobserved)
+    chosen = [] if labels is None else network.select(labels)
+    unobservable = []
     if labels is None:
         marked = any(note.role == "observation" for note in network.annotations.values())
-        for v in filterfalse(later.union(targets).__contains__, still_open):
+        for v in sorted(still_open.difference(targets, later)):
             note = network.annotation(v)
-            hidden = note.latent or (marked and note.role != "observation")
-            (unobservable if hidden else chosen).append(v)
+            if note.latent or (marked and note.role != "observation"):
+                unobservable.append(network.variables[v])
+            else:
+                chosen.append(v)
     if seen := [network.variables[v] for v in chosen if v not in still_open]:
         raise PgmextError(f"These candidates are already observed: {listing(seen)}.")
     if early := [network.variables[v] for v in (*query.evidence, *chosen) if v in later]:
@@ -278,27 +282,3 @@ def _costs(network: Network, costs: Mapping[Any, float] | float) -> Floats:
             raise PgmextError(f"The cost of {name!r} must be a number from zero up, not {cost!r}.")
         prices[network.variable(name)] = float(cost)
     return prices
-
-
-def _outcomes(
-    network: Network,
-    candidates: list[int],
-    worth: OutcomeValues,
-    choices: Sequence[Hashable],
-    acting: bool,
-) -> pd.DataFrame:
-    possible = worth.probabilities > 0
-
-    def column(labels: Any, picks: Any) -> pd.Series:
-        return pd.Series(np.fromiter(labels, object)[picks], dtype=object, copy=False)
-
-    owners = np.repeat(np.array(candidates, int), network.shape(candidates))
-    choice, score = ("action", "risk") if acting else ("most_probable", "posterior")
-    columns = {
-        "candidate": column(network.variables, owners[possible]),
-        "state": column((state for v in candidates for state in network.states[v]), possible),
-        "probability": worth.probabilities[possible],
-        choice: column(choices, worth.choices[possible]),
-        score: worth.scores[possible] / worth.probabilities[possible],
-    }
-    return pd.DataFrame(columns, copy=False)

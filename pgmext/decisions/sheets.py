@@ -41,16 +41,11 @@ def loss_from_sheet(
             [_respelled(cell, network.states[v]) for cell in body.iloc[:, headings.index(name)]]
             for v, name in zip(variables, names, strict=True)
         ]
-        cells = zip(actions, zip(*levels, strict=True), body.iloc[:, others[0]], strict=True)
-        losses: dict[Hashable, dict[tuple[Hashable, ...], object]] = {}
-        for action, states, loss in cells:
-            if states in losses.setdefault(action, {}):
-                raise PgmextError(f"The loss has two rows for {action!r} and {listing(states)}.")
-            losses[action][states] = loss
-        outcomes = list(dict.fromkeys(zip(*levels, strict=True)))
-        rows = [[row.get(states) for states in outcomes] for row in losses.values()]
-        columns = pd.MultiIndex.from_tuples(outcomes, names=names)
-        return pd.DataFrame(rows, label_index(list(losses), "action"), columns)
+        rows = pd.MultiIndex.from_arrays([actions, *levels], names=["action", *names])
+        for action, *states in rows[rows.duplicated()]:
+            raise PgmextError(f"The loss has two rows for {action!r} and {listing(states)}.")
+        losses = body.iloc[:, others[0]].set_axis(rows)
+        return losses.unstack(list(range(1, rows.nlevels))).loc[rows.unique(0)]
 
     if len(names) > 1:
         raise PgmextError(

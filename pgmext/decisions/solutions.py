@@ -2,39 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from pgmext.bridge import label_index
 from pgmext.core import Captions, Dag, Diagram, PgmextError, spell
+from pgmext.decisions.advice import Advice
 from pgmext.decisions.decision_problem import ROUNDING
 from pgmext.decisions.induction import Stage, backward_induction
 from pgmext.decisions.measurements import choose_candidates
 from pgmext.decisions.policies import Policy, Rule, policies_of
-from pgmext.decisions.situation import Situation
-from pgmext.report import (
-    Block,
-    Edge,
-    Figure,
-    Node,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
-    draw_graph,
-    format_number,
-    format_probability,
-)
-from pgmext.report.jsonable import jsonable, public_fields
+from pgmext.report import Blocks, Figure, Picture, Table, format_number, format_probability
+from pgmext.report.graphs import Edge, Node, draw_graph
 from pgmext.report.pictures import BLUE, GREEN, GREY
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _SHOWN = 12  # rules of one decision
 _DIGITS = 5
@@ -47,7 +32,7 @@ _LOOKS = {
 
 
 @dataclass(frozen=True, eq=False)
-class DiagramSolution(Reportable):
+class DiagramSolution(Advice):
     """The best policies for an influence diagram.
 
     Attributes
@@ -60,9 +45,6 @@ class DiagramSolution(Reportable):
     """
 
     expected_utility: float
-    evidence: dict[Hashable, Any]
-    do: dict[Hashable, Hashable]
-    _situation: Situation
     _diagram: Diagram
     _dag: Dag
     _stages: list[Stage]
@@ -70,7 +52,7 @@ class DiagramSolution(Reportable):
 
     @cached_property
     def policies(self) -> dict[Hashable, Policy]:
-        return policies_of(self._situation.query, self._dag, self._stages, self._max_memory)
+        return policies_of(self._query, self._dag, self._stages, self._max_memory)
 
     def value_of_information(self, variables: Any, before: Hashable | None = None) -> float:
         """The expected utility gained by learning one variable, or several, before a decision.
@@ -87,7 +69,7 @@ class DiagramSolution(Reportable):
             )
         parents = list(dag.parents)
         parents[decision] = tuple({*parents[decision], *learnt})
-        query, informed = self._situation.query, Dag(dag.variables, parents)
+        query, informed = self._query, Dag(dag.variables, parents)
         utility, rounding, _ = backward_induction(self._diagram, informed, query, self._max_memory)
         value = utility - self.expected_utility
         return value if value > rounding else 0.0
@@ -100,7 +82,7 @@ class DiagramSolution(Reportable):
         By default the candidates are the observable variables that could be learnt before the
         decision, and are not known by then.
         """
-        dag, decision, query = self._dag, self._open_decision(before), self._situation.query
+        dag, decision, query = self._dag, self._open_decision(before), self._query
         earlier = dag.ancestors([decision]).intersection(self._diagram.decisions)
         barred = dag.descendants([decision]).union(earlier, *(dag.parents[d] for d in earlier))
         chosen, _ = choose_candidates(query, candidates, [*barred, *self._diagram.utilities], set())
@@ -108,7 +90,7 @@ class DiagramSolution(Reportable):
         values = [self.value_of_information([name], before) for name in names]
         ranked = pd.Series(values, label_index(names, "candidate"), float, "value")
         ranked = ranked.sort_values(ascending=False, kind="stable")
-        return InformationValues(before, ranked, self._situation)
+        return InformationValues(query, before, ranked)
 
     def _open_decision(self, label: Hashable | None) -> int:
         decisions = [stage.decision for stage in self._stages]
@@ -119,71 +101,66 @@ class DiagramSolution(Reportable):
             raise PgmextError(f"{which} decision that is still to be made.")
         return decisions[0]
 
-    def to_dict(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         keys = "observations", "actions", "regrets", "indifferent", "rules"
         policies = {d: {key: getattr(p, key) for key in keys} for d, p in self.policies.items()}
-        more = {"policies": policies, "model": self._diagram.network.name}
-        return jsonable(public_fields(self) | more)
+        return super()._facts() | {"policies": policies}
 
-    def report(self) -> Report:
+    def _blocks(self) -> Blocks:
+        yield from self._opening("Decisions")
+        utility = format_number(self.expected_utility, _DIGITS)
+        if self.policies:
+            yield f"The best policies have an expected utility of {utility}."
+            yield from self._rules()
+            yield from self._first_actions()
+        else:
+            yield f"No decision is open. The expected utility is {utility}."
         caption = "The diagram. Rectangles are decisions, and hexagons are utilities."
-        opening = self._situation.opening("Decisions")
-        return Report([*opening, *self._blocks(), Figure(caption, self.plot)])
+        yield Figure(caption, self.plot)
 
-    def _blocks(self) -> Iterator[Block]:
-        situation, utility = self._situation, format_number(self.expected_utility, _DIGITS)
-        if not self.policies:
-            yield Sentence(f"No decision is open. The expected utility is {utility}.")
-            return
-        yield Sentence(f"The best policies have an expected utility of {utility}.")
+    def _rules(self) -> Blocks:
         rules = {d: list(islice(p.each_rule(), _SHOWN + 1)) for d, p in self.policies.items()}
-        rows = [row for d in rules for row in self._rows(d, rules[d][:_SHOWN])]
+        rows = [self._row(d, i, rule) for d in rules for i, rule in enumerate(rules[d][:_SHOWN])]
         yield Table(["decision", "choose", "when", "probability"], rows)
-        yield Sentence(
+        yield (
             "At each decision, follow the first rule that applies; its probability is the chance "
             "of that. The rules hold if the earlier decisions followed theirs."
         )
-        if long := situation.names(d for d in rules if rules[d][_SHOWN:]):
-            yield Sentence(
-                f"Only the first {_SHOWN} rules are shown for {long}. The JSON report has all."
-            )
-        if idle := situation.names(d for d, policy in self.policies.items() if policy.indifferent):
-            yield Sentence(f"No action is better than another at {idle}.")
+        if long := self._names(d for d in rules if rules[d][_SHOWN:]):
+            yield f"Only the first {_SHOWN} rules are shown for {long}. The JSON report has all."
+        if idle := self._names(d for d, policy in self.policies.items() if policy.indifferent):
+            yield f"No action is better than another at {idle}."
+
+    def _row(self, decision: Hashable, index: int, rule: Rule) -> list[str]:
+        conditions = ", and ".join(
+            f"{self._name(name)} is {' or '.join(self._state(name, state) for state in states)}"
+            for name, states in rule.conditions.items()
+        )
+        name, when = ("", "otherwise") if index else (self._name(decision), "always")
+        action = self._state(decision, rule.action)
+        return [name, action, conditions or when, format_probability(rule.probability)]
+
+    def _first_actions(self) -> Blocks:
+        """What each first action is worth, if the decision is made in only one situation."""
         first, policy = next(iter(self.policies.items()))
         if len(policy.regrets) == 1 and not policy.indifferent:
             regrets = policy.regrets.iloc[0].sort_values(kind="stable")
             totals = self.expected_utility - regrets
             totals[totals.abs() <= ROUNDING * regrets] = 0
-            actions = (situation.state(first, action) for action in totals.index)
-            rows = [[a, format_number(x, _DIGITS)] for a, x in zip(actions, totals, strict=True)]
-            yield Table([situation.name(first), "expected utility, at best"], rows)
+            rows = [[self._state(first, a), format_number(x, _DIGITS)] for a, x in totals.items()]
+            yield Table([self._name(first), "expected utility, at best"], rows)
 
-    def _rows(self, decision: Hashable, rules: list[Rule]) -> Iterator[list[str]]:
-        situation = self._situation
-        for index, rule in enumerate(rules):
-            when = ", and ".join(
-                f"{situation.name(name)} is {' or '.join(situation.state(name, s) for s in states)}"
-                for name, states in rule.conditions.items()
-            )
-            yield [
-                "" if index else situation.name(decision),
-                situation.state(decision, rule.action),
-                when or ("otherwise" if index else "always"),
-                format_probability(rule.probability),
-            ]
-
-    def plot(self) -> matplotlib.figure.Figure:
+    def plot(self) -> Picture:
         """Draw the diagram, with the evidence and the observations that the policies use."""
-        diagram, situation = self._diagram, self._situation
-        nodes, findings = [], self.evidence | self.do
+        diagram, findings, nodes = self._diagram, self.evidence | self.do, []
         for v, label in enumerate(diagram.variables):
             kind, position = diagram.kinds[v], diagram.network.annotation(v).position
-            name, policy = situation.name(label), self.policies.get(label)
+            name, policy = self._name(label), self.policies.get(label)
             note = ""
             if label in findings:
                 note = spell({"": Captions(diagram.network).finding(label, findings[label])})
             if policy and not policy.observations:
-                action = situation.state(label, policy.actions.iloc[0])
+                action = self._state(label, policy.actions.iloc[0])
                 note = "any action" if policy.indifferent else f"choose {action}"
             nodes.append(replace(_LOOKS[kind], label=name, note=note, position=position))
         used = {
@@ -202,18 +179,16 @@ class DiagramSolution(Reportable):
 
 
 @dataclass(frozen=True, eq=False)
-class InformationValues(Reportable):
+class InformationValues(Advice):
     """What knowing each candidate `before` a decision would be worth: `values`, best first."""
 
     before: Hashable
     values: pd.Series
-    _situation: Situation
 
-    def report(self) -> Report:
-        name = self._situation.name
-        opening = self._situation.opening(f"What is worth knowing before {name(self.before)}")
-        if self.values.empty:
-            return Report([*opening, Sentence("No candidate is left to observe before it.")])
-        rows = [[name(label), format_number(x, _DIGITS)] for label, x in self.values.items()]
-        legend = "The value is the expected utility gained by learning that variable alone."
-        return Report([*opening, Table(["variable", "value"], rows), Sentence(legend)])
+    def _blocks(self) -> Blocks:
+        yield from self._opening(f"What is worth knowing before {self._name(self.before)}")
+        if rows := [[self._name(v), format_number(x, _DIGITS)] for v, x in self.values.items()]:
+            yield Table(["variable", "value"], rows)
+            yield "The value is the expected utility gained by learning that variable alone."
+        else:
+            yield "No candidate is left to observe before it."

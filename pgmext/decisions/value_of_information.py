@@ -67,7 +67,7 @@ def fall_in_risk(problem: DecisionProblem, candidates: Sequence[int]) -> Outcome
     terms = np.empty_like(problem.losses)
     risks = np.empty((len(terms), sum(network.shape(candidates))))
     sizes = np.empty_like(risks)
-    for evidence, actions in problem.worlds():
+    for evidence, actions in problem.worlds:
         chances, joint = _joint_with_each(problem.engine, problem.variables, evidence, candidates)
         losses = problem.losses[actions]
         terms[actions] = losses * chances

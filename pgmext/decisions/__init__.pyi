@@ -1,0 +1,11 @@
+from .actions import Decision as Decision
+from .actions import decide as decide
+from .diagrams import InfluenceDiagram as InfluenceDiagram
+from .diagrams import read_diagram as read_diagram
+from .measurements import Ranking as Ranking
+from .measurements import next_measurement as next_measurement
+from .policies import Policy as Policy
+from .policies import Rule as Rule
+from .sheets import loss_from_sheet as loss_from_sheet
+from .solutions import DiagramSolution as DiagramSolution
+from .solutions import InformationValues as InformationValues
