@@ -68,6 +68,9 @@ class Ranking(Advice):
     _worth: OutcomeValues
     _choices: Sequence[Hashable]  # the actions, or the targets' states
 
+    def __bool__(self) -> bool:
+        raise TypeError("A ranking is neither true nor false. Compare its .best with None.")
+
     @cached_property
     def outcomes(self) -> pd.DataFrame:
         last = ("action", "risk") if self.criterion == "risk" else ("most_probable", "posterior")

@@ -139,8 +139,9 @@ class Fit(Reportable):
         specification, entries = self.specification, self.entries
         exempt = self.families_with(self.observed.latents)
         exempt.update(specification.repeats, specification.outline.static)
-        unseen = entries.totals(self.direct_counts + self.entries_of(exempt)) == 0
-        return [network.describe_distribution(*entries.locate(x)) for x in np.flatnonzero(unseen)]
+        totals = entries.totals(self.direct_counts + self.entries_of(exempt))
+        unseen = np.flatnonzero(totals == 0).tolist()
+        return [network.describe_distribution(*entries.locate(x)) for x in unseen]
 
     @cached_property
     def labelled_counts(self) -> dict[Hashable, pd.DataFrame]:

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from pgmext.decisions.decision_problem import DecisionProblem
+
 WIDE = "action,active,inactive\ntreat,2,4\nwait,10,0\n"
 LONG = "action,A,loss\ntreat,active,2\ntreat,inactive,4\nwait,inactive,0\nwait,active,10\n"
 
@@ -119,6 +121,7 @@ def test_a_diagram_is_solved_valued_and_drawn(umbrella, tmp_path):
     [
         ([], "--order"),
         (["--margin", "1"], "--on"),
+        (["--check"], "A loss table is needed"),
         (["--on", "Rain", "--before", "Take"], "no --on"),
     ],
 )
@@ -126,3 +129,32 @@ def test_a_diagram_with_the_wrong_options_gets_one_line(umbrella, options, messa
     outcome = umbrella(*options)
     assert (outcome.status, outcome.err.count("\n")) == (2, 1)
     assert message in outcome.err
+
+
+SETTING_B = "action,active,inactive\nactive,2,4\ninactive,10,0\n"
+ON_A_AND_C = "action,A,C,loss\n" + "".join(
+    f"go,{a},{c},1\n" for a in ("active", "inactive") for c in ("active", "inactive")
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (WIDE, "--on A --do B=active --given C=active:1,inactive:0.5"),
+        (LONG, "--on A --next"),
+        (WIDE, "--on A --given A=active"),
+        (ON_A_AND_C, "--on A C --given C=active"),
+        (SETTING_B, "--on A --sets B --given C=active"),
+        (SETTING_B, "--on B --sets B"),
+    ],
+)
+def test_the_posterior_behind_the_risks_is_checked(decide, text, options):
+    outcome = decide(text, *options.split(), "--check")
+    assert outcome.status == 0
+    assert "the reference engine agree" in outcome.out
+
+
+def test_a_wrong_posterior_under_the_last_action_fails_the_check(decide, monkeypatch):
+    right = DecisionProblem.chances
+    monkeypatch.setattr(DecisionProblem, "chances", lambda self: right(self)[[0, 0]])
+    assert decide(SETTING_B, "--on", "C", "--sets", "B", "--check").status == 1

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pandas as pd
 
-from pgmext.core import Dag
-from pgmext.parameters import Prior, fit_counts, fit_em
+from pgmext.core import Annotation, Dag, Network
+from pgmext.parameters import Prior, credible_interval, fit_counts, fit_em
 from pgmext.report import Table
 from tests.networks import gene
 from tests.parameters.samples import gene_rows
@@ -69,3 +69,25 @@ def test_the_plot_has_a_line_for_each_run():
 def test_filled_in_cells_do_not_pass_for_data():
     fit = fit_em(AB, pd.DataFrame({"A": [0, 0, 1, 1], "B": [0, 1, None, None]}))
     assert "No direct data for 1 distribution: P(B | A=1)." in str(fit)
+
+
+def captioned():
+    notes = {0: Annotation("Flu"), 2: Annotation("Fever", state_captions=("high", "low"))}
+    return Network("ABC", gene().states, gene().parents, gene().cpds, "", notes)
+
+
+def test_the_report_shows_captions_and_the_json_keeps_names():
+    fit = fit_counts(captioned(), gene_rows()[1:])
+    assert "P(Fever | Flu=active, B=active)." in str(fit)
+    (table,) = tables(fit.report("Fever"))
+    assert (table.header[:3], table.rows[0][2]) == (["Flu", "B", "Fever"], "high")
+    assert fit.to_dict()["unseen_distributions"] == ["P(C | A=active, B=active)"]
+
+
+def test_an_intervals_report_shows_captions_and_its_attributes_keep_names():
+    fit = fit_counts(captioned(), gene_rows())
+    interval = credible_interval(fit, {"A": "active"}, {"C": "active"}, do={"B": "active"})
+    assert "How sure is P(Flu=active | do(B=active), Fever=high)?" in str(interval)
+    assert "P(Fever | Flu=inactive, B=active)" in str(interval)
+    assert interval.question == "P(A=active | do(B=active), C=active)"
+    assert "P(A)" in [need.distribution for need in interval.needs]

@@ -1,12 +1,13 @@
 """``pgmext decide``."""
 
-from collections.abc import Hashable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from pgmext import crosscheck, decisions, io, report
+from pgmext.cli.checked import CheckOption, PlotOption, show_answer
 from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
@@ -22,9 +23,6 @@ from pgmext.cli.options import (
 )
 from pgmext.cli.tables import ReadOption, open_table
 from pgmext.core import PgmextError
-
-if TYPE_CHECKING:
-    from pgmext.core import Network
 
 
 def decide(
@@ -61,9 +59,8 @@ def decide(
     before: Annotated[
         str | None, typer.Option(metavar="DECISION", help="Rank what to learn before this one.")
     ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(help="Draw the diagram to this PNG, SVG or PDF file.")
-    ] = None,
+    check: CheckOption = False,
+    plot: PlotOption = None,
     read: ReadOption = None,
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
     format: FormatOption = None,
@@ -74,15 +71,19 @@ def decide(
     Without --on, NETWORK is an influence diagram, with its own decisions and utilities.
     Without LOSS, the measurements are ranked by what they would say about the variables in --on.
     """
-    from pgmext import decisions
-    from pgmext.decisions.sheets import loss_from_sheet
-    from pgmext.io import load_diagram
     from pgmext.io.networks.examples import example_names
-    from pgmext.report import join, save_figure
 
+    if loss is None and (costs or sets or read or check or margin is not None):
+        raise PgmextError(
+            "A loss table is needed for --costs, --sets, --margin, --read or --check. "
+            "Name its file straight after the network, and its variables with --on."
+        )
     if not on:
-        single = loss or costs or sets or read or margin is not None or network in example_names()
-        if single or not (diagram := load_diagram(network)).utilities:
+        if (
+            loss
+            or network in example_names()
+            or not (diagram := io.load_diagram(network)).utilities
+        ):
             raise PgmextError("Say with --on what the loss depends on, or what to learn about.")
         solution = decisions.InfluenceDiagram.from_coded(diagram).solve(
             parse_assignment(diagram.network, given),
@@ -93,8 +94,8 @@ def decide(
         wanted = parse_variables(diagram.variables, candidates)
         values = solution.rank_information(before, wanted) if measure or wanted or before else None
         if plot:
-            save_figure(solution.plot(), plot)
-        show(join(solution, next=values), format, output)
+            report.save_figure(solution.plot(), plot)
+        show(report.join(solution, next=values), format, output)
         return
     if order or before or plot:
         raise PgmextError("--order, --before and --plot are for a diagram, which takes no --on.")
@@ -104,26 +105,28 @@ def decide(
     on = parse_variables(model.variables, on) or on
     candidates = parse_variables(model.variables, candidates)
     if loss is None:
-        if costs or sets or read or margin is not None:
-            raise PgmextError(
-                "A loss table is needed for --costs, --sets, --margin or --read. "
-                "Name its file straight after the network."
-            )
         show(rank(on, evidence=evidence, candidates=candidates), format, output)
         return
-    losses = loss_from_sheet(open_table(loss, read), model, on, sets)
+    losses = decisions.loss_from_sheet(open_table(loss, read), model, on, sets)
     decision = decisions.decide(model, losses, evidence, sets, do=settings, max_memory=max_memory)
-    ranking = None
+    ranking = verdict = None
     if measure or candidates or costs:
-        ranking = rank(None, losses, evidence, candidates, _parse_costs(model, costs), sets)
-    show(join(decision.priced(margin), next=ranking), format, output)
+        prices = {name: _cost(name, text) for name, text in parse_assignment(model, costs).items()}
+        ranking = rank(None, losses, evidence, candidates, prices, sets)
+    if check:
+        chances, checks = decision.chances, []
+        for action, row in (chances if sets else chances.head(1)).iterrows():
+            posterior = {tuple(chances.columns.names): row}
+            acted = settings | {sets: action} if sets else settings
+            checks.append(
+                crosscheck.check_posteriors(model, posterior, evidence, acted, max_memory)
+            )
+        verdict = crosscheck.SecondOpinions.worst_of(checks)
+    show_answer(report.join(decision.priced(margin), next=ranking), format, output, check=verdict)
 
 
-def _parse_costs(network: "Network", words: list[str] | None) -> dict[Hashable, float]:
-    costs = {}
-    for variable, cost in parse_assignment(network, words).items():
-        try:
-            costs[variable] = float(str(cost))
-        except ValueError:
-            raise PgmextError(f"The cost of {variable!r} must be a number, not {cost!r}.") from None
-    return costs
+def _cost(variable: object, text: object) -> float:
+    try:
+        return float(str(text))
+    except ValueError:
+        raise PgmextError(f"The cost of {variable!r} must be a number, not {text!r}.") from None

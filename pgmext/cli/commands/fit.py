@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+import pgmext as px
+from pgmext import core, io, parameters, prediction
 from pgmext.cli.bins import BinsOption, CutsOption, WeightsOption, parse_bins
 from pgmext.cli.edges import EdgesOption, parse_edges
 from pgmext.cli.evidence import parse_assignment
@@ -12,6 +14,7 @@ from pgmext.cli.options import (
     DEFAULT_MEMORY,
     DoOption,
     Format,
+    FormatOption,
     GivenOption,
     MaxMemoryOption,
     open_network,
@@ -64,19 +67,11 @@ def fit(
         bool, typer.Option("--steps", help="Show the CPDs even with --output or --ask.")
     ] = False,
     read: ReadOption = None,
-    format: Annotated[
-        Format | None,
-        typer.Option(help="The report's format. Default: by --report's suffix, or text."),
-    ] = None,
+    format: FormatOption = None,
     report: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
 ) -> None:
     """Learn a network's CPDs from data: by counting, or by EM where values are missing."""
-    from pgmext.core import Timed
-    from pgmext.io import network_format, save_network
-    from pgmext.parameters import Prior, credible_interval, fit_em
-    from pgmext.prediction import bin_columns
-    from pgmext.report import join
     from pgmext.report.reportable import report_format
 
     if len(sources) != (1 if edges else 2):
@@ -91,12 +86,12 @@ def fit(
     if not edges and (bins or cuts):
         raise PgmextError("--bins and --cuts belong to --edges. A network's states are its bins.")
     if output:
-        network_format(output)  # refuses a wrong suffix before the work
+        io.network_format(output)  # refuses a wrong suffix before the work
     if report and not format:
         format = Format(report_format(report))
-    prior = Prior(prior_counts, equivalent_sample_size)
+    prior = parameters.Prior(prior_counts, equivalent_sample_size)
     network = None if edges else open_network(sources[0])
-    if network and isinstance(network.variables[0], Timed):
+    if network and isinstance(network.variables[0], core.Timed):
         raise PgmextError(
             "The slices of a dynamic network share their CPDs: learn them in Python, "
             "with PriorCountEstimator or MissingDataEM."
@@ -114,10 +109,11 @@ def fit(
     columns = None
     if edges:
         used = data.loc[:, data.columns.isin([*observed, weights])]
-        binned, columns = bin_columns(used, sample_weight=weights, **parse_bins(used, bins, cuts))
+        options = parse_bins(used, bins, cuts)
+        binned, columns = prediction.bin_columns(used, sample_weight=weights, **options)
         data[binned.columns] = binned
         columns.left_out.clear()  # the graph needs them: an empty one is latent, and an id an error
-    result = fit_em(
+    result = parameters.fit_em(
         graph,
         data,
         prior,
@@ -131,9 +127,9 @@ def fit(
     if ask:
         target, evidence, settings = (parse_assignment(result.network, x) for x in (ask, given, do))
         level = 0.95 if level is None else level
-        interval = credible_interval(result, target, evidence, level, data, seed, do=settings)
+        interval = px.credible_interval(result, target, evidence, level, data, seed, do=settings)
     if output:
-        save_network(result.network, output)
+        io.save_network(result.network, output)
     in_full = steps or not (output or ask) or format is Format.json
     shown = result if in_full else result.summary()
-    show(join(shown, columns=columns or None, interval=interval), format, report)
+    show(px.report.join(shown, columns=columns or None, interval=interval), format, report)
