@@ -1,14 +1,11 @@
 """A graph typed on the command line."""
 
 import re
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from pgmext.core import PgmextError
-
-if TYPE_CHECKING:
-    from pgmext.core import Dag
+from pgmext.core import Dag, PgmextError
 
 EdgesOption = Annotated[
     list[str] | None,
@@ -20,7 +17,7 @@ EdgesOption = Annotated[
 ]
 
 
-def parse_edges(words: list[str]) -> "Dag":
+def parse_edges(words: list[str]) -> Dag:
     """Read edges, chains and lone variables, as separate words or with commas between them.
 
     Variables and parents keep the order in which they first appear.
@@ -29,8 +26,6 @@ def parse_edges(words: list[str]) -> "Dag":
     >>> dag.variables, dag.edges
     (('A', 'C', 'B', 'D', 'E'), [(0, 1), (2, 1), (1, 3)])
     """
-    from pgmext.core import Dag
-
     parents: dict[str, list[str]] = {}
     for chain in filter(str.strip, re.split(r"[,;\n]", "\n".join(words))):
         parts = [part.strip() for part in re.split(r"(->|<-|→|←)", chain)]

@@ -5,6 +5,7 @@ number. A bin's name, such as ``40 to 50``, is all that is needed to find it aga
 """
 
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,13 +19,17 @@ import pandas as pd
 from pgmext.bridge import is_measurement, why_not_discrete
 from pgmext.bridge.frames import as_floats
 from pgmext.core import Floats, Labels, PgmextError, whole_number
-from pgmext.parameters.chunks import Chunk
-from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
+from pgmext.report import Blocks, Heading, Reportable, Table
+from pgmext.structure.search_data import split_weights
 
 Bins: TypeAlias = int | Mapping[Any, int | Sequence[float] | None] | None
 
 BINS = 4
 _IDENTIFIER_NAME = re.compile(r"(?:^|[\W_])(?i:id)$|[a-z]I[Dd]$")
+
+
+class LeftOutWarning(UserWarning):
+    """Some columns or cells were not used."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +42,14 @@ class Binning(Reportable):
     def __bool__(self) -> bool:
         return bool(self.cut_points or self.left_out)
 
-    def report(self) -> Report:
-        """Empty if every column was taken as it is."""
-        blocks: list[Block] = []
+    def _blocks(self) -> Blocks:
+        if self:
+            yield Heading("Columns")
         if self.cut_points:
-            rows = [[str(name), ", ".join(map(_spelled, x))] for name, x in self.cut_points.items()]
-            blocks += [
-                Sentence("These were binned. A number on a cut point is in the bin above it."),
-                Table(["column", "cut points"], rows),
-            ]
-        blocks += map(Sentence, self.reasons())
-        return Report([Heading("Columns"), *blocks] if blocks else [])
+            yield "These were binned. A number on a cut point is in the bin above it."
+            rows = ([name, ", ".join(map(_spelled, x))] for name, x in self.cut_points.items())
+            yield Table(["column", "cut points"], rows)
+        yield from self.reasons()
 
     def reasons(self) -> list[str]:
         """A sentence for each kind of column that was left out."""
@@ -55,6 +57,10 @@ class Binning(Reportable):
         for name, reason in self.left_out.items():
             columns[reason].append(repr(name))
         return [f"Left out as {reason}: {', '.join(names)}." for reason, names in columns.items()]
+
+    def warn(self) -> None:
+        if reasons := " ".join(self.reasons()):
+            warnings.warn(f"{reasons} A column that bins names is kept.", LeftOutWarning, 3)
 
 
 def bin_columns(
@@ -76,39 +82,26 @@ def bin_columns(
     >>> list(data["age"].cat.categories), binning.left_out
     (['below 30', '30 to 40', '40 to 55', '55 or more'], {'id': 'an identifier'})
     """
-    names, weights = columns_and_weights(data, sample_weight)
+    columns, weights = split_weights(data, sample_weight)
     if not isinstance(bins, Mapping):
         default, bins = default if bins is None else bins, {}
     whole_number(default, "bins", least=2)
+    names = Labels(columns)
     chosen = {names[names.code(name, "column", " in bins")]: x for name, x in bins.items()}
-    binning, columns = Binning({}, {}), {}
-    for name, column in data.items():
-        choice = chosen.get(name)
-        if name in chosen or (isinstance(sample_weight, str) and name == sample_weight):
-            kind = "states" if choice is None else "numbers"
+    binned, binning = data.copy(deep=False), Binning({}, {})
+    for name, column in columns.items():
+        if name in chosen:
+            kind = "states" if chosen[name] is None else "numbers"
+            binned[name] = column.astype("category")
         else:
-            kind, choice = _kind(name, column, weights, name in needed), default
+            kind = _kind(name, column, weights, name in needed)
         if kind == "numbers":
             numbers = _numbers(column)
-            if cuts := _cut_points(name, choice, numbers, weights):
-                binning.cut_points[name], column = cuts, _binned(numbers, cuts)
+            if cuts := _cut_points(name, chosen.get(name, default), numbers, weights):
+                binning.cut_points[name], binned[name] = cuts, _binned(numbers, cuts)
         elif kind != "states":
             binning.left_out[name] = kind
-            continue
-        columns[name] = column.astype("category") if name in chosen else column
-    binned = data.loc[:, [name in columns for name in names]].copy(deep=False)
-    for position, column in enumerate(columns.values()):
-        binned.isetitem(position, column)
-    return binned, binning
-
-
-def columns_and_weights(data: pd.DataFrame, sample_weight: Any) -> tuple[Labels, Floats]:
-    """The checked names of a DataFrame's columns, and the weight of each row."""
-    if not isinstance(data, pd.DataFrame):
-        raise PgmextError(f"Expected a pandas DataFrame, not {type(data).__name__}.")
-    names, weights = Labels(data.columns), Chunk(data, sample_weight).weights()
-    names.require_distinct("column")
-    return names, np.ones(len(data)) if weights is None else weights
+    return binned.drop(columns=list(binning.left_out)), binning
 
 
 def _kind(name: Hashable, column: pd.Series, weights: Floats, needed: bool) -> str:

@@ -19,8 +19,8 @@ from sklearn.utils.validation import (
 from pgmext.bridge import encode_frame, label_index, to_model
 from pgmext.core import MISSING, Floats, Integers, Network, PgmextError, count_of, listing
 from pgmext.engine import Batch, Engine
-from pgmext.prediction.binning import Bins
-from pgmext.prediction.learning import LeftOutWarning, learn_classifier, warn_of_left_out
+from pgmext.prediction.binning import Bins, LeftOutWarning
+from pgmext.prediction.learning import learn_classifier
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
@@ -89,7 +89,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             needed=() if isinstance(X, pd.DataFrame) else data.columns,
         )
         self._model: list[DiscreteBayesianNetwork] = []
-        warn_of_left_out(self.report_.columns)
+        self.report_.columns.warn()
         return self
 
     @property

@@ -24,8 +24,8 @@ from scipy.optimize import Bounds, minimize
 from scipy.sparse import block_diag, csr_array
 from scipy.special import logsumexp
 
-from pgmext.core import MISSING, Floats, Integers
-from pgmext.prediction.augmentation import Attribute
+from pgmext.core import MISSING, Floats
+from pgmext.prediction.second_parents import Attribute
 
 _SLOPE_SD, _OFFSET_SD = 0.4, 0.15  # an exponent's is 1
 _PENALTIES, _FOLDS = (1, 4, 16, 64, 256), 3
@@ -33,13 +33,11 @@ _PLENTY = 100  # rows for each attribute, past which the prior hardly matters
 _MAX_ITER, _TOLERANCE = 100, 1e-6
 
 
-def fit_cpds(
-    attributes: list[Attribute], parents: list[int | None], classes: Integers, weights: Floats
-) -> list[Floats]:
+def fit_cpds(attributes: list[Attribute], parents: list[int | None]) -> list[Floats]:
     """Each attribute's CPD, with axes for the class, any second parent and the attribute."""
-    few_rows = weights.sum() < _PLENTY * len(attributes)
-    penalty = _best_penalty(attributes, parents, classes, weights) if few_rows else 1
-    objective, cpds = ConditionalLikelihood(attributes, parents, classes, weights), []
+    few_rows = attributes[0].weights.sum() < _PLENTY * len(attributes)
+    penalty = _best_penalty(attributes, parents) if few_rows else 1
+    objective, cpds = ConditionalLikelihood(attributes, parents), []
     logs = objective.log_cpds(objective.minimize(penalty))
     blocks = np.split(np.exp(logs), objective.firsts[1:])
     for attribute, parent, block in zip(attributes, parents, blocks, strict=True):
@@ -48,17 +46,16 @@ def fit_cpds(
     return cpds
 
 
-def _best_penalty(
-    attributes: list[Attribute], parents: list[int | None], classes: Integers, weights: Floats
-) -> float:
+def _best_penalty(attributes: list[Attribute], parents: list[int | None]) -> float:
     """Raise the penalty for as long as that lowers the cross-validated loss."""
     # Rows are dealt to the folds class by class, one unit of weight at a time, and by their rarity
     # so that the order and the names of the columns do not count.
+    classes, weights = attributes[0].classes, attributes[0].weights
     rarity = -np.log([np.append(x.marginal, 1)[x.codes] for x in attributes]).sum(axis=0)
     order, shares = np.lexsort((rarity.round(9), classes)), np.empty((_FOLDS, len(weights)))
     rounds, rest = np.divmod(np.r_[0, weights[order].cumsum()], _FOLDS)
     shares[:, order] = np.diff(rounds + np.clip(rest - np.arange(_FOLDS)[:, None], 0, 1))
-    folds = [ConditionalLikelihood(attributes, parents, classes, weights, x) for x in shares]
+    folds = [ConditionalLikelihood(attributes, parents, x) for x in shares]
     best, least = 1, np.inf
     for penalty in _PENALTIES:
         loss = float(np.vdot(shares, [fold.losses(fold.minimize(penalty)) for fold in folds]))
@@ -77,13 +74,9 @@ class ConditionalLikelihood:
     """
 
     def __init__(
-        self,
-        attributes: list[Attribute],
-        parents: list[int | None],
-        classes: Integers,
-        weights: Floats,
-        spared: Floats | None = None,
+        self, attributes: list[Attribute], parents: list[int | None], spared: Floats | None = None
     ) -> None:
+        classes, weights = attributes[0].classes, attributes[0].weights
         self._weights = weights if spared is None else np.maximum(weights - spared, 0)
         if spared is not None:
             attributes = [x.reweighted(self._weights) for x in attributes]
@@ -94,9 +87,8 @@ class ConditionalLikelihood:
             basis = csr_array(np.column_stack([_SLOPE_SD * x.scores, _OFFSET_SD * np.eye(x.card)]))
             bases.append(basis[np.tile(np.arange(x.card), distributions)])
             given = 0 if parent is None else attributes[parent].codes % distributions
-            entries.append(
-                np.where(x.codes == MISSING, MISSING, sum(cards) + given * x.card + x.codes)
-            )
+            entry = sum(cards) + given * x.card + x.codes
+            entries.append(np.where(x.codes == MISSING, MISSING, entry))
             cards += [x.card] * distributions
         self._cards, self._starts = np.array(cards), np.cumsum(cards) - cards
         self._sizes = np.array([block.shape[1] for block in terms])

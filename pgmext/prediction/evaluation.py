@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from pgmext.bridge import as_network, encode_frame, label_index
 from pgmext.core import (
     MISSING,
+    Captions,
     ImpossibleEvidenceError,
     Integers,
     Labels,
@@ -28,10 +29,11 @@ from pgmext.core import (
     whole_number,
 )
 from pgmext.engine import Batch, as_engine
-from pgmext.prediction.binning import columns_and_weights
+from pgmext.prediction.binning import LeftOutWarning
 from pgmext.prediction.classifier import NetworkClassifier
-from pgmext.prediction.learning import LeftOutWarning, as_classes, learn_network
+from pgmext.prediction.learning import as_classes, learn_network
 from pgmext.prediction.metrics import Evaluation
+from pgmext.structure.search_data import split_weights
 
 _FOLDS = 5
 
@@ -88,29 +90,35 @@ def evaluate(
     >>> round(result.base_log_loss, 2), result.log_loss < 0.2
     (1.1, True)
     """
-    names, weights = columns_and_weights(data, sample_weight)
-    target = names[names.code(target, "column", " for the target")]
-    data = data.drop(columns=[sample_weight] * isinstance(sample_weight, str))
+    data, weights = split_weights(data, sample_weight)
     if hasattr(model, "to_model"):
         model = partial(learn_network, search=model)
-    is_network = not (callable(model) or isinstance(model, BaseEstimator))
-    if is_network and cv is not None:
-        raise PgmextError("A network is already fitted. To cross-validate, pass what learns it.")
-    is_fixed = is_network or (cv is None and _is_fitted(model))
-    states: Any = None
-    if is_network:
-        states = as_network(model)
-        name = states.variables[states.variable(target)]
-        data, target = data.rename(columns={target: name}), name
-    elif is_fixed:
-        states = {target: _classes_of(model)}
-    else:
+    network = None if callable(model) or isinstance(model, BaseEstimator) else as_network(model)
+    if network:
+        if cv is not None:
+            raise PgmextError(
+                "A network is already fitted. To cross-validate, pass what learns it."
+            )
+        v = network.variable(target)
+        target = network.variables[v]
+        data = data.rename(columns={x: target for x in data if network.find_variable(x) == v})
+    names = Labels(data.columns)
+    target = names[names.code(target, "column", " for the target")]
+    is_fixed = network is not None or (cv is None and _is_fitted(model))
+    if not is_fixed:
         data[target] = as_classes(data[target])
+    states = network or ({target: _classes_of(model)} if is_fixed else None)
     labels = encode_frame(data[[target]], None, states)
     classes, truth = labels.states[0], labels.codes[0]
     scored = (truth != MISSING) & (weights > 0)
     if not scored.any():
         raise PgmextError(f"No row has a value of {target!r} to score.")
+    if len(classes) < 2:
+        raise PgmextError(f"The target {target!r} has only one class, {classes[0]!r}.")
+    columns = captions = label_index(classes, target)
+    if network:
+        captioned = Captions(network).relabelled()
+        captions = label_index(captioned.states[v], captioned.variables[v])
 
     predictor = _Predictor(target, classes, on_unknown if is_fixed else "missing", max_memory)
     if is_fixed:
@@ -125,20 +133,15 @@ def evaluate(
     rows, probabilities = map(np.concatenate, zip(*parts, strict=True))
     notes = list(predictor.notes(is_fixed))
     if unlabelled := int((truth == MISSING).sum()):
-        notes.append(f"Not scored, for having no {target}: {count_of(unlabelled, 'row')}.")
+        notes.append(f"Not scored, for having no {captions.name}: {count_of(unlabelled, 'row')}.")
     if sample_weight is not None and not is_fixed:
         notes.append(
             "A row stays whole in its fold. If its weight counts separate cases, repeat it instead."
         )
     order = np.argsort(rows, kind="stable")
-    rows = rows[order]
-    return Evaluation.of(
-        pd.DataFrame(probabilities[order], data.index[rows], label_index(classes, target)),
-        truth[rows],
-        weights[rows],
-        None if is_fixed else len(parts),
-        notes,
-    )
+    rows, folds = rows[order], None if is_fixed else len(parts)
+    predictions = pd.DataFrame(probabilities[order], data.index[rows], columns)
+    return Evaluation(folds, notes, predictions, truth[rows], weights[rows], captions)
 
 
 def _is_fitted(model: Any) -> bool:
@@ -160,12 +163,10 @@ def _splits(
     """Each fold's rows to learn from and to score. A row with no target is in neither."""
     rows = np.flatnonzero(scored)
     if cv is None or isinstance(cv, Integral):
-        folds = _FOLDS if cv is None else int(cv)
-        whole_number(folds, "The number of folds", least=2)
+        folds = _FOLDS if cv is None else whole_number(cv, "The number of folds", least=2)
         if folds > (most := int(np.bincount(truth[rows]).max())):
-            raise PgmextError(
-                f"No class has over {count_of(most, 'row')}: too few for {folds} folds."
-            )
+            largest = count_of(most, "row")
+            raise PgmextError(f"No class has over {largest}: too few for {folds} folds.")
         cv = StratifiedKFold(folds, shuffle=True, random_state=seed)
     if hasattr(cv, "split"):
         with warnings.catch_warnings(action="ignore"):  # of rare classes, which the report names
@@ -237,8 +238,8 @@ class _Predictor:
                 f"No other column is among the model's variables: {listing(network.variables)}."
             )
         self.unused |= dict.fromkeys(unused)
-        shown = {v, *codes.values()}
-        self.unobserved = [name for u, name in enumerate(network.variables) if u not in shown]
+        shown, captions = {v, *codes.values()}, Captions(network).relabelled().variables
+        self.unobserved = [name for u, name in enumerate(captions) if u not in shown]
         used = evidence.drop(columns=unused)
         coded = encode_frame(used, network.variables, network, on_unknown=self.on_unknown)
         self.unknown_cells += coded.unknown_cells

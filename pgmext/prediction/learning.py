@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Hashable, Mapping
 from copy import copy
 from dataclasses import dataclass, field
@@ -11,30 +10,29 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pgmext import structure
 from pgmext.bridge import decode_frame, encode_frame, why_not_discrete
 from pgmext.core import Network, PgmextError, count_of, listing
-from pgmext.prediction.augmentation import Attribute, second_parents
-from pgmext.prediction.binning import Binning, Bins, bin_columns, columns_and_weights
+from pgmext.prediction.binning import Binning, Bins, bin_columns
 from pgmext.prediction.conditional_likelihood import fit_cpds
+from pgmext.prediction.second_parents import Attribute, second_parents
 from pgmext.report import (
-    Block,
+    Blocks,
     Edge,
     Figure,
     Heading,
     Node,
+    Picture,
     Report,
     Reportable,
-    Sentence,
     draw_graph,
     format_probability,
     join,
+    pictures,
 )
-from pgmext.report.pictures import BLUE
-from pgmext.structure.inputs import discrete_data
-from pgmext.structure.presentation import describe_data
+from pgmext.structure.search_data import discrete_data, split_weights
 
 if TYPE_CHECKING:
-    import matplotlib.figure
     from pgmpy.models import DiscreteBayesianNetwork
 
 CLASSIFIER_BINS = 10  # neighbouring bins share their rows, so it can afford more than a search can
@@ -75,25 +73,14 @@ def learn_network(
     >>> model.states["age"], model.number_of_edges()
     (['below 40', '40 to 65', '65 or more'], 1)
     """
-    from pgmext.structure import ScoreSearch
-
     if not (search is None or hasattr(search, "to_model")):
         raise PgmextError(f"search must be a search such as ScoreSearch(), not {search!r}.")
     binned, binning = bin_columns(data, bins, sample_weight)
-    warn_of_left_out(binning)
-    search = copy(search or ScoreSearch()).fit(binned, sample_weight=sample_weight)
+    binning.warn()
+    search = copy(search or structure.ScoreSearch()).fit(binned, sample_weight=sample_weight)
     model = search.to_model()
-    model.report_ = join(search.result_, columns=binning)
+    model.report_ = join(search, columns=binning)
     return model
-
-
-def warn_of_left_out(binning: Binning) -> None:
-    if reasons := binning.reasons():
-        warnings.warn(f"{' '.join(reasons)} A column that bins names is kept.", LeftOutWarning, 3)
-
-
-class LeftOutWarning(UserWarning):
-    """Some columns or cells were not used."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,36 +92,35 @@ class ClassifierFit(Reportable):
     edges: list[tuple[Hashable, Hashable]]  # between attributes
     unlabelled_rows: int
     columns: Binning
-    _data: str = field(repr=False)
+    _data: str
 
     def report(self) -> Report:
         """The graph, what its CPDs are for, and what was done to the columns."""
-        edges = ", ".join(f"{parent} → {child}" for parent, child in self.edges) or "none"
-        size = self._data
+        return join(Report(self._blocks()), columns=self.columns).report()
+
+    def _blocks(self) -> Blocks:
+        c, size = self.network.variable(self.target), self._data
         if unlabelled := self.unlabelled_rows:
             size += f" Left out for having no {self.target}: {count_of(unlabelled, 'row')}."
-        c = self.network.variable(self.target)
         classes = zip(self.network.states[c], self.network.cpds[c], strict=True)
         rates = [f"{format_probability(rate)} for {name}" for name, rate in classes]
-        blocks: list[Block] = [
-            Heading(f"Classifier for {self.target}"),
-            Sentence(size),
-            Sentence(f"The base rates are {listing(rates)}."),
-            Sentence(f"{self.target} is a parent of every attribute. Other edges: {edges}."),
-            Sentence(
-                f"The CPDs are fitted to predict {self.target}, so attributes that repeat each "
-                "other share their weight. They are not the data's frequencies, "
-                "and the edges are not causes."
-            ),
-            Figure("The classifier's graph.", self.plot),
-        ]
-        return join(Report(blocks), columns=self.columns).report()
+        edges = ", ".join(f"{parent} → {child}" for parent, child in self.edges) or "none"
+        yield Heading(f"Classifier for {self.target}")
+        yield size
+        yield f"The base rates are {listing(rates)}."
+        yield f"{self.target} is a parent of every attribute. Other edges: {edges}."
+        yield (
+            f"The CPDs are fitted to predict {self.target}, so attributes that repeat each other "
+            "share their weight. They are not the data's frequencies, and the edges are not causes."
+        )
+        yield Figure("The classifier's graph.", self.plot)
 
-    def plot(self) -> matplotlib.figure.Figure:
+    def plot(self) -> Picture:
         """The graph, with the edges between attributes in colour."""
         target = self.network.variable(self.target)
         edges = [
-            Edge(u, v) if u == target else Edge(u, v, BLUE, 1.6) for u, v in self.network.edges
+            Edge(u, v) if u == target else Edge(u, v, pictures.BLUE, 1.6)
+            for u, v in self.network.edges
         ]
         return draw_graph([Node(str(name)) for name in self.network.variables], edges)
 
@@ -156,9 +142,9 @@ def learn_classifier(
     >>> learn_classifier(data, "odd").edges
     [('a', 'b')]
     """
+    data, weights = split_weights(data, sample_weight)
     shown = data[target].notna().to_numpy()
-    weights = columns_and_weights(data, sample_weight)[1][shown]
-    data = data.loc[shown].drop(columns=[sample_weight] * isinstance(sample_weight, str))
+    data, weights = data.loc[shown].copy(deep=False), weights[shown]
     if len(weights) and not weights.any():
         raise PgmextError("Every weight is zero, so there is nothing to learn from.")
     if not (isinstance(bins, Mapping) and target in bins):
@@ -176,13 +162,13 @@ def learn_classifier(
         for v in others
     ]
     second = second_parents(attributes)
-    cpds = fit_cpds(attributes, second, classes, coded.weights)
+    cpds = fit_cpds(attributes, second)
     parents: list[tuple[int, ...]] = [(c,) if u is None else (c, others[u]) for u in second]
     parents.insert(c, ())
     cpds.insert(c, counts / counts.sum())
     network = Network(names, coded.states, parents, cpds)
     edges = [(names[u], names[v]) for u, v in network.edges if u != c]
-    return ClassifierFit(network, target, edges, int((~shown).sum()), binning, describe_data(coded))
+    return ClassifierFit(network, target, edges, int((~shown).sum()), binning, coded.describe())
 
 
 def as_classes(column: pd.Series) -> pd.Series:

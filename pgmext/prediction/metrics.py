@@ -1,27 +1,22 @@
 """The scores of a set of predictions, and their report."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr
 from sklearn import metrics
 
-from pgmext.core import Floats, Integers, PgmextError, count_of, listing, printable, shortened
-from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table, new_figure
+from pgmext.core import Floats, Integers, count_of, listing, printable, shortened
+from pgmext.report import Blocks, Figure, Heading, Picture, Reportable, Table, new_figure
 from pgmext.report.pictures import BLUE, GREY, PALETTE
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _GROUPS = 10  # of a calibration plot
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Evaluation(Reportable):
     """How well a target was predicted.
 
@@ -43,101 +38,72 @@ class Evaluation(Reportable):
         Each scored row's prediction.
     """
 
-    target: Hashable
-    rows: float
+    target: Hashable = field(init=False)
+    rows: float = field(init=False)
     folds: int | None
-    log_loss: float
-    auc: float
-    accuracy: float
-    base_log_loss: float
-    base_accuracy: float
-    confusion: pd.DataFrame
+    log_loss: float = field(init=False)
+    auc: float = field(init=False)
+    accuracy: float = field(init=False)
+    base_log_loss: float = field(init=False)
+    base_accuracy: float = field(init=False)
+    confusion: pd.DataFrame = field(init=False)
     notes: list[str]
     probabilities: pd.DataFrame = field(repr=False)
-    _truth: Integers
+    _truth: Integers  # each row's class, by its position among the columns of `probabilities`
     _weights: Floats
+    _captions: pd.Index  # those columns and their name, as a reader should see them
 
-    @classmethod
-    def of(
-        cls,
-        probabilities: pd.DataFrame,
-        truth: Integers,
-        weights: Floats,
-        folds: int | None,
-        notes: list[str],
-    ) -> Self:
-        """`probabilities` has a column for each class, and `truth` holds their positions."""
-        p, classes = probabilities.to_numpy().clip(0, 1), probabilities.columns
-        if len(classes) < 2:
-            raise PgmextError(f"The target {classes.name!r} has only one class, {classes[0]!r}.")
-        labels = np.arange(len(classes))
-        counts = metrics.confusion_matrix(
-            truth, p.argmax(axis=1), labels=labels, sample_weight=weights
-        )
+    def __post_init__(self) -> None:
+        p, classes = self.probabilities.to_numpy().clip(0, 1), self.probabilities.columns
+        truth, weights, labels = self._truth, self._weights, np.arange(len(classes))
+        counts = metrics.confusion_matrix(truth, p.argmax(1), labels=labels, sample_weight=weights)
+        self.confusion = pd.DataFrame(counts, classes.rename("true"), classes.rename("predicted"))
+        self.target, self.rows = classes.name, float(weights.sum())
+        self.log_loss = float(metrics.log_loss(truth, p, labels=labels, sample_weight=weights))
+        self.accuracy = float(counts.trace() / counts.sum())
         rates = counts.sum(axis=1) / counts.sum()
+        self.base_log_loss, self.base_accuracy = float(entr(rates).sum()), float(rates.max())
         shown = np.flatnonzero((rates > 0) & (np.count_nonzero(rates) > 1))
         areas = [metrics.roc_auc_score(truth == c, p[:, c], sample_weight=weights) for c in shown]
+        self.auc = float(np.average(areas, weights=rates[shown])) if areas else np.nan
         if len(ruled_out := truth[p[np.arange(len(p)), truth] == 0]):
-            notes.append(
-                f"The true class ({listing(classes[np.unique(ruled_out)])}) had probability zero "
-                f"in {count_of(len(ruled_out), 'row')}. The log loss of such a row is infinite, "
-                "and is counted as 36."
+            self.notes.append(
+                f"The true class ({listing(self._captions[np.unique(ruled_out)])}) had probability "
+                f"zero in {count_of(len(ruled_out), 'row')}. The log loss of such a row is "
+                "infinite, and is counted as 36."
             )
-        return cls(
-            target=classes.name,
-            rows=float(weights.sum()),
-            folds=folds,
-            log_loss=float(metrics.log_loss(truth, p, labels=labels, sample_weight=weights)),
-            auc=float(np.average(areas, weights=rates[shown])) if areas else np.nan,
-            accuracy=float(counts.trace() / counts.sum()),
-            base_log_loss=float(entr(rates).sum()),
-            base_accuracy=float(rates.max()),
-            confusion=pd.DataFrame(counts, classes.rename("true"), classes.rename("predicted")),
-            notes=notes,
-            probabilities=probabilities,
-            _truth=truth,
-            _weights=weights,
-        )
 
-    def report(self) -> Report:
-        """The scores beside the base rate, the confusion matrix and the plots."""
-        rows = count_of(round(self.rows), "row")
-        how = (
-            f"Scored {rows} in {count_of(self.folds, 'fold')}, by models that never saw them."
-            if self.folds
-            else f"Scored {rows} with the model as given. If it learned from any of them, these "
-            "figures flatter it."
-        )
+    def _blocks(self) -> Blocks:
+        rows, classes = count_of(round(self.rows), "row"), self._captions
+        yield Heading(f"Predictions of {classes.name}")
+        if self.folds:
+            yield f"Scored {rows} in {count_of(self.folds, 'fold')}, by models that never saw them."
+        else:
+            caveat = "If it learned from any of them, these figures flatter it."
+            yield f"Scored {rows} with the model as given. {caveat}"
         areas = ["–", "–"] if np.isnan(self.auc) else [f"{self.auc:.3f}", "0.500"]
         scores = [
             ["log loss", f"{self.log_loss:.3f}", f"{self.base_log_loss:.3f}", "lower"],
             ["AUC", *areas, "higher"],
             ["accuracy", f"{self.accuracy:.3f}", f"{self.base_accuracy:.3f}", "higher"],
         ]
-        verdict = ["By log loss the model is no better than the base rate."]
-        counts = [
-            [str(name), *(f"{count:,.1f}".removesuffix(".0") for count in row)]
-            for name, *row in self.confusion.itertuples()
-        ]
+        yield Table(["", "model", "base rate", "better is"], scores)
+        if self.log_loss >= self.base_log_loss:
+            yield "By log loss the model is no better than the base rate."
+        yield from self.notes
+        counts = self.confusion.set_axis(classes).map(lambda n: f"{n:,.1f}".removesuffix(".0"))
+        yield Table(["true \\ predicted", *classes], counts.itertuples())
         caption = "ROC and calibration. The dashed lines are chance, and perfect calibration."
-        blocks: list[Block] = [
-            Heading(f"Predictions of {self.target}"),
-            Sentence(how),
-            Table(["", "model", "base rate", "better is"], scores),
-            *map(Sentence, verdict * (self.log_loss >= self.base_log_loss) + self.notes),
-            Table(["true \\ predicted", *map(str, self.confusion)], counts),
-        ]
-        return Report([*blocks, Figure(caption, self.plot)])
+        yield Figure(caption, self.plot)
 
-    def plot(self) -> matplotlib.figure.Figure:
+    def plot(self) -> Picture:
         """ROC curves of the six commonest classes, and how often predictions came true."""
         figure = new_figure(8, 4)
         roc, calibration = figure.subplots(1, 2)
-        p, classes = self.probabilities.to_numpy(), self.probabilities.columns
-        weights = self._weights
+        p, classes, weights = self.probabilities.to_numpy(), self._captions, self._weights
         hits = self._truth[:, None] == np.arange(len(classes))
         chosen = [1] if len(classes) == 2 else np.argsort(-(weights @ hits), kind="stable").tolist()
-        names = [shortened(printable(f"{self.target}={name}"), 30) for name in classes]
+        names = [shortened(printable(f"{classes.name}={name}"), 30) for name in classes]
         for c, colour in zip(chosen, PALETTE, strict=False):
             if 0 < hits[:, c].sum() < len(hits):
                 x, y, _ = metrics.roc_curve(hits[:, c], p[:, c], sample_weight=weights)

@@ -1,13 +1,13 @@
-"""Structure learning: graphs from data. `estimators` has the three public classes.
+"""Structure learning: graphs from data, in three ways.
 
-* By score: `score_search` runs `hill_climbing`, `order_search` or `exact_search`, inside
-  `structural_em` if values are missing. `scores` has the formulas; `family_scores` applies them.
-* By tests: `pc` runs the tests of `independence` and `missing_at_random`, and `cpdag` directs
-  the edges.
-* By averaging: `averaging` sums with `dag_posterior`, or samples with `mcmc`, inside
-  `data_augmentation` if values are missing.
+* `score_search` runs `local_search` or `exact_search`, inside `structural_em` if values are
+  missing. `scores` has the formulas, and `family_scores` applies them to data.
+* `constraint_search` runs `pc` on the tests of `independence`, and `cpdag` directs the edges.
+* `averaging` sums with `dag_posterior`, or samples with `mcmc`, inside `data_augmentation` if
+  values are missing.
 
-All three count with `counting`, and keep to the `search_space`.
+Each is a `search` of a `search_space`, by `counting` its `search_data`. A graph is a list of
+`bitsets`, and a matrix of edges has a row for the parent.
 """
 
 import lazy_loader

@@ -30,8 +30,7 @@ class RowGroups(NamedTuple):
             return RowGroups(numbers, len(distinct))
         used = np.zeros(self.size, bool)
         used[self.numbers] = True
-        ranks = used.cumsum() - 1
-        return RowGroups(ranks.take(self.numbers), int(ranks[-1]) + 1)
+        return RowGroups((used.cumsum() - 1).take(self.numbers), int(np.count_nonzero(used)))
 
 
 def sums_by(numbers: Integers, values: Floats | Integers, size: int = 0) -> Floats:
@@ -51,6 +50,10 @@ class RowCounter:
 
     Attributes
     ----------
+    codes, weights : ndarray
+        The distinct rows in sorted order, and how often each occurs.
+    incomplete : list of bool
+        Whether each variable misses any value.
     owners : ndarray
         The variable of each column of `crosstab`.
     starts : ndarray
@@ -59,7 +62,7 @@ class RowCounter:
     Examples
     --------
     >>> counter = RowCounter(np.array([[0, 0, 1, 1], [0, 0, 1, MISSING]]), [2, 2])
-    >>> counter.crosstab(counter.group([0]), counter.weights).tolist()
+    >>> counter.crosstab(counter.group([0])).tolist()
     [[2, 0, 2, 0], [0, 2, 0, 1]]
     """
 
@@ -67,14 +70,15 @@ class RowCounter:
         self.cards = tuple(cards)
         self.owners = np.repeat(np.arange(len(cards)), cards)
         self.starts = np.cumsum(cards) - cards
-        self._incomplete = (codes == MISSING).any(axis=1).tolist()
+        self.incomplete = (codes == MISSING).any(axis=1).tolist()
         self.codes = codes
         rows = self.group(range(len(cards)), limit=2**62).packed()
-        counts = np.bincount(rows.numbers, weights, rows.size)
-        self.float_weights, self.total = counts.astype(float), float(counts.sum())
+        self.weights = np.bincount(rows.numbers, weights, rows.size).astype(float)
+        self.total = float(self.weights.sum())
         # No count passes the total, and narrow integers make the product faster.
-        narrow = self.total < 2**32 and not (counts % 1).any()
-        self.weights = counts.astype(np.min_scalar_type(int(self.total) + 256) if narrow else float)
+        whole = self.total < 2**32 and not (self.weights % 1).any()
+        narrowest = np.min_scalar_type(int(self.total) + 256) if whole else float
+        self.narrow_weights = self.weights.astype(narrowest)
         example = np.empty(rows.size, np.intp)
         example[rows.numbers] = np.arange(codes.shape[1])
         self.codes = codes.take(example, axis=1)
@@ -84,49 +88,49 @@ class RowCounter:
 
     def marginal(self, variables: Sequence[int]) -> "RowCounter":
         """The counts of some columns alone, which has fewer distinct rows."""
-        return RowCounter(
-            self.codes[list(variables)], [self.cards[v] for v in variables], self.weights
-        )
+        cards = [self.cards[v] for v in variables]
+        return RowCounter(self.codes[list(variables)], cards, self.weights)
 
     def group(
         self, variables: Iterable[int], within: RowGroups | None = None, limit: int = 256
     ) -> RowGroups:
         """Group the rows by `variables`, the last one fastest, inside the groups `within`.
 
-        The numbers are packed when they pass `limit`, so memory follows the occupied cells.
+        A missing value is a state before the others. The numbers are packed when they pass `limit`,
+        so memory follows the occupied cells.
         """
         groups = within or RowGroups(np.zeros(self.codes.shape[1], np.intp), 1)
         for v in variables:
-            radix = self.cards[v] + self._incomplete[v]
+            radix = self.cards[v] + self.incomplete[v]
             if groups.size * radix >= 2**63:
                 groups = groups.packed()
             index = groups.numbers * radix
             index += self.codes[v]
-            if self._incomplete[v]:
+            if self.incomplete[v]:
                 index += 1
             groups = RowGroups(index, groups.size * radix)
         return groups if groups.size <= limit else groups.packed()
 
     def split(self, groups: RowGroups, v: int) -> RowGroups:
         """Split each group by the states of `v`. A missing value counts as the first state."""
-        states = np.maximum(self.codes[v], 0) if self._incomplete[v] else self.codes[v]
+        states = np.maximum(self.codes[v], 0) if self.incomplete[v] else self.codes[v]
         return RowGroups(groups.numbers * self.cards[v] + states, groups.size * self.cards[v])
 
     def complete(self, variables: Iterable[int]) -> Integers:
         """The weights, with zero for each row that misses a value of `variables`."""
-        weights = self.weights
+        weights = self.narrow_weights
         for v in variables:
-            if self._incomplete[v]:
+            if self.incomplete[v]:
                 weights = weights * (self.codes[v] != MISSING)
         return weights
 
     def counts(self, groups: RowGroups) -> Floats:
         """The number of rows in each group."""
-        return sums_by(groups.numbers, self.float_weights, groups.size)
+        return sums_by(groups.numbers, self.weights, groups.size)
 
-    def crosstab(self, groups: RowGroups, weights: Integers) -> Integers:
+    def crosstab(self, groups: RowGroups, complete_for: Iterable[int] = ()) -> Integers:
         """The rows of each group that show each state of each variable: (groups, all states)."""
-        indices = groups.numbers.astype(np.int32)
+        indices, weights = groups.numbers.astype(np.int32), self.complete(complete_for)
         each = len(indices) // len(weights)  # a row is in one group of each of several groupings
         steps = np.arange(0, len(indices) + 1, each, dtype=np.int32)
         membership = csc_array((weights.repeat(each), indices, steps), (groups.size, len(weights)))
@@ -135,9 +139,9 @@ class RowCounter:
     @cached_property
     def indicators(self) -> Integers:
         """Shape (rows, all states): one where the row shows the state."""
-        check_memory(self.weights.nbytes * len(self.owners), "Counting this data")
+        check_memory(self.narrow_weights.nbytes * len(self.owners), "Counting this data")
         states = (np.arange(len(self.owners)) - self.starts[self.owners]).astype(self.codes.dtype)
-        indicators = np.empty((len(self.weights), len(states)), self.weights.dtype)
+        indicators = np.empty((len(self.weights), len(states)), self.narrow_weights.dtype)
         for start in range(0, len(indicators), 1024):  # transposing in blocks stays in cache
             block = slice(start, start + 1024)
             indicators[block] = (self.codes[self.owners, block] == states[:, None]).T

@@ -9,14 +9,10 @@ causal explanation with background knowledge").
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pgmext.core import Dag
-
-Adjacency: TypeAlias = NDArray[np.bool_]
+from pgmext.structure.bitsets import Adjacency, mask_of
 
 
 def unshielded_triples(adjacent: Adjacency) -> Iterator[tuple[int, int, int]]:
@@ -32,7 +28,7 @@ def orient(
 ) -> tuple[Adjacency, int]:
     """Direct the `known` edges, then the v-structures, then whatever Meek's four rules imply.
 
-    Returns the arrows, with a row for the parent, and the number of v-structures left out because
+    Returns the arrows, and the number of v-structures left out because
     they would reverse an earlier arrow or close a cycle. So is a known edge that would close one.
     """
     arrows = np.zeros_like(adjacent)
@@ -74,23 +70,20 @@ def orient(
     return arrows, conflicts
 
 
-def compelled_edges(dag: Dag, known: Adjacency) -> Adjacency:
+def compelled_edges(edges: Adjacency, known: Adjacency) -> Adjacency:
     """The arrows that all graphs with the same independencies and the `known` arrows share."""
-    edges = np.zeros((len(dag), len(dag)), bool)
-    for parent, child in dag.edges:
-        edges[parent, child] = True
     triples = unshielded_triples(edges | edges.T)
     v_structures = [(x, z, y) for x, z, y in triples if edges[x, z] and edges[y, z]]
     return orient(edges | edges.T, v_structures, known)[0]
 
 
-def extend(adjacent: Adjacency, arrows: Adjacency) -> list[list[int]]:
-    """The parents in a DAG with these arrows and, if any such exists, no other v-structure.
+def extend(adjacent: Adjacency, arrows: Adjacency) -> list[int]:
+    """A DAG with these arrows and, if any such exists, no other v-structure.
 
     Sinks are taken off one at a time, as in Dor and Tarsi (1992).
     """
     left = np.ones(len(adjacent), bool)
-    parents: list[list[int]] = [[] for _ in adjacent]
+    graph = [0] * len(adjacent)
 
     def new_v_structures(v: int) -> int:
         near = adjacent[v] & left
@@ -100,8 +93,8 @@ def extend(adjacent: Adjacency, arrows: Adjacency) -> list[list[int]]:
     while left.any():
         sinks = np.flatnonzero(left & ~arrows[:, left].any(axis=1)).tolist()[::-1]
         harmless = (v for v in sinks if not new_v_structures(v))
-        sink = next(harmless, None)
-        sink = min(sinks, key=new_v_structures) if sink is None else sink
+        if (sink := next(harmless, None)) is None:
+            sink = min(sinks, key=new_v_structures)
         left[sink] = False
-        parents[sink] = np.flatnonzero(adjacent[sink] & left).tolist()
-    return parents
+        graph[sink] = mask_of(np.flatnonzero(adjacent[sink] & left).tolist())
+    return graph

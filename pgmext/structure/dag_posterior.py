@@ -14,8 +14,13 @@ probability of every parent set.
 Weights span thousands of orders of magnitude, so the arrays hold logs and each signed sum is
 scaled by its largest term. For speed, a set is split into its *low* variables and its *high* ones:
 the terms of all sets with the same high part are then made of whole rows of one small array.
+
+The same sums give exact draws. A DAG splits into layers: its roots, the roots of what is left, and
+so on. The layers are drawn one after another, and then each variable's parents, which lie in
+earlier layers with at least one in the layer just before (Talvitie, Vuoksenmaa and Koivisto, 2019).
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -24,7 +29,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from pgmext.core import Floats, Integers, progress
-from pgmext.structure.subsets import by_size, halves, memberships, signs
+from pgmext.structure.bitsets import by_size, halves, memberships, signs
 
 LOW = 9
 
@@ -69,11 +74,11 @@ class DagPosterior:
         self.log_g = np.full(1 << self.size, -np.inf)
         self.log_g[-1] = 0
         for slab in self._slabs("Summing over graphs", upwards=False):
-            for layer in reversed(slab.layers):
-                scale = slab.largest_terms(layer)
-                low, block, high = slab.terms(layer, scale)
+            for level in reversed(slab.levels):
+                scale = slab.largest_terms(level)
+                low, block, high = slab.terms(level, scale)
                 total = -np.vecdot(low, (block @ high[:, :, None])[:, :, 0])
-                slab.set_log_g(layer.sets, np.log(total) + scale)
+                slab.set_log_g(level.sets, np.log(total) + scale)
         self.log_total = self.log_g[0] + sum(weights.max() for weights in log_weights)
 
     def parent_probabilities(self) -> list[Floats]:
@@ -96,17 +101,17 @@ class DagPosterior:
         shares = np.zeros((*closed.shape, self.size))
         for slab in self._slabs("Weighing edges", upwards=True):
             inflow = np.zeros((1 << self.low, len(slab.uppers)))
-            for layer in slab.layers:
-                sets = layer.sets
-                low, flow, high = slab.terms(layer, slab.log_g[sets])
+            for level in slab.levels:
+                sets = level.sets
+                low, flow, high = slab.terms(level, slab.log_g[sets])
                 low *= -(closed[slab.upper, sets] + inflow[sets, 0])[:, None]
                 flow *= high[:, None, :]
                 by_low = low * (flow @ np.ones(flow.shape[2])) @ memberships(low.shape[1]).T
                 by_high = (low[:, None, :] @ flow)[:, 0] @ memberships(high.shape[1]).T
-                shares[slab.upper, sets[:, None], layer.outside] = by_low
+                shares[slab.upper, sets[:, None], level.outside] = by_low
                 shares[slab.upper, sets[:, None], slab.outside] = by_high
                 flow *= low[:, :, None]
-                inflow += layer.gather @ flow.reshape(-1, flow.shape[2])
+                inflow += level.gather @ flow.reshape(-1, flow.shape[2])
             closed[slab.uppers] += inflow.T
         return shares.reshape(-1, self.size)
 
@@ -114,12 +119,12 @@ class DagPosterior:
         uppers = range(1 << self.size - self.low)[:: 1 if upwards else -1]
         shown = progress(uppers, description) if len(uppers) > 16 else uppers
         # One room serves every block, because fresh pages of memory cost more than the arithmetic.
-        most = max(layer.unions.size for layer in _layers(self.low)) * len(uppers)
+        most = max(level.unions.size for level in _levels(self.low)) * len(uppers)
         room = _WideFloats(np.empty(most), np.empty(most, np.int32))
         return (_Slab(self, upper, room) for upper in shown)
 
 
-class _SubsetLayer(NamedTuple):
+class _Level(NamedTuple):
     """The subsets of the low variables that have one size."""
 
     sets: Integers
@@ -129,16 +134,14 @@ class _SubsetLayer(NamedTuple):
 
 
 @cache
-def _layers(low: int) -> list[_SubsetLayer]:
-    layers = []
+def _levels(low: int) -> list[_Level]:
+    levels = []
     for sets in by_size(low):
         outside = (~sets[:, None] >> np.arange(low) & 1).nonzero()[1].reshape(len(sets), -1)
         unions = sets[:, None] + (2**outside @ memberships(1 << outside.shape[1])).astype(int)
         entries = np.ones(unions.size), unions.ravel(), np.arange(unions.size + 1)
-        layers.append(
-            _SubsetLayer(sets, outside, unions, csc_array(entries, (1 << low, unions.size)))
-        )
-    return layers
+        levels.append(_Level(sets, outside, unions, csc_array(entries, (1 << low, unions.size))))
+    return levels
 
 
 class _Slab:
@@ -148,8 +151,8 @@ class _Slab:
         low, size = posterior.low, posterior.size
         free = np.flatnonzero(~upper >> np.arange(size - low) & 1)
         self.upper, self.outside, self._room = upper, low + free, room
-        self.uppers = upper + (2**free @ memberships(1 << len(free))).astype(int)
-        self.layers = _layers(low) if len(free) else _layers(low)[:-1]
+        self.uppers = upper + _over_subsets(np.add, 1 << free)
+        self.levels = _levels(low) if len(free) else _levels(low)[:-1]
         self.log_a = posterior.log_a[upper << low : upper + 1 << low]
         by_upper = posterior.log_g.reshape(-1, 1 << low)
         self.log_g = by_upper[upper]
@@ -162,15 +165,15 @@ class _Slab:
         self.log_g[sets] = logs
         self._g.fraction[sets, 0], self._g.exponent[sets, 0] = _WideFloats.exp(logs)
 
-    def largest_terms(self, layer: _SubsetLayer) -> Floats:
+    def largest_terms(self, level: _Level) -> Floats:
         """The log of each set's largest term, in which T is a single variable."""
-        sets = layer.sets[:, None]
-        low = self.log_a[sets, layer.outside] + self.log_g[sets + (1 << layer.outside)]
-        return np.concatenate([low, self._singles[layer.sets]], axis=1).max(axis=1)
+        sets = level.sets[:, None]
+        low = self.log_a[sets, level.outside] + self.log_g[sets + (1 << level.outside)]
+        return np.concatenate([low, self._singles[level.sets]], axis=1).max(axis=1)
 
-    def terms(self, layer: _SubsetLayer, log_scale: Floats) -> tuple[Floats, Floats, Floats]:
+    def terms(self, level: _Level, log_scale: Floats) -> tuple[Floats, Floats, Floats]:
         """Three factors of (−1)^|T| G(U ∪ T) Π A_j(U) / scale, on the axes (U, low T, high T)."""
-        sets, outside, unions, _ = layer
+        sets, outside, unions, _ = level
         logs = self.log_a[sets[:, None], outside] @ memberships(unions.shape[1])
         low = _WideFloats.exp(logs - log_scale[:, None])
         count, shape = unions.size * len(self.uppers), (*unions.shape, -1)
@@ -198,3 +201,65 @@ class _WideFloats(NamedTuple):
         binary = np.maximum(logs / np.log(2), -(2**29))
         whole = np.floor(binary)
         return cls(np.exp2(binary - whole), whole.astype(np.int32))
+
+
+def draw_graphs(posterior: DagPosterior, draws: int, rng: np.random.Generator) -> Integers:
+    """Independent DAGs, as positions in the posterior's `masks`: shape (draws, variables)."""
+    earlier, placed = _draw_layers(posterior, draws, rng)
+    chosen = np.empty((draws, posterior.size), int)
+    for v, (masks, logs) in enumerate(zip(posterior.masks, posterior.log_weights, strict=True)):
+        step = max(1, 2**15 // len(masks))
+        for start in range(0, draws, step):
+            part = slice(start, start + step)
+            before, within = earlier[part, v, None], placed[part, v, None]
+            fits = (masks & ~within == 0) & ((masks & ~before != 0) | (within == 0))
+            fitting = np.where(fits, logs, -np.inf)
+            totals = np.exp(fitting - fitting.max(axis=1, keepdims=True)).cumsum(axis=1)
+            thresholds = rng.random((len(fitting), 1)) * totals[:, -1:]
+            chosen[part, v] = (totals > thresholds).argmax(axis=1)
+    return chosen
+
+
+def _draw_layers(
+    posterior: DagPosterior, draws: int, rng: np.random.Generator
+) -> tuple[Integers, Integers]:
+    """For each draw and variable, the layers before its own: without the last, and with it."""
+    earlier, placed = np.zeros((2, draws, posterior.size), int)
+    # Draws that have placed the same variables share the work on their next layer.
+    waiting: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    waiting[0][0] = list(range(draws))
+    while (current := min(waiting)) < (1 << posterior.size) - 1:
+        outside = np.flatnonzero(~current >> np.arange(posterior.size) & 1)
+        unions = current + _over_subsets(np.add, 1 << outside)
+        roots = _root_probabilities(posterior, outside, unions)
+        for previous, group in waiting.pop(current).items():
+            weights = roots
+            if current:  # each root needs a parent in the last layer
+                lost = posterior.log_a[previous, outside] - posterior.log_a[current, outside]
+                weights = roots * _over_subsets(np.multiply, np.maximum(-np.expm1(lost), 0))
+            totals = weights.cumsum()
+            picks = totals.searchsorted(rng.random(len(group)) * totals[-1], "right")
+            # Every variable still outside is written, and the last write stands.
+            cells = np.array(group)[:, None], outside
+            earlier[cells], placed[cells] = previous, current
+            for draw, union in zip(group, unions[picks].tolist(), strict=True):
+                waiting[union][current].append(draw)
+    return earlier, placed
+
+
+def _root_probabilities(posterior: DagPosterior, outside: Integers, unions: Integers) -> Floats:
+    """The probability that exactly each subset of `outside` has no parent in `outside`."""
+    logs = _over_subsets(np.add, posterior.log_a[unions[0], outside]) + posterior.log_g[unions]
+    roots = np.exp(logs - logs[0]) * signs(len(unions))  # at least that subset, so far
+    for without, with_ in halves(roots):
+        without += with_
+    roots[0] = 0
+    return np.maximum(roots * signs(len(unions)), 0)
+
+
+def _over_subsets(operation: np.ufunc, values: np.ndarray) -> np.ndarray:
+    """The sum or the product of every subset of `values`."""
+    results = np.full(1 << len(values), operation.identity, values.dtype)
+    for v, value in enumerate(values):
+        operation(results[: 1 << v], value, out=results[1 << v : 2 << v])
+    return results

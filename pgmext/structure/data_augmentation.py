@@ -8,7 +8,7 @@ rarely measured variable would neither come nor go. Such edges are therefore als
 that variable's missing values summed out, which is a collapsed Gibbs step (Liu, 1994).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from math import prod
@@ -19,18 +19,14 @@ from numpy.typing import NDArray
 
 from pgmext.bridge import distinct_rows
 from pgmext.core import MISSING, Floats, Integers, Network, progress
-from pgmext.structure.averaging_result import PosteriorEstimate, posterior_counts
-from pgmext.structure.bitsets import edge_matrix, members
+from pgmext.parameters.counts import count_family
+from pgmext.structure.bitsets import ancestor_matrix, edge_matrix, members
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.family_scores import MAX_ENTRIES, FamilyScores, family_score
-from pgmext.structure.hill_climbing import ancestor_matrix, climb
-from pgmext.structure.inputs import SearchData
-from pgmext.structure.mcmc import BlockGibbsChain, CandidateParents
-from pgmext.structure.observed_score import ObservedScore
-from pgmext.structure.order_search import search_orders
+from pgmext.structure.local_search import climb, search_orders
+from pgmext.structure.mcmc import BlockGibbsChain, CandidateParents, PosteriorEstimate
 from pgmext.structure.scores import BdeuScore
-from pgmext.structure.search_space import SearchSpace
-from pgmext.structure.structural_em import Search, impute, structural_em
+from pgmext.structure.structural_em import ObservedScore, Search, structural_em
 
 IMPUTATIONS = 160
 _EVERY_SET = 20  # up to this many variables, every parent set is scored after each imputation
@@ -38,31 +34,24 @@ _RARE_EDGES, _CPD_DRAWS = 8, 300  # after each imputation; for each such edge
 
 
 def augmented_estimates(
-    data: SearchData,
-    score: BdeuScore,
-    space: SearchSpace,
-    draws: int,
-    effort: float,
-    rng: np.random.Generator,
-    max_memory: float,
+    observed: ObservedScore, score: BdeuScore, draws: int, effort: float, rng: np.random.Generator
 ) -> Iterator[PosteriorEstimate]:
     """An estimate of the posterior after each imputation, with `draws` graphs among them all."""
-    size, observed = len(data.variables), ObservedScore(data, score, max_memory)
+    data, space, size = observed.data, observed.space, len(observed.data)
     # Long or wide data gets fewer imputations, since each must be scored afresh.
     narrow = size <= _EVERY_SET
     most = IMPUTATIONS if narrow else IMPUTATIONS // 5
     steps = round(effort * np.clip(IMPUTATIONS * 5000 / data.total, IMPUTATIONS // 5, most))
     search: Search = climb if narrow else partial(search_orders, seed=0)
-    graph = structural_em(observed, space, search, rng, thorough=False)
+    graph = structural_em(observed, search, rng, thorough=False)
     network, guide, candidates = observed.network(graph), edge_matrix(graph).astype(float), None
-    missing, rare = data.missing_shares, data.rare  # other variables mix well as they are
-    free = np.argwhere(space.allowed.T & ~edge_matrix(space.required)).tolist()
-    rare_edges = [edge for edge in free if rare.intersection(edge)]
+    free = np.argwhere(space.allowed & ~space.required).tolist()
+    rare_edges = [edge for edge in free if data.rare.intersection(edge)]  # the others mix well
     for step in progress(range(-steps // 10, steps), "Imputing missing values"):
-        before, codes, weights = impute(data, network, 1, rng, max_memory)
-        state = _State(graph, list(network.cpds), codes, weights, score, space)
+        before, codes, weights = observed.impute(network, 1, rng)
+        state = _ChainState(graph, list(network.cpds), codes, weights, score, space.max_parents)
         for parent, child in rng.permutation(rare_edges)[:_RARE_EDGES].tolist():
-            rarer = max(parent, child, key=missing.__getitem__)
+            rarer = max(parent, child, key=data.missing.__getitem__)
             state.redraw_edge(parent, child, rarer, before[rarer] == MISSING, rng)
         counter = RowCounter(codes, data.cards, weights)
         families = FamilyScores(counter, score, space)
@@ -82,7 +71,7 @@ def augmented_estimates(
 
 
 @dataclass
-class _State:
+class _ChainState:
     """The graph, the CPDs and the completed rows, which `redraw_edge` changes in place."""
 
     graph: list[int]
@@ -90,7 +79,7 @@ class _State:
     codes: Integers
     weights: Floats
     score: BdeuScore
-    space: SearchSpace
+    max_parents: int
 
     def redraw_edge(
         self, parent: int, child: int, v: int, hidden: NDArray[np.bool_], rng: np.random.Generator
@@ -104,7 +93,7 @@ class _State:
         graph, cards = self.graph, [cpd.shape[-1] for cpd in self.cpds]
         wider = graph[child] | 1 << parent
         size = prod(cards[u] for u in members(wider | 1 << child))
-        too_large = wider.bit_count() > self.space.max_parents or size > MAX_ENTRIES
+        too_large = wider.bit_count() > self.max_parents or size > MAX_ENTRIES
         if too_large or ancestor_matrix(graph)[parent, child]:
             return
         others = [u for u in range(len(graph)) if u != child and (graph[u] | 1 << u) >> v & 1]
@@ -135,6 +124,14 @@ class _State:
         # The largest log weight after Gumbel noise is a draw in proportion to the weights.
         _, graph[child], self.cpds[child], logs = max(choices, key=lambda choice: choice[0])
         self.codes[v, hidden] = (logs[:, back] + rng.gumbel(size=(cards[v], len(back)))).argmax(0)
+
+
+def posterior_counts(
+    rows: PosteriorEstimate | RowCounter, cards: Sequence[int], prior: float, v: int, parents: int
+) -> Floats:
+    """The parameters of one CPD's Dirichlet posterior. Its pseudo-counts sum to `prior`."""
+    counts = count_family(rows.codes, cards, [*members(parents), v], rows.weights)
+    return counts + prior / counts.size
 
 
 def _draw_cpds(

@@ -9,9 +9,8 @@ from math import prod
 import numpy as np
 
 from pgmext.core import Floats, Integers, TooLargeError, check_memory, progress
-from pgmext.structure.bitsets import members
+from pgmext.structure.bitsets import by_size, halves, members
 from pgmext.structure.family_scores import FamilyScores
-from pgmext.structure.subsets import by_size, halves, possible_parents, score_parent_sets
 
 MAX_VARIABLES = 26
 _CHUNK = 2**15
@@ -22,7 +21,7 @@ def is_quick(families: FamilyScores) -> bool:
     counter = families.counter
     rows, columns = len(counter.weights), len(counter.owners)
     nanoseconds = 12 * len(counter) * 2 ** min(len(counter), 64)
-    for parents in possible_parents(families, _widest_useful(families)):
+    for parents in families.possible_parents(_widest_useful(families)):
         configurations = min(rows, prod(counter.cards[u] for u in parents))
         nanoseconds += 70_000 + rows * (20 + columns // 10) + 10 * configurations * columns
         if nanoseconds > 1e9:
@@ -31,14 +30,14 @@ def is_quick(families: FamilyScores) -> bool:
 
 
 def find_optimum(families: FamilyScores, max_memory: float) -> list[int]:
-    """The graph with the highest score that the rules allow."""
+    """The graph with the highest score that the search space holds."""
     size = len(families)
     if size > MAX_VARIABLES:
         raise TooLargeError(
             f"The exact search takes at most {MAX_VARIABLES} variables, and the data has {size}. "
             "Search over orderings instead."
         )
-    masks, scores = score_parent_sets(families, _widest_useful(families))
+    masks, scores = families.every_parent_set(_widest_useful(families))
     ranks = sum(np.min_scalar_type(len(sets)).itemsize for sets in masks) << size - 1
     check_memory(ranks + (16 << size), f"The exact search over {size} variables", max_memory)
     choices = [_BestParents(v, size, masks[v], scores[v], families.tie) for v in range(size)]
@@ -90,7 +89,7 @@ class _BestParents:
 def _widest_useful(families: FamilyScores) -> float:
     """With more parent configurations, the penalty alone is worse than having no parents."""
     widest = 1.0
-    for v, required in enumerate(families.space.required):
+    for v, required in enumerate(families.space.smallest):
         if families.cards[v] > 1:
             each = float(families.score.penalty(families.rows, 1, families.cards[v]))
             widest = max(widest, -families.local(v, required) / each if each else np.inf)

@@ -5,19 +5,22 @@ for every candidate parent at once, and the answer is kept. Once a search by lik
 as long on such passes as numba takes to load, `kernel` makes them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
-from math import prod
+from itertools import groupby, islice
+from math import inf, prod
 
 import numpy as np
 
-from pgmext.core import Floats, Integers
-from pgmext.structure.bitsets import members
+from pgmext.core import Floats, Integers, TooLargeError, progress
+from pgmext.structure.bitsets import mask_of, members
 from pgmext.structure.counting import RowCounter, RowGroups
-from pgmext.structure.scores import BicScore, Score
+from pgmext.structure.scores import LogLikelihoodScore, Score
 from pgmext.structure.search_space import SearchSpace
 
 MAX_ENTRIES = 2**20  # no search proposes a CPD with more entries
+MAX_PARENT_SETS = 500_000
 _BEFORE_KERNEL = 2e9  # rows times states, over all passes: about half a second
 _KERNEL_ENTRIES = 512  # it counts the unoccupied entries too
 
@@ -47,7 +50,8 @@ class FamilyScores:
     def __init__(
         self, counter: RowCounter, score: Score, space: SearchSpace, copies: int = 1
     ) -> None:
-        self.counter, self.score, self.space, self.copies = counter, score, space, copies
+        self.counter = copy(counter)  # so that its large cache lasts no longer than the search
+        self.score, self.space, self.copies = score, space, copies
         self.rows = counter.total / copies
         self.tie = max(1e-7, 1e-12 * self.rows)  # a smaller gain is rounding error
         self.cards = np.array(counter.cards, float)
@@ -89,7 +93,7 @@ class FamilyScores:
         key = v, parents
         if key not in self._gains:
             scores = self.additions(v, parents)
-            for u in members(parents & ~self.space.required[v]):
+            for u in members(parents & ~self.space.smallest[v]):
                 scores[u] = self.local(v, parents ^ 1 << u)
             self._gains[key] = scores - self.local(v, parents)
         return self._gains[key]
@@ -98,7 +102,7 @@ class FamilyScores:
         """The score of `v` with each variable as one more parent, or minus infinity."""
         counter, given, r = self.counter, members(parents), self.counter.cards[v]
         q = prod(float(counter.cards[u]) for u in given)
-        legal = self.space.allowed[v] & (q * r * self.cards <= MAX_ENTRIES)
+        legal = self.space.allowed[:, v] & (q * r * self.cards <= MAX_ENTRIES)
         legal[given] = False
         if len(given) >= self.space.max_parents or not legal.any():
             return np.full(len(self), -np.inf)
@@ -106,7 +110,7 @@ class FamilyScores:
         self._work += len(counter.weights) * len(counter.owners)
         if kernel := self._kernel_for(q * r):
             return np.where(legal, kernel(np.array([*given, v]), *self._others) - penalty, -np.inf)
-        crosstab = counter.crosstab(counter.split(counter.group(given), v), counter.weights)
+        crosstab = counter.crosstab(counter.split(counter.group(given), v))
         crosstab = crosstab.reshape(-1, r, crosstab.shape[1])
         family = crosstab[:, :, counter.starts[v] : counter.starts[v] + r].sum(axis=1)
         counts = crosstab[family > 0] / self.copies
@@ -125,8 +129,8 @@ class FamilyScores:
     @cached_property
     def _kernel(self) -> Callable[..., Floats] | None:
         """None unless the score is a likelihood, and the counts are whole and fit 16 bits."""
-        counter = self.counter
-        if not isinstance(self.score, BicScore) or counter.weights.dtype != np.uint16:
+        counter, weights = self.counter, self.counter.narrow_weights
+        if not isinstance(self.score, LogLikelihoodScore) or weights.dtype != np.uint16:
             return None
         try:
             from pgmext.structure.kernel import likelihoods
@@ -137,9 +141,46 @@ class FamilyScores:
         # As one more parent: each variable, or a constant, which scores the family as it is.
         self._others, self._constant = (shown, cards), (shown[:, :0].copy(), np.ones(1, int))
         n_log_n = self.score.entries(np.arange(counter.total + 1) / self.copies, 1, 1)
-        return partial(likelihoods, counter.codes, cards, counter.weights, n_log_n)
+        return partial(likelihoods, counter.codes, cards, weights, n_log_n)
 
-    def children(self, parent_sets: Integers) -> Floats:
+    def possible_parents(self, widest: float = inf) -> Iterator[tuple[int, ...]]:
+        """Each set within `max_parents` that has at most `widest` configurations, small first."""
+        cards, widest = self.counter.cards, min(widest, MAX_ENTRIES)
+        level: list[tuple[tuple[int, ...], int]] = [((), 1)]
+        yield ()
+        for _ in range(self.space.max_parents):
+            smaller, level = level, []
+            for parents, q in smaller:
+                for u in range(parents[-1] + 1 if parents else 0, len(cards)):
+                    if q * cards[u] <= widest:
+                        level.append(((*parents, u), q * cards[u]))
+                        yield level[-1][0]
+
+    def every_parent_set(self, widest: float = inf) -> tuple[list[Integers], list[Floats]]:
+        """For each variable, the parent sets that it may have, and their scores."""
+        sets = list(islice(self.possible_parents(widest), MAX_PARENT_SETS + 1))
+        if len(sets) > MAX_PARENT_SETS:
+            raise TooLargeError(
+                f"An exact answer would score more than {MAX_PARENT_SETS:,} parent sets. "
+                f"Set max_parents to {len(sets[-1]) - 1} or less."
+            )
+        counter, chunks = self.counter, []
+        step = max(1, 2**21 // (len(counter.weights) * max(16, len(counter.owners))))
+        for _, level in groupby(progress(sets, "Scoring parent sets"), len):
+            while chunk := list(islice(level, step)):
+                chunks.append(self._as_children(np.array(chunk, int)))
+        scores, masks = np.concatenate(chunks), np.array(list(map(mask_of, sets)))
+        sizes = np.array([prod(counter.cards[u] for u in parents) for parents in sets])
+        legal_masks, legal_scores = [], []
+        for v, required in enumerate(self.space.smallest):
+            barred = mask_of(np.flatnonzero(~self.space.allowed[:, v]).tolist())
+            legal = (masks & (barred | required) == required) & (masks != required)
+            legal &= sizes * self.cards[v] <= MAX_ENTRIES
+            legal_masks.append(np.append(required, masks[legal]))
+            legal_scores.append(np.append(self.local(v, required), scores[legal, v]))
+        return legal_masks, legal_scores
+
+    def _as_children(self, parent_sets: Integers) -> Floats:
         """Every variable's score under each of `parent_sets` (sets, parents), allowed or not."""
         counter, cards = self.counter, np.array(self.counter.cards)
         numbers = np.zeros((len(parent_sets), len(counter.weights)), np.intp)
@@ -152,7 +193,7 @@ class FamilyScores:
         if groups.size > numbers.size // 8:
             groups = groups.packed()
         firsts = groups.numbers.reshape(-1, len(q)).min(axis=0)
-        counts = counter.crosstab(groups, counter.weights)[firsts[0] :] / self.copies
+        counts = counter.crosstab(groups)[firsts[0] :] / self.copies
         wide = q.repeat(np.diff(firsts, append=groups.size))[:, None].astype(float)
         fit = self.score.entries(counts, wide, self._column_cards)
         totals = counts[:, : cards[0]].sum(axis=1, keepdims=True)

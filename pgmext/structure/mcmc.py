@@ -4,10 +4,11 @@ Each step takes a block of related variables and redraws, exactly, their ordered
 layers and then their parents, given the rest of the graph. A parent outside the block stands for
 those of its ancestors that are inside, so the block is a small DAG problem of its own. No step is
 rejected, and one step can turn a whole neighbourhood round. It is blocked Gibbs sampling, with
-`dag_posterior` and `dag_sampling` for the conditional distribution of a block.
+`dag_posterior` for the conditional distribution of a block.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import ceil
 from typing import NamedTuple
@@ -15,17 +16,46 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmext.core import Floats, Integers, progress
-from pgmext.structure.averaging_result import PosteriorEstimate, graph_shares
-from pgmext.structure.bitsets import mask_of, members
+from pgmext.structure.bitsets import edge_matrix, mask_of, members
 from pgmext.structure.counting import RowCounter, sums_by
-from pgmext.structure.dag_posterior import DagPosterior
-from pgmext.structure.dag_sampling import draw_graphs
+from pgmext.structure.dag_posterior import DagPosterior, draw_graphs
 from pgmext.structure.family_scores import FamilyScores
-from pgmext.structure.subsets import score_parent_sets
+from pgmext.structure.local_search import search_orders
 
+CHAINS = 4
+SWEEPS = 120  # of each chain; narrow data gets up to twice as many
 BLOCK = 9
 CANDIDATES = 12
 _HOPELESS = 10  # a parent that lowers the log weight by more is left out
+
+
+class PosteriorEstimate(NamedTuple):
+    """One estimate of the posterior: of each edge and each graph, on complete or completed rows."""
+
+    edges: Floats
+    graphs: dict[tuple[int, ...], float]
+    codes: Integers  # the distinct rows
+    weights: Floats
+
+
+def graph_shares(graphs: Sequence[Sequence[int]]) -> dict[tuple[int, ...], float]:
+    """Each different graph among some draws, with its share of them."""
+    return {graph: times / len(graphs) for graph, times in Counter(map(tuple, graphs)).items()}
+
+
+def chain_estimates(
+    families: FamilyScores, draws: int, effort: float, rng: np.random.Generator
+) -> Iterator[PosteriorEstimate]:
+    """Each chain starts from a good graph that a search of its own has found."""
+    smallest, seeds = families.space.smallest, rng.integers(2**32, size=CHAINS).tolist()
+    starts = [search_orders(families, smallest, seed, effort=1 / 3) for seed in seeds]
+    candidates = CandidateParents.near(families, starts)
+    sweeps = round(SWEEPS * effort * np.clip(30 / len(families), 1, 2))
+    for start in starts:
+        burn_in = BlockGibbsChain(candidates, start, edge_matrix(start).astype(float), rng)
+        guide = burn_in.run(SWEEPS // 4).edge_probabilities()
+        chain = BlockGibbsChain(candidates, burn_in.graph, guide, rng).run(sweeps)
+        yield chain.estimate(families.counter, draws / CHAINS)
 
 
 class CandidateParents(NamedTuple):
@@ -53,7 +83,7 @@ class CandidateParents(NamedTuple):
     @classmethod
     def every(cls, families: FamilyScores, last: "CandidateParents | None") -> "CandidateParents":
         """All the allowed sets. Those of the `last` call need only new scores."""
-        masks, scores = score_parent_sets(families)
+        masks, scores = families.every_parent_set()
         if last is None:
             return cls.of([sets.tolist() for sets in masks], scores)
         return last._replace(scores=scores)
@@ -70,7 +100,7 @@ def _plausible_sets(
     families: FamilyScores, v: int, graphs: Sequence[Sequence[int]]
 ) -> dict[int, float]:
     # The candidates are neighbours in the good graphs, then whatever helps most there or alone.
-    required, allowed = families.space.required[v], families.space.allowed[v]
+    required, allowed = families.space.smallest[v], families.space.allowed[:, v]
     promise = np.max([families.gains(v, mask) for mask in {required, *(g[v] for g in graphs)}], 0)
     for graph in graphs:
         promise[members(graph[v])] = np.inf

@@ -5,190 +5,181 @@ independent. Neighbours are frozen during a round (Colombo and Maathuis, 2014), 
 separating sets the one with the highest p-value is kept. A common neighbour outside that set makes
 a v-structure, and `cpdag` directs what follows. The variables are taken in the order of their
 names, so that not even a tie depends on the order of the columns. Where the complete rows may
-mislead a test, `missing_at_random` has the last word.
+mislead a test, a test of all observed cells has the last word.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from itertools import combinations, count, islice
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from pgmext.core import Labels, check_level, progress, unknown, whole_number
-from pgmext.structure.bitsets import edge_matrix
-from pgmext.structure.counting import RowCounter
-from pgmext.structure.cpdag import Adjacency, orient, unshielded_triples
-from pgmext.structure.independence import TESTS, many_tests
-from pgmext.structure.inputs import SearchData
-from pgmext.structure.missing_at_random import ObservedTest
-from pgmext.structure.pc_result import PcResult, Separation
+from pgmext.core import check_level, progress, unknown, whole_number
+from pgmext.structure.bitsets import Adjacency
+from pgmext.structure.cpdag import orient, unshielded_triples
+from pgmext.structure.independence import TESTS, ObservedTest, many_tests
+from pgmext.structure.search_data import SearchData
 from pgmext.structure.search_space import SearchSpace
 
 MAX_COND_VARS = 5
 _MOST_RETESTED = 2  # variables in a set that is tried by EM
 _RESULTS = "statistic_", "dof_", "p_value_", "rows_"  # where a test object may keep its numbers
 
-Separator: TypeAlias = Callable[[int, list[int], int], Iterator[tuple[int, Separation]]]
-"""From x, its neighbours and a size, to neighbours that so many of the others separate from x."""
+CiTest: TypeAlias = str | Callable[..., Any]
 
 
-def search_by_tests(
-    data: SearchData,
-    space: SearchSpace,
-    *,
-    ci_test: str | Callable[..., Any] = "chi_square",
-    significance_level: float = 0.05,
-    max_cond_vars: int | None = None,
-) -> PcResult:
-    """What `pgmext.ConstraintSearch` does, without importing scikit-learn."""
-    check_level(significance_level, "significance_level")
-    if max_cond_vars is not None:
-        whole_number(max_cond_vars, "max_cond_vars")
-    order = sorted(range(len(data.variables)), key=lambda v: str(data.variables[v]))
-    names = Labels(data.variables[v] for v in order)
-    separator: Separator
-    observed = None
-    if callable(ci_test):
-        test = getattr(ci_test, "__name__", type(ci_test).__name__)
-        separator = partial(_ask, ci_test, significance_level, names)
-    elif isinstance(ci_test, str) and ci_test.lower() in TESTS:
-        test = TESTS[ci_test.lower()]
-        counter = RowCounter(data.codes[order], [data.cards[v] for v in order], data.weights)
-        observed = ObservedTest(counter)
-        separator = partial(_count, observed, ci_test.lower(), significance_level, names)
-        max_cond_vars = MAX_COND_VARS if max_cond_vars is None else max_cond_vars
-    else:
-        raise unknown(ci_test, list(TESTS), "test")
+class Separation(NamedTuple):
+    """The test that removed an edge. A test that only says yes or no leaves the numbers None."""
 
-    forth, back = np.ix_(order, order), np.ix_(np.argsort(order), np.argsort(order))
-    required, allowed = edge_matrix(space.required)[forth], space.allowed.T[forth]
-    adjacent, separations = _skeleton(required | required.T, separator, max_cond_vars)
-    if observed:
-        retest = partial(_retest, observed, significance_level, names, adjacent.copy())
-        for x, y in np.argwhere(np.triu(adjacent & ~required & ~required.T)).tolist():
-            if separation := retest(x, y, min(max_cond_vars or 0, _MOST_RETESTED)):
-                separations[x, y], adjacent[x, y], adjacent[y, x] = separation, False, False
-    triples = unshielded_triples(adjacent)
-    v_structures = [(x, z, y) for x, z, y in triples if names[z] not in separations[x, y].given]
-    v_structures.sort(key=lambda triple: -(separations[triple[::2]].p_value or 0))
-    arrows, conflicts = orient(adjacent, v_structures, required, space.one_way[forth])
-    cut_short = max_cond_vars is not None and adjacent.sum(axis=1).max() > max_cond_vars + 1
-    # A forbidden edge goes last, for its ends are dependent and must not pass for separated.
-    kept = adjacent & (allowed | allowed.T) & ~(arrows & ~allowed) & ~(arrows & ~allowed).T
-    return PcResult(
-        data=data,
-        space=space,
-        adjacent=kept[back],
-        arrows=(arrows & kept)[back],
-        separations={frozenset(s[:2]): s for _, s in sorted(separations.items())},
-        test=test,
-        significance_level=float(significance_level),
-        stopped_at=max_cond_vars if cut_short else None,
-        conflicts=conflicts,
-    )
+    x: Hashable
+    y: Hashable
+    given: tuple[Hashable, ...]
+    statistic: float | None
+    dof: int | None
+    p_value: float | None
+    rows: int | None
+    by_em: bool = False  # a G test of all observed cells
 
 
-def _skeleton(
-    required: Adjacency, separator: Separator, most: int | None
-) -> tuple[Adjacency, dict[tuple[int, int], Separation]]:
-    adjacent = ~np.eye(len(required), dtype=bool)
-    separations: dict[tuple[int, int], Separation] = {}
-    for level in count() if most is None else range(most + 1):
-        neighbours = [np.flatnonzero(row).tolist() for row in adjacent]
-        busy = [x for x, near in enumerate(neighbours) if len(near) > level]
-        if not busy:
-            break
-        for x in progress(busy, f"Testing given {level}"):
-            for y, separation in separator(x, neighbours[x], level):
-                if required[x, y]:
-                    continue
-                pair = (x, y) if x < y else (y, x)
-                known = separations.setdefault(pair, separation)
-                if (separation.p_value or 0) > (known.p_value or 0) * (1 + 1e-9):
-                    separations[pair] = separation
-                adjacent[x, y] = adjacent[y, x] = False
-    return adjacent, separations
+class PcRun:
+    """The CPDAG that the tests leave, and the test that removed each absent edge.
 
-
-def _count(
-    observed: ObservedTest,
-    test: str,
-    alpha: float,
-    names: Labels,
-    x: int,
-    near: list[int],
-    level: int,
-) -> Iterator[tuple[int, Separation]]:
-    """Test `x` against all its neighbours at once, under many sets at a time."""
-    counter = observed.counter
-    columns: Sequence[int] = range(len(counter))
-    if level and len(near) + 1 < len(counter):
-        columns = [x, *near]
-        counter = counter.marginal(columns)
-    position, others = columns.index(x), [columns.index(y) for y in near]
-    widest = min(prod(sorted(counter.cards)[len(counter) - level :]), len(counter.weights))
-    step = max(1, 2**19 // (widest * counter.cards[position] * len(counter.owners)))
-    sets = combinations(others, level)
-    while givens := list(islice(sets, step)):
-        tests = many_tests(counter, test, position, givens)
-        np.put_along_axis(tests.p_value, np.array(givens, int), -1, axis=1)
-        highest = tests.p_value.max(axis=0).tolist()
-        for y, column in zip(near, others, strict=True):
-            if highest[column] < alpha or (y < x and not level):
-                continue
-            for i in np.argsort(-tests.p_value[:, column], kind="stable").tolist():
-                statistic, dof, p, rows = (part.item(i, column) for part in tests)
-                given = [columns[z] for z in givens[i]]
-                if p < alpha:
-                    break
-                if level and rows < counter.complete([position, column]).sum() / 2:
-                    second_opinion = observed(x, y, given)
-                    if second_opinion and second_opinion[-1] < alpha:
-                        continue
-                yield y, _separation(names, x, y, given, statistic, int(dof), p, round(rows))
-                break
-
-
-def _retest(
-    observed: ObservedTest,
-    alpha: float,
-    names: Labels,
-    adjacent: Adjacency,
-    x: int,
-    y: int,
-    most: int,
-) -> Separation | None:
-    """Part a pair that is dependent only in the complete rows, if this is one.
-
-    Such a pair has a common child: a variable, or the missingness of one.
+    Attributes
+    ----------
+    adjacent, arrows : ndarray of bool
+    separations : dict
+        By the frozenset of its ends, the `Separation` of every edge that a test removed.
+    test : str
+        The test's name.
+    stopped_at : int or None
+        The limit on the size of a conditioning set, if it left any untried.
+    conflicts : int
+        The v-structures left out because they contradict better supported ones.
     """
-    both_tell = any(x in tellers and y in tellers for tellers in observed.predictors)
-    if not (both_tell or (adjacent[x] & adjacent[y]).any()):
-        return None
-    near = [z for z in np.flatnonzero(adjacent[x] | adjacent[y]).tolist() if z not in (x, y)]
-    for given in (some for size in range(most + 1) for some in combinations(near, size)):
-        telling = observed.beside([x, y, *given]).difference(given)
-        harmless = telling <= {x} or telling <= {y}
-        if not harmless and (test := observed(x, y, given)) and test[-1] >= alpha:
-            return _separation(names, x, y, given, *test, round(observed.counter.total), True)
-    return None
+
+    def __init__(
+        self, data: SearchData, space: SearchSpace, test: CiTest, alpha: float, most: int | None
+    ) -> None:
+        check_level(alpha, "significance_level")
+        if most is not None:
+            whole_number(most, "max_cond_vars")
+        if callable(test):
+            self.test = getattr(test, "__name__", type(test).__name__)
+        elif isinstance(test, str) and (test := test.lower()) in TESTS:
+            self.test, most = TESTS[test], MAX_COND_VARS if most is None else most
+        else:
+            raise unknown(test, list(TESTS), "test")
+        order = sorted(range(len(data)), key=lambda v: str(data.variables[v]))
+        forth, back = np.ix_(order, order), np.ix_(np.argsort(order), np.argsort(order))
+        data, required, allowed = data.select(order), space.required[forth], space.allowed[forth]
+
+        skeleton = _Skeleton(data, test, alpha, required | required.T)
+        skeleton.thin(most)
+        if data.missing.any() and not callable(test):
+            skeleton.retest(min(most or 0, _MOST_RETESTED))
+        adjacent, parted = skeleton.adjacent, skeleton.separations
+        triples, names = unshielded_triples(adjacent), data.variables
+        v_structures = [(x, z, y) for x, z, y in triples if names[z] not in parted[x, y].given]
+        v_structures.sort(key=lambda triple: -(parted[triple[::2]].p_value or 0))
+        arrows, self.conflicts = orient(adjacent, v_structures, required, space.one_way[forth])
+        # A forbidden edge goes last, for its ends are dependent and must not pass for separated.
+        forbidden = arrows & ~allowed
+        kept = adjacent & (allowed | allowed.T) & ~forbidden & ~forbidden.T
+        self.adjacent, self.arrows = kept[back], (arrows & kept)[back]
+        self.separations = {frozenset(s[:2]): s for _, s in sorted(parted.items())}
+        cut_short = most is not None and adjacent.sum(axis=1).max() > most + 1
+        self.significance_level, self.stopped_at = float(alpha), most if cut_short else None
 
 
-def _separation(names: Labels, x: int, y: int, given: Sequence[int], *numbers: Any) -> Separation:
-    return Separation(names[min(x, y)], names[max(x, y)], tuple(names[z] for z in given), *numbers)
+class _Skeleton:
+    """The pairs that are still adjacent, and the best `Separation` of each of the others."""
 
+    def __init__(self, data: SearchData, test: CiTest, alpha: float, required: Adjacency) -> None:
+        self.data, self.test, self.alpha, self.required = data, test, alpha, required
+        self.adjacent = ~np.eye(len(data), dtype=bool)
+        self.separations: dict[tuple[int, int], Separation] = {}
 
-def _ask(
-    test: Callable[..., Any], alpha: float, names: Labels, x: int, near: list[int], level: int
-) -> Iterator[tuple[int, Separation]]:
-    """Put each question to the user's test, as pgmpy would."""
-    for y in near:
-        pair = names[min(x, y)], names[max(x, y)]
-        for given in combinations([names[z] for z in near if z != y], level):
-            if test(*pair, list(given), significance_level=alpha):
-                numbers: list[Any] = [getattr(test, name, None) for name in _RESULTS]
-                yield y, Separation(*pair, given, *numbers)
-                if getattr(test, "p_value_", None) is None:  # no other set can be better
+    def thin(self, most: int | None) -> None:
+        """Part each pair that up to `most` of its neighbours separate."""
+        separate = self._by_asking if callable(self.test) else self._by_counting
+        for level in count() if most is None else range(most + 1):
+            neighbours = [np.flatnonzero(row).tolist() for row in self.adjacent]
+            busy = [x for x, near in enumerate(neighbours) if len(near) > level]
+            if not busy:
+                break
+            for x in progress(busy, f"Testing given {level}"):
+                separate(x, neighbours[x], level)
+
+    def retest(self, most: int) -> None:
+        """Part each pair that is dependent only in the complete rows.
+
+        Such a pair has a common child: a variable, or the missingness of one.
+        """
+        observed, adjacent = self._observed, self.adjacent.copy()
+        for x, y in np.argwhere(np.triu(adjacent & ~self.required)).tolist():
+            both_predict = any(x in chosen and y in chosen for chosen in observed.predictors)
+            if not (both_predict or (adjacent[x] & adjacent[y]).any()):
+                continue
+            near = sorted(set(np.flatnonzero(adjacent[x] | adjacent[y]).tolist()) - {x, y})
+            for given in (some for size in range(most + 1) for some in combinations(near, size)):
+                predictors = observed.predictors_of([x, y, *given]).difference(given)
+                harmless = predictors <= {x} or predictors <= {y}
+                if not harmless and (test := observed(x, y, given)) and test[-1] >= self.alpha:
+                    self._part(x, y, given, *test, round(self.data.total), True)
                     break
+
+    @cached_property
+    def _observed(self) -> ObservedTest:
+        return ObservedTest(self.data)
+
+    def _by_counting(self, x: int, near: list[int], level: int) -> None:
+        """Test `x` against all its neighbours at once, under many sets at a time."""
+        whole = not level or len(near) + 1 == len(self.data)
+        columns = range(len(self.data)) if whole else [x, *near]
+        counter = self.data if whole else self.data.marginal(columns)
+        position, others = columns.index(x), [columns.index(y) for y in near]
+        widest = min(prod(sorted(counter.cards)[len(counter) - level :]), len(counter.weights))
+        step = max(1, 2**19 // (widest * counter.cards[position] * len(counter.owners)))
+        sets, alpha = combinations(others, level), self.alpha
+        while givens := list(islice(sets, step)):
+            tests = many_tests(counter, str(self.test), position, givens)
+            np.put_along_axis(tests.p_value, np.array(givens, int), -1, axis=1)
+            highest = tests.p_value.max(axis=0).tolist()
+            for y, column in zip(near, others, strict=True):
+                if highest[column] < alpha or (y < x and not level):
+                    continue
+                for i in np.argsort(-tests.p_value[:, column], kind="stable").tolist():
+                    statistic, dof, p, rows = (part.item(i, column) for part in tests)
+                    given = [columns[z] for z in givens[i]]
+                    if p < alpha:
+                        break
+                    if level and rows < counter.complete([position, column]).sum() / 2:
+                        second_opinion = self._observed(x, y, given)
+                        if second_opinion and second_opinion[-1] < alpha:
+                            continue
+                    self._part(x, y, given, statistic, int(dof), p, round(rows))
+                    break
+
+    def _by_asking(self, x: int, near: list[int], level: int) -> None:
+        """Put each question to the user's test, as pgmpy would."""
+        test, names = cast(Callable[..., Any], self.test), self.data.variables
+        for y in near:
+            pair = names[min(x, y)], names[max(x, y)]
+            for given in combinations([z for z in near if z != y], level):
+                if test(*pair, [names[z] for z in given], significance_level=self.alpha):
+                    self._part(x, y, given, *(getattr(test, name, None) for name in _RESULTS))
+                    if getattr(test, "p_value_", None) is None:  # no other set can be better
+                        break
+
+    def _part(self, x: int, y: int, given: Sequence[int], *numbers: Any) -> None:
+        """Remove an edge unless it is required, and keep the test with the highest p-value."""
+        if self.required[x, y]:
+            return
+        names, (x, y) = self.data.variables, sorted((x, y))
+        separation = Separation(names[x], names[y], tuple(names[z] for z in given), *numbers)
+        known = self.separations.setdefault((x, y), separation)
+        if (separation.p_value or 0) > (known.p_value or 0) * (1 + 1e-9):
+            self.separations[x, y] = separation
+        self.adjacent[x, y] = self.adjacent[y, x] = False

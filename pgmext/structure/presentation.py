@@ -1,32 +1,13 @@
-"""The sentences and pictures that the three kinds of result share."""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from math import ceil
-from typing import TYPE_CHECKING
+"""How edges are shown: their directions in words, and the pictures of the three searches."""
 
 import numpy as np
 
-from pgmext.core import Floats, Labels, count_of, printable, shortened
-from pgmext.report import new_figure
-from pgmext.report.graphs import Edge, Node, draw_graph
+from pgmext.core import Dag, Floats, Labels, printable, shortened
+from pgmext.report import Edge, Node, Picture, draw_graph, new_figure
 from pgmext.report.pictures import BLUE, GREY, INK, PALE
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from pgmext.structure.inputs import SearchData
+from pgmext.structure.bitsets import Adjacency
 
 FAINTEST = 0.2  # a less probable link is not drawn
-
-
-def describe_data(data: SearchData) -> str:
-    """The size of the data, in a sentence."""
-    size = f"{count_of(round(data.total), 'row')} of {count_of(len(data.variables), 'variable')}"
-    if missing := data.missing_cells:
-        size += f", with {count_of(ceil(missing), 'missing value')}"
-    return f"The data has {size}."
 
 
 def describe_direction(compelled: bool, by_user: bool) -> str:
@@ -34,28 +15,30 @@ def describe_direction(compelled: bool, by_user: bool) -> str:
     return "fixed by the user" if by_user else "fixed" if compelled else "open"
 
 
-def draw_edges(
-    variables: Labels,
-    fixed: Sequence[tuple[int, int]],
-    others: Sequence[tuple[int, int]],
-    open_arrows: bool,
-) -> Figure:
+def likely_links(probabilities: Floats, least: float) -> list[tuple[int, int]]:
+    """The pairs that are linked with at least that probability, each in its likelier direction."""
+    pairs = np.argwhere(np.triu(probabilities + probabilities.T >= least)).tolist()
+    backwards = probabilities + 1e-9 < probabilities.T
+    return [(b, a) if backwards[a, b] else (a, b) for a, b in pairs]
+
+
+def draw_cpdag(dag: Dag, fixed: Adjacency, open_arrows: bool) -> Picture:
     """A graph in which only some edges have a fixed direction."""
-    edges = [Edge(*edge, BLUE, 1.3) for edge in fixed]
+    edges = [Edge(*edge, BLUE, 1.3) for edge in dag.edges if fixed[edge]]
+    others = [edge for edge in dag.edges if not fixed[edge]]
     edges += [Edge(*edge, GREY, 1.3, directed=open_arrows, dashed=True) for edge in others]
     legend = [
         Edge(0, 0, BLUE, 1.3, label="direction fixed"),
         Edge(0, 0, GREY, 1.3, dashed=True, label="direction open"),
     ]
-    return draw_graph([Node(str(name)) for name in variables], edges, legend=legend)
+    return draw_graph([Node(str(name)) for name in dag.variables], edges, legend=legend)
 
 
-def draw_probable_edges(variables: Labels, probabilities: Floats) -> Figure:
+def draw_probable_edges(variables: Labels, probabilities: Floats) -> Picture:
     """One line for each likely link, as wide as it is probable, pointing its likelier way."""
-    links, edges = probabilities + probabilities.T, []
-    for a, b in np.argwhere(np.triu(links >= FAINTEST)).tolist():
-        tail, head = (b, a) if probabilities[b, a] > probabilities[a, b] + 1e-9 else (a, b)
-        link = links[a, b]
+    edges = []
+    for tail, head in likely_links(probabilities, FAINTEST):
+        link = probabilities[tail, head] + probabilities[head, tail]
         directed = bool(probabilities[tail, head] >= 0.75 * link)
         colour, label = BLUE if link >= 0.5 else GREY, f"{link:.2f}" if link < 0.995 else ""
         edges.append(Edge(tail, head, colour, 3 * link, directed, label=label))
@@ -66,11 +49,10 @@ def draw_probable_edges(variables: Labels, probabilities: Floats) -> Figure:
     return draw_graph([Node(str(name)) for name in variables], edges, legend=legend)
 
 
-def draw_heat_map(variables: Labels, probabilities: Floats) -> Figure:
+def draw_heat_map(variables: Labels, probabilities: Floats) -> Picture:
     """Every edge's probability, with a row for the parent and a column for the child."""
     size = len(variables)
-    names = [printable(str(name)) for name in variables]
-    names = [shortened(name, 30) for name in names]
+    names = [shortened(printable(str(name)), 30) for name in variables]
     cell = min(0.7, 5.5 / size) if size <= 35 else min(0.15, 24 / size)  # inches
     side = size * cell + 0.065 * max(map(len, names)) + 0.8
     figure = new_figure(side + 1, side)

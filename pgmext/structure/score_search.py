@@ -4,31 +4,26 @@ A score rewards a graph for fitting the data and charges it for its parameters. 
 NP-hard (Chickering, 1996), so the search is exact only while that is quick.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pgmext.core import MAX_MEMORY, Dag, as_generator, count_of, unknown
-from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence, Table
-from pgmext.report.jsonable import jsonable
-from pgmext.structure.bitsets import mask_of, members
+import pandas as pd
+
+from pgmext.core import PgmextError, as_generator, count_of, unknown
+from pgmext.report import Blocks, Figure, Heading, Picture, Table
+from pgmext.structure.bitsets import edge_matrix
 from pgmext.structure.cpdag import compelled_edges
 from pgmext.structure.exact_search import find_optimum, is_quick
 from pgmext.structure.family_scores import FamilyScores
-from pgmext.structure.hill_climbing import climb
-from pgmext.structure.inputs import SearchData
-from pgmext.structure.order_search import search_orders
-from pgmext.structure.presentation import describe_data, describe_direction, draw_edges
-from pgmext.structure.scores import Score
+from pgmext.structure.local_search import climb, search_orders
+from pgmext.structure.presentation import describe_direction, draw_cpdag
+from pgmext.structure.scores import Score, named_score, read_score_object
+from pgmext.structure.search import StructureSearch
+from pgmext.structure.search_data import SearchData, discrete_data
 from pgmext.structure.search_space import SearchSpace
-
-if TYPE_CHECKING:
-    import matplotlib.figure
-
-    from pgmext.structure.observed_score import ObservedScore
+from pgmext.structure.structural_em import ObservedScore, structural_em
 
 METHODS = {
     "hill-climb": "hill climbing, which stops at the first local optimum",
@@ -37,107 +32,143 @@ METHODS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class ScoredGraph(Reportable):
-    """The graph that a score-based search found."""
+@dataclass(eq=False, repr=False)
+class ScoreSearch(StructureSearch):
+    """Find the graph with the best score.
 
-    dag: Dag
-    score: float
-    method: str
-    data: SearchData = field(repr=False)
-    space: SearchSpace = field(repr=False)
-    formula: Score = field(repr=False)
-    max_memory: float = field(repr=False)
+    Missing values are handled by structural EM, and no row is dropped.
 
-    def edges(self) -> list[dict[str, Any]]:
+    Parameters
+    ----------
+    scoring_method : {"bic", "bdeu", "k2", "aic", "ll"}, or such a score of pgmext's or pgmpy's
+        An object gives its kind, settings and declared states. The data scored is that of `fit`.
+    method : {"auto", "hill-climb", "order", "exact"}
+        ``"auto"`` is exact where that takes about a second, and otherwise searches orderings.
+    max_parents : int, optional
+    seed : int
+    tiers : list of lists of variables, optional
+        Earliest first. No edge leads to an earlier tier. A variable in no tier is free.
+    required_edges, forbidden_edges : iterable of (parent, child), optional
+    expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, optional
+        It holds together with the other three.
+    equivalent_sample_size : float, optional
+        For ``"bdeu"``, where the default is 1.
+    max_memory : float, optional
+        The bytes that inference or the exact search may take; 4 GiB by default.
+
+    Attributes
+    ----------
+    causal_graph_ : pgmpy.base.DAG
+    adjacency_matrix_ : DataFrame
+        A row is a parent.
+    score_ : float
+    method_ : str
+        The method that was used.
+
+    See Also
+    --------
+    ConstraintSearch : The CPDAG that tests of independence leave.
+    StructureAveraging : The probability of each edge.
+
+    Examples
+    --------
+    >>> data = pd.DataFrame({"Rain": [0, 0, 1, 1] * 9, "Hose": [0, 1, 0, 1] * 9})
+    >>> search = ScoreSearch().fit(data.assign(Wet=data.Rain | data.Hose))
+    >>> sorted(search.causal_graph_.edges), round(search.score_, 2)
+    ([('Hose', 'Wet'), ('Rain', 'Wet')], -60.66)
+    """
+
+    scoring_method: Any = "bic"
+    method: str = "auto"
+    max_parents: int | None = None
+    seed: int | None = 0
+    _: KW_ONLY
+    equivalent_sample_size: float | None = None
+
+    def _encode(self, data: pd.DataFrame, sample_weight: Any) -> SearchData:
+        states = None
+        if not hasattr(self.scoring_method, "local_score"):
+            self.formula_ = named_score(self.scoring_method, self.equivalent_sample_size)
+        elif self.equivalent_sample_size is None:
+            self.formula_, states = read_score_object(self.scoring_method)
+        else:
+            raise PgmextError("Give equivalent_sample_size to the score object, or name the score.")
+        return discrete_data(data, states, sample_weight)
+
+    def _search(self, data: SearchData) -> None:
+        if self.method not in ("auto", *METHODS):
+            raise unknown(self.method, ["auto", *METHODS], "method")
+        self.space_ = self._space(data.variables, self.max_parents)
+        scorer = make_scorer(data, self.formula_, self.space_, self.max_memory_)
+        self.graph_, self.method_ = best_graph(scorer, self.method, self.seed, self.max_memory_)
+        self.score_ = scorer.total(self.graph_)
+
+    @cached_property
+    def edges_(self) -> list[dict[str, Any]]:
         """Each edge, what the score would lose without it, and whether its direction is fixed.
 
-        A direction is open if an allowed graph with the same independencies reverses the edge.
+        With missing values the gains take EM, so they wait until they are asked for.
         """
-        names, compelled = self.dag.variables, compelled_edges(self.dag, self.space.one_way)
-        edges: list[dict[str, Any]] = [
+        names, one_way = self.data_.variables, self.space_.one_way
+        scorer = make_scorer(self.data_, self.formula_, self.space_, self.max_memory_)
+        gains = scorer.edge_gains(self.graph_)
+        compelled = compelled_edges(edge_matrix(self.graph_), one_way)
+        return [
             {
                 "parent": names[u],
                 "child": names[v],
-                "gain": self._gains[u, v],
+                "gain": gains[u, v],
                 "compelled": bool(compelled[u, v]),
-                "fixed_by_user": bool(self.space.one_way[u, v]),
+                "fixed_by_user": bool(one_way[u, v]),
             }
-            for u, v in self.dag.edges
+            for u, v in sorted(self.dag_.edges, key=lambda edge: -round(gains[edge], 6))
         ]
-        return sorted(edges, key=lambda edge: -round(edge["gain"], 6))
 
-    @cached_property
-    def _gains(self) -> dict[tuple[int, int], float]:
-        """With missing values they take EM, so they wait until they are asked for."""
-        scorer = _scorer(self.data, self.space, self.formula, self.max_memory)
-        return scorer.edge_gains(list(map(mask_of, self.dag.parents)))
-
-    def report(self) -> Report:
-        """The score, how it was reached, and the edges from the strongest down."""
-        how, cells, size = METHODS[self.method], "", count_of(len(self.dag.edges), "edge")
-        if self.data.missing_cells:
+    def _blocks(self) -> Blocks:
+        how, cells, size = METHODS[self.method_], "", count_of(len(self.edges_), "edge")
+        if self.data_.missing.any():
             how = "structural EM, which uses every row and stops at a local optimum"
             cells = ", on the observed cells"
-        blocks: list[Block] = [
-            Heading("Graph learned by score"),
-            Sentence(describe_data(self.data)),
-            Sentence(f"The graph has {size} and a {self.formula.name} score of {self.score:,.2f}."),
-            Sentence(f"It was found by {how}."),
-        ]
-        if edges := self.edges():
-            rows = [
-                [
-                    f"{edge['parent']} → {edge['child']}",
-                    f"{edge['gain']:z,.2f}",
-                    describe_direction(edge["compelled"], edge["fixed_by_user"]),
-                ]
-                for edge in edges
-            ]
-            blocks += [
-                Table(["edge", "gain", "direction"], rows),
-                Sentence(f"The gain is what the score would lose without the edge{cells}."),
-            ]
-        if not all(edge["compelled"] for edge in edges):
-            blocks += [
-                Sentence("An open edge is reversed in a graph with the same independencies.")
-            ]
-        return Report([*blocks, Figure("The learned graph.", self.plot)])
+        yield Heading("Graph learned by score")
+        yield self.data_.describe()
+        yield f"The graph has {size} and a {self.formula_.name} score of {self.score_:,.2f}."
+        yield f"It was found by {how}."
+        if self.edges_:
+            yield Table(["edge", "gain", "direction"], map(_cells, self.edges_))
+            yield f"The gain is what the score would lose without the edge{cells}."
+        if not all(edge["compelled"] for edge in self.edges_):
+            yield "An open edge is reversed in a graph with the same independencies."
+        yield Figure("The learned graph.", self.plot)
 
-    def plot(self) -> matplotlib.figure.Figure:
+    def plot(self) -> Picture:
         """The graph, with a dashed arrow where the direction is open."""
-        compelled = compelled_edges(self.dag, self.space.one_way)
-        fixed = [edge for edge in self.dag.edges if compelled[edge]]
-        others = [edge for edge in self.dag.edges if not compelled[edge]]
-        return draw_edges(self.dag.variables, fixed, others, open_arrows=True)
+        compelled = compelled_edges(edge_matrix(self.graph_), self.space_.one_way)
+        return draw_cpdag(self.dag_, compelled, open_arrows=True)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The facts of the report, unrounded."""
-        facts = {
-            "variables": self.dag.variables,
-            "score": self.score,
-            "scoring_method": self.formula.name,
-            "method": self.method,
-            "rows": self.data.total,
-            "missing_cells": self.data.missing_cells,
-            "edges": self.edges(),
-        }
-        return jsonable(facts)
+    def _facts(self) -> dict[str, object]:
+        how = {"scoring_method": self.formula_.name, "method": self.method_}
+        return {"score": self.score_, **how, "edges": self.edges_}
 
 
-def search_by_score(
-    data: SearchData,
-    space: SearchSpace,
-    score: Score,
-    *,
-    method: str = "auto",
-    seed: int | None = 0,
-    max_memory: float = MAX_MEMORY,
-) -> ScoredGraph:
-    """What `pgmext.ScoreSearch` does, without importing scikit-learn."""
-    if method not in ("auto", *METHODS):
-        raise unknown(method, ["auto", *METHODS], "method")
-    rng, scorer = as_generator(seed), _scorer(data, space, score, max_memory)
+def _cells(edge: dict[str, Any]) -> list[str]:
+    direction = describe_direction(edge["compelled"], edge["fixed_by_user"])
+    return [f"{edge['parent']} → {edge['child']}", f"{edge['gain']:z,.2f}", direction]
+
+
+def make_scorer(
+    data: SearchData, score: Score, space: SearchSpace, max_memory: float
+) -> FamilyScores | ObservedScore:
+    """What scores graphs on `data`, with or without missing values."""
+    if data.missing.any():
+        return ObservedScore(data, score, space, max_memory)
+    return FamilyScores(data, score, space)
+
+
+def best_graph(
+    scorer: FamilyScores | ObservedScore, method: str, seed: int | None, max_memory: float
+) -> tuple[list[int], str]:
+    """The best graph that `method` finds, and which method that was."""
+    rng = as_generator(seed)
 
     def search(families: FamilyScores, start: Sequence[int]) -> list[int]:
         nonlocal method
@@ -148,20 +179,7 @@ def search_by_score(
         return find_optimum(families, max_memory) if method == "exact" else climb(families, start)
 
     if isinstance(scorer, FamilyScores):
-        graph = search(scorer, space.required)
+        graph = search(scorer, scorer.space.smallest)
     else:
-        from pgmext.structure.structural_em import structural_em
-
-        graph = structural_em(scorer, space, search, rng)
-    dag = Dag(data.variables, map(members, graph))
-    return ScoredGraph(dag, scorer.total(graph), method, data, space, score, max_memory)
-
-
-def _scorer(
-    data: SearchData, space: SearchSpace, score: Score, max_memory: float
-) -> FamilyScores | ObservedScore:
-    if not data.missing_cells:
-        return FamilyScores(data.counter(), score, space)
-    from pgmext.structure.observed_score import ObservedScore
-
-    return ObservedScore(data, score, max_memory)
+        graph = structural_em(scorer, search, rng)
+    return graph, method

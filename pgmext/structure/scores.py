@@ -9,7 +9,6 @@ A new score is a subclass of `Score`, named in `SCORES`. `plugins.scores` offers
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from dataclasses import dataclass
 from math import inf, log
 from numbers import Real
 from typing import Any, ClassVar, TypeAlias
@@ -44,32 +43,44 @@ class Score(ABC):
         return float(fit - self.penalty(configurations.sum(), q, r))
 
 
-@dataclass(frozen=True)
-class BicScore(Score):
-    """The maximised log likelihood, less half the log of the rows for each free parameter."""
+class LogLikelihoodScore(Score):
+    """The maximised log likelihood. No edge lowers it, so it is of use with `max_parents`."""
 
-    name = "BIC"
+    name = "log likelihood"
 
     def entries(self, counts: Floats, q: Sizes, r: Sizes) -> Floats:
         return counts * np.log(counts + (counts == 0))
 
     configurations = entries
 
+
+class BicScore(LogLikelihoodScore):
+    """The maximised log likelihood, less half the log of the rows for each free parameter."""
+
+    name = "BIC"
+
     def penalty(self, rows: float, q: Sizes, r: Sizes) -> Sizes:
         return log(rows) / 2 * q * (r - 1)
 
 
-@dataclass(frozen=True)
+class AicScore(LogLikelihoodScore):
+    """The maximised log likelihood, less one for each free parameter."""
+
+    name = "AIC"
+
+    def penalty(self, rows: float, q: Sizes, r: Sizes) -> Sizes:
+        return q * (r - 1)
+
+
 class BdeuScore(Score):
     """The log marginal likelihood, with Dirichlet pseudo-counts spread evenly over each CPD."""
 
     name = "BDeu"
-    equivalent_sample_size: float = 1
 
-    def __post_init__(self) -> None:
-        size = self.equivalent_sample_size
+    def __init__(self, size: float = 1) -> None:
         if not (isinstance(size, Real) and 0 < size < inf):
             raise PgmextError(f"equivalent_sample_size must be a positive number, not {size!r}.")
+        self.equivalent_sample_size: float = size
 
     def entries(self, counts: Floats, q: Sizes, r: Sizes) -> Floats:
         return _log_rising(self.equivalent_sample_size / (q * r), counts)
@@ -78,7 +89,6 @@ class BdeuScore(Score):
         return _log_rising(self.equivalent_sample_size / q, counts)
 
 
-@dataclass(frozen=True)
 class K2Score(Score):
     """The log marginal likelihood, with one Dirichlet pseudo-count for every entry."""
 
@@ -89,26 +99,6 @@ class K2Score(Score):
 
     def configurations(self, counts: Floats, q: Sizes, r: Sizes) -> Floats:
         return _log_rising(r, counts)
-
-
-@dataclass(frozen=True)
-class AicScore(BicScore):
-    """The maximised log likelihood, less one for each free parameter."""
-
-    name = "AIC"
-
-    def penalty(self, rows: float, q: Sizes, r: Sizes) -> Sizes:
-        return q * (r - 1)
-
-
-@dataclass(frozen=True)
-class LogLikelihoodScore(BicScore):
-    """The maximised log likelihood. No edge lowers it, so it is of use with `max_parents`."""
-
-    name = "log likelihood"
-
-    def penalty(self, rows: float, q: Sizes, r: Sizes) -> Sizes:
-        return 0.0
 
 
 def _log_rising(start: Sizes, steps: Floats) -> Floats:

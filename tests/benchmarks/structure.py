@@ -135,7 +135,7 @@ def quality():
         true_score = sum(score.local_score(names[v], names[list(own)]) for v, own in families)
         found = [px.ScoreSearch(method=method).fit(frame) for method in ("hill-climb", "auto")]
         above = [f"{search.score_ - true_score:+,.0f}" for search in found]
-        yield name, *above, *(hamming_distance(search.result_.dag, truth) for search in found)
+        yield name, *above, *(hamming_distance(search.dag_, truth) for search in found)
 
 
 def missing():
@@ -144,9 +144,9 @@ def missing():
     truth = find_network("alarm")
     for share in 0.05, 0.1:
         frame = with_gaps(sample(truth, 5000), share)
-        dropped = px.ScoreSearch().fit(frame.dropna()).result_.dag
+        dropped = px.ScoreSearch().fit(frame.dropna()).dag_
         start = clock()
-        kept = px.ScoreSearch().fit(frame).result_.dag
+        kept = px.ScoreSearch().fit(frame).dag_
         taken = clock() - start
         distances = (hamming_distance(dag, truth) for dag in (dropped, kept))
         yield f"{share:.0%}", len(frame.dropna()), *distances, taken

@@ -12,8 +12,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pgmext as px
 from pgmext.core import Labels
-from pgmext.prediction.augmentation import Attribute
 from pgmext.prediction.conditional_likelihood import ConditionalLikelihood
+from pgmext.prediction.second_parents import Attribute
 from tests.prediction.samples import patients, risk, split
 
 
@@ -79,7 +79,7 @@ def test_the_gradient_is_that_of_the_objective():
         Attribute(rng.integers(-1, len(states), 60), Labels(states), classes, weights, 3)
         for states in ("ab", range(4), "xyz")
     ]
-    objective = ConditionalLikelihood(attributes, [None, 0, 1], classes, weights)
+    objective = ConditionalLikelihood(attributes, [None, 0, 1])
     point = rng.random(objective.size)
     numeric = approx_fprime(point, lambda x: objective(x)[0], 1e-7)
     assert objective(point)[1] == pytest.approx(numeric, abs=1e-4)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_predict
 
 import pgmext as px
-from pgmext.core import Network
+from pgmext.core import Annotation, Network
 from tests.prediction.samples import patients, split
 
 TEST = Network(
@@ -31,6 +31,21 @@ def test_the_report_says_what_was_not_scored_or_used():
     assert "no better than the base rate" in report
     assert "Not used: 'note'." in report
     assert "for having no ill: 1 row" in report
+
+
+@pytest.mark.parametrize("target", ["N1", "Flu"])
+def test_the_report_shows_captions_and_the_attributes_keep_the_names(target):
+    notes = {0: Annotation("Flu", state_captions=("well", "sick")), 2: Annotation("Season")}
+    states, cpds = [["s0", "s1"], "-+", "ab"], [*TEST.cpds, [0.5, 0.5]]
+    network = Network(["N1", "test", "N3"], states, [[], [0], []], cpds, annotations=notes)
+    rows = pd.DataFrame({"test": ROWS["test"], "N1": ROWS["ill"].map({"no": "s0", "yes": "s1"})})
+    result = px.evaluate(network, rows, target)
+    report = " ".join(str(result).split())
+    assert report.startswith("Predictions of Flu")
+    assert "unobserved: 'Season'. Not scored, for having no Flu" in report
+    assert report.endswith("predicted well sick well 1 1 sick 1 2")
+    assert result.plot().axes[1].get_xlabel() == "predicted probability of Flu=sick"
+    assert (result.target, list(result.probabilities)) == ("N1", ["s0", "s1"])
 
 
 def test_a_weight_is_a_repeated_row():

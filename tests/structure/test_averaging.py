@@ -7,9 +7,8 @@ from scipy.special import betaln, expit, logsumexp, softmax
 from scipy.stats import chisquare
 
 import pgmext as px
-from pgmext.structure import averaging, dag_posterior, mcmc
-from pgmext.structure.dag_posterior import DagPosterior
-from pgmext.structure.dag_sampling import draw_graphs
+from pgmext.structure import dag_posterior, mcmc
+from pgmext.structure.dag_posterior import DagPosterior, draw_graphs
 from tests.structure.tables import (
     every_dag,
     plain_score,
@@ -173,7 +172,7 @@ def test_an_edge_out_of_a_rarely_measured_cause_is_weighed_by_its_observed_cells
 
 def test_chains_over_small_blocks_agree_with_the_exact_sum(monkeypatch):
     monkeypatch.setattr(mcmc, "BLOCK", 4)
-    monkeypatch.setattr(averaging, "SWEEPS", 40)
+    monkeypatch.setattr(mcmc, "SWEEPS", 40)
     frame = sample(random_network(7, 5), 100)
     exact, chains = (px.StructureAveraging(method=m).fit(frame) for m in ("exact", "mcmc"))
     assert (exact.edge_probabilities_ - chains.edge_probabilities_).abs().max(axis=None) < 0.05
@@ -183,7 +182,7 @@ def test_chains_over_small_blocks_agree_with_the_exact_sum(monkeypatch):
 
 def test_chains_that_disagree_give_a_warning(monkeypatch):
     monkeypatch.setattr(mcmc, "BLOCK", 1)  # so no edge can ever turn round
-    monkeypatch.setattr(averaging, "SWEEPS", 4)
+    monkeypatch.setattr(mcmc, "SWEEPS", 4)
     with pytest.warns(UserWarning, match="standard error"):
         average = px.StructureAveraging(method="mcmc").fit(sample("asia", 500))
     assert not average.converged_

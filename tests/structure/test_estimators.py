@@ -5,6 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import check_is_fitted
 
 import pgmext as px
 from tests.structure.tables import sample
@@ -53,9 +57,33 @@ def test_a_fitted_search_can_be_pickled_and_cloned(search, genes):
 
 def test_an_unfitted_search_shows_its_settings_and_asks_for_fit(search):
     assert str(search) == repr(search) == f"{type(search).__name__}()"
-    assert type(search).__name__ in search._repr_mimebundle_()["text/html"]
+    assert search._repr_html_() is None  # so a notebook shows that text
     with pytest.raises(px.PgmextError, match=r"Call fit\(data\) first"):
         search.causal_graph_  # noqa: B018
+
+
+@pytest.mark.parametrize("method", ["report", "plot", "to_dict", "to_model", "to_html"])
+def test_an_unfitted_search_raises_scikit_learns_error(search, method):
+    with pytest.raises(NotFittedError, match=r"Call fit\(data\) first"):
+        getattr(search, method)()
+
+
+def test_scikit_learn_can_tell_whether_it_is_fitted(search, genes):
+    with pytest.raises(NotFittedError):
+        check_is_fitted(search)
+    check_is_fitted(search.fit(genes))
+
+
+def test_a_pipeline_can_set_and_fit_it(search, genes):
+    pipeline = Pipeline([("same", FunctionTransformer()), ("search", search)])
+    pipeline.set_params(search__required_edges=[("B", "A")]).fit(genes)
+    assert ("B", "A") in search.causal_graph_.edges
+    assert repr(search) == f"{type(search).__name__}(required_edges=[('B', 'A')])"
+
+
+def test_an_unknown_setting_is_named(search):
+    with pytest.raises(px.PgmextError, match="Did you mean 'tiers'"):
+        search.set_params(tier=[])
 
 
 def test_the_page_holds_the_pictures_and_labels_stay_text(search, genes):
@@ -114,6 +142,7 @@ def test_a_table_that_cannot_be_searched_is_refused(search, table, message):
         (px.ScoreSearch("bde"), "Did you mean 'bdeu'"),
         (px.ScoreSearch(method="hillclimb"), "Did you mean 'hill-climb'"),
         (px.ScoreSearch(max_parents=-1), "max_parents must be"),
+        (px.ScoreSearch(max_memory="4GB"), "max_memory must be a number of bytes"),
         (px.ScoreSearch(seed=0.5), "seed must be"),
         (px.ScoreSearch(equivalent_sample_size=5), "belongs to the score 'bdeu'"),
         (px.ScoreSearch(required_edges=[("A", "c")]), "Did you mean 'C'"),

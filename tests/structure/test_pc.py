@@ -11,7 +11,7 @@ from pgmext.core import Dag
 from pgmext.io import find_network
 from pgmext.structure.counting import RowCounter
 from pgmext.structure.cpdag import orient
-from pgmext.structure.missing_at_random import ObservedTest
+from pgmext.structure.independence import ObservedTest
 from tests.structure.tables import (
     equivalence_class,
     every_dag,
@@ -45,7 +45,7 @@ def test_with_d_separation_a_random_dag_gives_its_class(seed):
     dag = random_network(8, seed, 4)
     result = by_oracle(dag)
     assert set(result.causal_graph_.edges) == equivalence_class(dag)
-    assert equivalence_class(result.result_.dag) == equivalence_class(dag)
+    assert equivalence_class(result.dag_) == equivalence_class(dag)
 
 
 def test_with_d_separation_a_set_of_six_is_found():
@@ -70,7 +70,7 @@ def test_the_gene_collider_is_found(test):
 @pytest.mark.parametrize("gaps", [0, 0.15])
 def test_testing_in_batches_equals_testing_one_at_a_time(name, test, gaps):
     frame = with_gaps(sample(random_network(9, 2, 3, cards=(2, 3, 4)), 1500), gaps)
-    batched, single = (px.ConstraintSearch(t).fit(frame).result_ for t in (name, test(frame)))
+    batched, single = (px.ConstraintSearch(t).fit(frame).run_ for t in (name, test(frame)))
     assert (batched.arrows == single.arrows).all()
     assert batched.separations.keys() == single.separations.keys()
     assert any(len(found.given) > 1 for found in batched.separations.values())
@@ -95,8 +95,8 @@ def test_every_pair_is_an_edge_or_has_a_separating_set():
 
 
 def test_contradictory_tests_still_give_a_dag_with_the_same_edges_and_arrows():
-    result = px.ConstraintSearch().fit(sample("alarm", 1000)).result_
-    graph = nx.DiGraph(result.dag.edges)
+    search = px.ConstraintSearch().fit(sample("alarm", 1000))
+    result, graph = search.run_, nx.DiGraph(search.dag_.edges)
     assert result.conflicts
     assert graph.number_of_edges() == result.adjacent.sum() / 2
     assert all(graph.has_edge(*arrow) for arrow in np.argwhere(result.arrows))

@@ -13,9 +13,6 @@ import pytest
 import pgmext as px
 from pgmext.io import find_network
 from pgmext.structure import family_scores
-from pgmext.structure.inputs import discrete_data
-from pgmext.structure.scores import BicScore
-from pgmext.structure.search_space import SearchSpace
 from tests.structure.tables import (
     BNLEARN_TABLES,
     bnlearn_case,
@@ -32,7 +29,7 @@ SCORES = "bic", "bdeu", "k2"
 
 
 def parents_of(search):
-    return tuple(search.result_.dag.parents)
+    return tuple(search.dag_.parents)
 
 
 @pytest.mark.parametrize("score", SCORES)
@@ -76,7 +73,7 @@ def test_no_single_change_improves_what_hill_climbing_returns(score, seed):
     frame = sample(random_network(7, seed, 3), 300)
     local = plain_score(frame, score)
     search = px.ScoreSearch(score, "hill-climb").fit(frame)
-    edges = set(search.result_.dag.edges)
+    edges = set(search.dag_.edges)
     neighbours = [edges ^ {(a, b)} for a in range(7) for b in range(7) if a != b]
     neighbours += [edges ^ {(a, b), (b, a)} for a, b in edges]
     scores = [
@@ -247,7 +244,7 @@ def test_the_default_search_is_as_good_as_the_true_network(name, seed):
 def test_the_default_search_halves_hill_climbings_errors_on_alarm(seed):
     frame, truth = sample("alarm", 20_000, seed), find_network("alarm")
     found = (px.ScoreSearch(method=method).fit(frame) for method in ("auto", "hill-climb"))
-    default, climbed = (hamming_distance(search.result_.dag, truth) for search in found)
+    default, climbed = (hamming_distance(search.dag_, truth) for search in found)
     assert default <= climbed / 2
 
 
@@ -255,10 +252,8 @@ def test_the_default_search_halves_hill_climbings_errors_on_alarm(seed):
 def test_the_kernel_scores_one_more_parent_as_the_reference_does(parents, monkeypatch):
     monkeypatch.setattr(family_scores, "_BEFORE_KERNEL", 0)
     frame = sample(random_network(7, 0, 3, cards=(2, 3, 5)), 400).assign(constant="a")
-    data, local = discrete_data(frame), plain_score(frame, "bic")
-    families = family_scores.FamilyScores(
-        data.counter(), BicScore(), SearchSpace.of(data.variables)
-    )
+    search, local = px.ScoreSearch(method="hill-climb").fit(frame), plain_score(frame, "bic")
+    families = family_scores.FamilyScores(search.data_, search.formula_, search.space_)
     others, mask = sorted({*range(8)} - {1, *parents}), sum(1 << u for u in parents)
     expected = [local(1, (*parents, u)) - local(1, parents) for u in others]
     assert families.gains(1, mask)[others] == pytest.approx(expected)

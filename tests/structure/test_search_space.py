@@ -10,7 +10,7 @@ from scipy.special import softmax
 import pgmext as px
 from pgmext import reference
 from pgmext.core import Dag
-from pgmext.structure import averaging, data_augmentation, mcmc
+from pgmext.structure import data_augmentation, mcmc
 from tests.structure.tables import every_dag, random_network, sample, with_gaps
 from tests.structure.test_averaging import by_enumeration, edge_probabilities
 
@@ -100,7 +100,7 @@ def test_bad_knowledge_or_weights_are_named(kind, settings, weights, message):
 @pytest.mark.parametrize(("method", "tolerance"), [("exact", 1e-9), ("mcmc", 0.05)])
 def test_the_average_is_over_the_allowed_graphs(method, tolerance, monkeypatch):
     monkeypatch.setattr(mcmc, "BLOCK", 4)
-    monkeypatch.setattr(averaging, "SWEEPS", 30)
+    monkeypatch.setattr(mcmc, "SWEEPS", 30)
     frame = sample(random_network(5, 2, 3), 80)
     dags, logs = by_enumeration(frame)
     allowed = [0 in dag[1] and 1 in dag[2] and 4 not in dag[3] for dag in dags]

@@ -7,7 +7,7 @@ import pytest
 
 import pgmext as px
 from pgmext.io import find_network
-from pgmext.structure.observed_score import ObservedScore
+from pgmext.structure.structural_em import ObservedScore
 from tests.structure.tables import (
     hamming_distance,
     plain_score,
@@ -105,7 +105,7 @@ def test_too_little_memory_for_em_is_refused():
 @pytest.mark.slow
 def test_structural_em_beats_the_complete_rows_on_alarm():
     frame, truth = with_gaps(sample("alarm", 5000), 0.1), find_network("alarm")
-    found = (px.ScoreSearch().fit(rows).result_.dag for rows in (frame, frame.dropna()))
+    found = (px.ScoreSearch().fit(rows).dag_ for rows in (frame, frame.dropna()))
     every_row, complete_rows = (hamming_distance(dag, truth) for dag in found)
     assert every_row <= min(4, complete_rows / 2)
 
@@ -113,15 +113,13 @@ def test_structural_em_beats_the_complete_rows_on_alarm():
 @pytest.mark.slow
 def test_no_added_edge_scores_better_among_twelve_variables():
     shares = np.array([0.9, 0.85, 0.8, 0.5, 0.3, 0.1] + [0] * 6)
-    result = (
-        px.ScoreSearch().fit(with_gaps(sample(random_network(12, 4, 3), 1500), shares, 4)).result_
-    )
-    observed = ObservedScore(result.data, result.formula, result.max_memory)
+    search = px.ScoreSearch().fit(with_gaps(sample(random_network(12, 4, 3), 1500), shares, 4))
+    observed = ObservedScore(search.data_, search.formula_, search.space_, search.max_memory_)
     for u, v in permutations(range(12), 2):
-        if v not in result.dag.ancestors([u]):
-            graph = [sum(1 << p for p in parents) for parents in result.dag.parents]
+        if v not in search.dag_.ancestors([u]):
+            graph = [sum(1 << p for p in parents) for parents in search.dag_.parents]
             graph[v] |= 1 << u
-            assert observed.total(graph) <= result.score + 0.01
+            assert observed.total(graph) <= search.score_ + 0.01
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+import pgmext as px
 from pgmext.cli.bins import (
     BinsOption,
     CutsOption,
@@ -57,7 +58,7 @@ def evaluate(
     output: OutputOption = None,
 ) -> None:
     """Say how well a column is predicted: log loss, AUC, accuracy, ROC and calibration."""
-    from pgmext import prediction
+    from pgmext.prediction import bin_columns, learn_classifier
 
     if len(sources) > 2:
         raise PgmextError(f"Expected DATA, or NETWORK DATA, not {' '.join(sources)!r}.")
@@ -70,30 +71,23 @@ def evaluate(
     data = open_data(
         Path(sources[-1]), network, read, used=used, drop=drop or (), on_unknown=on_unknown
     )
-    target, weights = column_named(data, target), weights and column_named(data, weights)
+    if not (network and network.find_variable(target) is not None):
+        target = column_named(data, target)
+    weights = weights and column_named(data, weights)
     settings = parse_bins(data, bins, cuts)
     if target in settings["bins"]:  # every fold must have the same classes
         classes = {target: settings["bins"].pop(target)}
-        data[target] = prediction.bin_columns(data[[target]], classes)[0][target]
+        data[target] = bin_columns(data[[target]], classes)[0][target]
 
     def learn(rows: Any, sample_weight: Any = None) -> Any:
         if method is not Learner.score:
-            return prediction.learn_classifier(
-                rows, target, sample_weight=sample_weight, **settings
-            ).network
-        from pgmext.structure import ScoreSearch
+            return learn_classifier(rows, target, sample_weight=sample_weight, **settings).network
+        binned, _ = bin_columns(rows, sample_weight=sample_weight, **settings)
+        search = px.ScoreSearch(max_memory=max_memory).fit(binned, sample_weight=sample_weight)
+        return search.fit_cpds().network
 
-        binned, _ = prediction.bin_columns(rows, sample_weight=sample_weight, **settings)
-        graph = ScoreSearch(max_memory=max_memory).fit(binned, sample_weight=sample_weight).result_
-        return graph.data.fit_cpds(graph.dag, max_memory).network
-
-    result = prediction.evaluate(
-        network or learn,
-        data,
-        target,
-        cv=folds,
-        seed=seed,
-        sample_weight=weights,
-        max_memory=max_memory,
+    model = network or learn
+    result = px.evaluate(
+        model, data, target, cv=folds, seed=seed, sample_weight=weights, max_memory=max_memory
     )
     show(result, format, output)

@@ -2,10 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import pgmext as px
 from pgmext.cli.bins import (
     BinsOption,
     CutsOption,
@@ -17,10 +18,7 @@ from pgmext.cli.bins import (
 from pgmext.cli.edges import parse_edges
 from pgmext.cli.options import DEFAULT_MEMORY, Format, MaxMemoryOption, parse_variables, show
 from pgmext.cli.tables import DataArgument, ReadOption, open_data
-from pgmext.core import PgmextError
-
-if TYPE_CHECKING:
-    from pgmext.report import Report
+from pgmext.core import Labels, PgmextError
 
 
 class Method(StrEnum):
@@ -30,10 +28,12 @@ class Method(StrEnum):
 
 
 _OPTIONS = {
-    Method.score: "score search max-parents equivalent-sample-size seed",
-    Method.constraint: "test significance-level max-cond-vars why",
-    Method.average: "max-parents equivalent-sample-size n-samples seed",
+    Method.score: {"score", "search", "max_parents", "equivalent_sample_size", "seed"},
+    Method.constraint: {"test", "significance_level", "max_cond_vars", "why"},
+    Method.average: {"max_parents", "equivalent_sample_size", "n_samples", "seed"},
 }
+# Each sets the search's setting of the same name, but for these.
+_SETTINGS = {"score": "scoring_method", "search": "method", "test": "ci_test"}
 
 
 def _option(metavar: str, help: str) -> Any:
@@ -89,27 +89,13 @@ def learn(
 ) -> None:
     """Learn a network from data: bins, a graph, then CPDs. Values may be missing."""
     given = {name: value for name, value in locals().items() if value is not None}
-    for flag in " ".join(_OPTIONS.values()).split():
-        if flag.replace("-", "_") in given and flag not in _OPTIONS[method].split():
-            raise PgmextError(f"--{flag} does not apply to --method {method}.")
-    searching = [*" ".join(_OPTIONS.values()).split(), "tiers", "require", "forbid"]
-    flags = [flag for flag in searching if flag.replace("-", "_") in given]
-    if target is not None and (flags or method is not Method.score):
-        raise PgmextError(f"--{[*flags, 'method'][0]} does not apply to --target.")
+    _check_options(given, method)
 
-    from pgmext import prediction, structure
-    from pgmext.io import network_format, save_network
-    from pgmext.report import join
+    from pgmext import io, prediction
     from pgmext.report.reportable import report_format
-    from pgmext.structure.inputs import discrete_data
-    from pgmext.structure.scores import named_score
-    from pgmext.structure.search_space import SearchSpace
-
-    def settings(*names: str) -> dict[str, Any]:
-        return {name: given[name] for name in names if name in given}
 
     if output:
-        network_format(output)  # refuses a wrong suffix before the work
+        io.network_format(output)  # refuses a wrong suffix before the work
     if report and not format:
         format = Format(report_format(report))
     frame = open_data(data, None, read, drop=drop or ())
@@ -118,33 +104,40 @@ def learn(
     if target is not None:
         classifier = prediction.learn_classifier(frame, column_named(frame, target), **binning)
         if output:
-            save_network(classifier.network, output)
+            io.save_network(classifier.network, output)
         return show(classifier, format, report)
     frame, columns = prediction.bin_columns(frame, **binning)
     if frame.columns.difference([weights]).empty:
         raise PgmextError(" ".join(["No column is left to learn from.", *columns.reasons()]))
-    coded = discrete_data(frame, sample_weight=weights)
-    limit = given.get("max_parents", 3 if method is Method.average else None)
-    order = [parse_variables(coded.variables, [tier]) for tier in tiers or ()]
-    space = SearchSpace.of(coded.variables, limit, _edges(require), _edges(forbid), order)
-    result: Any
-    if method is Method.score:
-        formula = named_score(given.get("score", "bic"), equivalent_sample_size)
-        options = settings("seed", "max_memory") | {"method": given.get("search", "auto")}
-        result = structure.search_by_score(coded, space, formula, **options)
-    elif method is Method.constraint:
-        options = settings("significance_level", "max_cond_vars")
-        result = structure.search_by_tests(
-            coded, space, ci_test=given.get("test", "chi_square"), **options
-        )
-    else:
-        options = settings("equivalent_sample_size", "n_samples", "seed", "max_memory")
-        result = structure.average_graphs(coded, space, **options)
 
-    shown = join(result.why(*why) if why else result, columns=columns or None)
-    if output:
-        shown = join(shown, network=_write_network(result, method, output, max_memory))
-    return show(shown, format, report)
+    kinds = {
+        "score": px.ScoreSearch,
+        "constraint": px.ConstraintSearch,
+        "average": px.StructureAveraging,
+    }
+    settings = {_SETTINGS.get(x, x): given[x] for x in _OPTIONS[method] - {"why"} if x in given}
+    learner = kinds[method](
+        tiers=[parse_variables(Labels(frame), [tier]) for tier in tiers or ()],
+        required_edges=_edges(require),
+        forbidden_edges=_edges(forbid),
+        max_memory=max_memory,
+        **settings,
+    ).fit(frame, sample_weight=weights)
+    result = learner.why(*why) if why else learner
+    network = _write_network(learner, method, output) if output else None
+    return show(px.report.join(result, columns=columns or None, network=network), format, report)
+
+
+def _check_options(given: dict[str, Any], method: Method) -> None:
+    """Refuse an option that would have no effect."""
+    of_searches = set().union(*_OPTIONS.values())
+    job, idle = f"--method {method}", of_searches - _OPTIONS[method]
+    if "target" in given:
+        job, idle = "--target", of_searches | {"tiers", "require", "forbid"}
+        if method is not Method.score:
+            idle.add("method")
+    if names := [name for name in given if name in idle]:
+        raise PgmextError(f"--{names[0].replace('_', '-')} does not apply to {job}.")
 
 
 def _edges(words: list[str] | None) -> list[tuple[Any, Any]]:
@@ -158,12 +151,11 @@ def _edges(words: list[str] | None) -> list[tuple[Any, Any]]:
     return edges
 
 
-def _write_network(result: Any, method: Method, path: Path, max_memory: float) -> "Report":
+def _write_network(search: Any, method: Method, path: Path) -> "px.report.Report":
     """Fit the CPDs and save the network. Returns the report's section about it."""
     from pgmext.io import save_network
-    from pgmext.report import Heading, Report, Sentence
 
-    fit = result.data.fit_cpds(result.dag, max_memory)
+    fit = search.fit_cpds()
     save_network(fit.network, path)
     graph = {
         Method.score: "this graph",
@@ -177,4 +169,4 @@ def _write_network(result: Any, method: Method, path: Path, max_memory: float) -
     ]
     if not fit.converged:
         sentences += ["EM stopped before it converged: run pgmext fit with a higher --max-iter."]
-    return Report([Heading("The network", 2), *map(Sentence, sentences)])
+    return px.report.Report([px.report.Heading("The network", 2), *sentences])

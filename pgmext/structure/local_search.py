@@ -1,6 +1,10 @@
-"""Iterated local search over orderings of the variables.
+"""Local search for a graph with a good score: over single edges, and over orderings.
 
-Given an ordering, each variable picks its parents among its predecessors on its own, and no cycle
+*Hill climbing* adds, removes or reverses the edge that gains most, until none gains. A score is a
+sum over families, so a move changes the gains of one or two variables, and all others are kept
+(Heckerman, Geiger and Chickering, 1995, "Learning Bayesian networks").
+
+Given an *ordering*, each variable picks its parents among its predecessors on its own, and no cycle
 can form. Sliding one variable along the ordering reverses and rewires several edges at once,
 which steps over most of the local optima that stop hill climbing. The ordering that no slide
 improves is then shaken in one neighbourhood and improved again, many times. The space of orderings
@@ -18,9 +22,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from pgmext.core import Dag, progress
-from pgmext.structure.bitsets import mask_of, members
+from pgmext.structure.bitsets import ancestor_matrix, edge_matrix, mask_of, members
 from pgmext.structure.family_scores import FamilyScores
-from pgmext.structure.hill_climbing import climb
 
 PATCHES = 8, 8, 8, 24  # a shake moves at most one of these numbers of variables
 
@@ -33,6 +36,42 @@ class _ScoredFamily(NamedTuple):
 
 
 _Change: TypeAlias = tuple[int, _ScoredFamily]
+
+
+def climb(families: FamilyScores, start: Sequence[int]) -> list[int]:
+    """The local optimum that steepest ascent reaches from the graph `start`."""
+    graph, tie = list(start), families.tie
+    # The matrices have a row for the child and a column for the parent.
+    gains = np.array([families.gains(v, parents) for v, parents in enumerate(graph)])
+    edges, ancestors = edge_matrix(graph).T.copy(), ancestor_matrix(graph)
+    acyclic_gains, row_best = np.empty_like(gains), np.empty(len(graph))
+    stale = np.arange(len(graph))
+    while True:
+        acyclic_gains[stale] = np.where(ancestors[:, stale].T, -np.inf, gains[stale])
+        row_best[stale] = acyclic_gains[stale].max(axis=1)
+        enough = row_best.max() - tie
+        child = int((row_best >= enough).argmax())
+        parent = int((acyclic_gains[child] >= enough).argmax())
+        best, changes = acyclic_gains[child, parent], [(child, parent)]
+        children, parents = np.divmod(np.flatnonzero(edges), len(graph))
+        reversals = gains[children, parents] + gains[parents, children]
+        for i in np.flatnonzero(reversals > max(best, 0) + tie):
+            v, u = int(children[i]), int(parents[i])
+            if reversals[i] > best + tie and not ancestors[edges[v], u].any():
+                best, changes = reversals[i], [(v, u), (u, v)]
+        if best <= tie:
+            return graph
+        for v, u in changes:
+            graph[v] ^= 1 << u
+            edges[v, u] ^= True
+            gains[v] = families.gains(v, graph[v])
+        if edges[changes[0]]:  # an added edge gives only the parent's ancestors new descendants
+            below = [child, *np.flatnonzero(ancestors[:, child])]
+            ancestors[below] |= ancestors[parent]
+            ancestors[below, parent] = True
+            stale = np.append(np.flatnonzero(ancestors[parent]), [parent, child])
+        else:
+            ancestors, stale = ancestor_matrix(graph), np.arange(len(graph))
 
 
 def search_orders(
@@ -58,7 +97,7 @@ class _ParentChooser:
 
     def __init__(self, families: FamilyScores) -> None:
         self.families = families
-        self.required = families.space.required
+        self.required = families.space.smallest
         self._known: list[dict[int, _ScoredFamily]] = [{} for _ in range(len(families))]
 
     def choose(self, v: int, parents: int, allowed: int) -> _ScoredFamily:

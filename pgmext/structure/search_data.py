@@ -2,73 +2,51 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pgmext.bridge import encode_frame, require_discrete
-from pgmext.core import MISSING, Dag, Dataset, Floats, Labels, PgmextError, TooLargeError
+from pgmext.core import MISSING, Dataset, Floats, Labels, PgmextError, TooLargeError, count_of
+from pgmext.parameters.chunks import Chunk
 from pgmext.structure.counting import RowCounter
-
-if TYPE_CHECKING:
-    from pgmext.parameters import Fit
 
 MAX_COLUMNS = 2000
 MAX_STATES = 1024  # an edge between two such columns fills the largest CPD that a search proposes
 
 
-@dataclass(frozen=True, eq=False)
-class SearchData(Dataset):
-    """Distinct rows in sorted order, with how often each occurs."""
+class SearchData(RowCounter):
+    """Counted rows, with the labels of their variables and states.
 
-    weights: Floats = field(kw_only=True)
+    Attributes
+    ----------
+    missing : ndarray
+        How many values of each variable are missing.
+    rare : set of int
+        The variables that miss over half their values.
+    """
 
-    @classmethod
-    def of(cls, data: Dataset, weights: Floats | None = None) -> "SearchData":
-        if not data.rows:
-            return cls(data.variables, data.states, data.codes, weights=np.zeros(0))
-        counter = RowCounter(data.codes, data.cards, weights)
-        return cls(data.variables, data.states, counter.codes, weights=counter.float_weights)
-
-    @property
-    def total(self) -> float:
-        """The number of rows, with their repeats."""
-        return _plain(self.weights.sum())
-
-    @property
-    def missing_cells(self) -> float:
-        return _plain((self.codes == MISSING).sum(axis=0) @ self.weights)
-
-    @property
-    def missing_shares(self) -> Floats:
-        """The share of each variable's values that are missing."""
-        return (self.codes == MISSING) @ self.weights / self.total
-
-    @property
-    def rare(self) -> set[int]:
-        """The variables that miss over half their values."""
-        return set(np.flatnonzero(self.missing_shares > 0.5).tolist())
-
-    def counter(self) -> RowCounter:
-        return RowCounter(self.codes, self.cards, self.weights)
-
-    def fit_cpds(self, dag: Dag, max_memory: float) -> "Fit":
-        """The CPDs of `dag` from these rows."""
-        from pgmext.parameters import fit_em
-
-        return fit_em(dag, self, sample_weight=self.weights, max_memory=max_memory)
+    def __init__(self, data: Dataset, weights: Floats | None = None) -> None:
+        super().__init__(data.codes, data.cards, weights)
+        self.variables, self.states = data.variables, data.states
+        self.missing = np.zeros(len(self))
+        self.missing[self.incomplete] = (self.codes[self.incomplete] == MISSING) @ self.weights
+        self.rare = set(np.flatnonzero(self.missing > self.total / 2).tolist())
 
     def select(self, variables: Sequence[int]) -> "SearchData":
         """Some columns alone."""
         names, states = [self.variables[v] for v in variables], [self.states[v] for v in variables]
         columns = Dataset(Labels(names), tuple(states), self.codes[list(variables)])
-        return self.of(columns, self.weights)
+        return SearchData(columns, self.weights)
 
-
-def _plain(count: float) -> float:
-    return int(count) if count == int(count) else float(count)
+    def describe(self) -> str:
+        """The size of the data, in a sentence."""
+        size = f"{count_of(round(self.total), 'row')} of {count_of(len(self), 'variable')}"
+        if missing := self.missing.sum():
+            size += f", with {count_of(ceil(missing), 'missing value')}"
+        return f"The data has {size}."
 
 
 def discrete_data(
@@ -78,7 +56,7 @@ def discrete_data(
 ) -> SearchData:
     """Code a DataFrame, with any declared `states`, or say why a search cannot take it."""
     weights = None
-    if sample_weight is not None and isinstance(frame, pd.DataFrame):
+    if sample_weight is not None:
         frame, weights = _weighted_rows(frame, sample_weight)
     data = encode_frame(frame, states=states)
     if not data.codes.size:
@@ -100,14 +78,22 @@ def discrete_data(
                 f"Column {name!r} declares {card:,} categories, "
                 f"and a search takes at most {MAX_STATES:,}."
             )
-    return SearchData.of(data, weights)
+    return SearchData(data, weights)
+
+
+def split_weights(frame: pd.DataFrame, sample_weight: Any) -> tuple[pd.DataFrame, Floats]:
+    """A DataFrame without any column of weights, and the weight of each row."""
+    if not isinstance(frame, pd.DataFrame):
+        raise PgmextError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
+    Labels(frame.columns).require_distinct("column")
+    weights = Chunk(frame, sample_weight).weights()
+    others = frame.drop(columns=[sample_weight] if isinstance(sample_weight, str) else [])
+    return others, np.ones(len(frame)) if weights is None else weights
 
 
 def _weighted_rows(frame: pd.DataFrame, sample_weight: Any) -> tuple[pd.DataFrame, Floats]:
     """The rows whose weight is not zero, without any column of weights, and their weights."""
-    from pgmext.parameters.chunks import Chunk
-
-    weights = np.asarray(Chunk(frame, sample_weight).weights())
+    frame, weights = split_weights(frame, sample_weight)
     if weights.sum() < min(2, len(frame)):  # at one row, BIC charges nothing for an edge
         raise PgmextError(
             f"A weight counts as that many rows, and these sum to {weights.sum():g}. "
@@ -118,7 +104,6 @@ def _weighted_rows(frame: pd.DataFrame, sample_weight: Any) -> tuple[pd.DataFram
             f"A weight counts as that many rows, so these {len(frame):,} count as "
             f"{weights.sum():,.0f}. Divide survey weights by their mean, or noise will pass for "
             "dependence.",
-            stacklevel=2,
+            stacklevel=5,
         )
-    columns = [sample_weight] if isinstance(sample_weight, str) else []
-    return frame.drop(columns=columns).loc[weights > 0], weights[weights > 0]
+    return frame.loc[weights > 0], weights[weights > 0]

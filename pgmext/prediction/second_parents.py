@@ -43,6 +43,7 @@ class Attribute:
 
     Attributes
     ----------
+    codes, classes, weights : ndarray
     scores : ndarray
         The normal score of each state where they are numbers or intervals, and otherwise zeros.
     naive : Estimate
@@ -53,8 +54,8 @@ class Attribute:
         self, codes: Integers, states: Labels, classes: Integers, weights: Floats, n_classes: int
     ):
         self.codes, self.card = codes.astype(np.intp), len(states)
-        self._states, self._classes = states, classes
-        self._weights, self._shape = weights, (self.card + 1, n_classes)
+        self._states, self.classes = states, classes
+        self.weights, self._shape = weights, (self.card + 1, n_classes)
         self._index = (self.codes + 1) * n_classes + classes
         counts: Any = np.bincount(self._index, weights, prod(self._shape))
         counts = counts.reshape(1, *self._shape)[:, 1:]
@@ -72,13 +73,13 @@ class Attribute:
         self.naive = self._estimate(counts, np.eye(1), prior, _PSEUDO_ROWS)
 
     def reweighted(self, weights: Floats) -> "Attribute":
-        return Attribute(self.codes, self._states, self._classes, weights, self._shape[1])
+        return Attribute(self.codes, self._states, self.classes, weights, self._shape[1])
 
     def given(self, parent: "Attribute") -> Estimate:
         """P(x | parent, class), from the rows that show both."""
         size = prod(self._shape)
         index = (parent.codes + 1) * size + self._index
-        counts: Any = np.bincount(index, self._weights, (parent.card + 1) * size)
+        counts: Any = np.bincount(index, self.weights, (parent.card + 1) * size)
         counts = counts.reshape(-1, *self._shape)[1:, 1:]
         return self._estimate(counts, parent._kernel, self.naive, _PSEUDO_COUNT * self.card)
 
