@@ -88,6 +88,9 @@ class Bar:
         """`share` held between 0 and 1; NaN has no length."""
         return min(float(self.share), 1.0) if self.share > 0 else 0.0
 
+    def __str__(self) -> str:
+        return "█" * round(20 * self.length)
+
 
 @dataclass(frozen=True, init=False)
 class Table:

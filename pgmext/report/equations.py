@@ -18,14 +18,19 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_DOWN, Context, Decimal, Inexact
 from enum import IntEnum
 from fractions import Fraction
-from itertools import chain
+from functools import lru_cache
+from typing import TypeAlias
 
 from pgmext.core import printable
+from pgmext.report.blocks import Math
 from pgmext.report.latex import escape_math
+
+Terms: TypeAlias = tuple[str, ...]
+"""A spelling, cut before each operator at which a line may break."""
 
 
 class Binding(IntEnum):
@@ -39,25 +44,31 @@ class Binding(IntEnum):
 
 @dataclass(frozen=True, repr=False)
 class Expression:
-    """An expression's three spellings. `parts` are those between which a line may break."""
+    """An expression's three spellings. LaTeX's needs no terms, since TeX breaks lines itself."""
 
-    _text: str
+    text_terms: Terms
     _latex: str
-    _mathml: str
+    mathml_terms: Terms
     binding: Binding = Binding.ATOM
-    parts: tuple[Expression, ...] = field(default=(), compare=False)
+
+    @staticmethod
+    def of(math: Math) -> Expression:
+        """Anything that can typeset itself. One of the user's own has a single term."""
+        if isinstance(math, Expression):
+            return math
+        return _atom(math.text(), math.latex(), math.mathml())
 
     def text(self) -> str:
-        return self._text
+        return "".join(self.text_terms)
 
     def latex(self) -> str:
         return self._latex
 
     def mathml(self) -> str:
-        return self._mathml
+        return "".join(self.mathml_terms)
 
     def __repr__(self) -> str:
-        return self._text
+        return self.text()
 
 
 class Ratio(Expression):
@@ -65,18 +76,18 @@ class Ratio(Expression):
 
     def __init__(self, top: Expression, bottom: Expression) -> None:
         above, below = _bracketed(top, Binding.PRODUCT), _bracketed(bottom, Binding.ATOM)
-        slash = " / " if {" ", "/"} & set(above + below) else "/"
+        slash = (" ", "/ ") if {" ", "/"} & set("".join(above + below)) else ("/",)
         latex = rf"\dfrac{{{top.latex()}}}{{{bottom.latex()}}}"
         mathml = f'<mfrac displaystyle="true">{_grouped(top)}{_grouped(bottom)}</mfrac>'
-        super().__init__(above + slash + below, latex, mathml, Binding.QUOTIENT)
+        super().__init__(_chained([above, slash, below]), latex, (mathml,), Binding.QUOTIENT)
 
 
 class Root(Expression):
     """A square root."""
 
     def __init__(self, inner: Expression) -> None:
-        text = "√" + _bracketed(inner, Binding.ATOM)
-        super().__init__(text, rf"\sqrt{{{inner.latex()}}}", f"<msqrt>{inner.mathml()}</msqrt>")
+        text = _chained([("√",), _bracketed(inner, Binding.ATOM)])
+        super().__init__(text, rf"\sqrt{{{inner.latex()}}}", (f"<msqrt>{inner.mathml()}</msqrt>",))
 
 
 def subscript(base: Expression, index: Expression) -> Expression:
@@ -98,50 +109,66 @@ def _scripted(base: Expression, script: Expression, mark: str, digits: str, tag:
         small = mark + (small if small.isalnum() else f"{{{small}}}")
     latex = f"{base.latex()}{mark}{{{script.latex()}}}"
     mathml = f"<{tag}>{_grouped(base)}{_grouped(script)}</{tag}>"
-    return Expression(_bracketed(base, Binding.ATOM) + small, latex, mathml)
+    return _atom("".join(_bracketed(base, Binding.ATOM)) + small, latex, mathml)
+
+
+def _atom(text: str, latex: str, mathml: str) -> Expression:
+    return Expression((text,), latex, (mathml,))
 
 
 def _side_by_side(parts: Sequence[Expression], binding: Binding) -> Expression:
-    text = "".join(part.text() for part in parts)
-    latex = " ".join(part.latex() for part in parts if part.latex())
-    mathml = "".join(part.mathml() for part in parts)
+    text = _chained([part.text_terms for part in parts])
+    latex = " ".join([part._latex for part in parts if part._latex])
+    mathml = _chained([part.mathml_terms for part in parts])
     if binding == Binding.ATOM:
-        return Expression(text, latex, f"<mrow>{mathml}</mrow>")
-    outermost = tuple(piece for part in parts for piece in part.parts or [part])
-    return Expression(text, latex, mathml, binding, outermost)
+        return _atom("".join(text), latex, f"<mrow>{''.join(mathml)}</mrow>")
+    return Expression(text, latex, mathml, binding)
 
 
-def _bracketed(expression: Expression, needed: Binding) -> str:
-    return expression.text() if expression.binding >= needed else f"({expression.text()})"
+def _chained(spellings: Iterable[Terms]) -> Terms:
+    """One after another: the last term of each runs on into the first of the next."""
+    terms = [""]
+    for spelling in spellings:
+        terms[-1] += spelling[0]
+        terms += spelling[1:]
+    return tuple(terms)
+
+
+def _bracketed(expression: Expression, needed: Binding) -> Terms:
+    terms = expression.text_terms
+    return terms if expression.binding >= needed else _chained([("(",), terms, (")",)])
 
 
 def _grouped(expression: Expression) -> str:
     return f"<mrow>{expression.mathml()}</mrow>"
 
 
-_COMMANDS = {"−": "-", "×": r"\times", "·": r"\cdot", "≈": r"\approx", "∝": r"\propto"}
+_OPERATORS = {"−": "-", "×": r"\times", "·": r"\cdot", "≈": r"\approx", "=": "=", "+": "+"}
 _SYMBOLS = {
-    **{m: Expression(m, _COMMANDS.get(m, m), f"<mo>{m}</mo>") for m in "=+−×·≈∝,"},
-    **{m: Expression(m, m, f'<mo stretchy="false">{m}</mo>') for m in "()[]"},
-    "|": Expression("|", r"\mid", '<mo stretchy="false" lspace="0.25em" rspace="0.25em">|</mo>'),
-    "Σ": Expression("Σ", r"\sum", "<mo>∑</mo>"),
-    "Π": Expression("Π", r"\prod", "<mo>∏</mo>"),
-    "∫": Expression("∫", r"\int", "<mo>∫</mo>"),
-    "/": Expression("/", "/", '<mo stretchy="false" lspace="0" rspace="0">/</mo>'),
-    "…": Expression("…", r"\ldots", "<mi>…</mi>"),
-    " ": Expression(" ", "", ""),
+    **{m: Expression(("", m), tex, ("", f"<mo>{m}</mo>")) for m, tex in _OPERATORS.items()},
+    **{m: _atom(m, m, f'<mo stretchy="false">{m}</mo>') for m in "()[]"},
+    "|": _atom("|", r"\mid", '<mo stretchy="false" lspace="0.25em" rspace="0.25em">|</mo>'),
+    ",": _atom(",", ",", "<mo>,</mo>"),
+    "∝": _atom("∝", r"\propto", "<mo>∝</mo>"),
+    "Σ": _atom("Σ", r"\sum", "<mo>∑</mo>"),
+    "Π": _atom("Π", r"\prod", "<mo>∏</mo>"),
+    "∫": _atom("∫", r"\int", "<mo>∫</mo>"),
+    "/": _atom("/", "/", '<mo stretchy="false" lspace="0" rspace="0">/</mo>'),
+    "…": _atom("…", r"\ldots", "<mi>…</mi>"),
+    " ": _atom(" ", "", ""),
 }
-_TAKES = Expression("=", "{=}", '<mo lspace="0.05em" rspace="0.05em">=</mo>')
-OPERATORS = frozenset(_SYMBOLS[mark] for mark in "=+−×·≈")
+_TAKES = _atom("=", "{=}", '<mo lspace="0.05em" rspace="0.05em">=</mo>')
+_BREAK = Expression((" ", ""), r"\allowbreak", ("", ""))
+_UNDER_ONE_SIGN = 5  # no line can break among the variables under a sum
 
 
 def label(name: object) -> Expression:
     """A user's name for a variable or a state. One letter is set in italics."""
     text = str(name)
     if len(text) == 1 and text.isascii() and text.isalpha():
-        return Expression(text, text, f"<mi>{text}</mi>")
+        return _atom(text, text, f"<mi>{text}</mi>")
     mathml = f'<mi mathvariant="normal">{html.escape(printable(text))}</mi>'
-    return Expression(text, f"{{{escape_math(text)}}}", mathml)
+    return _atom(text, f"{{{escape_math(text)}}}", mathml)
 
 
 def row(*parts: Expression | str, binding: Binding | None = None) -> Expression:
@@ -150,8 +177,9 @@ def row(*parts: Expression | str, binding: Binding | None = None) -> Expression:
     >>> Ratio(row("x − μ"), row("σ")), Ratio(row("P(x − 1)"), row("2π"))
     ((x − μ) / σ, P(x − 1) / (2π))
     """
-    split = (_notation(part) if isinstance(part, str) else [part] for part in parts)
-    pieces = list(chain.from_iterable(split))
+    pieces: list[Expression] = []
+    for part in parts:
+        pieces += _notation(part) if isinstance(part, str) else [part]
     return _side_by_side(pieces, _binding(pieces) if binding is None else binding)
 
 
@@ -168,21 +196,24 @@ def _binding(pieces: Sequence[Expression]) -> Binding:
     return Binding.PRODUCT if len(outside) > 1 else outside[0].binding if outside else Binding.ATOM
 
 
-def _notation(source: str) -> Iterable[Expression]:
-    for word in re.findall(r"[A-Za-z]+|[0-9]+(?:\.[0-9]+)?|.", source):
-        if word in _SYMBOLS:
-            yield _SYMBOLS[word]
-        elif word[0].isdigit():
-            yield Expression(word, word, f"<mn>{word}</mn>")
-        elif len(word) == 1:
-            yield Expression(word, word, f"<mi>{html.escape(word)}</mi>")
-        else:
-            yield Expression(word, rf"\operatorname{{{word}}}", f'<mo rspace="0.1em">{word}</mo>')
+@lru_cache
+def _notation(source: str) -> tuple[Expression, ...]:
+    return tuple(map(_token, re.findall(r"[A-Za-z]+|[0-9]+(?:\.[0-9]+)?|.", source)))
+
+
+def _token(word: str) -> Expression:
+    if word in _SYMBOLS:
+        return _SYMBOLS[word]
+    if word[0].isdigit():
+        return _atom(word, word, f"<mn>{word}</mn>")
+    if len(word) == 1:
+        return _atom(word, word, f"<mi>{html.escape(word)}</mi>")
+    return _atom(word, rf"\operatorname{{{word}}}", f'<mo rspace="0.1em">{word}</mo>')
 
 
 def joined(parts: Sequence[Expression], separator: str, binding: Binding) -> Expression:
     """`parts` with notation between them."""
-    between = list(_notation(separator))
+    between = _notation(separator)
     flat = [piece for part in parts for piece in (*between, part)][len(between) :]
     return parts[0] if len(parts) == 1 else _side_by_side(flat, binding)
 
@@ -205,8 +236,9 @@ def summed(over: Sequence[Expression], body: Expression) -> Expression:
     """`body` summed over some variables; itself if there are none."""
     if not over:
         return body
-    sign = subscript(_SYMBOLS["Σ"], joined(over, ",", Binding.ATOM))
-    return row(sign, " ", body, binding=Binding.SUM)
+    first, rest = over[:_UNDER_ONE_SIGN], over[_UNDER_ONE_SIGN:]
+    sign = subscript(_SYMBOLS["Σ"], joined(first, ",", Binding.ATOM))
+    return row(sign, _BREAK if rest else " ", summed(rest, body), binding=Binding.SUM)
 
 
 def takes(variable: object, state: object) -> Expression:
@@ -243,4 +275,4 @@ def decimal(value: Fraction, digits: int = 6) -> tuple[Expression, bool]:
         return shown, whole
     power = superscript(row("10"), row(f"−{-exponent}"))
     typeset = row(shown, "×", power, binding=Binding.ATOM)
-    return Expression(f"{shown}e{exponent}", f"{{{typeset.latex()}}}", typeset.mathml()), whole
+    return _atom(f"{shown}e{exponent}", f"{{{typeset.latex()}}}", typeset.mathml()), whole

@@ -7,8 +7,8 @@ from importlib import resources
 
 from pgmext.core import printable
 from pgmext.core.errors import MissingExtraError
-from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Math, Sentence, Table
-from pgmext.report.equations import OPERATORS, Expression
+from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Sentence, Table
+from pgmext.report.equations import Binding, Expression, row
 from pgmext.report.pictures import encode_figure
 
 _SECTIONS_FOR_CONTENTS = 4
@@ -73,15 +73,15 @@ def _block(block: Block, anchor: str = "") -> str:
 def _table(table: Table) -> Iterator[str]:
     classes = [' class="number"' if numeric else "" for numeric in table.numeric]
 
-    def row(cells: Sequence[str | Bar], tag: str) -> str:
+    def line(cells: Sequence[str | Bar], tag: str) -> str:
         pairs = zip(cells, classes, strict=True)
         return f"<tr>{''.join(f'<{tag}{kind}>{_cell(cell)}</{tag}>' for cell, kind in pairs)}</tr>"
 
     yield '<div class="scroll"><table>'
     if any(table.header):
-        yield f"<thead>{row(table.header, 'th')}</thead>"
+        yield f"<thead>{line(table.header, 'th')}</thead>"
     yield "<tbody>"
-    yield from (row(cells, "td") for cells in table.rows)
+    yield from (line(cells, "td") for cells in table.rows)
     yield "</tbody></table></div>"
 
 
@@ -92,25 +92,16 @@ def _cell(cell: str | Bar) -> str:
 
 
 def _equation(equation: Equation) -> Iterator[str]:
+    """Browsers never break a line within a math element, so each term gets its own."""
     yield '<div class="equation">'
     for left, step, reason in equation.lines:
-        terms = [*(_terms(left) if left else ()), *(_terms(step, "=") if step else ())]
-        maths = "<wbr>".join(f'<math displaystyle="true">{term}</math>' for term in terms)
+        sides = [Expression.of(left) if left else "", *(["=", Expression.of(step)] if step else [])]
+        terms = filter(None, row(*sides, binding=Binding.SUM).mathml_terms)
+        # After an empty operand, a term's operator keeps the space on both its sides.
+        maths = "<wbr>".join(f'<math displaystyle="true"><mi></mi>{term}</math>' for term in terms)
         yield f'<div class="step"><span>{maths}</span>'
         yield f'<span class="reason">{escape(reason)}</span></div>'
     yield "</div>"
-
-
-def _terms(expression: Math, sign: str = "") -> list[str]:
-    """Browsers never break a line within a math element, so each outermost term gets its own."""
-    terms = [f'<mo form="infix">{sign}</mo>' if sign else ""]
-    parts = expression.parts if isinstance(expression, Expression) else ()
-    for index, part in enumerate(parts or [expression]):
-        if index and part in OPERATORS:
-            terms.append(f'<mo form="infix">{part.text()}</mo>')
-        else:
-            terms[-1] += part.mathml()
-    return terms
 
 
 def _figure(figure: Figure) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pgmext.core import printable
 from pgmext.report.blocks import Block, Code, Equation, Figure, Heading, Sentence, Table
 from pgmext.report.latex import escape_math
-from pgmext.report.text import cell_text
 
 # An underscore inside a word is no emphasis, and is common enough in names to leave readable.
 _MARKUP = re.compile(r"[\\`*\[\]#~^$@{]|(?<![^\W_])_|_(?![^\W_])")
@@ -51,7 +50,7 @@ def _fenced(code: Code) -> str:
 
 def _table(table: Table) -> str:
     header, *rows = (
-        [escape(cell_text(cell)).replace("|", r"\|") for cell in row]
+        [escape(str(cell)).replace("|", r"\|") for cell in row]
         for row in (table.header, *table.rows)
     )
     rule = ["--:" if right else ":--" for right in table.numeric]

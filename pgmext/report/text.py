@@ -1,16 +1,15 @@
 """Reports as plain text, the same at any width of terminal."""
 
 import re
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from rich.cells import cell_len
 
 from pgmext.core import printable
-from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Sentence, Table
+from pgmext.report.blocks import Block, Code, Equation, Figure, Heading, Math, Sentence, Table
+from pgmext.report.equations import Expression
 
-BAR_WIDTH = 20
 EQUATION_WIDTH = 100
 _HANGING = " " * 6
 # What stands for our own signs where the output's encoding lacks them.
@@ -77,7 +76,7 @@ def encodable(text: str, encoding: str | None) -> str:
     café -> \u0141eba
     """
     text = printable(text)
-    if text.isascii() or not encoding:
+    if text.isascii() or not encoding or encoding == "utf-8":
         return text
     lacking = {
         ord(c): _STAND_INS[c]
@@ -87,55 +86,44 @@ def encodable(text: str, encoding: str | None) -> str:
     return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
 
 
-def cell_text(cell: str | Bar) -> str:
-    """A table cell as printable characters."""
-    return "█" * round(cell.length * BAR_WIDTH) if isinstance(cell, Bar) else printable(cell)
-
-
 def _table(table: Table, shown: Callable[[str], str]) -> Iterator[str]:
     rows = [table.header, *table.rows] if any(table.header) else table.rows
     columns = []
-    for n, right in enumerate(table.numeric):
-        cells = [shown(cell_text(row[n])) for row in rows]
-        widest = max(map(cell_len, cells), default=0)
-        padded = ((" " * (widest - cell_len(cell)), cell) for cell in cells)
-        columns.append([space + cell if right else cell + space for space, cell in padded])
+    for cells, right in zip(zip(*rows, strict=True), table.numeric, strict=False):
+        texts = {cell: shown(str(cell)) for cell in set(cells)}
+        widest, pad = max(map(cell_len, texts.values())), str.rjust if right else str.ljust
+        padded = {cell: pad(t, widest + len(t) - cell_len(t)) for cell, t in texts.items()}
+        columns.append([padded[cell] for cell in cells])
     return ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
 
 
 def _equation(equation: Equation, shown: Callable[[str], str]) -> Iterator[str]:
-    left = shown(equation.left.text())
-    steps = [(shown(step.text()), shown(reason)) for step, reason in equation.steps]
+    steps = [(shown(step.text()), shown(why) and f"[{shown(why)}]") for step, why in equation.steps]
     if len(steps) == 1:
-        [(step, reason)] = steps
-        line = f"{left} = {step}   [{reason}]" if reason else f"{left} = {step}"
+        line = f"{shown(equation.left.text())} = {'   '.join(filter(None, steps[0]))}"
         if cell_len(line) <= EQUATION_WIDTH:
             yield line
             return
-    yield from _wrapped(left, "")
+    yield from _wrapped("", equation.left, shown)
     # Reasons line up in a column beside the steps that leave room for them.
-    room = EQUATION_WIDTH - max((cell_len(reason) + 9 for _, reason in steps), default=0)
-    column = max((cell_len(step) for step, _ in steps if cell_len(step) <= room), default=0)
-    for step, reason in steps:
-        if reason and cell_len(step) <= column:
-            yield f"  = {step}{' ' * (column - cell_len(step))}   [{reason}]"
+    room = EQUATION_WIDTH - 7 - max((cell_len(reason) for _, reason in steps), default=0)
+    column = max((cell_len(text) for text, _ in steps if cell_len(text) <= room), default=0)
+    for (step, _), (text, reason) in zip(equation.steps, steps, strict=True):
+        if cell_len(text) <= column:
+            yield f"  = {text}{' ' * (column - cell_len(text))}   {reason}".rstrip()
             continue
-        yield from _wrapped(step, "  = ")
+        yield from _wrapped("  = ", step, shown)
         if reason:
-            yield f"{' ' * (column + 7)}[{reason}]"
+            yield " " * (column + 7) + reason
 
 
-def _wrapped(expression: str, lead: str) -> list[str]:
-    # A null, which printable text never holds, keeps each term that fits a line in one piece.
-    terms = re.split(r" (?=[-·×*/+−=] )", expression)
-    room = EQUATION_WIDTH - len(_HANGING)
-    glued = " ".join(term.replace(" ", "\0") if len(term) <= room else term for term in terms)
-    lines = textwrap.wrap(
-        glued,
-        EQUATION_WIDTH,
-        initial_indent=lead,
-        subsequent_indent=_HANGING,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    return [line.replace("\0", " ") for line in lines]
+def _wrapped(lead: str, math: Math, shown: Callable[[str], str]) -> Iterator[str]:
+    """Lines that break between terms, and between words only in a term too long for any line."""
+    lines = [lead]
+    for term in map(shown, Expression.of(math).text_terms):
+        fits = cell_len(_HANGING + term.rstrip()) <= EQUATION_WIDTH
+        for piece in [term] if fits else re.split("(?<= )", term):
+            if lines[-1] != lead and cell_len(lines[-1] + piece.rstrip()) > EQUATION_WIDTH:
+                lines.append(_HANGING)
+            lines[-1] += piece
+    return map(str.rstrip, lines)

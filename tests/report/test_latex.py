@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from pgmext.report import Report, Sentence, Table
+from pgmext.report import Equation, Report, Sentence, Table
+from pgmext.report.equations import label, row, summed
 from pgmext.report.latex import escape, escape_math
 from tests.report.awkward import LABELS, labelled, oversized
 
@@ -20,6 +21,14 @@ def compiled(report, folder, engine="pdflatex"):
     run = subprocess.run(command, cwd=folder, capture_output=True, timeout=300)
     assert run.returncode == 0, run.stdout[-2000:]
     return (folder / "report.log").read_text(errors="replace")
+
+
+def printed(report, folder):
+    """The text of the PDF."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    compiled(report, folder)
+    return subprocess.check_output(["pdftotext", "-layout", folder / "report.pdf", "-"]).decode()
 
 
 @pytest.mark.parametrize(
@@ -40,19 +49,28 @@ def test_every_character_of_the_common_blocks_compiles(tmp_path, engine):
     assert "Missing character" not in compiled(report, tmp_path, engine)
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
 def test_labels_come_out_of_the_pdf_as_typed(tmp_path):
     labels = [label for label in LABELS if label.isascii() and "'" not in label]
-    compiled(Report([Table([""], [[label] for label in labels])]), tmp_path)
-    text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "report.pdf", "-"]).decode()
+    text = printed(Report([Table([""], [[label] for label in labels])]), tmp_path)
     assert [label for label in labels if label.replace(" ", "") not in text.replace(" ", "")] == []
 
 
-def test_wide_table_is_dealt_over_several_that_repeat_the_first_column():
+def test_wide_table_is_dealt_over_several_that_repeat_the_first_column(tmp_path):
     header = ["name", *(f"c{n}" for n in range(40))]
-    source = Report([Table(header, [["first", *["0.123"] * 40]])]).to_latex()
-    assert source.count("\n\\shortrows{") == source.count("first &") > 1
-    assert source.count("0.123") == 40
+    text = printed(Report([Table(header, [["first", *["0.123"] * 40]])]), tmp_path)
+    assert text.count("name") == text.count("first") > 1
+    assert text.count("0.123") == 40
+
+
+@pytest.mark.parametrize(("letter", "tables"), [("i", 1), ("W", 3)])
+def test_columns_are_measured_and_not_counted(tmp_path, letter, tables):
+    text = printed(Report([Table([""] * 13, [["first", *[letter * 7] * 12]])]), tmp_path)
+    assert text.count("first") == tables
+
+
+def test_a_sum_over_many_variables_fits_the_page(tmp_path):
+    total = summed([label(f"STROKEVOLUME{n}") for n in range(25)], row("x"))
+    assert "Overfull" not in compiled(Report([Equation(row("p"), [(total, "")])]), tmp_path)
 
 
 def test_special_characters_are_escaped():

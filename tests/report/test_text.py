@@ -7,7 +7,7 @@ import pytest
 
 from pgmext import PgmextError
 from pgmext.report import Bar, Code, Equation, Figure, Heading, Report, Sentence, Table
-from pgmext.report.equations import fraction, plus, row
+from pgmext.report.equations import Ratio, fraction, label, plus, row, times
 from tests.report.awkward import labelled
 
 
@@ -80,6 +80,25 @@ def test_long_sum_breaks_between_its_terms():
     _, *sum_lines = lines(Equation(row("p"), [(plus(*[row("P(a | b, c)")] * 30), "")]))
     assert max(map(len, sum_lines)) <= 100
     assert all(line.rstrip(" +").endswith(")") for line in sum_lines)
+
+
+def test_a_sign_inside_a_label_is_no_place_to_break():
+    product = times(*[label("low - high")] * 30)
+    _, *rest = lines(Equation(row("p"), [(Ratio(product, product), "")]))
+    assert len(rest) > 5
+    assert all(line.endswith(("high", "high)")) for line in rest)
+
+
+def test_an_expression_of_the_users_own_is_laid_out_too():
+    class Long:
+        def text(self):
+            return "word " * 30 + "end"
+
+        latex = mathml = text
+
+    report = Report([Equation(Long(), [(Long(), "why")])])
+    assert max(map(len, str(report).splitlines())) <= 100
+    assert report.to_html().count("end<") == 2
 
 
 def test_code_keeps_its_lines():

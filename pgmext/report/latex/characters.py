@@ -12,7 +12,7 @@ _TEXT = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}"}
     | {"|": r"\textup{\textbar}"}  # in italics it would pass for a slash
-    | {"`": r"\textasciigrave{}", '"': r"\textquotedbl{}"}
+    | {"`": r"\textasciigrave{}", '"': r"\textquotedbl{}", "\N{ZERO WIDTH SPACE}": r"\wordbreak{}"}
 )
 _MATH = (
     {mark: "\\" + mark for mark in "#%&_{}"}
@@ -75,13 +75,14 @@ def spell(source: str) -> str:
     return re.sub(r"[^\x00-\x7f]", lambda match: _character(match[0]), source)
 
 
-def breakable(text: str, longest: float = 40) -> str:
-    """Escape `text`, and let words of more than `longest` characters break anywhere."""
-    words = unicodedata.normalize("NFC", text).split(" ")
-    return " ".join(
-        r"\allowbreak{}".join(map(escape, word)) if len(word) > longest else escape(word)
-        for word in words
-    )
+def breakable(text: str, longest: int = 40) -> str:
+    r"""Escape `text`. TeX breaks no word, so offer it a last resort every `longest` characters.
+
+    >>> print(breakable("50% abcdefg", 3))
+    50\% abc\wordbreak{}def\wordbreak{}g
+    """
+    run = rf"(\S{{{longest}}})(?=\S)"
+    return escape(re.sub(run, "\\1\N{ZERO WIDTH SPACE}", unicodedata.normalize("NFC", text)))
 
 
 @cache

@@ -1,15 +1,14 @@
-"""The document around the blocks."""
+"""The document around the blocks. TeX measures and breaks everything, by the preamble's macros."""
 
-import re
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from itertools import starmap, zip_longest
 
-from pgmext.report.blocks import Block, Code, Equation, Figure, Heading, Math, Sentence, Table
+from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Math, Sentence, Table
 from pgmext.report.latex.characters import breakable, spell
-from pgmext.report.latex.tables import MOST_UNBROKEN_ROWS, table_lines
 
 _HEADINGS = {1: "section", 2: "subsection"}
+_MOST_UNBROKEN_ROWS = 12
 
 
 def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
@@ -18,7 +17,7 @@ def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
     body = []
     for block, following in zip_longest(blocks, blocks[1:]):
         if isinstance(block, Heading) and isinstance(following, Table):
-            body.append(rf"\needlines{{{8 + min(len(following.rows), MOST_UNBROKEN_ROWS)}}}")
+            body.append(rf"\needlines{{{8 + min(len(following.rows), _MOST_UNBROKEN_ROWS)}}}")
         body.append(_block(block, files))
     return "\n\n".join([preamble + r"\begin{document}", *filter(None, body), r"\end{document}"])
 
@@ -33,9 +32,9 @@ def _block(block: Block, files: Mapping[Figure, str]) -> str:
             return _prose(text)
         case Code():
             lines = " \\\\\n".join(map(_typed, block.lines))
-            return _within("flushleft", f"\\ttfamily\\small\\frenchspacing\n{lines}")
+            return _within("flushleft", f"\\ttfamily\\small\n{lines}")
         case Table() if block.header:
-            return spell("\n".join(table_lines(block)))
+            return _table(block)
         case Equation():
             return _within("working", "\n".join(starmap(_step, block.lines)))
         case Figure(caption) if block in files:
@@ -48,6 +47,20 @@ def _prose(text: str) -> str:
     return spell(breakable(text))
 
 
+def _table(table: Table) -> str:
+    columns = (f"{'R' if right else 'L'}{{{n}}}" for n, right in enumerate(table.numeric, 1))
+    header, *rows = (" & ".join(map(_cell, row)) + r" \row" for row in (table.header, *table.rows))
+    command = "shortrows" if len(rows) <= _MOST_UNBROKEN_ROWS else "longrows"
+    opening = rf"\{command}{{{''.join(columns)}}}{{{header if any(table.header) else ''}}}{{%"
+    return "\n".join([opening, *rows, "}"])
+
+
+def _cell(cell: str | Bar) -> str:
+    if isinstance(cell, Bar):
+        return rf"\sharebar{{{cell.length:.3f}}}"
+    return spell(breakable(cell, 11))  # a column may be narrow
+
+
 def _step(left: Math | None, right: Math | None, reason: str) -> str:
     """A line of an equation, as a paragraph, so that TeX breaks it where it must."""
     formula = (left.latex() if left else r"\quad") + (f" = {right.latex()}" if right else "")
@@ -56,8 +69,8 @@ def _step(left: Math | None, right: Math | None, reason: str) -> str:
 
 def _typed(line: str) -> str:
     """A line of code, with its indentation and its straight quotes."""
-    source = breakable(line).replace("'", r"\textquotesingle{}")
-    return r"\mbox{}" + spell(re.sub(r"^ | (?= )|(?<= ) ", "~", source))
+    source = breakable(line).replace("'", r"\textquotesingle{}").replace(" ", r"\ ")
+    return r"\mbox{}" + spell(source)
 
 
 def _within(environment: str, content: str) -> str:
