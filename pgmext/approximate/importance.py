@@ -19,11 +19,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmext.approximate.propagation import Messages
-from pgmext.core import Evidence, Floats, Integers, progress
+from pgmext.core import Evidence, Floats, Integers, code_type, progress
 from pgmext.engine import CodedFactor, FactorModel
 from pgmext.engine.blocks import spread
-from pgmext.engine.evidence import split
-from pgmext.engine.layout import Scope
+from pgmext.engine.jobs import Job
+from pgmext.engine.plan import Scope
 from pgmext.engine.sampling import configurations, draw_states
 from pgmext.engine.semirings import log
 
@@ -48,13 +48,13 @@ class ImportanceSampler:
     """A proposal for the posterior of a Bayesian network's `model`, and weighted draws from it."""
 
     def __init__(self, model: FactorModel, evidence: Evidence) -> None:
-        observed, likelihoods = split(evidence)
-        self.model, self.observed = model, model.entail(observed)
+        job = Job(model, evidence)
+        self.model, self.observed = model, job.states
         self._rank = {v: position for position, v in enumerate(reversed(model.home))}
-        relevant = set(model.relevant([*self.observed, *likelihoods]))
+        relevant = set(model.relevant([*job.states, *job.likelihoods]))
         self._cpds = {v: self._observed_cpd(v) for v in self._rank}
         factors = [cpd for v, cpd in self._cpds.items() if model.home[v] in relevant]
-        factors += [CodedFactor((v,), weights) for v, weights in likelihoods.items()]
+        factors += [CodedFactor((v,), weights) for v, weights in job.likelihoods.items()]
         self._messages = Messages(model.cards, factors)
         self._children: dict[int, list[int]] = defaultdict(list)
         for f, (scope, _, child) in enumerate(factors):
@@ -103,7 +103,7 @@ class ImportanceSampler:
         width = min(2**15, _CHUNK // len(cards) + 1)
         for start in progress(range(0, n, width), "Samples"):
             size = min(width, n - start)
-            codes = np.empty((len(cards), size), np.min_scalar_type(-max(cards)))
+            codes = np.empty((len(cards), size), code_type(max(cards)))
             logs = np.zeros(size)
             for v, state in self.observed.items():
                 codes[v] = state

@@ -1,4 +1,4 @@
-"""Fast exact inference, on numpy alone."""
+"""Fast exact inference, by matrix products or by a compiled arithmetic circuit."""
 
 import lazy_loader
 

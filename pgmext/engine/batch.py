@@ -1,33 +1,40 @@
 """Exact inference for many rows of evidence, in whichever way is estimated to be quicker.
 
 Rows go through one plan together (`vectorized`), unless the model is so dense that slicing out each
-row's own evidence saves more (`rowwise`). Sums go to a circuit once that pays (`compiled`), and
+row's own evidence saves more (`Rowwise`). Sums go to a circuit once that pays (`compiled`), and
 only the rows that underflow there come back.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from copy import copy
-from functools import lru_cache, partial
-from typing import Any, Self
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import MISSING, Evidence, Floats, Integers, TooLargeError
+from pgmext.core import (
+    MISSING,
+    Evidence,
+    Floats,
+    ImpossibleEvidenceError,
+    Integers,
+    TooLargeError,
+    code_type,
+    progress,
+)
 from pgmext.engine import costs
 from pgmext.engine.compiled import Compiled
 from pgmext.engine.engine import Engine
-from pgmext.engine.evidence import EvidenceRows, split
-from pgmext.engine.layout import ROWS
-from pgmext.engine.model import FactorModel
-from pgmext.engine.plan import Plan
-from pgmext.engine.planner import Planner
-from pgmext.engine.rowwise import Rowwise
-from pgmext.engine.vectorized import ColumnRoles, Vectorized, row_bytes
+from pgmext.engine.jobs import BatchJob, Job
+from pgmext.engine.vectorized import Vectorized, vectorize
+
+T = TypeVar("T")
 
 
+@dataclass(frozen=True)
 class Batch:
     """Exact inference on `codes` of shape (variables, rows), where `MISSING` is unobserved.
 
@@ -42,23 +49,19 @@ class Batch:
     array([0.26, 0.18])
     """
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self._planner = _BatchPlanner(engine.model)
+    engine: Engine
 
     def with_cpds(self, values: Sequence[Floats]) -> Self:
         """The same plans with other numbers in the factors, which are not checked."""
-        other = copy(self)
-        other.engine = self.engine.with_cpds(values)
-        return other
+        return type(self)(self.engine.with_cpds(values))
 
     def log_probabilities(self, codes: Integers) -> Floats:
         """log P(row) for each row."""
-        return self._marginals(EvidenceRows(codes), ())[0]
+        return self._marginals(BatchJob(codes, costs.FORWARD))[0]
 
     def marginals(self, codes: Integers, variables: Sequence[int]) -> tuple[Floats, Floats]:
         """log P(row), and the posteriors of `variables` in an array of shape (states, rows)."""
-        return self._marginals(EvidenceRows(codes), variables)
+        return self._marginals(BatchJob(codes, costs.BOTH_WAYS, variables))
 
     def subsets(
         self, evidence: Evidence, known: NDArray[np.bool_], target: int | None = None
@@ -67,159 +70,155 @@ class Batch:
 
         ``known[i, j]`` says whether subset `i` has finding `j`, in the order of `evidence`.
         """
-        model, (states, likelihoods) = self.engine.model, split(evidence)
-        dtype = np.min_scalar_type(-max(model.cards))
-        codes = np.full((len(model.variables), len(known)), MISSING, dtype)
+        model, findings = self.engine.model, Job(self.engine.model, evidence)
+        codes = np.full((len(model.variables), len(known)), MISSING, code_type(max(model.cards)))
         for v, switches in zip(evidence, known.T, strict=True):
-            codes[v, switches] = states.get(v, 0)
-        return self._marginals(EvidenceRows(codes, likelihoods), () if target is None else [target])
+            codes[v, switches] = findings.states.get(v, 0)
+        asked, passes = ([], costs.FORWARD) if target is None else ([target], costs.BOTH_WAYS)
+        return self._marginals(BatchJob(codes, passes, asked, likelihoods=findings.likelihoods))
 
     def predictions(self, codes: Integers, variables: Sequence[int]) -> Floats:
         """Each variable's posterior given the row's other cells, in an array (states, rows)."""
-        labelled = frozenset(v for v in variables if (codes[v] != MISSING).any())
-        if not labelled:
+        labels = frozenset(v for v in variables if (codes[v] != MISSING).any())
+        if not labels:
             return self.marginals(codes, variables)[1]
-        rows = EvidenceRows(codes, unsliced=labelled)
+        job = BatchJob(codes, costs.BOTH_WAYS, variables, labels=labels)
         if len(variables) > 1:
             with suppress(TooLargeError):
-                if compiled := self._compiled(rows, variables, costs.BOTH_WAYS):
-                    logs, posteriors = compiled.rows(rows, variables, leave_out=True)
+                if compiled := self._compiled(job):
+                    logs, posteriors = compiled.rows(job)
                     if (again := np.isnan(logs)).any():
-                        posteriors[:, again] = self._predictions(rows.where(again), variables)
+                        posteriors[:, again] = self._dense_predictions(job.where(again))
                     return posteriors
-        return self._predictions(rows, variables)
+        return self._dense_predictions(job)
 
     def expected_counts(
         self, codes: Integers, weights: Floats | None = None
     ) -> tuple[Floats, list[Floats]]:
         """log P(row), and how often each factor's entries are expected to occur among the rows."""
-        weights = np.ones(codes.shape[1]) if weights is None else weights
-        rows, passes = EvidenceRows(codes), costs.BOTH_WAYS
-        if not (compiled := self._compiled(rows, None, passes)):
-            return self._strategy(rows, None, passes).expected_counts(weights)
-        logs, counts = compiled.expected_counts(rows, weights)
+        job = BatchJob(codes, costs.BOTH_WAYS, whole=True)
+        weights = np.ones(job.size) if weights is None else weights
+        if not (compiled := self._compiled(job)):
+            return self._strategy(job).expected_counts(weights)
+        logs, counts = compiled.expected_counts(job, weights)
         if (again := np.isnan(logs)).any():
-            strategy = self._strategy(rows.where(again), None, passes)
-            logs[again], more = strategy.expected_counts(weights[again])
+            logs[again], more = self._strategy(job.where(again)).expected_counts(weights[again])
             counts = list(map(np.add, counts, more))
-        return logs, counts[: self.engine.model.given]
+        return logs, counts
 
     def most_probable(self, codes: Integers) -> tuple[Floats, Integers]:
         """log P(completed row), and each row completed by its most probable explanation."""
-        model, rows = self.engine.model, EvidenceRows(codes)
+        model, job = self.engine.model, BatchJob(codes, costs.BATCH_MAX_PRODUCT, whole=True)
         if len(model.variables) < len(model.cards):  # auxiliary variables are summed out first
-            return Rowwise(self.engine, rows).most_probable()
-        logs, completed = self._strategy(rows, None, costs.BATCH_MAX_PRODUCT).most_probable()
+            return Rowwise(self.engine, job).most_probable()
+        logs, completed = self._strategy(job).most_probable()
         return logs, np.where(logs == -np.inf, codes, completed)
 
     def sample(self, codes: Integers, rng: np.random.Generator) -> Integers:
         """Each row completed by a draw from the posterior of its missing values."""
-        logs, completed = self._strategy(EvidenceRows(codes), None, costs.SAMPLING).sample(rng)
+        logs, completed = self._strategy(BatchJob(codes, costs.SAMPLING, whole=True)).sample(rng)
         return np.where(logs == -np.inf, codes, completed)
 
-    def _marginals(self, rows: EvidenceRows, variables: Sequence[int]) -> tuple[Floats, Floats]:
-        passes = costs.BOTH_WAYS if len(variables) else costs.FORWARD
-        if compiled := self._compiled(rows, variables, passes):
-            logs, posteriors = compiled.rows(rows, variables)
-            if (again := np.isnan(logs)).any():
-                strategy = self._strategy(rows.where(again), variables, passes)
-                logs[again], posteriors[:, again] = strategy.marginals(variables)
-        else:
-            logs, posteriors = self._strategy(rows, variables, passes).marginals(variables)
-        posteriors[:, logs == -np.inf] = np.nan
-        return logs, np.minimum(posteriors, 1, out=posteriors)  # whatever the rounding
+    def _marginals(self, job: BatchJob) -> tuple[Floats, Floats]:
+        if not (compiled := self._compiled(job)):
+            return self._strategy(job).marginals()
+        logs, posteriors = compiled.rows(job)
+        if (again := np.isnan(logs)).any():
+            logs[again], posteriors[:, again] = self._strategy(job.where(again)).marginals()
+        return logs, posteriors
 
-    def _predictions(self, rows: EvidenceRows, variables: Sequence[int]) -> Floats:
-        if len(variables) > 1 and (strategy := self._one_pass(rows, variables)):
-            return strategy.predictions(variables)
+    def _dense_predictions(self, job: BatchJob) -> Floats:
+        if len(job.asked) > 1 and (one_pass := self._one_pass(job)):
+            return one_pass.marginals()[1]
         posteriors = []
-        for v in variables:
-            others = rows.codes.copy()
+        for v in job.asked:
+            others = job.codes.copy()
             others[v] = MISSING
             posteriors.append(self.marginals(others, [v])[1])
         return np.concatenate(posteriors)
 
-    def _compiled(
-        self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int
-    ) -> Compiled | None:
+    def _compiled(self, job: BatchJob) -> Compiled | None:
         """The compiled executor, if it is the better choice than a dense `_strategy`."""
-        if not rows.size:
-            return None
-        model, general = self.engine.model, asked is None
-        least = costs.QUERY + costs.FACTOR * len(model.scopes)
-        work = partial(self._work, rows, asked, passes)
-        return self.engine.compiler.choose(model, passes, rows.size, general, least, work)
+        model, work = self.engine.model, partial(self._work, job)
+        choose, factors = self.engine.compiler.choose, len(model.scopes)
+        return choose(model, job.passes, job.size, job.whole, factors, work) if job.size else None
 
-    def _work(self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int) -> float:
+    def _work(self, job: BatchJob) -> float:
         """Rough nanoseconds for the dense executor, once it has its plan."""
-        strategy: Rowwise | Vectorized | None
-        if not (rows.unsliced and asked):
-            strategy = self._strategy(rows, asked, passes)
-        elif not (strategy := self._one_pass(rows, asked)):
-            return len(asked) * self._work(EvidenceRows(rows.codes), asked, passes)
-        planned = len(strategy.plan.scopes) if isinstance(strategy, Vectorized) else 0
-        return rows.size * strategy.cost(asked, passes) - costs.SEARCH * planned
+        strategy = self._one_pass(job) if job.labels else self._strategy(job)
+        if strategy is None:
+            return len(job.asked) * self._work(job._replace(labels=frozenset()))
+        return job.size * strategy.cost() - strategy.searching
 
-    def _one_pass(self, rows: EvidenceRows, asked: Sequence[int]) -> Vectorized | None:
+    def _one_pass(self, job: BatchJob) -> Vectorized | None:
         """One pass for all the labels, unless a pass for each, the rest sliced out, is cheaper."""
-        passes = costs.BOTH_WAYS
         with suppress(TooLargeError):
-            each = self._strategy(EvidenceRows(rows.codes), asked, passes).cost(asked, passes)
-            return self._vectorized(rows, asked, passes, len(asked) * each)
+            each = self._strategy(job._replace(labels=frozenset())).cost()
+            return vectorize(self.engine, job, len(job.asked) * each)
         return None
 
-    def _strategy(
-        self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int
-    ) -> Rowwise | Vectorized:
-        rowwise = Rowwise(self.engine, rows)
-        if rows.size < costs.FEW_ROWS:
+    def _strategy(self, job: BatchJob) -> "Rowwise | Vectorized":
+        rowwise = Rowwise(self.engine, job)
+        if job.size < costs.FEW_ROWS:
             return rowwise
-        return self._vectorized(rows, asked, passes, rowwise.cost(asked, passes)) or rowwise
-
-    def _vectorized(
-        self, rows: EvidenceRows, asked: Sequence[int] | None, passes: int, per_row: float
-    ) -> Vectorized | None:
-        """One plan for all the rows, if it fits and beats so many nanoseconds `per_row`."""
-        roles = ColumnRoles.of(self.engine.model, rows, asked)
-        searches = rows.size * per_row / (costs.SEARCH * len(roles.factors))  # in the same time
-        if searches < 2:
-            return None
-        if searches < costs.FELT:
-            unsliced = passes * self.engine.planner.cost(roles.factors, roles.complete)
-            if unsliced > costs.DENSE * per_row:
-                return None
-        # Rounded figures let similar batches share a plan.
-        work, ceiling = _rounded(passes * rows.size / costs.WIDTH), _rounded(rows.size * per_row)
-        plan = self._planner.plan(roles, work, ceiling)
-        width = 1 if rows.unsliced else costs.LEAST_WIDTH  # labels have no good way row by row
-        if (
-            plan is None
-            or row_bytes(plan) * 2 * width > self.engine.max_memory
-            or costs.MARGIN * passes * plan.cost / costs.WIDTH > per_row
-        ):
-            return None
-        return Vectorized(self.engine, rows, roles, plan)
+        return vectorize(self.engine, job, rowwise.cost()) or rowwise
 
 
-class _BatchPlanner:
-    """Plans the batches on a model, and remembers the recent plans."""
+class Rowwise:
+    """A batch as single queries, each row with its own evidence sliced out."""
 
-    def __init__(self, model: FactorModel) -> None:
-        self._model = model
-        self._planner = Planner((*model.cards, costs.WIDTH))
-        self.plan = lru_cache(maxsize=16)(self._plan)
+    searching = 0.0
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _BatchPlanner, (self._model,)
+    def __init__(self, engine: Engine, job: BatchJob) -> None:
+        self.engine, self.job = engine, job
+        self.logs = np.full(job.size, -np.inf)
 
-    def _plan(self, roles: ColumnRoles, passes: float, ceiling: float) -> Plan | None:
-        scopes = roles.scopes(self._model)
-        try:
-            tree = self._planner.search(scopes, (ROWS,), passes, ceiling)
-        except TooLargeError:
-            return None
-        return self._planner.follow(tree, scopes, (ROWS,))
+    def cost(self) -> float:
+        """Rough nanoseconds a row: the median of three with a middling number of missing values."""
+        job, planner, estimates = self.job, self.engine.planner, []
+        by_missing = (job.codes[:, :1000] == MISSING).sum(axis=0).argsort(kind="stable")
+        asked = None if job.whole else job.asked
+        for row in by_missing[max(0, len(by_missing) // 2 - 1) :][:3]:
+            _, _, plan, cost = planner.plan(
+                Job(self.engine.model, job.evidence(row), asked, job.passes)
+            )
+            fits = plan.fits(job.passes, self.engine.max_memory)
+            estimates.append(cost if fits else planner.slicing(plan, job.passes).cost())
+        return median(estimates)
 
+    def marginals(self) -> tuple[Floats, Floats]:
+        asked = self.job.asked
+        posteriors = np.full((self.job.size, sum(self.engine.model.shape(asked))), np.nan)
+        for row, answer in self._each(partial(self.engine.marginals, variables=asked)):
+            self.logs[row] = answer.log_probability
+            posteriors[row] = [p for v in asked for p in answer.distributions[v]]
+        return self.logs, posteriors.T
 
-def _rounded(value: float) -> float:
-    return 4.0 ** round(math.log(value, 4))
+    def expected_counts(self, weights: Floats) -> tuple[Floats, list[Floats]]:
+        counts = self.engine.model.zeros()
+        for row, (log_probability, families) in self._each(self.engine.families):
+            self.logs[row] = log_probability
+            for total, family in zip(counts, families, strict=True):
+                total += weights[row] * family
+        return self.logs, counts
+
+    def most_probable(self) -> tuple[Floats, Integers]:
+        return self._complete(lambda evidence: next(self.engine.best_first(evidence)))
+
+    def sample(self, rng: np.random.Generator) -> tuple[Floats, Integers]:
+        return self._complete(partial(self.engine.sample, rng=rng))
+
+    def _complete(
+        self, fill: Callable[[Evidence], tuple[float, dict[int, int]]]
+    ) -> tuple[Floats, Integers]:
+        completed = self.job.codes.copy()
+        for row, (log_probability, states) in self._each(fill):
+            self.logs[row] = log_probability
+            completed[list(states), row] = list(states.values())
+        return self.logs, completed
+
+    def _each(self, query: Callable[[Evidence], T]) -> Iterator[tuple[int, T]]:
+        """The answer for each possible row."""
+        for row in progress(range(self.job.size), "Rows"):
+            with suppress(ImpossibleEvidenceError):
+                yield row, query(self.job.evidence(row))

@@ -6,23 +6,23 @@ the clique potentials of Lauritzen and Spiegelhalter (1988), "Local computations
 on graphical structures".
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache, reduce
-from itertools import chain
+from itertools import filterfalse, islice
 from math import prod
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
-from pgmext.core import Assignment, Floats
+from pgmext.core import Floats
 from pgmext.engine import costs
 from pgmext.engine.dense import Factors
-from pgmext.engine.evidence import Likelihoods, scaled
-from pgmext.engine.layout import Scope
+from pgmext.engine.jobs import Job, scaled
 from pgmext.engine.model import FactorModel
-from pgmext.engine.plan import Tree
+from pgmext.engine.plan import Scope, Scopes, Tree, separators
 from pgmext.engine.semirings import Semiring
+from pgmext.engine.slicing import AnyTape
 
 _MOST_AXES = 16  # one-state variables add axes but no entries
 
@@ -44,49 +44,60 @@ class Blocks:
             self.residents[key] = [v for f in group for v in model.scopes[f] if model.home[v] == f]
             outside = [v for f in group for v in model.scopes[f] if self.home[v] != key]
             self.scopes[key] = (*dict.fromkeys(outside), *self.residents[key])
-        self.pickers = {
-            key: itemgetter(*scope) if scope else lambda _: () for key, scope in self.scopes.items()
-        }
+        self._pickers = {key: itemgetter(*scope, -1) for key, scope in self.scopes.items()}
+        self._products: dict[Semiring, tuple[FactorModel, Factors]] = {}  # with the latest numbers
 
-    def multiply(self, model: FactorModel, semiring: Semiring) -> Factors:
-        """Each block's product, with the numbers of `model`."""
-
-        def member(f: int, scope: Scope) -> Floats:
-            return spread(model.scaled(f, model.values[f], semiring), model.scopes[f], scope)
-
-        return {
-            key: reduce(semiring.times, (member(f, scope) for f in self.members[key]))
-            for key, scope in self.scopes.items()
-        }
+    def sliced(self, keys: Iterable[int], fixed: frozenset[int]) -> dict[int, Scope]:
+        """The scopes of some blocks without the `fixed` variables."""
+        return {key: tuple(filterfalse(fixed.__contains__, self.scopes[key])) for key in keys}
 
     def cut(
-        self,
-        products: Factors,
-        keys: Iterable[int],
-        semiring: Semiring,
-        states: Assignment,
-        likelihoods: Likelihoods,
+        self, job: Job, semiring: Semiring, scopes: Scopes, idle: Iterable[int] = ()
     ) -> Factors:
-        """Some of the `products`, weighted by the likelihoods and cut down to `states`."""
-        if likelihoods:
-            products = dict(products)
-            for v, weights in likelihoods.items():
-                key = self.home[v]
-                weighting = spread(scaled(weights, semiring), (v,), self.scopes[key])
-                products[key] = semiring.times(products[key], weighting)
-        index: list[int | slice] = [slice(None)] * len(self.home)
-        for v, state in states.items():
+        """The products of some blocks, cut down to their `scopes` and weighted by the evidence."""
+        model, products = self._products.get(semiring, (None, {}))
+        if model is not job.model:
+            self._products[semiring] = job.model, (products := {})
+        for key in scopes.keys() - products.keys():
+            products[key] = self._multiply(key, job.model, semiring)
+        index: list[Any] = [slice(None)] * len(self.home) + [...]
+        for v in idle:
+            index[v] = 0
+        for v, state in job.states.items():
             index[v] = state
-        return {key: products[key][self.pickers[key](index)] for key in keys}
+        factors = {key: products[key][self._pickers[key](index)] for key in scopes}
+        self.weigh(job, semiring, scopes, factors)
+        return factors
 
-    def marginals(self, key: int, joint: Floats, states: Assignment) -> dict[int, list[float]]:
-        """Those of a block's unobserved residents, from the `joint` posterior of its variables."""
-        free = [v for v in self.residents[key] if v not in states]
-        sums, distributions, end = _axis_sums(joint, len(free)), {}, 0
-        for v, card in zip(free, joint.shape[-len(free) :], strict=True):
-            start, end = end, end + card
-            distributions[v] = sums[start:end]
-        return distributions
+    def weigh(self, job: Job, semiring: Semiring, scopes: Scopes, factors: Factors) -> None:
+        """Multiply each likelihood into the one of `factors` that is its variable's home."""
+        for v, weights in job.likelihoods.items():
+            key = self.home[v]
+            weighting = spread(scaled(weights, semiring), (v,), scopes[key])
+            factors[key] = semiring.times(factors[key], weighting)
+
+    def marginals(self, job: Job, tape: AnyTape, seed: Floats) -> dict[int, list[float]]:
+        """Those asked, each from the joint posterior of its block: the block times its derivative."""
+        cards, asked = job.model.cards, job.model.variables if job.asked is None else job.asked
+        wanted = {self.home[v] for v in asked if v not in job.states}
+        derivatives, distributions = tape.backward(seed, wanted), {}
+        for key in wanted:
+            joint = tape.semiring.plain_product(tape.factors[key], derivatives[key])
+            free = [v for v in self.residents[key] if v not in job.states]
+            sums = iter(_axis_sums(joint, len(free)))
+            for v in free:
+                distributions[v] = list(islice(sums, cards[v]))
+        for v, state in job.states.items():
+            distributions[v] = [0.0] * cards[v]
+            distributions[v][state] = 1.0
+        return {v: distributions[v] for v in asked}
+
+    def _multiply(self, key: int, model: FactorModel, semiring: Semiring) -> Floats:
+        members = (
+            spread(model.scaled(f, model.values[f], semiring), model.scopes[f], self.scopes[key])
+            for f in self.members[key]
+        )
+        return reduce(semiring.times, members)
 
 
 def spread(values: Floats, axes: Scope, scope: Scope) -> Floats:
@@ -101,8 +112,7 @@ def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
     """Group the factors that `tree` multiplies in turn, and give the tree over those groups."""
     members: dict[int, Scope] = {f: (f,) for f in range(len(model.scopes))}
     span = dict(enumerate(model.scopes))  # a block's variables
-    passed = dict(span)  # those that a node hands on to the rest of the tree
-    holders = Counter(chain(*model.scopes))
+    handed = separators(tree, span, ()) | span
     children: dict[int, tuple[int, int]] = {}
     most = min(costs.BLOCK_ENTRIES, costs.ALL_BLOCK_ENTRIES // len(members))
 
@@ -117,10 +127,6 @@ def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
         return True
 
     for left, right, node in tree:
-        handed = set(passed[left])
-        for v in handed.intersection(passed[right]):
-            holders[v] -= 1
-        passed[node] = tuple([v for v in handed.union(passed[right]) if holders[v] > 1])
         if left in members:
             left, right = right, left
         if merged(left, right, node):
@@ -129,10 +135,10 @@ def fold(model: FactorModel, tree: Tree) -> tuple[Blocks, Tree]:
         if right in members and left in children:
             # (rest × block) × right becomes rest × (block × right).
             for rest, block in (children[left], children[left][::-1]):
-                step = {*passed[rest], *passed[node]}
+                step = {*handed[rest], *handed[node]}
                 if fits(step, costs.STEP_ENTRIES) and merged(block, right, left):
                     del children[left]
-                    children[node], passed[left] = (rest, left), passed[block] + passed[right]
+                    children[node], handed[left] = (rest, left), (*handed[block], *handed[right])
                     break
     return Blocks(model, members), [(*pair, node) for node, pair in children.items()]
 

@@ -15,11 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import Floats, Integers
+from pgmext.core import Entries, Floats, Integers
 from pgmext.engine import costs, dense
-from pgmext.engine.layout import Scope
 from pgmext.engine.model import FactorModel
-from pgmext.engine.plan import Plan
+from pgmext.engine.plan import Plan, Scope
 from pgmext.engine.semirings import SUM
 
 ZERO, ONE = 0, 1  # the slots that hold those numbers
@@ -56,14 +55,15 @@ class Circuit:
         self._model = model
         self._first, self._next = _route(plan)
         self.starts = starts = np.cumsum([2, *model.shape(model.variables)])
-        entries = entries_of(model)
+        self.entries = Entries(values.shape for values in model.values)
+        entries = self.numbers(model)
         self.constants = constants = None if general else np.unique(entries)
         if constants is None:
             slots = starts[-1] + np.arange(len(entries))
         else:
             slots = starts[-1] + np.searchsorted(constants, entries)
             slots[entries == 0], slots[entries == 1] = ZERO, ONE
-        leaves = [*by_factor(slots, model), *map(np.arange, starts[:-1], starts[1:])]
+        leaves = [*self.entries.split(slots), *map(np.arange, starts[:-1], starts[1:])]
         recorder = _Recorder(starts[-1] + len(entries if constants is None else constants))
         steps, size, root = recorder.record(plan, dict(enumerate(leaves)))
         self._ends = np.cumsum([0, *map(len, steps)])
@@ -71,6 +71,10 @@ class Circuit:
         self.scratch = 16 * costs.LANES * size
         self._passes = [float(passes * self._ends[-1] + size) for passes in range(4)]
         self.reading = lru_cache(maxsize=len(starts) + 8)(self._reading)
+
+    def numbers(self, model: FactorModel) -> Floats:
+        """Every factor's entries, as the passes take them."""
+        return self.entries.join(model.scaled(f, x, SUM) for f, x in enumerate(model.values))
 
     def cost(self, passes: int, rows: int = 1) -> float:
         """Rough nanoseconds."""
@@ -98,20 +102,6 @@ def circuit_scopes(model: FactorModel) -> dict[int, Scope]:
     return dict(enumerate([*model.scopes, *zip(model.variables)]))
 
 
-def entries_of(model: FactorModel) -> Floats:
-    """Every factor's entries, as the passes take them."""
-    return np.concatenate([model.scaled(f, x, SUM).ravel() for f, x in enumerate(model.values)])
-
-
-def by_factor(entries: NDArray[Any], model: FactorModel) -> list[NDArray[Any]]:
-    """Something for each of `entries_of`, in the shapes of the factors."""
-    ends = accumulate(x.size for x in model.values)
-    return [
-        entries[end - x.size : end].reshape(x.shape)
-        for x, end in zip(model.values, ends, strict=True)
-    ]
-
-
 def _route(plan: Plan) -> tuple[dict[int, Any], list[int | None]]:
     """The step that takes each factor, and the step that takes each step's product."""
     taker: dict[int, Any] = {}
@@ -132,7 +122,7 @@ class _Recorder:
     def record(self, plan: Plan, leaves: dense.Factors) -> tuple[list[Any], int, int]:
         """Each step's products, the number of slots, and the slot of the result."""
         needed = np.ones(self.slots, bool)
-        symbolic = replace(SUM, one=ONE, product=self.product, lane_product=self.lane_product)
+        symbolic = replace(SUM, one=ONE, product=self.product)
         root = int(dense.forward(plan, symbolic, leaves, recorded=False).value)
         # A sum that only ever meets zeros is not needed either.
         needed = np.pad(needed, (0, self.slots - len(needed)))
@@ -143,7 +133,9 @@ class _Recorder:
         renumbered = needed.cumsum(dtype=np.uint32) - np.uint32(1)
         return [renumbered[step] for step in kept[::-1]], int(needed.sum()), int(renumbered[root])
 
-    def product(self, left: Floats, right: Floats) -> Floats:
+    def product(self, left: Floats, right: Floats, lanes: bool) -> Floats:
+        if lanes:
+            left, right = left.transpose(2, 0, 1), right.transpose(2, 0, 1)
         a, b = left.astype(np.int64)[:, :, None], right.astype(np.int64).swapaxes(1, 2)[:, None]
         terms = np.bitwise_or(a << 32, b, order="C")
         terms *= (a != ZERO) & (b != ZERO)
@@ -159,10 +151,7 @@ class _Recorder:
         self.steps.append(np.stack([slots[row], a[row, term], b[row, term]], 1).astype(np.uint32))
         result = np.full(filled.shape, float(ZERO))
         result[filled] = slots[positions]
-        return result
-
-    def lane_product(self, left: Floats, right: Floats) -> Floats:
-        return self.product(left.transpose(2, 0, 1), right.transpose(2, 0, 1)).transpose(1, 2, 0)
+        return result.transpose(1, 2, 0) if lanes else result
 
 
 def _distinct(sums: Integers) -> tuple[Integers, Integers]:

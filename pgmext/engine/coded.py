@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from pgmext import bridge
-from pgmext.core import MAX_MEMORY, DynamicNetwork, Evidence, Query, encode_query
-from pgmext.engine.batch import Batch
+from pgmext.core import DynamicNetwork, Evidence, Query, encode_query
 from pgmext.engine.engine import Engine
 
 if TYPE_CHECKING:
@@ -26,8 +25,7 @@ class CodedModel:
 
     def __init__(self, model: bridge.Model, max_memory: float | None = None) -> None:
         self.coded_network = bridge.encode_model(model)
-        self._engine = Engine(self.coded_network, MAX_MEMORY if max_memory is None else max_memory)
-        self._batch = Batch(self._engine)
+        self._engine = Engine(self.coded_network, max_memory)
         self._unrolled: dict[int, CodedModel] = {}
         self._intervened: dict[Any, Engine] = {}
 

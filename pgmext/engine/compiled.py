@@ -8,7 +8,7 @@ choice in hindsight. No clock or cache folder is consulted, so the same queries 
 give the same digits on every run.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from importlib import import_module
@@ -17,10 +17,10 @@ from typing import Any
 
 import numpy as np
 
-from pgmext.core import MISSING, Assignment, Floats, TooLargeError, progress
+from pgmext.core import MISSING, Floats, progress
 from pgmext.engine import costs
-from pgmext.engine.circuit import Circuit, by_factor, circuit_scopes, entries_of
-from pgmext.engine.evidence import EvidenceRows, Likelihoods, scaled
+from pgmext.engine.circuit import Circuit, circuit_scopes
+from pgmext.engine.jobs import BatchJob, Job, Likelihoods, scaled
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import Plan
 from pgmext.engine.planner import Planner
@@ -38,41 +38,29 @@ class Compiled:
     def __init__(self, circuit: Circuit, model: FactorModel, max_memory: float) -> None:
         self.circuit, self.model, self._max_memory = circuit, model, max_memory
         self._run = partial(_kernel().run, *circuit.code)
-        self.entries = entries = (
-            entries_of(model) if circuit.constants is None else circuit.constants
-        )
-        self._leaves = np.concatenate([[0, 1], np.full(circuit.starts[-1] - 2, -1), entries])
+        self._entries = circuit.numbers(model) if circuit.constants is None else circuit.constants
+        self._leaves = np.concatenate([[0, 1], np.full(circuit.starts[-1] - 2, -1), self._entries])
         self._unobserved = np.full((len(model.cards), 1), MISSING, np.int32)
 
-    def query(
-        self,
-        states: Assignment,
-        likelihoods: Likelihoods,
-        variables: Sequence[int] | None,
-        gradient: Floats = _NONE,
-    ) -> tuple[float, dict[int, list[float]]]:
-        """The scaled P(evidence), and the posteriors of `variables` or of all."""
+    def query(self, job: Job, gradient: Floats = _NONE) -> tuple[float, dict[int, list[float]]]:
+        """The scaled P(evidence), and the posteriors asked or else the `gradient`."""
         codes, leaves = self._unobserved.copy(), self._leaves
-        for v, state in states.items():
+        for v, state in job.states.items():
             codes[v, 0] = state
-        if likelihoods:
-            codes[list(likelihoods)], leaves = 0, self._weighted(likelihoods)
-        asked, way_back, places, size = self.circuit.reading(
-            None if variables is None else tuple(variables), gradient is not _NONE
-        )
-        results, seed = np.empty((size, 1)), _NONE if gradient is _NONE else np.ones(1)
+        if job.likelihoods:
+            codes[list(job.likelihoods)], leaves = 0, self._weighted(job.likelihoods)
+        if gradient is _NONE:
+            seed, variables = _NONE, None if job.asked is None else tuple(job.asked)
+        else:
+            seed, variables = np.ones(1), ()
+        asked, way_back, places, size = self.circuit.reading(variables, gradient is not _NONE)
+        results = np.empty((size, 1))
         self._run(leaves, codes, asked, way_back, False, seed, results, gradient)
         answer = results.ravel().tolist()
         return answer[0], {v: answer[place] for v, place in places}
 
     def rows(
-        self,
-        rows: EvidenceRows,
-        variables: Sequence[int],
-        *,
-        leave_out: bool = False,
-        weights: Floats = _NONE,
-        gradient: Floats = _NONE,
+        self, job: BatchJob, weights: Floats = _NONE, gradient: Floats = _NONE
     ) -> tuple[Floats, Floats]:
         """log P(row), NaN where it cannot be trusted, and posteriors of shape (states, rows).
 
@@ -80,22 +68,22 @@ class Compiled:
         """
         from concurrent.futures import ThreadPoolExecutor  # or every command would wait for it
 
-        asked, way_back, _, size = self.circuit.reading(tuple(variables), gradient is not _NONE)
-        leaves, results = self._weighted(rows.likelihoods), np.empty((size, rows.size))
-        row_bytes = 4 * len(rows.codes) + 8 * len(results)
+        asked, way_back, _, size = self.circuit.reading(tuple(job.asked), job.whole)
+        leaves, results = self._weighted(job.likelihoods), np.empty((size, job.size))
+        row_bytes = 4 * len(job.codes) + 8 * len(results)
         width = min(costs.CHUNK / self.circuit.cost(1), self._max_memory / 8 / row_bytes)
         width = costs.LANES * int(np.clip(width / costs.LANES, 4, 250))
 
         def run(start: int) -> Floats:
             chunk = slice(start, start + width)
-            codes = np.array(rows.codes[:, chunk], np.int32, order="C")
+            codes = np.array(job.codes[:, chunk], np.int32, order="C")
             part, slopes = np.empty((len(results), codes.shape[1])), np.zeros(len(gradient))
             seeds = np.array(weights[chunk], np.float64)
-            self._run(leaves, codes, asked, way_back, leave_out, seeds, part, slopes)
+            self._run(leaves, codes, asked, way_back, bool(job.labels), seeds, part, slopes)
             results[:, chunk] = part
             return slopes
 
-        starts = range(0, rows.size, width)
+        starts = range(0, job.size, width)
         room = self._max_memory / 2 / (self.circuit.scratch + width * row_bytes)
         threads = int(min(_kernel().THREADS, len(starts) / 2, room))
         pool = ThreadPoolExecutor(max(threads, 1))
@@ -105,20 +93,27 @@ class Compiled:
                 gradient += slopes
         finally:
             pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the other chunks
-        logs = log(results[0]) + self.model.log_scale + rows.log_scales(slice(None))
+        logs = log(results[0]) + job.log_scale(self.model)
         return np.where(results[0] > FLOOR, logs, np.nan), results[1:]
 
-    def gradient(self, states: Assignment, likelihoods: Likelihoods) -> tuple[float, Floats]:
-        """The scaled P(evidence), and the derivative of its logarithm by each of `entries`."""
-        gradient = np.zeros(len(self.entries))
-        total, _ = self.query(states, likelihoods, (), gradient)
-        return total, gradient
+    def gradient(self, job: Job, by_logs: bool) -> tuple[float, list[Floats]]:
+        """The scaled P(evidence), and its logarithm's derivatives as in `Engine._derivatives`."""
+        gradient = np.zeros(len(self._entries))
+        total, _ = self.query(job, gradient)
+        return total, self._by_factor(gradient, by_logs)
 
-    def expected_counts(self, rows: EvidenceRows, weights: Floats) -> tuple[Floats, list[Floats]]:
+    def expected_counts(self, job: BatchJob, weights: Floats) -> tuple[Floats, list[Floats]]:
         """The logarithms of `rows`, and the expected counts in those that can be trusted."""
-        gradient = np.zeros(len(self.entries))
-        logs, _ = self.rows(rows, (), weights=weights, gradient=gradient)
-        return logs, by_factor(gradient * self.entries, self.model)
+        gradient = np.zeros(len(self._entries))
+        logs, _ = self.rows(job, weights, gradient)
+        return logs, self._by_factor(gradient, by_logs=True)
+
+    def _by_factor(self, gradient: Floats, by_logs: bool) -> list[Floats]:
+        slopes = self.circuit.entries.split(gradient * self._entries if by_logs else gradient)
+        if not by_logs:
+            for f, divisor in self.model.divisors.items():
+                slopes[f] /= divisor
+        return slopes[: self.model.given]
 
     def _weighted(self, likelihoods: Likelihoods) -> Floats:
         leaves, starts = self._leaves.copy(), self.circuit.starts
@@ -151,16 +146,16 @@ class Compiler:
         passes: int,
         rows: int,
         general: bool,
-        least: float,
+        factors: int,
         estimate: Callable[[], float],
     ) -> Compiled | None:
         """The compiled executor for a job, or None where the dense one is the better choice.
 
-        That would take at `least` some nanoseconds, and its `estimate` takes planning to find.
+        That would multiply about so many `factors`. Its `estimate` of time takes planning to find.
         """
         general = general or model is not self._model
         circuit = self._circuits[general]
-        if circuit is None or circuit.cost(passes, rows) > least:
+        if circuit is None or circuit.cost(passes, rows) > costs.QUERY + costs.FACTOR * factors:
             work = estimate() / costs.CAUTION
             circuit = circuit or self._pay(general, work, passes * rows)
             if circuit is None or circuit.cost(passes, rows) > work:
@@ -191,13 +186,10 @@ class Compiler:
 
     @cached_property
     def _plan(self) -> tuple[Plan | None, int]:
-        planner, scopes = Planner(self._model.cards, costs.products), circuit_scopes(self._model)
-        with suppress(TooLargeError):
-            plan = planner.follow(planner.search(scopes, (), costs.REUSE), scopes, ())
-            operations = plan.operations
-            if operations <= min(costs.MOST_PRODUCTS, self._max_memory / costs.COMPILE_BYTES):
-                return plan, operations
-        return None, 0
+        planner = Planner(self._model.cards, self._model.sweep, costs.products)
+        plan = planner.plan(circuit_scopes(self._model), (), costs.REUSE)
+        most = min(costs.MOST_PRODUCTS, self._max_memory / costs.COMPILE_BYTES)
+        return (plan, operations) if plan and (operations := plan.operations) <= most else (None, 0)
 
 
 @cache

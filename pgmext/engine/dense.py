@@ -6,14 +6,14 @@ Darwiche (2003), "A differential approach to inference in Bayesian networks". Th
 collect and distribute passes of the junction tree algorithm.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pgmext.core import Floats
-from pgmext.engine.layout import Layout, Scope, inverse
-from pgmext.engine.plan import Plan
+from pgmext.engine.plan import Layout, Plan, Scope
 from pgmext.engine.semirings import Semiring
 
 Factors: TypeAlias = dict[int, Floats]
@@ -34,22 +34,23 @@ class Tape(NamedTuple):
 
         The value has at most one axis.
         """
-        semiring, steps = self.semiring, self.plan.steps
-        derivatives = {self.plan.root: seed}
-        way_back = zip(
-            steps[::-1], reversed(self.operands), _branches(steps, wanted)[::-1], strict=True
-        )
+        under, sides = set(wanted), []  # whether a wanted factor lies under each step's operands
+        for left, right, _ in self.plan.steps:
+            sides.append((left in under, right in under))
+            if right in under:
+                under.add(left)
+        product, derivatives = self.semiring.product, {self.plan.root: seed}
+        way_back = zip(self.plan.steps[::-1], reversed(self.operands), sides[::-1], strict=True)
         for (left, right, layout), (a, b, shapes), (to_left, to_right) in way_back:
             if not (to_left or to_right):
                 continue
-            above = derivatives.pop(left).reshape(layout.result_stack)
-            product, flip = (semiring.lane_product, 0) if layout.lanes else (semiring.product, 2)
+            above, flip = derivatives.pop(left).reshape(layout.stacks[2]), 0 if layout.lanes else 2
             if to_left:
-                below = product(above, b.swapaxes(1, flip)).reshape(shapes[0])
-                derivatives[left] = below.transpose(inverse(layout.left_order))
+                below = product(above, b.swapaxes(1, flip), layout.lanes).reshape(shapes[0])
+                derivatives[left] = below.transpose(_inverse(layout.orders[0]))
             if to_right:
-                below = product(a.swapaxes(1, flip), above).reshape(shapes[1])
-                derivatives[right] = below.transpose(inverse(layout.right_order))
+                below = product(a.swapaxes(1, flip), above, layout.lanes).reshape(shapes[1])
+                derivatives[right] = below.transpose(_inverse(layout.orders[1]))
         return derivatives
 
 
@@ -91,12 +92,11 @@ def _advance(
 ) -> list[Operands]:
     operands = []
     for left, right, layout in steps:
-        a = values[left].transpose(layout.left_order)
-        b = values.pop(right).transpose(layout.right_order)
+        a = values[left].transpose(layout.orders[0])
+        b = values.pop(right).transpose(layout.orders[1])
         shapes = a.shape, b.shape
-        a, b = a.reshape(layout.left_stack), b.reshape(layout.right_stack)
-        product = semiring.lane_product if layout.lanes else semiring.product
-        values[left] = product(a, b).reshape(layout.result_shape)
+        a, b = a.reshape(layout.stacks[0]), b.reshape(layout.stacks[1])
+        values[left] = semiring.product(a, b, layout.lanes).reshape(layout.shape)
         if recorded:
             operands.append((a, b, shapes))
     return operands
@@ -110,14 +110,7 @@ def _with_units(plan: Plan, semiring: Semiring, factors: Factors) -> Factors:
     return values
 
 
-def _branches(
-    steps: list[tuple[int, int, Layout]], wanted: Iterable[int]
-) -> list[tuple[bool, bool]]:
-    """For each step, whether a wanted factor lies under its left and under its right operand."""
-    under = set(wanted)
-    sides = []
-    for left, right, _ in steps:
-        sides.append((left in under, right in under))
-        if right in under:
-            under.add(left)
-    return sides
+@lru_cache(maxsize=2**14)
+def _inverse(order: Scope) -> Scope:
+    """The transposition that undoes `order`."""
+    return tuple(map(order.index, range(len(order))))

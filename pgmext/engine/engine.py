@@ -10,29 +10,19 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from itertools import islice
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from pgmext.core import (
-    MAX_MEMORY,
-    Assignment,
-    Evidence,
-    Floats,
-    Network,
-    check_memory,
-    memory_limit,
-)
+from pgmext.core import Evidence, Floats, Network, check_memory, memory_limit, observed_states
 from pgmext.engine import costs, dense
-from pgmext.engine.blocks import Blocks, spread
-from pgmext.engine.circuit import by_factor
+from pgmext.engine.blocks import spread
 from pgmext.engine.compiled import Compiled, Compiler
 from pgmext.engine.dense import Factors
-from pgmext.engine.evidence import Likelihoods, impossible, log_scale, scaled, split, widen
-from pgmext.engine.layout import Scope
+from pgmext.engine.jobs import Job
 from pgmext.engine.model import FactorModel
-from pgmext.engine.plan import Plan
-from pgmext.engine.query_plans import QueryPlan, QueryPlanner, sliced, summed_groups
+from pgmext.engine.plan import Plan, Scope
+from pgmext.engine.query_plans import QueryPlanner, summed_groups
 from pgmext.engine.results import PlanSummary
 from pgmext.engine.semirings import FLOOR, LOG_MAX, LOG_SUM, SUM, Semiring
 from pgmext.engine.slicing import AnyTape, SlicedTape
@@ -69,17 +59,13 @@ class Engine:
     network: Network
     """Only where the engine was made from one."""
 
-    def __init__(self, model: Network | FactorModel, max_memory: float = MAX_MEMORY) -> None:
-        max_memory = memory_limit(max_memory)
+    def __init__(self, model: Network | FactorModel, max_memory: float | None = None) -> None:
+        self.max_memory = memory_limit(max_memory)
         if isinstance(model, Network):
             self.network, model = model, FactorModel.from_network(model)
-        self.model, self.max_memory = model, max_memory
-        self.planner = QueryPlanner(model, max_memory)
-        self.compiler = Compiler(model, max_memory)
-        self._products: dict[tuple[Blocks, Semiring], Factors] = {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_products": {}}
+        self.model = model
+        self.planner = QueryPlanner(model, self.max_memory)
+        self.compiler = Compiler(model, self.max_memory)
 
     def with_cpds(self, values: Sequence[Floats]) -> Self:
         """The same plans with other numbers in the factors, which are not checked."""
@@ -89,105 +75,57 @@ class Engine:
 
     def plan(self, variables: Sequence[int] | None, evidence: Evidence) -> PlanSummary:
         """What `joint` would take or, with None for `variables`, `marginals`."""
-        states, likelihoods = self._split(evidence)
-        keep = tuple([v for v in variables or () if v not in states])
         passes = costs.BOTH_WAYS if variables is None else costs.FORWARD
-        query = self._plan(states, likelihoods, variables, passes, keep)
+        query = self.planner.plan(Job(self.model, evidence, variables, passes))
         return PlanSummary.of(self.planner.slicing(query.plan, passes), self.max_memory)
 
     def log_probability(self, evidence: Evidence) -> float:
         """The natural logarithm of P(evidence)."""
-        states, likelihoods = self._split(evidence)
-        if compiled := self._compiled(states, likelihoods, (), costs.FORWARD):
-            total, _ = compiled.query(states, likelihoods, ())
+        job = Job(self.model, evidence)
+        if compiled := self._compiled(job):
+            total, _ = compiled.query(job)
             if total > FLOOR:
-                return self._log(total, states, likelihoods)
-        return self._sum(self._plan(states, likelihoods, (), costs.FORWARD), states, likelihoods)[1]
+                return job.log_probability(total)
+        return self._sum(job)[1]
 
     def joint(self, variables: Sequence[int], evidence: Evidence) -> Floats:
         """The posterior of `variables`, an axis for each."""
         check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
-        states, likelihoods = self._split(evidence)
-        keep = tuple([v for v in variables if v not in states])
-        alone = len(variables) == 1
-        if alone and (compiled := self._compiled(states, likelihoods, keep, costs.FORWARD, keep)):
-            total, posteriors = compiled.query(states, likelihoods, variables)
+        job = Job(self.model, evidence, variables)
+        if len(variables) == 1 and (compiled := self._compiled(job)):
+            total, distributions = compiled.query(job)
             if total > FLOOR:
-                return np.array(posteriors[variables[0]])
-        query = self._plan(states, likelihoods, keep, costs.FORWARD, keep)
-        tape, _, seed = self._sum(query, states, likelihoods)
-        posterior = tape.semiring.to_probability(tape.semiring.times(tape.value, seed))
-        return widen(self.model, posterior, variables, states)
+                return np.array(distributions[variables[0]])
+        tape, _, seed = self._sum(job)
+        return job.widen(tape.semiring.plain_product(tape.value, seed), variables)
 
     def marginals(self, evidence: Evidence, variables: Sequence[int] | None = None) -> Posteriors:
         """The posterior of each of `variables`, or of all, from one pass forward and one back."""
-        states, likelihoods = self._split(evidence)
-        if compiled := self._compiled(states, likelihoods, variables, costs.BOTH_WAYS):
-            total, posteriors = compiled.query(states, likelihoods, variables)
+        job = Job(self.model, evidence, variables, costs.BOTH_WAYS)
+        if compiled := self._compiled(job):
+            total, distributions = compiled.query(job)
             if total > FLOOR:
-                return Posteriors(self._log(total, states, likelihoods), posteriors)
-        query = self._plan(states, likelihoods, variables, costs.BOTH_WAYS)
-        tape, log_probability, seed = self._sum(query, states, likelihoods)
-        cards, home, shown = self.model.cards, query.blocks.home, self.model.variables
-        wanted = {home[v] for v in (shown if variables is None else variables) if v not in states}
-        derivatives = tape.backward(seed, wanted)
-        times, to_probability = tape.semiring.times, tape.semiring.to_probability
-        distributions: dict[int, list[float]] = {}
-        for key in wanted:
-            joint = to_probability(times(tape.factors[key], derivatives[key]))
-            distributions |= query.blocks.marginals(key, joint, states)
-        for v, state in states.items():
-            distributions[v] = [0.0] * cards[v]
-            distributions[v][state] = 1.0
-        if len(shown) < len(cards):
-            distributions = {v: values for v, values in distributions.items() if v in shown}
-        return Posteriors(log_probability, distributions)
+                return Posteriors(job.log_probability(total), distributions)
+        tape, log_probability, seed = self._sum(job)
+        return Posteriors(log_probability, self.planner.plan(job).blocks.marginals(job, tape, seed))
 
     def gradient(self, evidence: Evidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and its derivative by each entry of each factor, the rest held still."""
-        states, likelihoods = self._split(evidence)
-        if compiled := self._compiled(states, likelihoods, None, costs.BOTH_WAYS, folded=False):
-            total, slopes = compiled.gradient(states, likelihoods)
-            if total > FLOOR:
-                gradient = by_factor(slopes, self.model)
-                for f, divisor in self.model.divisors.items():
-                    gradient[f] /= divisor
-                return self._log(total, states, likelihoods), gradient[: self.model.given]
-        tape, log_probability, derivatives = self._derivatives(states, likelihoods)
-        semiring = tape.semiring
-        for v, weights in likelihoods.items():
-            f = self.model.home[v]
-            weighting = spread(scaled(weights, semiring), (v,), tape.plan.scopes[f])
-            derivatives[f] = semiring.times(derivatives[f], weighting)
-        for f, divisor in self.model.divisors.items():
-            derivatives[f] = semiring.over(derivatives[f], semiring.ratio(np.array(divisor), 1))
-        return log_probability, self._by_factor(derivatives, semiring, states)
+        return self._derivatives(evidence, by_logs=False)
 
     def families(self, evidence: Evidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and the joint posterior of each factor's variables."""
-        states, likelihoods = self._split(evidence)
-        if compiled := self._compiled(states, likelihoods, None, costs.BOTH_WAYS, folded=False):
-            total, slopes = compiled.gradient(states, likelihoods)
-            if total > FLOOR:
-                families = by_factor(slopes * compiled.entries, self.model)
-                return self._log(total, states, likelihoods), families[: self.model.given]
-        tape, log_probability, derivatives = self._derivatives(states, likelihoods)
-        terms = {f: tape.semiring.times(tape.factors[f], derivatives[f]) for f in tape.factors}
-        return log_probability, self._by_factor(terms, tape.semiring, states)
+        return self._derivatives(evidence, by_logs=True)
 
     def sample(self, evidence: Evidence, rng: np.random.Generator) -> tuple[float, dict[int, int]]:
         """log P(evidence), and a draw from the posterior of the unobserved variables."""
-        states, likelihoods = self._split(evidence)
-        query = self._plan(states, likelihoods, None, costs.SAMPLING)
-        tape, log_probability, _ = self._sum(query, states, likelihoods)
-        shown = len(self.model.variables)
-        return log_probability, {v: state for v, state in draw(tape, rng).items() if v < shown}
+        tape, log_probability, _ = self._sum(Job(self.model, evidence, None, costs.SAMPLING))
+        shown = self.model.variables
+        return log_probability, {v: state for v, state in draw(tape, rng).items() if v in shown}
 
     def tape(self, evidence: Evidence) -> AnyTape:
         """The forward pass over just the factors that bear on the evidence, to be traced back."""
-        states, likelihoods = self._split(evidence)
-        query = self._plan(states, likelihoods, (), costs.SAMPLING, folded=False)
-        return self._sum(query, states, likelihoods)[0]
+        return self._sum(Job(self.model, evidence, (), costs.SAMPLING, folded=False))[0]
 
     def most_probable(
         self, evidence: Evidence, k: int = 1, variables: Collection[int] | None = None
@@ -195,7 +133,7 @@ class Engine:
         """The first `k` of `best_first`, each with its log probability given the evidence."""
         if k > 1:
             asked = {*(self.model.variables if variables is None else variables)}
-            asked.difference_update(split(evidence)[0])
+            asked.difference_update(observed_states(evidence))
             k = min(k, math.prod(self.model.shape(asked)))
             check_memory(_CHOICE_BYTES * k * len(asked), f"Listing the best {k:,}", self.max_memory)
         total = self.log_probability(evidence)
@@ -209,127 +147,97 @@ class Engine:
 
         By default of all the unobserved variables (MPE). Any others are summed out (marginal MAP).
         """
-        states, likelihoods = self._split(evidence)
+        job = Job(self.model, evidence, None, costs.MAX_PRODUCT)
         if variables is None:
-            variables = [v for v in self.model.variables if v not in states]
-        if len({*variables, *states}) == len(self.model.cards):
-            query = self._plan(states, likelihoods, None, costs.MAX_PRODUCT)
-            tape = self._forward(query, LOG_MAX, states, likelihoods)
+            variables = [v for v in self.model.variables if v not in job.states]
+        if len({*variables, *job.states}) == len(self.model.cards):
+            tape = self._forward(job, LOG_MAX)
         else:
-            tape = self._max_of_sums(variables, states, likelihoods)
+            tape = self._max_of_sums(job, variables, ())
         if tape.value == -math.inf:
-            raise impossible(self.model, states, likelihoods)
+            raise job.impossible()
         for value, best in best_first(tape):
-            best.update(states)
-            yield value + self._log_scale(likelihoods), {v: best[v] for v in variables}
+            best.update(job.states)
+            yield value + job.log_scale, {v: best[v] for v in variables}
 
     def max_marginal(
         self, variables: Sequence[int], evidence: Evidence, others: Collection[int]
     ) -> Floats:
         """Over unobserved `variables`, normalised, with `others` maximised and the rest summed."""
         check_memory(8 * math.prod(self.model.shape(variables)), "This factor", self.max_memory)
-        states, likelihoods = self._split(evidence)
-        logs = self._max_of_sums([*variables, *others], states, likelihoods, tuple(variables)).value
+        job = Job(self.model, evidence)
+        logs = self._max_of_sums(job, [*variables, *others], tuple(variables)).value
         if logs.max() == -math.inf:
-            raise impossible(self.model, states, likelihoods)
+            raise job.impossible()
         return LOG_MAX.normalised(logs.ravel()).reshape(logs.shape)
 
-    def _max_of_sums(
-        self,
-        variables: Collection[int],
-        states: Assignment,
-        likelihoods: Likelihoods,
-        keep: Scope = (),
-    ) -> AnyTape:
+    def _max_of_sums(self, job: Job, maximised: Collection[int], keep: Scope) -> AnyTape:
         """Sum out each connected group of the other variables, and only then maximise."""
-        self.model.check_gates(variables, states, self.max_memory)
-        planner, relevant = self.planner, self.model.relevant([*variables, *states, *likelihoods])
-        scopes = sliced(planner.unfolded, relevant, frozenset(states))
-        logs = self._slices(planner.unfolded, scopes, LOG_SUM, states, likelihoods)
-        for group, border in summed_groups(scopes, variables):
-            plan = planner.search(group, border, costs.IN_LOGS)
+        self.model.check_gates(maximised, job.states, self.max_memory)
+        relevant = self.model.relevant([*maximised, *job.states, *job.likelihoods])
+        scopes = self.planner.unfolded.sliced(relevant, frozenset(job.states))
+        logs = self.planner.unfolded.cut(job, LOG_SUM, scopes)
+        for group, border in summed_groups(scopes, maximised):
+            plan = self.planner.search(group, border, costs.IN_LOGS)
             tape = self._run(plan, LOG_SUM, {f: logs.pop(f) for f in group}, costs.FORWARD)
             for f in group:
                 del scopes[f]
             scopes[min(group)], logs[min(group)] = border, tape.value
-        plan = planner.search(scopes, keep, costs.MAX_PRODUCT)
+        plan = self.planner.search(scopes, keep, costs.MAX_PRODUCT)
         return self._run(plan, LOG_MAX, logs, costs.FORWARD if keep else costs.MAX_PRODUCT)
 
-    def _split(self, evidence: Evidence) -> tuple[Assignment, Likelihoods]:
-        states, likelihoods = split(evidence)
-        return self.model.entail(states), likelihoods
+    def _derivatives(self, evidence: Evidence, by_logs: bool) -> tuple[float, list[Floats]]:
+        """log P(evidence), and its derivatives by the entries or else by their logarithms."""
+        model, blocks = self.model, self.planner.unfolded
+        job = Job(model, evidence, None, costs.BOTH_WAYS, folded=False)
+        if compiled := self._compiled(job):
+            total, gradient = compiled.gradient(job, by_logs)
+            if total > FLOOR:
+                return job.log_probability(total), gradient
+        tape, log_probability, seed = self._sum(job)
+        semiring, slopes = tape.semiring, tape.backward(seed, tape.factors)
+        if by_logs:
+            slopes = {f: semiring.times(tape.factors[f], slopes[f]) for f in tape.factors}
+        else:  # the entries were weighted and scaled on the way in
+            blocks.weigh(job, semiring, tape.plan.scopes, slopes)
+            for f, divisor in model.divisors.items():
+                slopes[f] = semiring.over(slopes[f], semiring.ratio(np.array(divisor), 1))
+        gradient = []
+        for f, scope in enumerate(model.scopes[: model.given]):
+            whole = job.widen(semiring.to_probability(slopes[f]), blocks.scopes[f])
+            gradient.append(spread(whole, blocks.scopes[f], scope))
+        return log_probability, gradient
 
-    def _plan(
-        self,
-        states: Assignment,
-        likelihoods: Likelihoods,
-        variables: Collection[int] | None,
-        passes: int,
-        keep: Scope = (),
-        folded: bool = True,
-    ) -> QueryPlan:
-        needed = None if variables is None else frozenset(variables).union(likelihoods)
-        return self.planner.plan(frozenset(states), needed, keep, passes, folded)
-
-    def _compiled(
-        self,
-        states: Assignment,
-        likelihoods: Likelihoods,
-        variables: Collection[int] | None,
-        passes: int,
-        keep: Scope = (),
-        folded: bool = True,
-    ) -> Compiled | None:
-        """The compiled executor, if it is the better choice than this `_plan`."""
+    def _compiled(self, job: Job) -> Compiled | None:
+        """The compiled executor, if it is the better choice."""
         factors = len(self.model.scopes)
-        if variables is not None:  # each variable brings a few ancestors
-            factors = min(factors, 3 * (len(states) + len(variables)))
+        if job.asked is not None:  # each variable brings a few ancestors
+            factors = min(factors, 3 * (len(job.states) + len(job.asked)))
 
         def work() -> float:
-            query = self._plan(states, likelihoods, variables, passes, keep, folded)
-            return query.cost() if query.plan.fits(passes, self.max_memory) else 0
+            query = self.planner.plan(job)
+            return query.cost if query.plan.fits(job.passes, self.max_memory) else 0
 
-        least = costs.QUERY + costs.FACTOR * factors
-        return self.compiler.choose(self.model, passes + len(keep), 1, not folded, least, work)
+        passes = job.passes + len(job.keep)
+        return self.compiler.choose(self.model, passes, 1, not job.folded, factors, work)
 
-    def _derivatives(
-        self, states: Assignment, likelihoods: Likelihoods
-    ) -> tuple[AnyTape, float, Factors]:
-        """Both passes with no blocks folded, so that each factor has a derivative of its own."""
-        query = self._plan(states, likelihoods, None, costs.BOTH_WAYS, folded=False)
-        tape, log_probability, seed = self._sum(query, states, likelihoods)
-        return tape, log_probability, tape.backward(seed, tape.factors)
-
-    def _by_factor(self, arrays: Factors, semiring: Semiring, states: Assignment) -> list[Floats]:
-        """Arrays over the sliced, unfolded blocks, in the shapes of the given factors."""
-        model, shaped = self.model, []
-        for f, scope in enumerate(model.scopes[: model.given]):
-            axes, values = self.planner.unfolded.scopes[f], semiring.to_probability(arrays[f])
-            shaped.append(spread(widen(model, values, axes, states), axes, scope))
-        return shaped
-
-    def _sum(
-        self, query: QueryPlan, states: Assignment, likelihoods: Likelihoods
-    ) -> tuple[AnyTape, float, Floats]:
+    def _sum(self, job: Job) -> tuple[AnyTape, float, Floats]:
         """A forward pass, log P(evidence), and what to multiply by to normalise."""
-        tape = self._forward(query, SUM, states, likelihoods)
+        tape = self._forward(job, SUM)
         total = float(tape.value.sum() if tape.value.ndim else tape.value)
         if total > FLOOR:
-            return tape, self._log(total, states, likelihoods), np.array(1 / total)
+            return tape, job.log_probability(total), np.array(1 / total)
         del tape
-        tape = self._forward(query, LOG_SUM, states, likelihoods)
+        tape = self._forward(job, LOG_SUM)
         total = float(np.logaddexp.reduce(tape.value.ravel()))
         if total == -math.inf:
-            raise impossible(self.model, states, likelihoods)
-        return tape, total + self._log_scale(likelihoods), np.array(-total)
+            raise job.impossible()
+        return tape, total + job.log_scale, np.array(-total)
 
-    def _forward(
-        self, query: QueryPlan, semiring: Semiring, states: Assignment, likelihoods: Likelihoods
-    ) -> AnyTape:
-        if query.idle:
-            states = dict.fromkeys(query.idle, 0) | dict(states)
-        factors = self._slices(query.blocks, query.plan.scopes, semiring, states, likelihoods)
-        return self._run(query.plan, semiring, factors, query.passes)
+    def _forward(self, job: Job, semiring: Semiring) -> AnyTape:
+        blocks, idle, plan, _ = self.planner.plan(job)
+        factors = blocks.cut(job, semiring, plan.scopes, idle)
+        return self._run(plan, semiring, factors, job.passes)
 
     def _run(self, plan: Plan, semiring: Semiring, factors: Factors, passes: int) -> AnyTape:
         """The one place where a single query meets its memory limit."""
@@ -338,26 +246,3 @@ class Engine:
         slicing = self.planner.slicing(plan, passes)
         slicing.check(semiring, self.max_memory)
         return SlicedTape(slicing, semiring, factors)
-
-    def _slices(
-        self,
-        blocks: Blocks,
-        keys: Collection[int],
-        semiring: Semiring,
-        states: Assignment,
-        likelihoods: Likelihoods,
-    ) -> Factors:
-        """The blocks, weighted by the likelihoods and cut down to the observed states."""
-        products = self._products.get((blocks, semiring))
-        if products is None:
-            products = self._products[blocks, semiring] = blocks.multiply(self.model, semiring)
-        return blocks.cut(products, keys, semiring, states, likelihoods)
-
-    def _log(self, total: float, states: Assignment, likelihoods: Likelihoods) -> float:
-        """log P(evidence), from the value of a forward pass."""
-        certain = not (states or likelihoods or self.model.divisors)  # whatever the rounding
-        return 0.0 if certain else math.log(total) + self._log_scale(likelihoods)
-
-    def _log_scale(self, likelihoods: Likelihoods) -> float:
-        """The logarithm of all that was divided out to keep every number at most one."""
-        return sum(map(log_scale, likelihoods.values()), self.model.log_scale)

@@ -337,7 +337,7 @@ class LabelledInference(CodedModel):
         reaching = self._reaching(getattr(data, "columns", None), variables)
         network = reaching.coded_network
         coded = bridge.encode_frame(data, network.variables, network, on_unknown=on_unknown)
-        return reaching._batch, coded
+        return Batch(reaching._engine), coded
 
 
 def _check_rows(impossible: NDArray[np.bool_], data: pd.DataFrame, on_impossible: str) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from pgmext.core import Evidence, Floats, Gate, progress
 from pgmext.engine.engine import Engine, Posteriors
-from pgmext.engine.model import CodedFactor, FactorModel
+from pgmext.engine.model import CodedFactor
 
 _FEW = 8  # so many gates stay in the tree
 _AT_ONCE = 128
@@ -42,14 +42,11 @@ def _of_leaves(engine: Engine, evidence: Evidence, leaves: list[int]) -> dict[in
         for u, link in zip(network.parents[v], network.gates[v].links, strict=True):
             terms[u][:, start:end] = _at_most(network.gates[v], link)
 
-    kept = model.relevant([*terms, *evidence])  # factor v is the CPD of v, so these are variables
-    code, selector = {v: position for position, v in enumerate(kept)}, len(kept)
-    factors = [CodedFactor(tuple(code[u] for u in model.scopes[v]), model.values[v]) for v in kept]
-    factors += [CodedFactor((code[u], selector), values) for u, values in terms.items()]
-    findings = {code[v]: finding for v, finding in evidence.items()}
-    selecting = FactorModel([*model.shape(kept), starts[-1]], factors)
-    selecting.inherit(model, code)
-    means = Engine(selecting, engine.max_memory).joint([selector], findings)
+    selector = len(model.cards)
+    factors = [CodedFactor((u, selector), values) for u, values in terms.items()]
+    part, places = model.part([*terms, *evidence], starts[-1:], factors)
+    findings = {places[v]: finding for v, finding in evidence.items()}
+    means = Engine(part, engine.max_memory).joint([places[selector]], findings)
 
     distributions = {}
     for v, start, end in zip(leaves, starts, starts[1:], strict=False):

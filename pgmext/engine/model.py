@@ -15,14 +15,13 @@ So nothing can overflow, and an underflow costs less than 1e-307: see `semirings
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
-from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pgmext.core import Floats, Network, PgmextError, TooLargeError, UndirectedNetwork
-from pgmext.engine.layout import Scope
+from pgmext.engine.plan import Scope
 from pgmext.engine.semirings import Semiring
 
 
@@ -119,12 +118,32 @@ class FactorModel:
             for (before, after), (parent, step) in zip(pairwise([*chain, v]), steps, strict=True):
                 factors.append(CodedFactor((before, parent, after), step, after))
             factors[v], chains[v] = factors.pop(), (gate.weakest, chain)
-        auxiliary = len(cards) - len(network)
-        model = cls(cards, factors, auxiliary=auxiliary, decode=partial(_decode, network))
+        model = cls(cards, factors, auxiliary=len(cards) - len(network), decode=network.decode)
         model._chains = chains
         for v, (_, chain) in chains.items():  # each goes just before the parent that it meets
             model.sweep[chain.start : chain.stop] = [u - 0.5 for u in sorted(network.parents[v])]
         return model
+
+    def part(
+        self, variables: Iterable[int], cards: Sequence[int], factors: Iterable[CodedFactor]
+    ) -> tuple["FactorModel", dict[int, int]]:
+        """What bears on `variables`, with more `factors`, and each variable's code in that model.
+
+        New variables have `cards` states. In `factors`, their codes follow those of this model.
+        """
+        relevant = self.relevant(variables)
+        kept = sorted({v for f in relevant for v in self.scopes[f]})
+        added = range(len(self.cards), len(self.cards) + len(cards))
+        places = {v: place for place, v in enumerate([*kept, *added])}
+        children = {self.home[v]: v for v in kept if self.home[v] not in self.divisors}
+        old = [(self.scopes[f], self.values[f], children.get(f)) for f in relevant]
+        recoded = [
+            CodedFactor(tuple([places[v] for v in scope]), values, places.get(child))
+            for scope, values, child in [*old, *factors]
+        ]
+        part = FactorModel([*self.shape(kept), *cards], recoded)
+        part.inherit(self, {v: places[v] for v in kept})
+        return part, places
 
     def inherit(self, whole: "FactorModel", places: Mapping[int, int]) -> None:
         """Take the sweep and the gates of `whole`, some of whose variables are here at `places`."""
@@ -191,6 +210,10 @@ class FactorModel:
         other._rescale()
         return other
 
+    def zeros(self) -> list[Floats]:
+        """An array for each of the given factors."""
+        return [np.zeros(values.shape) for values in self.values[: self.given]]
+
     def shape(self, variables: Iterable[int]) -> Scope:
         """The shape of a factor over `variables`."""
         return tuple(map(self.cards.__getitem__, variables))
@@ -242,7 +265,3 @@ class FactorModel:
                 raise PgmextError(f"Factor {f} needs non-negative entries with a finite sum.")
             self.divisors[f] = divisor or 1.0
         self.log_scale = math.fsum(map(math.log, self.divisors.values()))
-
-
-def _decode(network: Network, states: Mapping[int, int]) -> Mapping[Any, Any]:
-    return network.decode({v: state for v, state in states.items() if v < len(network)})

@@ -1,93 +1,130 @@
 """Choosing a contraction tree, with no more effort than the work can repay.
 
 One greedy elimination order is often enough. Where its arithmetic would take longer than more
-searching, the other heuristics are tried, then the model's own sweep, and then annealing.
+searching, the other heuristics are tried, then the model's own sweep, and then simulated annealing
+by local rotations, in which (ab)c becomes (ac)b or (bc)a: Kalachev, Panteleev and Yung (2021),
+"Multi-tensor contraction for XEB verification of quantum circuits".
 """
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import lru_cache, partial
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache, partial
+from math import inf, prod
+from random import Random
 
-from pgmext.core import TooLargeError
 from pgmext.engine import costs
-from pgmext.engine.annealing import PricedTree
-from pgmext.engine.elimination import (
-    HEURISTICS,
-    Heuristic,
-    elimination_order,
-    elimination_tree,
-    quick_order,
-)
-from pgmext.engine.layout import Scope, lay_out
-from pgmext.engine.plan import Plan, Tree, make_plan
+from pgmext.engine.elimination import HEURISTICS, elimination_order, elimination_tree
+from pgmext.engine.plan import Plan, Scope, Scopes, Tree, lay_out, make_plan, separators
+
+_ROUNDS = 12
+_HEAT = 0.25
 
 
 class Planner:
-    """Makes plans over variables with `cards` states, and remembers the layouts of their steps."""
+    """Makes plans over variables with `cards` states, and remembers the layouts of their steps.
+
+    ``follow(tree, scopes, keep)`` gives the plan that takes its products in the order of `tree`.
+    """
 
     def __init__(
-        self,
-        cards: Sequence[int],
-        price: costs.Price = costs.arithmetic,
-        sweep: Sequence[float] = (),
+        self, cards: Sequence[int], sweep: Sequence[float], price: costs.Price = costs.arithmetic
     ) -> None:
-        self.cards, self._price, self._sweep = cards, price, sweep or range(len(cards))
-        self._lay_out = lru_cache(maxsize=2**12 + 32 * len(cards))(partial(lay_out, cards))
+        self._cards, self._sweep, self._price = cards, sweep, price
+        layouts = lru_cache(maxsize=2**12 + 32 * len(cards))(partial(lay_out, cards))
+        self.follow = partial(make_plan, cards, layouts)
 
-    def follow(self, tree: Tree, scopes: Mapping[int, Scope], keep: Scope) -> Plan:
-        """The plan that takes its products in the order of `tree`."""
-        return make_plan(tree, scopes, keep, self.cards, self._lay_out)
+    def plan(
+        self, scopes: Scopes, keep: Scope, passes: float, ceiling: float = inf, once: bool = False
+    ) -> Plan | None:
+        """The plan that follows the result of `search`."""
+        tree = self.search(scopes, keep, passes, ceiling, once)
+        return None if tree is None else self.follow(tree, scopes, keep)
 
     def search(
-        self,
-        scopes: Mapping[int, Scope],
-        keep: Scope,
-        passes: float,
-        ceiling: float = math.inf,
-        *,
-        once: bool = False,
-    ) -> Tree:
-        """A good tree for work that amounts to `passes` forward passes.
+        self, scopes: Scopes, keep: Scope, passes: float, ceiling: float = inf, once: bool = False
+    ) -> Tree | None:
+        """A good tree for work that amounts to `passes` forward passes, or None if all are hopeless.
 
         `ceiling` is the nanoseconds in which the caller could do that work another way. A tree that
-        serves only `once`, or is very large, may come from the quickest of the heuristics.
+        serves only `once`, or is very large, may come from the quickest order.
         """
-        heuristics: Sequence[Heuristic] = HEURISTICS
-        if once or len(scopes) > costs.SCREENED:
-            try:
-                order, entries = quick_order(scopes, keep, self.cards)
-            except TooLargeError:
-                heuristics, entries = (), math.inf
-            if passes * entries < (costs.QUICK if once else costs.NARROW) * len(scopes):
-                return elimination_tree(scopes, keep, self.cards, order)
-        trees: list[PricedTree] = []
-        for tree in self._candidates(scopes, keep, heuristics):
-            trees.append(PricedTree(tree, scopes, keep, self.cards, self._price))
-            best = min(trees, key=lambda priced: priced.cost)
-            if passes * best.cost > costs.MOST_GAIN * ceiling:
-                return best.tree
-            at_stake = min(passes * best.cost, ceiling)
-            if at_stake < 4 * costs.SEARCH * len(scopes):
+        best, cost = None, inf
+        for order, narrow in self._orders(scopes, keep, passes, once):
+            if (tree := elimination_tree(scopes, keep, self._cards, order)) is None:
+                continue
+            if narrow:
+                return tree
+            priced = PricedTree(tree, separators(tree, scopes, keep), self._cards, self._price)
+            if passes * priced.cost < cost:
+                best, cost = priced, passes * priced.cost
+            searches = min(cost, ceiling) / (costs.SEARCH * len(scopes))  # in the time at stake
+            if searches < 4 or cost > costs.MOST_GAIN * ceiling:
                 break
-        if len(scopes) < 3 or at_stake < 2 * costs.SEARCH * len(scopes):
+        if best is None:
+            return None
+        if len(scopes) < 3 or searches < 2 or cost > costs.MOST_GAIN * ceiling:
             return best.tree
-        moves = min(at_stake / 4 / costs.ROTATION, costs.MOST_ROTATIONS, 300 * len(scopes))
-        return best.anneal(int(moves))
+        moves = min(cost, ceiling) / 4 / costs.ROTATION
+        return best.anneal(int(min(moves, costs.MOST_ROTATIONS, 300 * len(scopes))))
 
-    def _candidates(
-        self, scopes: Mapping[int, Scope], keep: Scope, heuristics: Sequence[Heuristic]
-    ) -> Iterator[Tree]:
-        """A tree from each heuristic and one from the sweep. It raises if all are hopeless."""
-        hopeless = True
-        with suppress(TooLargeError):
-            for heuristic in heuristics:
-                order = list(elimination_order(scopes, keep, self.cards, heuristic))
-                yield elimination_tree(scopes, keep, self.cards, order)
-                hopeless = False
-        order = sorted(set().union(*scopes.values()) - {*keep}, key=self._sweep.__getitem__)
-        try:
-            yield elimination_tree(scopes, keep, self.cards, order)
-        except TooLargeError:
-            if hopeless:
-                raise
+    def _orders(
+        self, scopes: Scopes, keep: Scope, passes: float, once: bool
+    ) -> Iterator[tuple[list[int], bool]]:
+        """The elimination orders to try, each with whether it is too narrow to be worth beating."""
+        screened = once or len(scopes) > costs.SCREENED
+        for heuristic in (None, *HEURISTICS) if screened else HEURISTICS:
+            order, entries = elimination_order(scopes, keep, self._cards, heuristic)
+            if entries == inf:
+                break
+            enough = costs.QUICK if once and not heuristic else costs.NARROW
+            narrow = passes * entries < enough * len(scopes)
+            if heuristic or narrow:
+                yield order, narrow
+        yield sorted(set().union(*scopes.values()) - {*keep}, key=self._sweep.__getitem__), False
+
+
+class PricedTree:
+    """A contraction tree with the arithmetic `cost` of its steps, in rough nanoseconds."""
+
+    def __init__(
+        self, tree: Tree, scope: dict[int, frozenset[int]], cards: Sequence[int], price: costs.Price
+    ) -> None:
+        self.tree, self._scope, self._arithmetic = tree, scope, price
+        self._size = cache(lambda variables: prod(map(cards.__getitem__, variables)))
+        self._costs = {node: self._price(scope[a], scope[b], scope[node]) for a, b, node in tree}
+        self.cost = sum(self._costs.values())
+
+    def _price(self, a: frozenset[int], b: frozenset[int], result: frozenset[int]) -> float:
+        size, common = self._size, a & b
+        both, shared = size(common), size(common & result)
+        return self._arithmetic(shared, size(a) / both, both / shared, size(b) / both)[0]
+
+    def anneal(self, moves: int) -> Tree:
+        """The cheapest tree seen in about `moves` rotations, tried mostly at the costly steps."""
+        scope, prices = dict(self._scope), dict(self._costs)
+        children = {node: (left, right) for left, right, node in self.tree}
+        best, lowest = dict(children), self.cost
+        random = Random(0)
+        for remaining in reversed(range(_ROUNDS)):
+            heat = _HEAT * remaining / _ROUNDS
+            weights = [price**0.5 for price in prices.values()]
+            for node in random.choices(list(prices), weights, k=moves // _ROUNDS):
+                turn = random.getrandbits(2)
+                inner, c = children[node][:: 1 if turn & 1 else -1]
+                if inner not in children:
+                    inner, c = c, inner
+                    if inner not in children:
+                        continue
+                a, b = children[inner][:: 1 if turn & 2 else -1]
+                merged = (scope[a] | scope[c]) & (scope[b] | scope[node])
+                below = self._price(scope[a], scope[c], merged)
+                above = self._price(merged, scope[b], scope[node])
+                allowed = (prices[inner] + prices[node]) * (1 + heat * random.expovariate(1))
+                if below + above < allowed:
+                    children[inner], children[node] = (a, c), (inner, b)
+                    scope[inner], prices[inner], prices[node] = merged, below, above
+            if (total := sum(prices.values())) < lowest:
+                best, lowest = dict(children), total
+        top_down = [self.tree[-1][2]]
+        for node in top_down:
+            top_down += [child for child in best[node] if child in best]
+        return [(*best[node], node) for node in reversed(top_down)]

@@ -1,4 +1,4 @@
-"""What a single query will multiply, and in which order.
+"""What a query will multiply, and in which order.
 
 That depends on which variables are observed and asked about, but not on any state or number, so
 it is worked out once for each kind of query. Barren factors are dropped, observed variables are
@@ -9,17 +9,16 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from itertools import filterfalse
 from typing import Any, NamedTuple
 
-from pgmext.core import TooLargeError
+from pgmext.core import TooLargeError, format_bytes
 from pgmext.engine import costs
 from pgmext.engine.blocks import Blocks, fold
-from pgmext.engine.layout import Scope
+from pgmext.engine.jobs import Job
 from pgmext.engine.model import FactorModel
-from pgmext.engine.plan import Plan, Tree
+from pgmext.engine.plan import ROWS, Plan, Scope, Scopes, Tree
 from pgmext.engine.planner import Planner
-from pgmext.engine.slicing import Slicing, slice_plan
+from pgmext.engine.slicing import ADVICE, Slicing, slice_plan
 
 
 class QueryPlan(NamedTuple):
@@ -31,24 +30,52 @@ class QueryPlan(NamedTuple):
     blocks: Blocks
     idle: Iterable[int]
     plan: Plan
-    overhead: float  # rough nanoseconds to find and follow it, arithmetic aside
-    passes: int
+    cost: float  # rough nanoseconds to find it and to answer the query
 
-    def cost(self) -> float:
-        """Rough nanoseconds to answer the query."""
-        return (costs.QUERY + self.overhead) * (1 + self.passes) / 2 + self.passes * self.plan.cost
+
+class ColumnRoles(NamedTuple):
+    """All that a batch's plan depends on: the relevant factors, and how each column enters."""
+
+    factors: Scope
+    complete: frozenset[int]
+    indicated: Scope
 
 
 class QueryPlanner:
-    """Plans the queries on a model, and remembers the recent plans."""
+    """Plans the queries and batches on a model, and remembers the recent plans."""
 
     def __init__(self, model: FactorModel, max_memory: float) -> None:
         self._model, self._max_memory = model, max_memory
-        self._planner = Planner(model.cards, sweep=model.sweep)
-        self.plan = lru_cache(maxsize=max(4, 2**12 // (len(model.scopes) + 1)))(self._plan)
+        self._planner = Planner((*model.cards, costs.WIDTH), model.sweep)  # the last is for ROWS
+        self._remembered = lru_cache(maxsize=max(4, 2**12 // (len(model.scopes) + 1)))(self._plan)
+        self.batch = lru_cache(maxsize=16)(self._batch)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return QueryPlanner, (self._model, self._max_memory)
+
+    def plan(self, job: Job) -> QueryPlan:
+        """It may be past the memory limit, which is for the caller to check."""
+        needed = None if job.asked is None else frozenset(job.asked).union(job.likelihoods)
+        return self._remembered(frozenset(job.states), needed, job.keep, job.passes, job.folded)
+
+    def search(self, scopes: Scopes, keep: Scope, passes: int) -> Plan:
+        """A plan of their own for these factors."""
+        if plan := self._planner.plan(scopes, keep, passes, once=True):
+            return plan
+        raise TooLargeError(
+            f"This query needs more than {format_bytes(8 * costs.HOPELESS)}, or many hours in "
+            f"slices: its treewidth is too high. {ADVICE}"
+        )
+
+    def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
+        """The arithmetic in one pass over `factors`, along the model's own tree."""
+        if self._tree is None:
+            return math.inf
+        return self._planner.follow(self._tree, self.unfolded.sliced(factors, observed), ()).cost
+
+    def slicing(self, plan: Plan, passes: int) -> Slicing:
+        """How to run `plan` within the memory limit."""
+        return slice_plan(self._planner, plan, passes, self._max_memory)
 
     @cached_property
     def unfolded(self) -> Blocks:
@@ -57,10 +84,8 @@ class QueryPlanner:
 
     @cached_property
     def _tree(self) -> Tree | None:
-        try:
-            return self._planner.search(dict(enumerate(self._model.scopes)), (), costs.FORWARD)
-        except TooLargeError:  # evidence or a narrow question may still make a query easy
-            return None
+        """None if it is hopeless. Evidence or a narrow question may still make a query easy."""
+        return self._planner.search(dict(enumerate(self._model.scopes)), (), costs.FORWARD)
 
     @cached_property
     def _folded(self) -> tuple[Blocks, Tree]:
@@ -74,10 +99,11 @@ class QueryPlanner:
         passes: int,
         folded: bool,
     ) -> QueryPlan:
-        """A plan over the factors that bear on `needed` and `observed`; None needs them all.
+        """A plan over the factors that bear on `needed` and `observed`; None needs them all."""
 
-        It may be past the memory limit, which is for the caller to check.
-        """
+        def cost(plan: Plan, overhead: float) -> float:
+            return (costs.QUERY + overhead) * (1 + passes) / 2 + passes * plan.cost
+
         relevant = self._model.relevant(None if needed is None else observed | needed)
         if self._worth_following(len(relevant)) and self._tree is not None:
             blocks, tree = self._folded if folded else (self.unfolded, self._tree)
@@ -87,14 +113,13 @@ class QueryPlanner:
                 # With a whole block come factors that the query does not need, and their parents.
                 spanned = set().union(*map(blocks.scopes.__getitem__, keys))
                 idle = {v for v in spanned if blocks.home[v] not in keys}
-            plan = self._planner.follow(tree, sliced(blocks, keys, observed | idle), keep)
+            plan = self._planner.follow(tree, blocks.sliced(keys, observed | idle), keep)
             cheap = passes * plan.cost < 1.5 * costs.SEARCH * len(relevant)
             if cheap and plan.fits(passes, self._max_memory):
-                return QueryPlan(blocks, idle, plan, costs.STEP * len(plan.steps), passes)
-        plan = self.search(sliced(self.unfolded, relevant, observed), keep, passes)
-        return QueryPlan(
-            self.unfolded, (), plan, (costs.STEP + costs.SEARCH) * len(relevant), passes
-        )
+                return QueryPlan(blocks, idle, plan, cost(plan, costs.STEP * len(plan.steps)))
+        plan = self.search(self.unfolded.sliced(relevant, observed), keep, passes)
+        overhead = (costs.STEP + costs.SEARCH) * len(relevant)
+        return QueryPlan(self.unfolded, (), plan, cost(plan, overhead))
 
     def _worth_following(self, factors: int) -> bool:
         """Whether the model's tree is likely to serve a query on so many of its factors."""
@@ -111,37 +136,25 @@ class QueryPlanner:
             return 0
         return self.cost(range(count), frozenset())
 
-    def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
-        """The arithmetic in one pass over `factors`, along the model's own tree."""
-        if self._tree is None:
-            return math.inf
-        return self._planner.follow(self._tree, sliced(self.unfolded, factors, observed), ()).cost
-
-    def search(self, scopes: dict[int, Scope], keep: Scope, passes: int) -> Plan:
-        """A plan of their own for these factors."""
-        return self._planner.follow(
-            self._planner.search(scopes, keep, passes, once=True), scopes, keep
-        )
-
-    def slicing(self, plan: Plan, passes: int) -> Slicing:
-        """How to run `plan` within the memory limit."""
-        return slice_plan(self._planner, plan, passes, self._max_memory)
+    def _batch(self, roles: ColumnRoles, passes: float, ceiling: float) -> Plan | None:
+        """Over the indicators, the factors, and a last one of ones so that the result has rows."""
+        model = self._model
+        scopes: dict[int, Scope] = {len(model.scopes) + v: (v, ROWS) for v in roles.indicated}
+        for f in roles.factors:
+            free = tuple(v for v in model.scopes[f] if v not in roles.complete)
+            scopes[f] = free if free == model.scopes[f] else (*free, ROWS)
+        scopes[len(model.scopes) + len(model.cards)] = (ROWS,)
+        return self._planner.plan(scopes, (ROWS,), passes, ceiling)
 
 
-def sliced(blocks: Blocks, keys: Iterable[int], fixed: frozenset[int]) -> dict[int, Scope]:
-    """The scopes of some blocks without the `fixed` variables."""
-    return {key: tuple(filterfalse(fixed.__contains__, blocks.scopes[key])) for key in keys}
-
-
-def summed_groups(
-    scopes: dict[int, Scope], kept: Iterable[int]
-) -> list[tuple[dict[int, Scope], Scope]]:
+def summed_groups(scopes: Scopes, kept: Iterable[int]) -> list[tuple[Scopes, Scope]]:
     """Groups of factors joined by variables that are not `kept`, each with its kept variables."""
-    holders, free, groups = defaultdict(list), dict(scopes), []
+    holders, free = defaultdict(list), dict(scopes)
     for f, scope in scopes.items():
         for v in scope:
             holders[v].append(f)
     hidden = set(holders).difference(kept)
+    groups: list[tuple[Scopes, Scope]] = []
     while hidden:
         group, members = {}, [hidden.pop()]
         for v in members:

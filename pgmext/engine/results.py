@@ -135,7 +135,7 @@ class PlanSummary(Reportable):
         """The figures for a query that is run in this way."""
         plan, slices = slicing.plan, math.prod(slicing.shape)
         scopes = [*plan.scopes.values(), *(layout.scope for _, _, layout in plan.steps)]
-        largest = max(math.prod(plan.cards[v] for v in scope) for scope in scopes)
+        largest = max(map(plan.size, scopes))
         operations, memory = round(slicing.runs * plan.operations), slicing.memory
         seconds = slicing.cost() / 1e9
         return cls(operations, largest, max(memory, 8 * largest), max_memory, slices, seconds)

@@ -7,12 +7,11 @@ networks by probabilistic logic sampling".
 """
 
 from collections.abc import Iterator, Sequence
-from math import prod
 from typing import Any
 
 import numpy as np
 
-from pgmext.core import Evidence, Floats, Integers, check_memory, observed_states
+from pgmext.core import Evidence, Floats, Integers, check_memory, code_type, observed_states
 from pgmext.engine.dense import Tape
 from pgmext.engine.engine import Engine
 from pgmext.engine.slicing import AnyTape, SlicedTape
@@ -36,7 +35,7 @@ def draw_states(weights: Floats, rows: Any, uniform: Floats) -> Integers:
     """A state for each `uniform` number, from its row of `weights`, by the inverse of the CDF."""
     cumulative = weights.reshape(-1, weights.shape[-1]).cumsum(axis=1)
     thresholds = (cumulative[:, :-1] / cumulative[:, -1:]).T
-    states = np.zeros(len(uniform), np.min_scalar_type(-weights.shape[-1]))
+    states = np.zeros(len(uniform), code_type(weights.shape[-1]))
     for threshold in thresholds:
         states += uniform >= threshold[rows]
     return states
@@ -47,7 +46,7 @@ def posterior_draws(
 ) -> Integers:
     """Codes of shape (variables, n)."""
     model = engine.model
-    dtype = np.min_scalar_type(-max(model.cards))
+    dtype = code_type(max(model.cards))
     size = n * (2 * len(model.cards) * dtype.itemsize + 8)  # a DataFrame's copy, and positions
     check_memory(size, f"A sample of {n:,}", engine.max_memory)
     codes = np.empty((len(model.cards), n), dtype)
@@ -86,7 +85,7 @@ def _tracebacks(
                 yield shares[number][draws], tape.states(number) | states
         return
     cards, steps = tape.plan.cards, tape.plan.steps
-    options = max((prod(cards[v] for v in layout.groups[2]) for _, _, layout in steps), default=1)
+    options = max((tape.plan.size(layout.groups[2]) for _, _, layout in steps), default=1)
     for draws in _batches(n, min(_SCRATCH / options, max_memory / _BYTES / (options + len(cards)))):
         yield draws, _traceback(tape, draws.stop - draws.start, rng)
 

@@ -3,18 +3,17 @@
 Summing out and maximising are one algorithm with another plus: Aji and McEliece (2000), "The
 generalized distributive law".
 
-Each multiplies stacks of matrices, (B, M, K) by (B, K, N), with its own plus and times.
+Each multiplies stacks of matrices, (B, M, K) by (B, K, N), with its own plus and times. In
+lanes they are (M, K, B) by (K, N, B), which is quicker for many small matrices.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from functools import partial
 
 import numpy as np
 
 from pgmext.core import Floats
-
-Product: TypeAlias = Callable[[Floats, Floats], Floats]
 
 FLOOR = 1e-250
 """The smallest probability that `SUM` can be trusted with.
@@ -40,9 +39,11 @@ class Semiring:
     plus: np.ufunc
     times: np.ufunc
     over: np.ufunc
-    product: Product
-    lane_product: Product
-    """The same for (M, K, B) by (K, N, B), which is quicker for many small matrices."""
+    product: Callable[[Floats, Floats, bool], Floats]  # of two stacks, in lanes or not
+
+    def plain_product(self, a: Floats, b: Floats) -> Floats:
+        """``a * b`` entry by entry, as plain numbers."""
+        return self.to_probability(self.times(a, b))
 
     def ratio(self, values: Floats, divisor: float) -> Floats:
         """``values / divisor`` in this arithmetic, where logarithms keep what would underflow."""
@@ -61,67 +62,48 @@ def log(values: Floats) -> Floats:
         return np.log(values)
 
 
-def _product(left: Floats, right: Floats) -> Floats:
-    return left * right if left.shape[2] == 1 else left @ right
+def _sum_product(left: Floats, right: Floats, lanes: bool) -> Floats:
+    if left.shape[1 if lanes else 2] == 1:
+        return left * right
+    return np.einsum("mkb,knb->mnb", left, right) if lanes else left @ right
 
 
-def _lane_product(left: Floats, right: Floats) -> Floats:
-    return left * right if left.shape[1] == 1 else np.einsum("mkb,knb->mnb", left, right)
+def _term_by_term(plus: np.ufunc, left: Floats, right: Floats, lanes: bool) -> Floats:
+    """A product in logarithms, a few of the K terms at a time."""
+    if lanes:
+        a, b = left.swapaxes(0, 1)[:, :, None], right[:, None]
+    else:
+        a, b = left.transpose(2, 0, 1)[..., None], right.swapaxes(0, 1)[:, :, None]
+    stride = max(1, _SCRATCH * len(a) // (a.size * right.shape[1 if lanes else 2]))
+
+    def part(start: int) -> Floats:
+        block = np.add(a[start : start + stride], b[start : start + stride], order="C")
+        return block[0] if len(block) == 1 else plus.reduce(block)
+
+    result = part(0)
+    for start in range(stride, len(a), stride):
+        plus(result, part(start), out=result)
+    return result
 
 
-def _shifted(plain: Product, in_logs: Product, left_axis: int, right_axis: int) -> Product:
-    """`in_logs` at the speed of `plain`, by the log-sum-exp trick, where that loses no term."""
-
-    def product(left: Floats, right: Floats) -> Floats:
-        if left.shape[left_axis] == 1 or left.size + right.size < _FEW:
-            return in_logs(left, right)
-        operands, shifts = [], []
-        for logs, axis in ((left, left_axis), (right, right_axis)):
-            shifts.append(shift := logs.max(axis, keepdims=True, initial=-1e300))
-            operands.append(values := logs - shift)
-            np.exp(values, out=values)
-            if values.min() < _SPREAD and values.min(where=logs > -np.inf, initial=1) < _SPREAD:
-                return in_logs(left, right)
-        result = log(plain(*operands))
-        for shift in shifts:
-            result += shift
-        return result
-
-    return product
+def _log_sum_product(left: Floats, right: Floats, lanes: bool) -> Floats:
+    """At the speed of plain numbers, by the log-sum-exp trick, where that loses no term."""
+    inner = 1 if lanes else 2
+    if left.shape[inner] == 1 or left.size + right.size < _FEW:
+        return _term_by_term(np.logaddexp, left, right, lanes)
+    operands, shifts = [], []
+    for logs, axis in ((left, inner), (right, inner - 1)):
+        shifts.append(shift := logs.max(axis, keepdims=True, initial=-1e300))
+        operands.append(values := logs - shift)
+        np.exp(values, out=values)
+        if values.min() < _SPREAD and values.min(where=logs > -np.inf, initial=1) < _SPREAD:
+            return _term_by_term(np.logaddexp, left, right, lanes)
+    result = log(_sum_product(operands[0], operands[1], lanes))
+    for shift in shifts:
+        result += shift
+    return result
 
 
-def _in_logs(plus: np.ufunc) -> Semiring:
-    def total(left: Floats, right: Floats, columns: int) -> Floats:
-        """``left + right`` reduced along the first axis, a few terms at a time."""
-        terms = len(left)
-        stride = max(1, _SCRATCH * terms // (left.size * columns))
-
-        def part(start: int) -> Floats:
-            block = np.add(left[start : start + stride], right[start : start + stride], order="C")
-            return block[0] if len(block) == 1 else plus.reduce(block)
-
-        result = part(0)
-        for start in range(stride, terms, stride):
-            plus(result, part(start), out=result)
-        return result
-
-    def product(left: Floats, right: Floats) -> Floats:
-        by_term = left.transpose(2, 0, 1)[..., None], right.swapaxes(0, 1)[:, :, None]
-        return total(*by_term, right.shape[2])
-
-    def lane_product(left: Floats, right: Floats) -> Floats:
-        return total(left.swapaxes(0, 1)[:, :, None], right[:, None], right.shape[1])
-
-    return Semiring(-np.inf, 0.0, log, np.exp, plus, np.add, np.subtract, product, lane_product)
-
-
-SUM = Semiring(
-    0.0, 1.0, np.asarray, np.asarray, np.add, np.multiply, np.divide, _product, _lane_product
-)
-_LOG_ADD = _in_logs(np.logaddexp)
-LOG_SUM = replace(
-    _LOG_ADD,
-    product=_shifted(_product, _LOG_ADD.product, 2, 1),
-    lane_product=_shifted(_lane_product, _LOG_ADD.lane_product, 1, 0),
-)
-LOG_MAX = _in_logs(np.maximum)
+SUM = Semiring(0.0, 1.0, np.asarray, np.asarray, np.add, np.multiply, np.divide, _sum_product)
+LOG_SUM = Semiring(-np.inf, 0.0, log, np.exp, np.logaddexp, np.add, np.subtract, _log_sum_product)
+LOG_MAX = replace(LOG_SUM, plus=np.maximum, product=partial(_term_by_term, np.maximum))

@@ -20,12 +20,11 @@ import numpy as np
 from pgmext.core import Floats, TooLargeError, format_bytes, progress
 from pgmext.engine import costs, dense
 from pgmext.engine.dense import Factors, Tape
-from pgmext.engine.elimination import ADVICE
-from pgmext.engine.layout import Scope
-from pgmext.engine.plan import Plan
+from pgmext.engine.plan import Plan, Scope
 from pgmext.engine.planner import Planner
 from pgmext.engine.semirings import LOG_MAX, SUM, Semiring
 
+ADVICE = "For a Bayesian network, ApproximateInference estimates posteriors instead."
 _UNITS = {"days": 86_400e9, "hours": 3600e9, "minutes": 60e9, "seconds": 1e9}
 _YEAR = 365 * _UNITS["days"]
 _MOST_HALVINGS = 8
@@ -106,7 +105,7 @@ def slice_plan(planner: Planner, whole: Plan, passes: int, max_memory: float) ->
 
     if whole.fits(passes, max_memory):
         return Slicing(whole, (), whole, passes, [], whole.memory(passes))
-    beside = 8 * math.prod(whole.cards[v] for v in whole.keep)  # the sum of the slices
+    beside = 8 * whole.size(whole.keep)  # the sum of the slices
     room = max_memory - beside
     return min(map(greedily, (1, 4)), key=lambda tried: (tried.memory > max_memory, tried.cost()))
 
@@ -115,7 +114,7 @@ def _replays(plan: Plan, passes: int) -> Iterator[tuple[list[int], int]]:
     """No cuts, and then twice as many each time, with the bytes that `plan` then takes."""
     yield [], plan.memory(passes)
     if passes > costs.FORWARD and plan.steps:
-        held, operands, results = np.array(list(plan.sizes()), float).T
+        held, operands, results = np.array(list(plan.entries()), float).T
         before = np.cumsum([0, *operands])
         # The derivatives that wait, one step in either direction, and the last step's operands.
         working = held.max() + (held + 2 * operands + 2 * results).max()

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pgmext.core import Floats
-from pgmext.engine.layout import ROWS
+from pgmext.engine.plan import ROWS
 from pgmext.engine.slicing import AnyTape, SlicedTape
 
 
@@ -36,9 +36,8 @@ def trace(tape: AnyTape, choose: Callable[[Floats], Any]) -> dict[int, Any]:
             index = index * cards[v] + states[v]
         return index
 
-    for (_, _, layout), (a, b, _) in zip(
-        tape.plan.steps[::-1], reversed(tape.operands), strict=True
-    ):
+    way_back = zip(tape.plan.steps[::-1], reversed(tape.operands), strict=True)
+    for (_, _, layout), (a, b, _) in way_back:
         shared, left, summed, right = layout.groups
         if summed:
             if layout.lanes:

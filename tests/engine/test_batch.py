@@ -145,7 +145,7 @@ def test_no_rows_give_no_answers():
 def test_complete_rows_on_a_dense_network_keep_their_other_labels_sliced_out(monkeypatch):
     network = find_network("water")
     codes = forward_sample(np.random.default_rng(0), network, 2000)
-    monkeypatch.delattr("pgmext.engine.vectorized.Vectorized.predictions")
+    monkeypatch.delattr("pgmext.engine.semirings.Semiring.normalised")  # one pass would need it
     predictions = Batch(Engine(network)).predictions(codes, range(len(network)))
     expected = reference.posterior(network, [0], dict(enumerate(codes[1:, 0].tolist(), 1)))
     assert_allclose(predictions[: len(expected), 0], expected, atol=1e-12)

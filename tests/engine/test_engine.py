@@ -174,7 +174,7 @@ def test_an_easy_question_is_answered_on_an_intractable_network():
 
 
 def test_a_hopeless_grid_is_refused_before_any_slow_search(monkeypatch):
-    monkeypatch.delattr(planner, "elimination_order")
+    monkeypatch.setattr(planner, "HEURISTICS", [lambda *_: pytest.fail("a heuristic ran")])
     with pytest.raises(TooLargeError, match="treewidth"):
         Engine(grid(100)).marginals({})
 

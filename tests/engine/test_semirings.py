@@ -14,6 +14,6 @@ def test_a_product_in_logarithms_loses_no_term_however_far_apart_they_are(spread
     for logs in (left, right):
         logs[rng.random(logs.shape) < zeros] = -np.inf
     expected = logsumexp(left[..., None] + right[:, None], axis=2)
-    assert_allclose(LOG_SUM.product(left, right), expected, rtol=1e-14)
-    in_lanes = LOG_SUM.lane_product(left.transpose(1, 2, 0), right.transpose(1, 2, 0))
+    assert_allclose(LOG_SUM.product(left, right, False), expected, rtol=1e-14)
+    in_lanes = LOG_SUM.product(left.transpose(1, 2, 0), right.transpose(1, 2, 0), True)
     assert_allclose(in_lanes.transpose(2, 0, 1), expected, rtol=1e-14)
