@@ -77,7 +77,7 @@ class Blocks:
             factors[key] = semiring.times(factors[key], weighting)
 
     def marginals(self, job: Job, tape: AnyTape, seed: Floats) -> dict[int, list[float]]:
-        """Those asked, each from the joint posterior of its block: the block times its derivative."""
+        """Those asked, each from its block's joint posterior: the block times its derivative."""
         cards, asked = job.model.cards, job.model.variables if job.asked is None else job.asked
         wanted = {self.home[v] for v in asked if v not in job.states}
         derivatives, distributions = tape.backward(seed, wanted), {}

@@ -8,6 +8,7 @@ is divided by its largest weight on the way in, and that is given back in the lo
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -102,7 +103,7 @@ class BatchJob(NamedTuple):
     passes: int
     asked: Sequence[int] = ()
     whole: bool = False
-    likelihoods: Likelihoods = {}
+    likelihoods: Likelihoods = MappingProxyType({})
     labels: frozenset[int] = frozenset()
 
     @property

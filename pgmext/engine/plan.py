@@ -8,6 +8,7 @@ In one step, each variable of the two factors is in both and kept (B), in both a
 or in only one (M, N). Grouping the axes so turns any product into ``matmul``, as ``numpy.einsum``
 does when it optimises: Smith and Gray (2018), "opt_einsum".
 """
+# ruff: noqa: RUF005  # Adding tuples is quicker than unpacking them, and this runs for each step.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -42,7 +42,7 @@ class Planner:
     def search(
         self, scopes: Scopes, keep: Scope, passes: float, ceiling: float = inf, once: bool = False
     ) -> Tree | None:
-        """A good tree for work that amounts to `passes` forward passes, or None if all are hopeless.
+        """A good tree for work that amounts to `passes` forward passes; None if it is hopeless.
 
         `ceiling` is the nanoseconds in which the caller could do that work another way. A tree that
         serves only `once`, or is very large, may come from the quickest order.
