@@ -29,6 +29,7 @@ from pgmext.engine import costs
 from pgmext.engine.compiled import Compiled
 from pgmext.engine.engine import Engine
 from pgmext.engine.jobs import BatchJob, Job
+from pgmext.engine.slicing import slice_plan
 from pgmext.engine.vectorized import Vectorized, vectorize
 
 T = TypeVar("T")
@@ -175,15 +176,15 @@ class Rowwise:
 
     def cost(self) -> float:
         """Rough nanoseconds a row: the median of three with a middling number of missing values."""
-        job, planner, estimates = self.job, self.engine.planner, []
+        engine, job, estimates = self.engine, self.job, []
+        asked, limit = None if job.whole else job.asked, engine.max_memory
         by_missing = (job.codes[:, :1000] == MISSING).sum(axis=0).argsort(kind="stable")
-        asked = None if job.whole else job.asked
         for row in by_missing[max(0, len(by_missing) // 2 - 1) :][:3]:
-            _, _, plan, cost = planner.plan(
-                Job(self.engine.model, job.evidence(row), asked, job.passes)
+            query = engine.planner.query(Job(engine.model, job.evidence(row), asked, job.passes))
+            fits = query.plan.fits(job.passes, limit)
+            estimates.append(
+                query.cost if fits else slice_plan(query.plan, job.passes, limit).cost()
             )
-            fits = plan.fits(job.passes, self.engine.max_memory)
-            estimates.append(cost if fits else planner.slicing(plan, job.passes).cost())
         return median(estimates)
 
     def marginals(self) -> tuple[Floats, Floats]:

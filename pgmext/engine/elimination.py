@@ -65,10 +65,13 @@ def elimination_order(
         order.append(v)
         entries += size * cards[v]
         del scores[v]
-        changed = around = graph.pop(v)
+        around = graph.pop(v)
+        changed = around.copy()
         for u in around:
             if heuristic:  # a fill edge also counts for those who neighbour both its ends
-                changed = changed.union(*[graph[u] & graph[w] for w in around - graph[u] if w < u])
+                for w in around - graph[u]:
+                    if w < u:
+                        changed |= graph[u] & graph[w]
             graph[u] |= around
             graph[u] -= {u, v}
         for u in changed:

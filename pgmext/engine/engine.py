@@ -15,17 +15,16 @@ from typing import Self
 import numpy as np
 
 from pgmext.core import Evidence, Floats, Network, check_memory, memory_limit, observed_states
-from pgmext.engine import costs, dense
+from pgmext.engine import costs
 from pgmext.engine.blocks import spread
 from pgmext.engine.compiled import Compiled, Compiler
-from pgmext.engine.dense import Factors
 from pgmext.engine.jobs import Job
 from pgmext.engine.model import FactorModel
-from pgmext.engine.plan import Plan, Scope
+from pgmext.engine.plan import Scope
 from pgmext.engine.query_plans import QueryPlanner, summed_groups
 from pgmext.engine.results import PlanSummary
 from pgmext.engine.semirings import FLOOR, LOG_MAX, LOG_SUM, SUM, Semiring
-from pgmext.engine.slicing import AnyTape, SlicedTape
+from pgmext.engine.slicing import AnyTape, run_within, slice_plan
 from pgmext.engine.tracing import best_first, draw
 
 _CHOICE_BYTES = 250  # to hold one variable's state in one of the k best, and its runner-up
@@ -76,8 +75,8 @@ class Engine:
     def plan(self, variables: Sequence[int] | None, evidence: Evidence) -> PlanSummary:
         """What `joint` would take or, with None for `variables`, `marginals`."""
         passes = costs.BOTH_WAYS if variables is None else costs.FORWARD
-        query = self.planner.plan(Job(self.model, evidence, variables, passes))
-        return PlanSummary.of(self.planner.slicing(query.plan, passes), self.max_memory)
+        query = self.planner.query(Job(self.model, evidence, variables, passes))
+        return PlanSummary.of(slice_plan(query.plan, passes, self.max_memory), self.max_memory)
 
     def log_probability(self, evidence: Evidence) -> float:
         """The natural logarithm of P(evidence)."""
@@ -107,7 +106,8 @@ class Engine:
             if total > FLOOR:
                 return Posteriors(job.log_probability(total), distributions)
         tape, log_probability, seed = self._sum(job)
-        return Posteriors(log_probability, self.planner.plan(job).blocks.marginals(job, tape, seed))
+        distributions = self.planner.query(job).blocks.marginals(job, tape, seed)
+        return Posteriors(log_probability, distributions)
 
     def gradient(self, evidence: Evidence) -> tuple[float, list[Floats]]:
         """log P(evidence), and its derivative by each entry of each factor, the rest held still."""
@@ -178,13 +178,15 @@ class Engine:
         scopes = self.planner.unfolded.sliced(relevant, frozenset(job.states))
         logs = self.planner.unfolded.cut(job, LOG_SUM, scopes)
         for group, border in summed_groups(scopes, maximised):
-            plan = self.planner.search(group, border, costs.IN_LOGS)
-            tape = self._run(plan, LOG_SUM, {f: logs.pop(f) for f in group}, costs.FORWARD)
+            plan = self.planner.plan_once(group, border, costs.IN_LOGS)
+            factors = {f: logs.pop(f) for f in group}
+            tape = run_within(self.max_memory, plan, LOG_SUM, factors, costs.FORWARD)
             for f in group:
                 del scopes[f]
             scopes[min(group)], logs[min(group)] = border, tape.value
-        plan = self.planner.search(scopes, keep, costs.MAX_PRODUCT)
-        return self._run(plan, LOG_MAX, logs, costs.FORWARD if keep else costs.MAX_PRODUCT)
+        plan = self.planner.plan_once(scopes, keep, costs.MAX_PRODUCT)
+        passes = costs.FORWARD if keep else costs.MAX_PRODUCT
+        return run_within(self.max_memory, plan, LOG_MAX, logs, passes)
 
     def _derivatives(self, evidence: Evidence, by_logs: bool) -> tuple[float, list[Floats]]:
         """log P(evidence), and its derivatives by the entries or else by their logarithms."""
@@ -215,7 +217,7 @@ class Engine:
             factors = min(factors, 3 * (len(job.states) + len(job.asked)))
 
         def work() -> float:
-            query = self.planner.plan(job)
+            query = self.planner.query(job)
             return query.cost if query.plan.fits(job.passes, self.max_memory) else 0
 
         passes = job.passes + len(job.keep)
@@ -235,14 +237,6 @@ class Engine:
         return tape, total + job.log_scale, np.array(-total)
 
     def _forward(self, job: Job, semiring: Semiring) -> AnyTape:
-        blocks, idle, plan, _ = self.planner.plan(job)
+        blocks, idle, plan, _ = self.planner.query(job)
         factors = blocks.cut(job, semiring, plan.scopes, idle)
-        return self._run(plan, semiring, factors, job.passes)
-
-    def _run(self, plan: Plan, semiring: Semiring, factors: Factors, passes: int) -> AnyTape:
-        """The one place where a single query meets its memory limit."""
-        if plan.fits(passes, self.max_memory):
-            return dense.forward(plan, semiring, factors, recorded=passes > costs.FORWARD)
-        slicing = self.planner.slicing(plan, passes)
-        slicing.check(semiring, self.max_memory)
-        return SlicedTape(slicing, semiring, factors)
+        return run_within(self.max_memory, plan, semiring, factors, job.passes)

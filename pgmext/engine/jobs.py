@@ -9,12 +9,13 @@ is divided by its largest weight on the way in, and that is given back in the lo
 import math
 from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
 from pgmext.core import (
     MISSING,
+    Assignment,
     Evidence,
     Floats,
     ImpossibleEvidenceError,
@@ -25,7 +26,6 @@ from pgmext.core import (
 )
 from pgmext.engine.costs import FORWARD
 from pgmext.engine.model import FactorModel
-from pgmext.engine.plan import Scope
 from pgmext.engine.semirings import Semiring
 
 Likelihoods: TypeAlias = Mapping[int, Floats]
@@ -57,16 +57,15 @@ class Job:
         folded: bool = True,
     ) -> None:
         self.model, self.asked, self.passes, self.folded = model, asked, passes, folded
-        self.states = states = model.entail(observed_states(evidence))
-        self.keep: Scope = ()
-        if asked and passes == FORWARD:
-            self.keep = tuple([v for v in asked if v not in states])
-        self.likelihoods: dict[int, Floats] = {}
+        self.likelihoods: Likelihoods = {}
         self.log_scale = model.log_scale
-        for v, weights in evidence.items():
-            if isinstance(weights, np.ndarray):
-                self.likelihoods[v] = weights
-                self.log_scale += math.log(_peak(weights))
+        if np.ndarray in map(type, evidence.values()):
+            self.likelihoods = {v: x for v, x in evidence.items() if isinstance(x, np.ndarray)}
+            self.log_scale += sum(math.log(_peak(x)) for x in self.likelihoods.values())
+            evidence = observed_states(evidence)
+        self.states = states = model.entail(cast("Assignment", evidence))
+        joint = asked if passes == FORWARD else None
+        self.keep = tuple([v for v in joint if v not in states]) if joint else ()
 
     def log_probability(self, total: float) -> float:
         """log P(evidence), from the value of a forward pass."""

@@ -11,10 +11,13 @@ from functools import cache, lru_cache, partial
 from math import inf, prod
 from random import Random
 
+from pgmext.core import TooLargeError, format_bytes
 from pgmext.engine import costs
+from pgmext.engine.costs import Price
 from pgmext.engine.elimination import HEURISTICS, elimination_order, elimination_tree
 from pgmext.engine.plan import Plan, Scope, Scopes, Tree, lay_out, make_plan, separators
 
+ADVICE = "For a Bayesian network, ApproximateInference estimates posteriors instead."
 _ROUNDS = 12
 _HEAT = 0.25
 
@@ -26,18 +29,25 @@ class Planner:
     """
 
     def __init__(
-        self, cards: Sequence[int], sweep: Sequence[float], price: costs.Price = costs.arithmetic
+        self, cards: Sequence[int], sweep: Sequence[float] = (), price: Price = costs.arithmetic
     ) -> None:
-        self._cards, self._sweep, self._price = cards, sweep, price
+        self._cards, self._sweep, self._price = cards, sweep or range(len(cards)), price
         layouts = lru_cache(maxsize=2**12 + 32 * len(cards))(partial(lay_out, cards))
         self.follow = partial(make_plan, cards, layouts)
 
-    def plan(
-        self, scopes: Scopes, keep: Scope, passes: float, ceiling: float = inf, once: bool = False
-    ) -> Plan | None:
+    def plan(self, scopes: Scopes, keep: Scope, passes: float, ceiling: float = inf) -> Plan | None:
         """The plan that follows the result of `search`."""
-        tree = self.search(scopes, keep, passes, ceiling, once)
+        tree = self.search(scopes, keep, passes, ceiling)
         return None if tree is None else self.follow(tree, scopes, keep)
+
+    def plan_once(self, scopes: Scopes, keep: Scope, passes: float) -> Plan:
+        """A plan for one query, which is refused if it is hopeless."""
+        if (tree := self.search(scopes, keep, passes, once=True)) is None:
+            raise TooLargeError(
+                f"This query needs more than {format_bytes(8 * costs.HOPELESS)}, or many hours in "
+                f"slices: its treewidth is too high. {ADVICE}"
+            )
+        return self.follow(tree, scopes, keep)
 
     def search(
         self, scopes: Scopes, keep: Scope, passes: float, ceiling: float = inf, once: bool = False
@@ -86,7 +96,7 @@ class PricedTree:
     """A contraction tree with the arithmetic `cost` of its steps, in rough nanoseconds."""
 
     def __init__(
-        self, tree: Tree, scope: dict[int, frozenset[int]], cards: Sequence[int], price: costs.Price
+        self, tree: Tree, scope: dict[int, frozenset[int]], cards: Sequence[int], price: Price
     ) -> None:
         self.tree, self._scope, self._arithmetic = tree, scope, price
         self._size = cache(lambda variables: prod(map(cards.__getitem__, variables)))

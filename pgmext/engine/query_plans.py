@@ -11,14 +11,12 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from pgmext.core import TooLargeError, format_bytes
 from pgmext.engine import costs
 from pgmext.engine.blocks import Blocks, fold
 from pgmext.engine.jobs import Job
 from pgmext.engine.model import FactorModel
 from pgmext.engine.plan import ROWS, Plan, Scope, Scopes, Tree
 from pgmext.engine.planner import Planner
-from pgmext.engine.slicing import ADVICE, Slicing, slice_plan
 
 
 class QueryPlan(NamedTuple):
@@ -41,41 +39,30 @@ class ColumnRoles(NamedTuple):
     indicated: Scope
 
 
-class QueryPlanner:
+class QueryPlanner(Planner):
     """Plans the queries and batches on a model, and remembers the recent plans."""
 
     def __init__(self, model: FactorModel, max_memory: float) -> None:
         self._model, self._max_memory = model, max_memory
-        self._planner = Planner((*model.cards, costs.WIDTH), model.sweep)  # the last is for ROWS
+        super().__init__((*model.cards, costs.WIDTH), model.sweep)  # the last is for ROWS
         self._remembered = lru_cache(maxsize=max(4, 2**12 // (len(model.scopes) + 1)))(self._plan)
+        self.query = lru_cache(maxsize=1)(self._query)  # a job asks first for the cost, then to run
         self.batch = lru_cache(maxsize=16)(self._batch)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return QueryPlanner, (self._model, self._max_memory)
 
-    def plan(self, job: Job) -> QueryPlan:
-        """It may be past the memory limit, which is for the caller to check."""
-        needed = None if job.asked is None else frozenset(job.asked).union(job.likelihoods)
-        return self._remembered(frozenset(job.states), needed, job.keep, job.passes, job.folded)
-
-    def search(self, scopes: Scopes, keep: Scope, passes: int) -> Plan:
-        """A plan of their own for these factors."""
-        if plan := self._planner.plan(scopes, keep, passes, once=True):
-            return plan
-        raise TooLargeError(
-            f"This query needs more than {format_bytes(8 * costs.HOPELESS)}, or many hours in "
-            f"slices: its treewidth is too high. {ADVICE}"
-        )
+    def _query(self, job: Job) -> QueryPlan:
+        """Its plan may be past the memory limit, which is for the caller to check."""
+        observed = frozenset(job.states)
+        needed = None if job.asked is None else observed.union(job.asked, job.likelihoods)
+        return self._remembered(observed, needed, job.keep, job.passes, job.folded)
 
     def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
         """The arithmetic in one pass over `factors`, along the model's own tree."""
         if self._tree is None:
             return math.inf
-        return self._planner.follow(self._tree, self.unfolded.sliced(factors, observed), ()).cost
-
-    def slicing(self, plan: Plan, passes: int) -> Slicing:
-        """How to run `plan` within the memory limit."""
-        return slice_plan(self._planner, plan, passes, self._max_memory)
+        return self.follow(self._tree, self.unfolded.sliced(factors, observed), ()).cost
 
     @cached_property
     def unfolded(self) -> Blocks:
@@ -85,7 +72,7 @@ class QueryPlanner:
     @cached_property
     def _tree(self) -> Tree | None:
         """None if it is hopeless. Evidence or a narrow question may still make a query easy."""
-        return self._planner.search(dict(enumerate(self._model.scopes)), (), costs.FORWARD)
+        return self.search(dict(enumerate(self._model.scopes)), (), costs.FORWARD)
 
     @cached_property
     def _folded(self) -> tuple[Blocks, Tree]:
@@ -99,12 +86,12 @@ class QueryPlanner:
         passes: int,
         folded: bool,
     ) -> QueryPlan:
-        """A plan over the factors that bear on `needed` and `observed`; None needs them all."""
+        """A plan over the factors that bear on the `needed` variables; None needs them all."""
 
         def cost(plan: Plan, overhead: float) -> float:
             return (costs.QUERY + overhead) * (1 + passes) / 2 + passes * plan.cost
 
-        relevant = self._model.relevant(None if needed is None else observed | needed)
+        relevant = self._model.relevant(needed)
         if self._worth_following(len(relevant)) and self._tree is not None:
             blocks, tree = self._folded if folded else (self.unfolded, self._tree)
             keys = dict.fromkeys(map(blocks.key_of.__getitem__, relevant))
@@ -113,11 +100,11 @@ class QueryPlanner:
                 # With a whole block come factors that the query does not need, and their parents.
                 spanned = set().union(*map(blocks.scopes.__getitem__, keys))
                 idle = {v for v in spanned if blocks.home[v] not in keys}
-            plan = self._planner.follow(tree, blocks.sliced(keys, observed | idle), keep)
+            plan = self.follow(tree, blocks.sliced(keys, observed | idle), keep)
             cheap = passes * plan.cost < 1.5 * costs.SEARCH * len(relevant)
             if cheap and plan.fits(passes, self._max_memory):
                 return QueryPlan(blocks, idle, plan, cost(plan, costs.STEP * len(plan.steps)))
-        plan = self.search(self.unfolded.sliced(relevant, observed), keep, passes)
+        plan = self.plan_once(self.unfolded.sliced(relevant, observed), keep, passes)
         overhead = (costs.STEP + costs.SEARCH) * len(relevant)
         return QueryPlan(self.unfolded, (), plan, cost(plan, overhead))
 
@@ -144,7 +131,7 @@ class QueryPlanner:
             free = tuple(v for v in model.scopes[f] if v not in roles.complete)
             scopes[f] = free if free == model.scopes[f] else (*free, ROWS)
         scopes[len(model.scopes) + len(model.cards)] = (ROWS,)
-        return self._planner.plan(scopes, (ROWS,), passes, ceiling)
+        return self.plan(scopes, (ROWS,), passes, ceiling)
 
 
 def summed_groups(scopes: Scopes, kept: Iterable[int]) -> list[tuple[Scopes, Scope]]:

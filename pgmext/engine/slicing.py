@@ -21,10 +21,9 @@ from pgmext.core import Floats, TooLargeError, format_bytes, progress
 from pgmext.engine import costs, dense
 from pgmext.engine.dense import Factors, Tape
 from pgmext.engine.plan import Plan, Scope
-from pgmext.engine.planner import Planner
+from pgmext.engine.planner import ADVICE, Planner
 from pgmext.engine.semirings import LOG_MAX, SUM, Semiring
 
-ADVICE = "For a Bayesian network, ApproximateInference estimates posteriors instead."
 _UNITS = {"days": 86_400e9, "hours": 3600e9, "minutes": 60e9, "seconds": 1e9}
 _YEAR = 365 * _UNITS["days"]
 _MOST_HALVINGS = 8
@@ -88,7 +87,7 @@ def duration(nanoseconds: float) -> str:
     return "a second or less"
 
 
-def slice_plan(planner: Planner, whole: Plan, passes: int, max_memory: float) -> Slicing:
+def slice_plan(whole: Plan, passes: int, max_memory: float) -> Slicing:
     """Fix variables until a slice fits, or none is left, or it would take over a year."""
 
     def greedily(power: int) -> Slicing:
@@ -106,7 +105,7 @@ def slice_plan(planner: Planner, whole: Plan, passes: int, max_memory: float) ->
     if whole.fits(passes, max_memory):
         return Slicing(whole, (), whole, passes, [], whole.memory(passes))
     beside = 8 * whole.size(whole.keep)  # the sum of the slices
-    room = max_memory - beside
+    room, planner = max_memory - beside, Planner(whole.cards)
     return min(map(greedily, (1, 4)), key=lambda tried: (tried.memory > max_memory, tried.cost()))
 
 
@@ -184,3 +183,14 @@ class SlicedTape:
 
 
 AnyTape: TypeAlias = Tape | SlicedTape
+
+
+def run_within(
+    max_memory: float, plan: Plan, semiring: Semiring, factors: Factors, passes: int
+) -> AnyTape:
+    """A forward pass, in slices if need be: the one place where a query meets its memory limit."""
+    if plan.fits(passes, max_memory):
+        return dense.forward(plan, semiring, factors, recorded=passes > costs.FORWARD)
+    slicing = slice_plan(plan, passes, max_memory)
+    slicing.check(semiring, max_memory)
+    return SlicedTape(slicing, semiring, factors)

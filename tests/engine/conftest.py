@@ -1,14 +1,13 @@
 import pytest
 
-from pgmext.engine import Engine, costs, dense, engine, vectorized
-from pgmext.engine.planner import Planner
+from pgmext.engine import costs, dense, engine, vectorized
 from pgmext.engine.batch import Rowwise
 from pgmext.engine.slicing import SlicedTape, slice_plan
 
 
-def run_in_slices(self, plan, semiring, factors, passes):
+def run_in_slices(_, plan, semiring, factors, passes):
     """With a limit just under what the plan needs."""
-    slicing = slice_plan(Planner(plan.cards, ()), plan, passes, 0.8 * plan.memory(passes))
+    slicing = slice_plan(plan, passes, 0.8 * plan.memory(passes))
     if not 0 < len(slicing.fixed) < 4:
         return dense.forward(plan, semiring, factors)
     if len(plan.steps) % 2 and slicing.plan.steps:  # and half of them replayed, a step at a time
@@ -45,7 +44,7 @@ def any_arithmetic(request, monkeypatch):
     if "compiled" in request.param:
         request.getfixturevalue("compiling")
     if "sliced" in request.param:
-        monkeypatch.setattr(Engine, "_run", run_in_slices)
+        monkeypatch.setattr(engine, "run_within", run_in_slices)
     if request.param == "compiled, some in logs":
         monkeypatch.setattr(engine, "FLOOR", 0.05)
     elif "in logs" in request.param:
