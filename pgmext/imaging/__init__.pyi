@@ -2,10 +2,10 @@ from .design import Scan as Scan
 from .design import design_scan as design_scan
 from .files import read_image as read_image
 from .files import shrink as shrink
+from .images import phantom as phantom
 from .images import psnr as psnr
 from .measurements import Measurements as Measurements
 from .measurements import Scanner as Scanner
 from .measurements import SimulatedScanner as SimulatedScanner
-from .phantoms import phantom as phantom
 from .reconstruction import Reconstruction as Reconstruction
 from .reconstruction import reconstruct as reconstruct

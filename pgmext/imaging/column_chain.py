@@ -15,30 +15,25 @@ import numpy as np
 from scipy.linalg import lapack
 
 from pgmext.core import Floats
-from pgmext.imaging.fourier import FourierLines, waves
-from pgmext.imaging.gradients import difference_matrix, gradient, gradient_adjoint
-from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem
-from pgmext.imaging.measurements import Measurements
+from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem, gradient, gradient_adjoint
+from pgmext.imaging.measurements import waves
 
 
 class FourierProblem(InverseProblem):
     """Fourier lines, for which every Gaussian posterior is exact."""
 
-    def __init__(self, measurements: Measurements, operator: FourierLines) -> None:
-        super().__init__(measurements, gain=1.0)
-        self.basis = operator.basis
-
     def moments(self, weights: Floats) -> ImageMoments:
-        chain = ColumnChain(self.basis, weights)
+        chain = ColumnChain(self.operator.basis, weights)
         # As a correction to an image that fits the values, the mean stays accurate in low noise.
         zero_filled = self.backprojection
         mean = zero_filled - chain.solve(gradient_adjoint(weights * gradient(zero_filled)))
         return ImageMoments(mean, *chain.variances())
 
     def smoother(self, weight: float) -> Callable[[Floats], Floats]:
-        # With one weight everywhere, rows and columns each have eigenvectors of their within.
-        down, right = (difference_matrix(side).toarray() for side in self.shape)
-        row_values, rows = np.linalg.eigh(self.basis.T @ self.basis + weight * down.T @ down)
+        # With one weight everywhere, rows and columns each have eigenvectors of their own.
+        basis = self.operator.basis
+        down, right = (np.diff(np.eye(side), axis=0) for side in self.shape)
+        row_values, rows = np.linalg.eigh(basis.T @ basis + weight * down.T @ down)
         column_values, columns = np.linalg.eigh(right.T @ right)
         gains = weight / np.add.outer(row_values, weight * column_values)
         # Single precision is twice as fast, and enough for a correction to the zero-filled image.
@@ -68,46 +63,38 @@ class ColumnChain:
     def __init__(self, basis: Floats, weights: Floats) -> None:
         _, height, width = weights.shape
         self.basis, self.weights = basis, weights
-        self.links = links = weights[1].T[:-1].copy()  # what ties each column to the next
-        down = weights[0].T[:, :-1]
-        diagonals = np.zeros((width, height))
-        diagonals[:, :-1] += down
-        diagonals[:, 1:] += down
-        diagonals[:-1] += links
-        diagonals[1:] += links
+        down, right = weights.mT.copy()  # from here on, a row for each column of the image
+        down[:, -1] = right[-1] = 0
+        diagonals = down + np.roll(down, 1, axis=1) + right + np.roll(right, 1, axis=0)
+        self.links = right  # what ties each column to the next
 
         measured = basis.T @ basis
+        precision = measured.copy()
         self.given_next = np.empty((width, height, height))  # Cov(column | the next column)
         self.log_determinant = 0.0
-        for j in range(width):
-            if j:
-                precision = self.given_next[j - 1] * -links[j - 1]
-                precision *= links[j - 1, :, None]
-                precision += measured
-            else:
-                precision = measured.copy()
+        for j, link in enumerate(self.links):
             entries = precision.reshape(-1)
             entries[:: height + 1] += diagonals[j]
-            entries[1 :: height + 1] -= down[j]
-            entries[height :: height + 1] -= down[j]
+            entries[1 :: height + 1] -= down[j, :-1]
+            entries[height :: height + 1] -= down[j, :-1]
             self.log_determinant += _invert(precision, out=self.given_next[j])
+            precision = self.given_next[j] * -link
+            precision *= link[:, None]
+            precision += measured
 
     def solve(self, image: Floats) -> Floats:
         """The covariance times `image`."""
         columns = image.T.copy()
         for j, covariance in enumerate(self.given_next):
-            if j:
-                columns[j] += self.links[j - 1] * columns[j - 1]
-            columns[j] = covariance @ columns[j]
-        for j in reversed(range(len(self.links))):
+            columns[j] = covariance @ (columns[j] + self.links[j - 1] * columns[j - 1])
+        for j in reversed(range(len(columns) - 1)):
             columns[j] += self.given_next[j] @ (self.links[j] * columns[j + 1])
         return columns.T
 
-    def covariances(self) -> Iterator[tuple[Floats, Floats | None]]:
+    def covariances(self) -> Iterator[tuple[Floats, Floats]]:
         """Each column's covariance, and its covariance with the next, from right to left."""
-        within = self.given_next[-1]
-        yield within, None
-        for given_next, link in zip(self.given_next[-2::-1], self.links[::-1], strict=True):
+        within = np.zeros_like(self.given_next[0])
+        for given_next, link in zip(self.given_next[::-1], self.links[::-1], strict=True):
             regression = given_next * link
             across = regression @ within
             within = across @ regression.T
@@ -119,8 +106,7 @@ class ColumnChain:
         pixel, below, beside = np.zeros((3, *self.weights.shape[1:]))
         for j, (within, across) in enumerate(self.covariances(), 1):
             pixel[:, -j], below[:-1, -j] = within.diagonal(), within.diagonal(1)
-            if across is not None:
-                beside[:, -j] = across.diagonal()
+            beside[:, -j] = across.diagonal()
         slope = np.zeros(self.weights.shape)
         slope[0, :-1] = pixel[:-1] + pixel[1:] - 2 * below[:-1]
         slope[1, :, :-1] = pixel[:, :-1] + pixel[:, 1:] - 2 * beside[:, :-1]
@@ -157,11 +143,7 @@ def estimated_gains(chain: ColumnChain, lines: Sequence[int]) -> Floats:
     def project(covariance: Floats) -> Floats:
         return (rows @ covariance).reshape(pairs.shape) @ pairs.mT
 
-    singles, crosses = [], []
-    for within, across in chain.covariances():
-        singles.append(project(within) + np.eye(2))
-        if across is not None:
-            crosses.append(project(across))
-    single, cross = np.array(singles), np.array(crosses)
+    projected = np.array([list(map(project, both)) for both in chain.covariances()])
+    single, cross = projected[:, 0] + np.eye(2), projected[1:, 1]
     double = np.block([[single[1:], cross], [cross.mT, single[:-1]]])
     return (np.linalg.slogdet(double)[1].sum(0) - np.linalg.slogdet(single[1:-1])[1].sum(0)) / 2

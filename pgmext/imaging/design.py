@@ -6,26 +6,20 @@ expected information gain given those before it (Seeger, Nickisch, Pohmann and S
 Resonance in Medicine 63, 2010).
 """
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pgmext.core import Floats, PgmextError, progress
 from pgmext.imaging.column_chain import ColumnChain, FourierProblem, estimated_gains
-from pgmext.imaging.fourier import FourierLines
-from pgmext.imaging.images import as_noise, as_shape
-from pgmext.imaging.measurements import Measurements, Scanner
+from pgmext.imaging.images import as_noise, as_shape, psnr
+from pgmext.imaging.measurements import FourierLines, Measurements, Scanner, SimulatedScanner
 from pgmext.imaging.priors import StudentGradientPrior
 from pgmext.imaging.reconstruction import Reconstruction, reconstruct
-from pgmext.report import Bar, Figure, Heading, Report, Reportable, Table, format_number
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from pgmext.report import Bar, Blocks, Figure, Heading, Picture, Reportable, Table, format_number
 
 _UPDATES = 2  # of the prior after each line; it goes on from where the last line left it
 
@@ -55,23 +49,19 @@ class Scan(Reportable):
     gains: list[float]
     reconstruction: Reconstruction
 
-    def plot(self, truth: Any = None) -> matplotlib.figure.Figure:
+    def plot(self, truth: Any = None) -> Picture:
         """Draw the reconstruction and the lines; given the `truth`, the error too."""
         return self.reconstruction.plot(truth)
 
-    def report(self) -> Report:
-        rows: list[list[str | Bar]] = [["1", "0", "", ""]]
-        for step, (line, gain) in enumerate(zip(self.lines[1:], self.gains, strict=True), 2):
-            rows.append([str(step), str(line), format_number(gain), Bar(gain / max(self.gains))])
+    def _blocks(self) -> Blocks:
         height, width = self.reconstruction.mean.shape
+        rows: list[list[object]] = [[1, 0, "", ""]]
+        for step, (line, gain) in enumerate(zip(self.lines[1:], self.gains, strict=True), 2):
+            rows.append([step, line, format_number(gain), Bar(gain / max(self.gains))])
         available = f"{len(self.lines)} of {height // 2 + 1} lines"
-        return Report(
-            [
-                Heading(f"Designed scan of {height} × {width} pixels: {available}"),
-                Table(["step", "line", "expected gain (nats)", ""], rows),
-                Figure("The estimates, their uncertainty and the chosen lines", self.plot),
-            ]
-        )
+        yield Heading(f"Designed scan of {height} × {width} pixels: {available}")
+        yield Table(["step", "line", "expected gain (nats)", ""], rows)
+        yield Figure("The estimates, their uncertainty and the chosen lines", self.plot)
 
 
 def design_scan(scanner: Scanner, budget: int) -> Scan:
@@ -113,26 +103,19 @@ def design_scan(scanner: Scanner, budget: int) -> Scan:
             f"The budget must be a whole number from 1 to {available}, "
             f"the lines of an image of {shape[0]} rows, not {budget}."
         )
-    lines: list[int] = []
-    values: list[np.ndarray] = []
-
-    def measure(line: int) -> tuple[Measurements, FourierProblem]:
-        values.append(_measure(scanner, line))
-        lines.append(line)
-        operator = FourierLines(lines, shape)
-        measurements = Measurements(operator, np.concatenate(values), shape, noise)
-        return measurements, FourierProblem(measurements, operator)
-
+    lines, gains, measurements = [0], [], _measure(scanner, 0)
     with threadpool_limits(1):
-        measurements, problem = measure(0)
-        prior, gains = StudentGradientPrior(problem), []
+        prior = StudentGradientPrior(FourierProblem(measurements))
         for _ in progress(range(1, budget), "Choosing lines"):
+            problem = FourierProblem(measurements)
             for _ in range(_UPDATES):
                 prior.update(problem.moments(prior.weights))
             candidates = [line for line in range(available) if line not in lines]
-            line, gain = _best_line(problem.basis, prior.weights, candidates)
+            line, gain = _best_line(problem.operator.basis, prior.weights, candidates)
+            lines.append(line)
             gains.append(gain)
-            measurements, problem = measure(line)
+            values = np.append(measurements.values, _measure(scanner, line).values)
+            measurements = Measurements(FourierLines(lines, shape), values, shape, noise)
     # A fresh start: the running weights remember edges that were guessed from too few lines.
     return Scan(lines, gains, reconstruct(measurements))
 
@@ -148,8 +131,8 @@ def _best_line(basis: Floats, weights: Floats, candidates: list[int]) -> tuple[i
     return candidates[gains.argmax()], float(gains.max())
 
 
-def _measure(scanner: Scanner, line: int) -> np.ndarray:
-    """The values of one line, if the scanner gave what it was asked for."""
+def _measure(scanner: Scanner, line: int) -> Measurements:
+    """One line, if the scanner gave what it was asked for."""
     answer = scanner.measure([line])
     if not isinstance(answer, Measurements) or answer.lines is None:
         raise PgmextError(
@@ -160,4 +143,40 @@ def _measure(scanner: Scanner, line: int) -> np.ndarray:
     for name, expected in asked.items():
         if (actual := getattr(answer, name)) != expected:
             raise PgmextError(f"The scanner measured with {name} {actual}, not {expected}.")
-    return answer.values
+    return answer
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation(Reportable):
+    """A scan, the PSNR of each estimate, and the share of 95% intervals that hold the truth."""
+
+    scan: Scan
+    psnr: dict[str, float]
+    coverage: float
+    truth: Floats = field(repr=False)
+
+    def _blocks(self) -> Blocks:
+        *steps, _ = self.scan.report().blocks  # its figure lacks the truth
+        yield from steps
+        yield Heading("Against the truth", level=2)
+        scores = ([name, f"{score:.1f}"] for name, score in self.psnr.items())
+        yield Table(["estimate", "PSNR (dB)"], scores)
+        yield f"The 95% intervals hold the truth at {self.coverage:.1%} of pixels."
+        caption = "The truth, the estimates and the chosen lines"
+        yield Figure(caption, lambda: self.scan.plot(self.truth))
+
+
+def simulate_scan(truth: Floats, budget: int, noise: float, seed: int) -> Simulation:
+    """Design a scan of `truth`, and score it beside a scan of the lowest frequencies."""
+    scanner = SimulatedScanner(truth, noise, seed)
+    scan = design_scan(scanner, budget)
+    result = scan.reconstruction
+    estimates = {
+        "zero-filled": result.measurements.zero_filled,
+        "MAP": result.map,
+        "posterior mean": result.mean,
+        "posterior mean, low-pass lines": reconstruct(scanner.measure(range(budget))).mean,
+    }
+    scores = {name: psnr(estimate, truth) for name, estimate in estimates.items()}
+    low, high = result.interval(0.95)
+    return Simulation(scan, scores, float(np.mean((low <= truth) & (truth <= high))), truth)

@@ -1,7 +1,5 @@
 """The picture of a reconstruction."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,17 +7,18 @@ import numpy as np
 from pgmext.core import Floats
 from pgmext.imaging.images import as_image, psnr
 from pgmext.imaging.measurements import Measurements
-from pgmext.report import new_figure
+from pgmext.report import Picture, new_figure
 from pgmext.report.pictures import BLUE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _PANEL = 2.6  # inches
 
 
-def draw(measurements: Measurements, mode: Floats, mean: Floats, std: Floats, truth: Any) -> Figure:
+def draw_reconstruction(
+    measurements: Measurements, mode: Floats, mean: Floats, std: Floats, truth: Any
+) -> Picture:
     """The estimates on one grey scale; below them what was measured, uncertainty and error."""
     lines = measurements.lines
     first = "Back-projection" if lines is None else "Zero-filled"
@@ -57,7 +56,7 @@ def draw(measurements: Measurements, mode: Floats, mean: Floats, std: Floats, tr
     return figure
 
 
-def _show_lines(axes: Axes, lines: tuple[int, ...], highest: int) -> None:
+def _show_lines(axes: "Axes", lines: tuple[int, ...], highest: int) -> None:
     steps = np.arange(1, len(lines) + 1)
     axes.vlines(lines, 0, steps, color=BLUE, linewidth=1)
     axes.plot(lines, steps, "o", color=BLUE, markersize=4)

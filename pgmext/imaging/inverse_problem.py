@@ -1,4 +1,8 @@
-"""Measurements in standard units, and the two things that an algorithm may ask of them."""
+"""The problem that every algorithm here solves: measurements, and a prior on the image's gradient.
+
+The gradient is the differences between neighbouring pixels. Nothing wraps round: the last row has
+no difference downwards and the last column none to the right, and zeros stand in their place.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -11,6 +15,23 @@ from pgmext.imaging.measurements import Measurements
 
 # Precisions go as the square of this, and double precision cannot invert a wider spread of them.
 _LEAST_NOISE = 1e-5
+
+
+def gradient(image: np.ndarray) -> np.ndarray:
+    """The differences down and to the right, on a new first axis; images are the last two."""
+    slopes = np.zeros((2, *image.shape), image.dtype)
+    np.subtract(image[..., 1:, :], image[..., :-1, :], out=slopes[0, ..., :-1, :])
+    np.subtract(image[..., 1:], image[..., :-1], out=slopes[1, ..., :-1])
+    return slopes
+
+
+def gradient_adjoint(slopes: np.ndarray) -> np.ndarray:
+    """The transpose of `gradient`, for `slopes` that keep its zeros."""
+    down, right = slopes
+    image = -(down + right)
+    image[..., 1:, :] += down[..., :-1, :]
+    image[..., 1:] += right[..., :-1]
+    return image
 
 
 class ImageMoments(NamedTuple):
@@ -30,8 +51,8 @@ class InverseProblem(ABC):
 
     exposure: Floats | float = 1.0  # how well each square of four pixels is measured; 1 on average
 
-    def __init__(self, measurements: Measurements, gain: float) -> None:
-        self.shape, self._operator, self._gain = measurements.shape, measurements.operator, gain
+    def __init__(self, measurements: Measurements, gain: float = 1.0) -> None:
+        self.shape, self.operator, self._gain = measurements.shape, measurements.operator, gain
         flat = self.forward(np.ones(self.shape))
         if np.linalg.norm(flat) < 1e-6:
             raise PgmextError(
@@ -46,11 +67,11 @@ class InverseProblem(ABC):
 
     def forward(self, image: Floats) -> np.ndarray:
         """The values that `image` would give."""
-        return self._operator.matvec(image.ravel()) / self._gain
+        return self.operator.matvec(image.ravel()) / self._gain
 
     def adjoint(self, values: np.ndarray) -> Floats:
         """The transpose of `forward`."""
-        return self._operator.rmatvec(values).real.reshape(self.shape) / self._gain
+        return self.operator.rmatvec(values).real.reshape(self.shape) / self._gain
 
     @abstractmethod
     def moments(self, weights: Floats) -> ImageMoments:

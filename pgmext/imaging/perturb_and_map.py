@@ -10,19 +10,20 @@ Here an array of images has one flattened image a row.
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import ndimage, sparse
-from scipy.sparse.linalg import LinearOperator, splu
+from scipy.sparse.linalg import LinearOperator, SuperLU, splu
 
 from pgmext.core import Floats, PgmextError, progress
-from pgmext.imaging.gradients import gradient, gradient_adjoint, gradient_matrix
-from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem
+from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem, gradient, gradient_adjoint
 from pgmext.imaging.measurements import Measurements
 
 _DRAWS = 16  # solved together; one batch fits the weights
 _FINAL_BATCHES = 4  # 64 draws give a standard deviation to within 9%
 _MAX_STEPS = 5000
+_SIGNS = np.array([-1.0, 1.0])
 
 
 class OperatorProblem(InverseProblem):
@@ -32,7 +33,7 @@ class OperatorProblem(InverseProblem):
         _check_adjoint(measurements.operator, rng)
         super().__init__(measurements, _gain(measurements.operator, rng))
         self._rng = rng
-        self._differences = gradient_matrix(self.shape)
+        self._differences = _gradient_matrix(*self.shape)
         # Fitting perturbs alike at every step, so that it settles and each solve starts close.
         self._noise = self._fresh_noise()
         self._draws = np.zeros((_DRAWS, self.backprojection.size))
@@ -79,16 +80,11 @@ class OperatorProblem(InverseProblem):
 
         Random signs have the covariance of Gaussian noise, and estimate variances more steadily.
         """
-
-        def signs(size: int) -> Floats:
-            return self._rng.choice([-1.0, 1.0], (_DRAWS, size))
-
-        count = self._operator.shape[0]
-        noise = (
-            signs(count) + 1j * signs(count) if np.iscomplexobj(self._operator) else signs(count)
-        )
+        noise: np.ndarray = self._rng.choice(_SIGNS, (_DRAWS, self.operator.shape[0]))
+        if np.iscomplexobj(self.operator):
+            noise = noise + 1j * self._rng.choice(_SIGNS, noise.shape)
         on_pixels = np.array([self.adjoint(values).ravel() for values in noise])
-        return on_pixels, signs(self._differences.shape[0])
+        return on_pixels, self._rng.choice(_SIGNS, (_DRAWS, self._differences.shape[0]))
 
     def _forces(self, noise: tuple[Floats, Floats], weights: Floats) -> Floats:
         """Images whose covariance is the posterior precision."""
@@ -110,17 +106,19 @@ class OperatorProblem(InverseProblem):
         def precision(images: Floats) -> Floats:
             return np.array([self.adjoint(self.forward(x)).ravel() + prior @ x for x in images])
 
-        def precondition(images: Floats) -> Floats:
-            return factors.solve(images.T).T
+        return partial(_conjugate_gradients, precision, factors)
 
-        return lambda forces, start, tolerance: _conjugate_gradients(
-            precision, precondition, forces.reshape(start.shape), start, tolerance
-        )
+
+def _gradient_matrix(height: int, width: int) -> sparse.csr_array:
+    """`gradient` as a matrix that acts on flattened images."""
+    down, right = (np.diff(np.eye(n), axis=0, append=np.eye(n)[-1:]) for n in (height, width))
+    blocks = sparse.kron(down, np.eye(width), "csr"), sparse.kron(np.eye(height), right, "csr")
+    return sparse.csr_array(sparse.vstack(blocks))
 
 
 def _conjugate_gradients(
     precision: Callable[[Floats], Floats],
-    precondition: Callable[[Floats], Floats],
+    preconditioner: SuperLU,
     forces: Floats,
     start: Floats,
     tolerance: float,
@@ -130,12 +128,12 @@ def _conjugate_gradients(
     scipy's solver stops on the residual, which hardly sees an error in the uncertain directions
     that variances are made of. The energy that the last few steps removed does.
     """
-    images, residuals = start.copy(), forces - precision(start)
+    images, residuals = start.copy(), forces.reshape(start.shape) - precision(start)
     directions, previous = np.zeros_like(start), 1.0
     enough = tolerance**2 * start.size
     removed = deque([np.inf], maxlen=4)
     for _ in range(_MAX_STEPS):
-        guesses = precondition(residuals)
+        guesses = preconditioner.solve(residuals.T).T
         sizes = np.vecdot(residuals, guesses)[:, None]
         if sizes.sum() < 1e-9 * enough:
             return images

@@ -1,8 +1,9 @@
-"""The variational posterior: a Gaussian whose prior precisions are fitted to the image.
+"""Three priors on the gradient, each fitted to the image: Gaussian, Student-t and Laplace.
 
-A Student-t is a Gaussian whose precision is itself uncertain. Each square of four neighbouring
-pixels has one such precision, its weight, shared by both directions of the gradient there. Given
-the weights the posterior is Gaussian, and given the posterior
+The Student-t gives the variational posterior. It is a Gaussian whose precision is itself uncertain.
+Each square of four neighbouring pixels has one such precision, its weight, shared by both
+directions of the gradient there. Given the weights the posterior is Gaussian, and given the
+posterior
 
     weight = τ / (Var(gradient) + E[gradient]² + ε).
 
@@ -12,13 +13,17 @@ overfits. Where the gradients stand clear of the noise the intervals come out to
 set a little lower; where they do not, noise is kept as detail, so τ is set a little higher. It
 moves in proportion to the share of the pixels that the data determine, since a fixed τ below 1
 would send the weights to zero wherever little is measured.
+
+The Laplace prior, also called total variation, gives the MAP image. Its penalty Σ |gradient|
+charges a sharp edge no more than a slow ramp of the same height, so edges survive while small
+differences go to exactly zero (Rudin, Osher and Fatemi, 1992). The solver is the alternating
+direction method of multipliers, ADMM (Boyd and others, 2011, section 6.4).
 """
 
 import numpy as np
 
 from pgmext.core import Floats, progress
-from pgmext.imaging.gradients import gradient
-from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem
+from pgmext.imaging.inverse_problem import ImageMoments, InverseProblem, gradient
 
 _EPSILON = 0.002  # in noise variances: smaller gradients than this all count as flat
 # Under equal weights a square on the border has this much more variance, for want of neighbours.
@@ -27,6 +32,7 @@ _BORDER = 1.12
 # The plain update creeps. These reach the same fixed point in far fewer steps.
 _STRIDE, _MOMENTUM = 1.5, 0.6
 _TOLERANCE, _MAX_STEPS = 0.015, 60
+_RELAXATION, _ADMM_TOLERANCE, _ADMM_STEPS = 1.8, 2e-3, 2000
 
 
 class GaussianGradientPrior:
@@ -91,3 +97,34 @@ def _by_square(squares: Floats) -> Floats:
     """From squared differences, the squared gradient at the centre of each four pixels."""
     down, right = squares[0, :-1], squares[1, :, :-1]
     return (down[:, :-1] + down[:, 1:] + right[:-1] + right[1:]) / 2
+
+
+def laplace_rate(image: Floats) -> float:
+    """The prior's rate, from the size of the gradients in an estimate of the image."""
+    return 0.5 / _typical_gradient(image)
+
+
+def laplace_map(problem: InverseProblem, rate: float, start: Floats) -> Floats:
+    """Minimise ½ |forward(image) - values|² + rate × Σ |gradient| by ADMM.
+
+    The gradient gets a copy of its own. Each step fits the image to the values and the copy,
+    shrinks the copy towards zero, and remembers by how much the two still disagree.
+    """
+    threshold = _typical_gradient(start)
+    smooth = problem.smoother(rate / threshold)
+    state = gradient(start).astype(np.float32)  # the copy plus the scaled dual variable
+    enough = _ADMM_TOLERANCE * threshold * np.sqrt(state.size)
+    for _ in range(_ADMM_STEPS):
+        dual = state.clip(-threshold, threshold)
+        copy = state - dual
+        image = smooth(copy - dual)
+        disagreement = gradient(image) - copy
+        if np.linalg.norm(disagreement) < enough:
+            break
+        state += _RELAXATION * disagreement
+    return image.astype(float)
+
+
+def _typical_gradient(image: Floats) -> float:
+    # An estimate has lost the gradients that the noise hides, so half the noise is added back.
+    return float(np.abs(gradient(image)).sum(axis=0).mean()) + 0.5

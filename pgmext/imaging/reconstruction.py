@@ -1,29 +1,21 @@
 """From measurements to an image and its uncertainty."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pgmext.core import Floats, PgmextError, as_generator, check_level, unknown
+from pgmext.imaging import priors
 from pgmext.imaging.column_chain import ColumnChain, FourierProblem, exact_gain
-from pgmext.imaging.figures import draw
-from pgmext.imaging.fourier import FourierLines, as_lines
-from pgmext.imaging.inverse_problem import InverseProblem
-from pgmext.imaging.laplace import laplace_map, laplace_rate
-from pgmext.imaging.measurements import Measurements
+from pgmext.imaging.figures import draw_reconstruction
+from pgmext.imaging.measurements import Measurements, as_lines
 from pgmext.imaging.perturb_and_map import OperatorProblem
-from pgmext.imaging.priors import GaussianGradientPrior, StudentGradientPrior, fit_prior
-from pgmext.report import Figure, Heading, Report, Reportable, Sentence, format_number
+from pgmext.report import Blocks, Figure, Heading, Picture, Reportable, format_number
 
-if TYPE_CHECKING:
-    import matplotlib.figure
-
-_PRIORS = {"sparse": StudentGradientPrior, "gaussian": GaussianGradientPrior}
+_PRIORS = {"sparse": priors.StudentGradientPrior, "gaussian": priors.GaussianGradientPrior}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,34 +55,29 @@ class Reconstruction(Reportable):
 
     def information_gain(self, line: int) -> float:
         """The nats that measuring one more Fourier line is expected to give, exactly."""
-        operator = self.measurements.operator
-        if not isinstance(operator, FourierLines):
+        if self.measurements.lines is None:
             raise PgmextError("Information gain needs measurements that are Fourier lines.")
         as_lines([line], len(self.mean))
         with threadpool_limits(1):
-            return exact_gain(ColumnChain(operator.basis, self._weights), line)
+            return exact_gain(ColumnChain(self.measurements.operator.basis, self._weights), line)
 
-    def plot(self, truth: Any = None) -> matplotlib.figure.Figure:
+    def plot(self, truth: Any = None) -> Picture:
         """Draw the estimates, the uncertainty and the lines; given the `truth`, the error too."""
-        return draw(self.measurements, self.map, self.mean, self.std, truth)
+        return draw_reconstruction(self.measurements, self.map, self.mean, self.std, truth)
 
-    def report(self) -> Report:
+    def _blocks(self) -> Blocks:
         height, width = self.mean.shape
         count, lines = len(self.measurements.values), self.measurements.lines
         source = "" if lines is None else f" on lines {', '.join(map(str, lines))}"
         prior = "sparse" if self.prior == "sparse" else "Gaussian"
-        return Report(
-            [
-                Heading(f"Reconstruction of {height} × {width} pixels under the {prior} prior"),
-                Sentence(f"Measured: {count:,} values{source}."),
-                Sentence(
-                    f"A pixel's standard deviation is {format_number(np.median(self.std))} at the "
-                    f"median and {format_number(self.std.max())} at most, "
-                    f"with noise of {self.measurements.noise:g}."
-                ),
-                Figure("The estimates and their uncertainty", self.plot),
-            ]
+        yield Heading(f"Reconstruction of {height} × {width} pixels under the {prior} prior")
+        yield f"Measured: {count:,} values{source}."
+        median, most = format_number(np.median(self.std)), format_number(self.std.max())
+        yield (
+            f"A pixel's standard deviation is {median} at the median and {most} at most, "
+            f"with noise of {self.measurements.noise:g}."
         )
+        yield Figure("The estimates and their uncertainty", self.plot)
 
 
 def reconstruct(
@@ -137,22 +124,13 @@ def reconstruct(
         )
     if prior not in list(_PRIORS):
         raise unknown(prior, list(_PRIORS), "prior")
-    operator, rng = measurements.operator, as_generator(seed)
+    rng, exact = as_generator(seed), measurements.lines is not None
     with threadpool_limits(1):  # many small products: threads only get in each other's way
-        problem: InverseProblem
-        if isinstance(operator, FourierLines):
-            problem = FourierProblem(measurements, operator)
-        else:
-            problem = OperatorProblem(measurements, rng)
-        weights, posterior = fit_prior(problem, _PRIORS[prior](problem))
+        problem = FourierProblem(measurements) if exact else OperatorProblem(measurements, rng)
+        weights, posterior = priors.fit_prior(problem, _PRIORS[prior](problem))
         mode = posterior.mean
         if prior == "sparse":
-            mode = laplace_map(problem, laplace_rate(posterior.mean), start=posterior.mean)
-    return Reconstruction(
-        map=problem.offset + problem.unit * mode,
-        mean=problem.offset + problem.unit * posterior.mean,
-        std=problem.unit * np.sqrt(posterior.variance),
-        prior=prior,
-        measurements=measurements,
-        _weights=weights,
-    )
+            mode = priors.laplace_map(problem, priors.laplace_rate(mode), start=mode)
+    mode, mean = (problem.offset + problem.unit * image for image in (mode, posterior.mean))
+    std = problem.unit * np.sqrt(posterior.variance)
+    return Reconstruction(mode, mean, std, prior, measurements, weights)

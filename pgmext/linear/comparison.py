@@ -1,29 +1,39 @@
-"""Polynomials of each degree, compared by their evidence."""
+"""Polynomials of each degree compared by their evidence: the result, and its report."""
 
-from __future__ import annotations
-
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmext.core import Floats, check_memory
+from pgmext.core import Floats, check_memory, count_of
+from pgmext.linear.design import chunks
 from pgmext.linear.figures import draw_comparison
+from pgmext.linear.gaussian_prior import GaussianPrior
 from pgmext.linear.inputs import Points
-from pgmext.linear.models import PolynomialFit
 from pgmext.linear.outliers import find_outliers
+from pgmext.linear.polynomials import DegreePrior, PolynomialFit, degree_weights, fit_polynomials
 from pgmext.linear.posterior import interpolated
-from pgmext.linear.priors import DegreePrior, GaussianPrior, degree_weights
-from pgmext.linear.qr import chunks
-from pgmext.linear.summary import summarise
-from pgmext.report import Report, Reportable
-from pgmext.report.jsonable import jsonable
+from pgmext.report import (
+    Bar,
+    Blocks,
+    Figure,
+    Heading,
+    Picture,
+    Report,
+    Reportable,
+    Table,
+    format_number,
+    format_probability,
+)
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+_LIKELY = 0.001  # the table goes a little past the last degree this probable
+_CLEAR = 0.75
+_FLOAT_DIGITS = 16
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def compare_polynomials(
@@ -32,7 +42,7 @@ def compare_polynomials(
     max_degree: int | None = None,
     prior: GaussianPrior | None = None,
     degree_prior: DegreePrior | None = None,
-) -> PolynomialComparison:
+) -> "PolynomialComparison":
     """Fit a polynomial of each degree, and find how probable each is given the data.
 
     Parameters
@@ -67,11 +77,22 @@ def compare_polynomials(
        mean   low  high
     0  49.0  40.0  58.0
     """
-    points = Points.of(x, y)
-    fit = PolynomialFit.of(points.x, points.y, max_degree, prior, degree_prior)
-    highest = len(degree_weights(max_degree, degree_prior)) - 1
+    points = Points(x, y)
+    model = fit_polynomials(points.x, points.y, prior, degree_weights(max_degree, degree_prior))
+    fits = np.array([posterior.fit for posterior in model.average.models])
+    squares = np.array([model.qr.residual(size) for size in model.basis.sizes])
+    columns = {
+        "log_evidence": model.log_evidence,
+        "probability": model.average.probabilities,
+        "fit": fits,
+        "penalty": fits - model.log_evidence,
+        "rms_residual": model.response.half * np.sqrt(squares / model.qr.rows),
+        "prior": model.degree_prior,
+    }
+    table = pd.DataFrame(columns, pd.RangeIndex(len(fits), name="degree"))
+    rows = len(points.y), model.qr.rows
     return PolynomialComparison(
-        fit.by_degree(), fit.best_degree, len(points.y), fit.qr.rows, prior, highest, fit, points
+        table, model.best_degree, *rows, prior, model.max_degree, model, points
     )
 
 
@@ -144,55 +165,167 @@ class PolynomialComparison(Reportable):
         noise : bool
             Whether the interval is for a new observation, or for the curve itself.
         """
-        model, average = self.model, self.model.only(degree)
+        model, posterior = self.model, self.model.posterior(degree)
         inputs = self.points.x_encoder.encode(x)
 
-        def features(values: Floats) -> Floats:
-            return model.features(values[:, None], len(average.weights))
+        def interval(values: Floats) -> Floats:
+            return posterior.interval(model.features(values[:, None], posterior.size), level, noise)
 
-        values = np.empty((3, len(inputs)))
-        for rows in chunks(len(inputs), len(average.weights)):
-            if degree is None:
-                values[0, rows] = model.mean(inputs[rows, None])
-            else:
-                values[0, rows] = average.mean(features(inputs[rows]))
-        values[1:] = interpolated(lambda x: average.interval(features(x), level, noise), inputs)
+        blocks = chunks(len(inputs), posterior.size)
+        mean = np.hstack([model.mean(inputs[rows, None], degree) for rows in blocks])
+        low, high = interpolated(interval, inputs)
         index = x.index if isinstance(x, pd.Series) else None
-        return pd.DataFrame(values.T, index, ["mean", "low", "high"])
+        return pd.DataFrame({"mean": mean, "low": low, "high": high}, index)
 
     def weights(self, degree: int | None = None, level: float = 0.95) -> pd.DataFrame:
         """The posterior of the coefficient of each power of x, for `degree` or the best one.
 
         The columns are ``mean``, ``std``, and the ends ``low`` and ``high`` of an interval.
         """
-        return self.model.by_power(self.best_degree if degree is None else degree, level)
+        columns = self.model.coefficients(self.best_degree if degree is None else degree, level)
+        return pd.DataFrame(columns, pd.RangeIndex(len(columns["mean"]), name="power"))
 
     def least_squares(self, degree: int) -> Floats:
         """The maximum-likelihood coefficients of 1, x, x² and so on."""
         weights = self.model.least_squares(degree)
-        return self.model.basis.powers()[: len(weights), : len(weights)] @ weights
+        return self.model.basis.to_powers(len(weights)) @ weights
 
     def sample_weights(self, count: int, degree: int | None = None, seed: int | None = 0) -> Floats:
         """Posterior draws of the coefficients, a row each, for `degree` or the best one."""
-        draws = self.model.only(self.best_degree if degree is None else degree).draw(count, seed)
-        return draws @ self.model.powers[: draws.shape[1], : draws.shape[1]].T
+        posterior = self.model.posterior(self.best_degree if degree is None else degree)
+        return posterior.draw(count, seed) @ self.model.to_powers(posterior.size).T
 
     def sample_curves(
         self, x: ArrayLike, count: int, degree: int | None = None, seed: int | None = 0
     ) -> Floats:
         """Posterior draws of the curve at `x`, a row each. By default each draws its degree."""
-        draws, inputs = self.model.only(degree).draw(count, seed), self.points.x_encoder.encode(x)
+        draws = self.model.posterior(degree).draw(count, seed)
+        inputs = self.points.x_encoder.encode(x)
         check_memory(8.0 * count * len(inputs), f"Drawing {count:,} curves")
         return draws @ self.model.features(inputs[:, None], draws.shape[1]).T
 
-    def plot(self, level: float = 0.95) -> Figure:
+    def plot(self, level: float = 0.95) -> Picture:
         """The data, the averaged fit and its band, a few degrees' fits, and the evidence."""
         return draw_comparison(self.model, self.points, level)
 
     def report(self, level: float = 0.95) -> Report:
-        return Report(summarise(self.model, self.points, *self._outliers, level))
+        subject = f"{self.points.y_name} against {self.points.x_encoder.name}"
+        caption = f"The fit of {subject}, and the evidence for each degree."
+        return Report(
+            [
+                Heading(f"Polynomial fit of {subject}"),
+                " ".join(_verdict(self)),
+                _outlier_note(self.points, *self._outliers) if self.outliers else "",
+                Figure(caption, lambda: self.plot(level)),
+                *_evidence(self),
+                *_coefficients(self, level),
+            ]
+        )
 
-    def to_dict(self) -> dict[str, Any]:
-        names = {"x": self.points.x_encoder.name, "y": self.points.y_name, "origin": self.origin}
-        outliers = dict(zip(["outliers", "degree_without_outliers"], self._outliers, strict=True))
-        return super().to_dict() | jsonable(names | outliers | {"weights": self.weights()})
+    def _facts(self) -> dict[str, object]:
+        return {
+            "x": self.points.x_encoder.name,
+            "y": self.points.y_name,
+            "origin": self.origin,
+            "outliers": self.outliers,
+            "degree_without_outliers": self._outliers[1],
+            "weights": self.weights(),
+        }
+
+
+def _verdict(result: PolynomialComparison) -> Iterator[str]:
+    model, best, highest = result.model, result.best_degree, len(result.table) - 1
+    probabilities = model.average.probabilities
+    given, shown = count_of(result.rows, "point"), format_probability(probabilities[best])
+    yield f"Given {given}, degree {best} is the most probable, at {shown}."
+    if probabilities[best] < _CLEAR:
+        second = np.argsort(-probabilities, stable=True)[1]
+        shown = format_probability(probabilities[second])
+        yield f"The data does not settle it: degree {second} has {shown}."
+    if not result.prior and best + 1 < result.effective_rows and not model.qr.residual(best + 1):
+        yield "It passes through every point, to within rounding."
+        if step := model.rounding:
+            yield f"So few can do that by luck, so intervals allow for rounding to {step:g}."
+    elif not result.prior:
+        noise = format_number(model.posterior(best).noise)
+        yield f"The noise has a standard deviation of about {noise}."
+    if (count := result.effective_rows) < result.rows:
+        yield f"Some points are copies or err alike, so all of them count as {count:,}."
+    capped = highest < result.max_degree
+    if best == highest:
+        advice = "" if capped else " Raise the maximum degree, or try another kind of curve."
+        yield f"It is the highest degree tried, so a higher one may be right.{advice}"
+    if capped and (best == highest or model.asked is not None):
+        values = f"{count_of(highest + 1, 'distinct value')} of {result.points.x_encoder.name}"
+        yield f"With {values}, no degree above {highest} can be tried."
+
+
+def _outlier_note(points: Points, rows: list[int], degree_without: int) -> str:
+    named = " and ".join(map(points.spell, rows))
+    one = len(rows) == 1
+    subject = f"point {named} is an outlier" if one else f"points {named} are outliers"
+    them = "it" if one else "them"
+    return (
+        f"The {subject}, far from the curve that the others follow. Without {them}, degree "
+        f"{degree_without} is the most probable. All other figures here include {them}."
+    )
+
+
+def _evidence(result: PolynomialComparison) -> Blocks:
+    table, probabilities = result.table, result.model.average.probabilities
+    shown = np.flatnonzero(probabilities >= _LIKELY)[-1] + 4
+    columns = {"degree": table.index, "rms residual": map(format_number, table["rms_residual"])}
+    for name in ("fit", "penalty", "log_evidence"):
+        columns[name.replace("_", " ")] = (f"{value:z.2f}" for value in table[name])
+    if np.ptp(result.model.degree_prior):
+        columns["prior"] = map(format_probability, table["prior"])
+    columns["probability"] = map(format_probability, probabilities)
+    columns[""] = map(Bar, probabilities[:shown])
+    yield Heading("Evidence by degree", 2)
+    yield Table(columns, zip(*columns.values(), strict=False))
+    note = "Log evidence is the fit less a penalty for complexity."
+    if not result.prior:
+        note += " It holds up to one constant shared by all degrees: only differences count."
+    if shown < len(table):
+        rest = format_probability(probabilities[shown:].sum())
+        note = f"Higher degrees, up to {len(table) - 1}, share a probability of {rest}. {note}"
+    yield note
+
+
+def _coefficients(result: PolynomialComparison, level: float) -> Blocks:
+    origin, x_name = result.origin, result.points.x_encoder.name
+    name = x_name if origin is None else "t"
+    means, _, lows, highs = result.model.coefficients(result.best_degree, level).values()
+    terms = ["1", name, *(f"{name}{str(k).translate(_SUPERSCRIPTS)}" for k in range(2, len(means)))]
+    digits = _digits(result.model, means)
+    rows = (
+        [term, f"{mean:z.{digits}g}", *format_interval(low, high)]
+        for term, mean, low, high in zip(terms, means, lows, highs, strict=False)
+    )
+    yield Heading(f"Coefficients of degree {result.best_degree}", 2)
+    yield Table(["term", "mean", f"{100 * level:g}% from", "to"], rows)
+    if isinstance(origin, pd.Timestamp):
+        yield f"t is the number of days since {result.points.x_encoder.spell(0)}."
+    elif origin is not None:
+        yield f"t is {x_name} less {origin}."
+    if digits == _FLOAT_DIGITS:
+        yield (
+            f"These terms nearly cancel, because {name} lies far from zero for its range. "
+            f"To evaluate them elsewhere, first subtract a typical {name} and fit again."
+        )
+
+
+def _digits(model: PolynomialFit, means: Floats) -> int:
+    """Enough for the printed polynomial to be the fitted one, though its terms cancel."""
+    span = model.basis.span
+    reach = math.log10(abs(span.centre[0]) + span.half[0])
+    sizes = [math.log10(abs(mean)) + power * reach for power, mean in enumerate(means) if mean]
+    lost = max(sizes, default=-math.inf) - math.log10(model.response.half)
+    return int(min(_FLOAT_DIGITS, 5 + max(0, lost)))
+
+
+def format_interval(*values: float) -> list[str]:
+    """Numbers in enough digits to tell apart the last two, which are the ends of an interval."""
+    low, high = values[-2:]
+    ratio = max(abs(low), abs(high)) / (high - low) if 0 < high - low < math.inf else 1e10
+    return [format_number(value, int(min(12, 3.5 + math.log10(ratio)))) for value in values]

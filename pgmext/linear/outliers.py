@@ -13,12 +13,12 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import special
-from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrsm
 
 from pgmext.core import Floats, PgmextError
-from pgmext.linear.evidence import last_place
-from pgmext.linear.models import PolynomialFit
-from pgmext.linear.qr import EPSILON, chunks
+from pgmext.linear.design import EPSILON, chunks
+from pgmext.linear.polynomials import PolynomialFit, fit_polynomials
+from pgmext.linear.ties import last_place
 
 _MOST_OUTLIERS = 3
 _FALSE_ALARMS = 1e-3  # the share of clean data sets in which an outlier may be named
@@ -30,21 +30,21 @@ def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], 
     """The positions of the outliers among the rows of `fit`, and the best degree without them."""
     kept, suspects = np.arange(len(y)), []
     verdict: tuple[list[int], int] = [], fit.best_degree
-    # Rounded values may lie on a curve exactly, by luck. A unit or two off it is then no outlier.
-    margin = 2.5 * min(last_place(y[:_MANY]), 1)
     with suppress(PgmextError):  # the other rows may be too few to fit, or too far away to judge
         for count in range(1, min(_MOST_OUTLIERS, len(y) // 5) + 1):
-            chance, position = _suspect(fit, x[kept], y[kept])
-            if chance * len(kept) > (0.2 if len(y) < _MANY else 2 * _FALSE_ALARMS):
+            p_value, position = _suspect(fit, x[kept], y[kept])
+            if p_value * len(kept) > (0.2 if len(y) < _MANY else 2 * _FALSE_ALARMS):
                 break
             suspects.append(int(kept[position]))
             kept = np.delete(kept, position)
-            fit = PolynomialFit.of(x[kept], y[kept], *fit.settings)
+            fit = fit_polynomials(x[kept], y[kept], fit.prior, fit.asked)
             level = 1 - max(_FALSE_ALARMS / math.comb(len(y), count), 1e-12)
             # Just past the end of the data, an implausible degree would excuse any value.
             odds = fit.average.probabilities * (fit.average.probabilities > _PLAUSIBLE)
             plausible = replace(fit.average, probabilities=odds / odds.sum())
             low, high = plausible.interval(fit.features(x[suspects]), level, noise=True)
+            # Rounded values may lie on a curve by luck. A unit or two off it is then no outlier.
+            margin = 2.5 * min(last_place(y[:_MANY]), 1)
             if ((y[suspects] < low - margin) | (high + margin < y[suspects])).all():
                 verdict = sorted(suspects), fit.best_degree
     return verdict
@@ -55,17 +55,16 @@ def _suspect(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[float, int]:
     squares = np.array([fit.qr.residual(size) for size in fit.basis.sizes[: fit.qr.rows - 2]])
     size = int(np.count_nonzero(squares))  # from here on, the degrees are exact
     size = size if len(y) < _MANY else min(size, fit.best_degree + 1)
-    if not size:
-        return 1.0, 0
-    r, freedom = fit.qr.r[:size], fit.qr.rows - 2 - np.arange(size)
-    basis = replace(fit.basis, terms=fit.basis.terms[: size - 1])
-    candidates: list[tuple[float, int]] = []
-    for rows in chunks(len(y), size):
-        q = solve_triangular(r[:, :size], basis(x[rows]).T, trans="T").T
-        residuals = fit.response(y[rows])[:, None] - np.cumsum(q * r[:, -1], axis=1)
-        leverage = np.cumsum(q * q, axis=1)
-        # The share of the sum of squares that would go with each row has a beta distribution.
-        shares = residuals**2 / np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf) / squares[:size]
-        chances = special.betainc(freedom / 2, 0.5, np.maximum(1 - shares.max(axis=0), EPSILON))
-        candidates += zip(chances, rows.start + shares.argmax(axis=0), strict=True)
+    candidates = [(1.0, 0)]
+    for rows in chunks(len(y), 8 * size) if size else ():
+        q = dtrsm(1.0, fit.qr.r[:size, :size], fit.basis(x[rows], size), side=1)
+        residuals, unexplained = fit.response(y[rows]), 1.0  # the latter is 1 - leverage
+        for degree, column in enumerate(q.T):
+            residuals -= column * fit.qr.r[degree, -1]
+            unexplained -= column**2
+            # The share of the sum of squares that would go with a row has a beta distribution.
+            losses = residuals**2 / np.where(unexplained > 1e-9, unexplained, np.inf)
+            remains = max(1 - losses.max() / squares[degree], EPSILON)
+            p_value = special.betainc((fit.qr.rows - 2 - degree) / 2, 0.5, remains)
+            candidates.append((p_value, rows.start + int(losses.argmax())))
     return min(candidates)

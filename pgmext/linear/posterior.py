@@ -16,7 +16,7 @@ from numpy.polynomial import chebyshev
 from scipy import special
 
 from pgmext.core import Floats, as_generator, check_level, check_memory, whole_number
-from pgmext.linear.qr import EPSILON, Span, chunks
+from pgmext.linear.design import EPSILON, Span, chunks
 
 _NEGLIGIBLE = 1e-7  # the share of a tail's probability that an interval may overlook
 _CLOSE = 1e-5  # from this relative error, one more Newton step leaves about its square
@@ -43,10 +43,11 @@ class WeightPosterior:
         The same for every direction that the axes leave out.
     noise : ndarray of shape (components,)
         The squared scale of the noise.
+    log_evidence : float
+    fit : float
+        The posterior mean of the log likelihood, where a report needs it.
     freedom : float
         Degrees of freedom; infinite for a Gaussian.
-    log_evidence, fit : float
-        `fit` is the posterior mean of the log likelihood.
     """
 
     shares: Floats
@@ -55,9 +56,9 @@ class WeightPosterior:
     along: Floats
     across: Floats
     noise: Floats
-    freedom: float
     log_evidence: float
-    fit: float
+    fit: float = np.nan
+    freedom: float = np.inf
 
     @property
     def size(self) -> int:
@@ -98,10 +99,14 @@ class ModelAverage:
     probabilities: Floats
     unit: float
 
+    @property
+    def size(self) -> int:
+        return self.models[-1].size
+
     @cached_property
     def weights(self) -> Floats:
         """The posterior mean."""
-        total = np.zeros(self.models[-1].size)
+        total = np.zeros(self.size)
         for model, probability in zip(self.models, self.probabilities, strict=True):
             total[: model.size] += probability * (model.shares @ model.means)
         return self.unit * total
@@ -113,7 +118,7 @@ class ModelAverage:
         return self.unit * float(np.exp(self.probabilities @ logs / 2))
 
     def mean(self, features: Floats) -> Floats:
-        return features[:, : len(self.weights)] @ self.weights
+        return features[:, : self.size] @ self.weights
 
     def std(self, features: Floats, noise: bool) -> Floats:
         """Infinite with two degrees of freedom or fewer, where the tails are that heavy."""
@@ -134,9 +139,10 @@ class ModelAverage:
         check_level(level)
         tail, freedom = (1 - level) / 2, self.models[0].freedom
         each = [p * model.shares for model, p in zip(self.models, self.probabilities, strict=True)]
-        ascending = np.sort(np.concatenate(each))
+        shares = np.concatenate(each)
+        ascending = np.sort(shares)
         least = ascending[np.searchsorted(ascending.cumsum(), _NEGLIGIBLE * tail)]
-        shares = np.concatenate([part[part >= least] for part in each])
+        shares = shares[shares >= least]
         kept = [(model, part >= least) for model, part in zip(self.models, each, strict=True)]
         ends = np.empty((2, len(features)))
         for rows in chunks(len(features), len(shares)):
@@ -158,10 +164,10 @@ class ModelAverage:
     def draw(self, count: int, seed: int | np.random.Generator | None) -> Floats:
         """Weights of shape (count, weights), with zeros for those that a draw's model lacks."""
         whole_number(count, "count")
-        check_memory(48.0 * count * len(self.weights), f"Drawing {count:,} samples")
+        check_memory(48.0 * count * self.size, f"Drawing {count:,} samples")
         rng = as_generator(seed)
         picked = rng.choice(len(self.models), count, p=self.probabilities)
-        draws = np.zeros((count, len(self.weights)))
+        draws = np.zeros((count, self.size))
         for index in np.unique(picked):
             rows = np.flatnonzero(picked == index)
             draws[rows, : self.models[index].size] = self.models[index].draw(len(rows), rng)
@@ -216,7 +222,7 @@ def interpolated(interval: Callable[[Floats], Floats], x: Floats) -> Floats:
     """
     if len(x) <= _FEW:
         return interval(x)
-    span = Span.of(x)
+    span = Span(x)
     if np.ptp(x) < span.half or span.rounding > _TOLERANCE:  # too few floats here for the nodes
         values, inverse = np.unique(x, return_inverse=True)
         return np.hstack([interval(values[rows]) for rows in chunks(len(values), 64)])[:, inverse]

@@ -1,5 +1,6 @@
-"""The same models as scikit-learn regressors."""
+"""scikit-learn regressors: the linear model of any design matrix, and polynomials."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,14 +10,63 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pgmext.core import Floats, PgmextError, progress
-from pgmext.linear.inputs import ColumnEncoder, holds_dates, response_name
-from pgmext.linear.models import LinearFit, PolynomialFit
-from pgmext.linear.priors import DegreePrior, GaussianPrior
-from pgmext.linear.qr import chunks
+from pgmext.linear import default_prior
+from pgmext.linear.design import EPSILON, QR, Span, chunks
+from pgmext.linear.gaussian_prior import GaussianPrior, check_prior, gaussian_posterior
+from pgmext.linear.inputs import ColumnEncoder, encode_responses, holds_dates
+from pgmext.linear.polynomials import DegreePrior, PolynomialFit, degree_weights, fit_polynomials
+from pgmext.linear.posterior import ModelAverage
+from pgmext.linear.ties import tie_weights
+
+
+class LinearFit:
+    """A linear model of given columns, fitted to plain arrays.
+
+    Under the default prior its features are a constant, and the columns centred and scaled.
+    """
+
+    def __init__(self, x: Floats, y: Floats, prior: GaussianPrior | None) -> None:
+        check_prior(prior)
+        self.has_intercept = prior is None
+        if prior:
+            self.average = ModelAverage([gaussian_posterior(x, y, prior)], np.ones(1), unit=1.0)
+            return
+        (n, width), span, response = x.shape, Span(x), Span(y)
+
+        def block(rows: slice) -> tuple[Floats, Floats]:
+            return np.column_stack([np.ones_like(y[rows]), span(x[rows])]), response(y[rows])
+
+        qr = QR(block, (n, width + 1), tie_weights(x, y, span))
+        norms = np.linalg.norm(qr.r[1:, 1:-1], axis=0)
+        scales = np.divide(1, norms, out=np.zeros(width), where=norms > 8 * EPSILON * np.sqrt(n))
+        scales /= default_prior.crowding(int(np.count_nonzero(scales)), qr.rows)
+        default_prior.zero_rounding_errors(qr, span, response)
+        model = default_prior.default_posterior(qr, scales, response)
+        if qr.rows < n:  # other designs may tie other rows, and all must share one constant
+            shift = default_prior.intercept_evidence(n, n * response(y).var(), response)
+            shift -= default_prior.intercept_evidence(qr.rows, qr.residual(1), response)
+            model = replace(model, log_evidence=model.log_evidence + shift)
+        self.average = ModelAverage([model], np.ones(1), unit=float(response.half))
+        self._centre, self._scales = span.centre + span.half * qr.means[:-1], scales / span.half
+
+    def features(self, x: Floats) -> Floats:
+        if not self.has_intercept:
+            return x
+        return np.column_stack([np.ones(len(x)), (x - self._centre) * self._scales])
+
+    def mean(self, x: Floats) -> Floats:
+        return self.average.mean(self.features(x))
+
+    def in_given_units(self, weights: Floats) -> Floats:
+        """The features' weights, on the last axis, as those of the columns."""
+        if not self.has_intercept:
+            return weights
+        slopes = weights[..., 1:] * self._scales
+        return np.concatenate([weights[..., :1] - slopes @ self._centre[:, None], slopes], axis=-1)
 
 
 class _Regressor(RegressorMixin, BaseEstimator):
-    """Prediction from a fitted model that has an `average`, `features` and a `mean`."""
+    """What both regressors do alike: read the data, and predict from the fitted model."""
 
     _model: LinearFit | PolynomialFit
 
@@ -33,34 +83,22 @@ class _Regressor(RegressorMixin, BaseEstimator):
     ) -> pd.DataFrame:
         """The ``mean``, ``low`` and ``high`` of a new y, or without `noise` of its mean."""
         blocks, model = self._blocks(X), self._model
-        values = np.hstack(
-            [
-                (model.mean(x), *model.average.interval(model.features(x), level, noise))
-                for x in progress(blocks, "Predicting")
-            ]
-        )
+        parts = [
+            (model.mean(x), *model.average.interval(model.features(x), level, noise))
+            for x in progress(blocks, "Predicting")
+        ]
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(values.T, index, ["mean", "low", "high"])
+        return pd.DataFrame(np.hstack(parts).T, index, ["mean", "low", "high"])
 
     def _training_data(self, X: Any, y: Any) -> tuple[Floats, Floats]:
-        self._encoders = {}
-        given = np.array(X, object) if isinstance(X, list) else X  # rows may differ in length
-        if isinstance(given, pd.DataFrame | np.ndarray) and given.ndim == 2:
-            frame = pd.DataFrame(given, copy=False).infer_objects()
-            for index in np.flatnonzero([dtype.kind != "f" for dtype in frame.dtypes]).tolist():
-                column = frame.iloc[:, index]
-                if column.dtype.kind in "ium" or holds_dates(column):
-                    encoder = ColumnEncoder.of(column, "X")
-                    if encoder.origin is not None or column.dtype.kind == "m":
-                        self._encoders[index] = encoder
+        self._encoders = _column_encoders(X)
         X, responses = self._validated(X, y=y, y_numeric=True)
-        response_name(responses)
-        return X, np.asarray(responses, float)
+        return X, encode_responses(responses)
 
     def _blocks(self, X: Any) -> list[Floats]:
         check_is_fitted(self)
         x = self._validated(X, reset=False)
-        return [x[rows] for rows in chunks(len(x), len(self._model.average.weights))]
+        return [x[rows] for rows in chunks(len(x), self._model.average.size)]
 
     def _validated(self, X: Any, **options: Any) -> Any:
         # scikit-learn would round long integers, and read dates in whichever unit they are stored.
@@ -72,6 +110,21 @@ class _Regressor(RegressorMixin, BaseEstimator):
             return validate_data(self, X, dtype=np.float64, **options)
         except ValueError as error:
             raise PgmextError(str(error)) from error
+
+
+def _column_encoders(X: Any) -> dict[int, ColumnEncoder]:
+    """By position, for the columns that hold dates, durations or very long whole numbers."""
+    given = np.array(X, object) if isinstance(X, list) else X  # rows may differ in length
+    is_table = isinstance(given, pd.DataFrame | np.ndarray) and given.ndim == 2
+    if not is_table or (isinstance(given, np.ndarray) and given.dtype.kind == "f"):
+        return {}
+    frame, encoders = pd.DataFrame(given, copy=False).infer_objects(), {}
+    for index, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "ium" or (dtype.kind != "f" and holds_dates(frame.iloc[:, index])):
+            encoder = ColumnEncoder(frame.iloc[:, index], "X")
+            if encoder.origin is not None or dtype.kind == "m":
+                encoders[index] = encoder
+    return encoders
 
 
 class BayesianLinearModel(_Regressor):
@@ -115,9 +168,9 @@ class BayesianLinearModel(_Regressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the posterior. A column of dates counts in days since its earliest."""
-        self._model = LinearFit.of(*self._training_data(X, y), self.prior)
+        self._model = LinearFit(*self._training_data(X, y), self.prior)
         average = self._model.average
-        weights = self._model.weights_of(average.weights)
+        weights = self._model.in_given_units(average.weights)
         self.coef_ = weights[-self.n_features_in_ :]
         self.intercept_ = float(weights[0]) if self._model.has_intercept else 0.0
         self.log_evidence_ = average.models[0].log_evidence
@@ -130,17 +183,15 @@ class BayesianLinearModel(_Regressor):
         The intercept comes first, if the prior has one.
         """
         check_is_fitted(self)
-        names = getattr(
-            self, "feature_names_in_", [f"x{index}" for index in range(len(self.coef_))]
-        )
-        rows = self._model.weights_of(np.eye(len(self._model.average.weights))).T
+        names = getattr(self, "feature_names_in_", [f"x{k}" for k in range(len(self.coef_))])
+        rows = self._model.in_given_units(np.eye(self._model.average.size)).T
         index = ["intercept"] * self._model.has_intercept + list(names)
         return pd.DataFrame(self._model.average.describe(rows, level), index)
 
     def sample_weights(self, count: int, seed: int | None = 0) -> Floats:
         """Posterior draws, a row each, in the order of `weights`."""
         check_is_fitted(self)
-        return self._model.weights_of(self._model.average.draw(count, seed))
+        return self._model.in_given_units(self._model.average.draw(count, seed))
 
 
 class BayesianPolynomialRegressor(_Regressor):
@@ -191,11 +242,10 @@ class BayesianPolynomialRegressor(_Regressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the posterior of each degree. A column may hold dates."""
-        data = self._training_data(X, y)
-        self._model = PolynomialFit.of(*data, self.max_degree, self.prior, self.degree_prior)
-        average = self._model.average
+        asked = degree_weights(self.max_degree, self.degree_prior)
+        self._model = fit_polynomials(*self._training_data(X, y), self.prior, asked)
         self.degree_ = self._model.best_degree
-        self.degree_probabilities_ = average.probabilities
-        self.log_evidence_ = np.array([model.log_evidence for model in average.models])
-        self.noise_ = average.noise
+        self.degree_probabilities_ = self._model.average.probabilities
+        self.log_evidence_ = self._model.log_evidence
+        self.noise_ = self._model.average.noise
         return self

@@ -8,8 +8,8 @@ import numpy as np
 
 from pgmext.imaging import SimulatedScanner, design_scan, phantom, reconstruct
 from pgmext.imaging.column_chain import FourierProblem
-from pgmext.imaging.gradients import gradient
-from pgmext.imaging.laplace import laplace_map, laplace_rate
+from pgmext.imaging.inverse_problem import gradient
+from pgmext.imaging.priors import laplace_map, laplace_rate
 from tests.benchmarks.timing import print_table, race
 from tests.imaging.pictures import (
     BUDGET,
@@ -59,7 +59,7 @@ def map_against_sigpy(name, side):
         return misfit @ misfit / 2 + weight * np.abs(gradient(image)).sum()
 
     def ours():
-        problem = FourierProblem(measurements, measurements.operator)
+        problem = FourierProblem(measurements)
         return problem.offset + problem.unit * laplace_map(problem, rate, problem.backprojection)
 
     goal, best_step, fewest = objective(ours()), None, 3000

@@ -5,8 +5,8 @@ from scipy.optimize import lsq_linear
 
 from pgmext.imaging import Measurements, SimulatedScanner, phantom
 from pgmext.imaging.column_chain import FourierProblem
-from pgmext.imaging.laplace import laplace_map
 from pgmext.imaging.perturb_and_map import OperatorProblem
+from pgmext.imaging.priors import laplace_map
 from tests.imaging import dense
 
 
@@ -17,7 +17,7 @@ def solved(problem, rate):
 def test_a_step_shrinks_by_the_rate_over_each_side_s_width():
     step = np.tile([0.0] * 4 + [10.0] * 8, (6, 1))
     everything = Measurements.from_lines(range(4), np.fft.fft2(step, norm="ortho")[:4], (6, 12), 1)
-    image = solved(FourierProblem(everything, everything.operator), rate=2)
+    image = solved(FourierProblem(everything), rate=2)
     assert_allclose(image, np.where(step, 10 - 2 / 8, 2 / 4), atol=0.02)
 
 
@@ -37,4 +37,4 @@ def test_lines_give_the_same_map_as_their_matrix():
     lines = SimulatedScanner(phantom((15, 12))).measure([0, 1, 2, 4])
     matrix = Measurements(lines.operator @ np.eye(180), lines.values, lines.shape, lines.noise)
     general = solved(OperatorProblem(matrix, np.random.default_rng(0)), rate=0.1)
-    assert_allclose(solved(FourierProblem(lines, lines.operator), rate=0.1), general, atol=0.005)
+    assert_allclose(solved(FourierProblem(lines), rate=0.1), general, atol=0.005)

@@ -138,6 +138,17 @@ def test_dates_predict_alike_in_any_resolution(regressor):
     assert model.predict(days.iloc[3:5].astype("datetime64[ns]")) == approx([6, 8])
 
 
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_durations_as_responses_count_in_days_in_any_resolution(unit):
+    y = pd.to_timedelta([1, 3, 5, 7], "D").as_unit(unit)
+    assert BayesianLinearModel().fit([[0], [1], [2], [3]], y).coef_ == approx([2])
+
+
+def test_dates_as_responses_are_refused():
+    with pytest.raises(PgmextError, match="y must hold numbers, not dates"):
+        BayesianLinearModel().fit([[0], [1], [2]], pd.date_range("2024-01-01", periods=3))
+
+
 def test_missing_value_in_the_design_is_our_error():
     with pytest.raises(PgmextError, match="NaN"):
         BayesianLinearModel().fit([[1], [np.nan], [3]], [1, 2, 3])

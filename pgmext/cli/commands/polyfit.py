@@ -1,13 +1,15 @@
 """``pgmext polyfit``."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import pgmext as px
 from pgmext.cli.options import FormatOption, OutputOption, show
 from pgmext.cli.tables import DataArgument, ReadOption, open_table
-from pgmext.core import PgmextError
+from pgmext.core import Labels, PgmextError, listing
 
 
 def polyfit(
@@ -41,17 +43,34 @@ def polyfit(
     output: OutputOption = None,
 ) -> None:
     """Find which degree of polynomial fits two columns."""
-    from pgmext.linear.polyfit import fit_columns
-    from pgmext.linear.priors import GaussianPrior
+    from pgmext.linear.polyfit import PolyfitResult
     from pgmext.report import save_figure
 
     prior = None
     if weight_variance is not None and noise_variance is not None:
-        prior = GaussianPrior(weight_variance, noise_variance)
+        prior = px.GaussianPrior(weight_variance, noise_variance)
     elif weight_variance is not None or noise_variance is not None:
         raise PgmextError("Give both --weight-variance and --noise-variance, or neither.")
-    rows = open_table(data, read, used=[x, y] if x and y else None)
-    result = fit_columns(rows, x, y, max_degree, prior, at or [], level)
-    if plot is not None:
-        save_figure(result.comparison.plot(result.level), plot)
+    table = open_table(data, read, used=[x, y] if x and y else None)
+    x_name, y_name = _choose_columns(Labels(table.columns), x, y)
+    full = table.dropna(subset=[x_name, y_name])
+    if len(table) and not len(full):
+        raise PgmextError(f"No row has both {x_name!r} and {y_name!r} filled in.")
+    comparison = px.compare_polynomials(full[x_name], full[y_name], max_degree, prior)
+    result = PolyfitResult(comparison, len(table) - len(full), at or [], level)
+    if plot:
+        save_figure(comparison.plot(level), plot)
     show(result, format, output)
+
+
+def _choose_columns(columns: Labels, *typed: str | None) -> list[Hashable]:
+    """The columns named, in any letter case. In a table of two, the names may be left out."""
+    named = {
+        name: columns[columns.code(columns.respell([name])[0], "column")]
+        for name in typed
+        if name is not None
+    }
+    if None in typed and len(columns) != 2:
+        raise PgmextError(f"Name the columns to fit with --x and --y. Columns: {listing(columns)}.")
+    spare = (column for column in columns if column not in named.values())
+    return [next(spare) if name is None else named[name] for name in typed]

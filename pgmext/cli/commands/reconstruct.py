@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import pgmext as px
 from pgmext.cli.options import FormatOption, OutputOption, show
 from pgmext.core import PgmextError, printable, require
 
@@ -35,8 +36,8 @@ def reconstruct(
     output: OutputOption = None,
 ) -> None:
     """Simulate a scan that chooses its own Fourier lines, and draw what it recovers."""
-    from pgmext.imaging import phantom, read_image, shrink
-    from pgmext.imaging.simulation import simulate_scan
+    from pgmext.imaging import read_image, shrink
+    from pgmext.imaging.design import simulate_scan
     from pgmext.report import save_figure
 
     if output and output.suffix.lower() in _PICTURES and not plot:
@@ -46,12 +47,12 @@ def reconstruct(
     if plot.suffix.lower() not in _PICTURES:  # the scan is long, so refuse before it
         raise PgmextError(f"The figure's name must end in {', '.join(_PICTURES)}, not {plot}.")
 
-    original = read_image(image) if image else phantom(size)
+    original = read_image(image) if image else px.phantom(size)
     truth = shrink(original, size)
     if truth.shape != original.shape:
         note = "Shrunk from {} × {} to {} × {} pixels; see --size."
         print(note.format(*original.shape, *truth.shape), file=sys.stderr)
     result = simulate_scan(truth, budget, noise, seed)
-    save_figure(result.plot(), plot)
+    save_figure(result.scan.plot(truth), plot)
     show(result, format, output)
     print(f"Saved the figure to {printable(str(plot))}.", file=sys.stderr)
