@@ -41,13 +41,17 @@ class Planner:
         return None if tree is None else self.follow(tree, scopes, keep)
 
     def plan_once(self, scopes: Scopes, keep: Scope, passes: float) -> Plan:
-        """A plan for one query, which is refused if it is hopeless."""
+        """The plan that follows the result of `search_once`."""
+        return self.follow(self.search_once(scopes, keep, passes), scopes, keep)
+
+    def search_once(self, scopes: Scopes, keep: Scope, passes: float) -> Tree:
+        """A tree for one query, which is refused if it is hopeless."""
         if (tree := self.search(scopes, keep, passes, once=True)) is None:
             raise TooLargeError(
                 f"This query needs more than {format_bytes(8 * costs.HOPELESS)}, or many hours in "
                 f"slices: its treewidth is too high. {ADVICE}"
             )
-        return self.follow(tree, scopes, keep)
+        return tree
 
     def search(
         self, scopes: Scopes, keep: Scope, passes: float, ceiling: float = inf, once: bool = False
