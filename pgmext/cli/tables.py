@@ -34,6 +34,10 @@ ReadOption = Annotated[
     ),
 ]
 
+DropOption = Annotated[
+    list[str] | None, typer.Option("--drop", metavar="COLUMN ...", help="Columns to leave out.")
+]
+
 
 class OnUnknown(StrEnum):
     error = "error"

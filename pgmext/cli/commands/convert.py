@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from pgmext.cli.options import FormatOption, NetworkArgument, open_network, show
+from pgmext import io
+from pgmext.cli.options import FormatOption, NetworkArgument, show
 
 
 def convert(
@@ -22,20 +23,18 @@ def convert(
 ) -> None:
     """Write a network in another file format."""
     from pgmext.core import Timed
-    from pgmext.io import save_network
-    from pgmext.io.networks.formats import unread
-    from pgmext.report import Report, Sentence
+    from pgmext.report import Report
     from pgmext.report.reportable import report_format
 
     if report and not format:
         report_format(report)  # refuse before anything is written
-    model = open_network(network)
-    left = unread(network) if Path(network).is_file() else []
-    save_network(model, output)
+    unread: list[str] = []
+    model = io.find_network(network, unread)
+    io.save_network(model, output)
     edges = len(model.edges) if model.directed else len(model.edges) // 2
     written = f"Wrote {output} (variables: {len(model):,}, edges: {edges:,})."
     if isinstance(last := model.variables[-1], Timed):
         written += f" The dynamic network was unrolled to {last.slice + 1:,} slices."
-    if left:
-        written += f" Not carried over: {'; '.join(left)}."
-    show(Report([Sentence(written)]), format, report)
+    if unread:
+        written += f" Not carried over: {'; '.join(unread)}."
+    show(Report([written]), format, report)

@@ -34,25 +34,21 @@ def read(
 ) -> Annotation | None:
     """What a file says of a variable that it calls `name` and the model `label`, if anything.
 
-    A tool's own field that makes no sense is passed over. A damaged property raises ValueError.
+    `shown` has the fields of an `Annotation` from the format's own places, with numbers as the
+    file's words. One that makes no sense is passed over.
     """
-    fields = dict(shown)
-    if "caption" in fields:  # authors break and pad a caption to fit its box
-        fields["caption"] = " ".join(fields["caption"].split())
-    for key in ("caption", "description"):
-        if fields.get(key) in (name, " ".join(str(label).split()), str(label).strip()):
-            del fields[key]  # as tools fill them in by default
-    if isinstance(position := fields.get("position"), str):
-        fields["position"] = point(position)
-    if "role" in fields:
-        fields["role"] = _ROLES.get(fields["role"].lower())
-    if captions := tuple(fields.pop("state_captions", ())):
-        fits = len(captions) == len(states) and captions != tuple(states) and any(captions)
-        fields["state_captions"] = fits and captions
-    if words := fields.pop("bounds", ()):
-        bounds = tuple(x for x in map(as_number, words) if x is not None)
-        fields["bounds"] = len(bounds) == len(states) + 1 and are_bounds(bounds) and bounds
-    fields = {key: value for key, value in fields.items() if value}
+    defaults = (name, " ".join(str(label).split()), str(label).strip())  # as tools fill them in
+    caption = " ".join(shown.get("caption", "").split())  # broken and padded to fit its box
+    description, position = shown.get("description"), shown.get("position")
+    bounds = tuple([x for x in map(as_number, shown.get("bounds", ())) if x is not None])
+    cleaned = {
+        "caption": caption not in defaults and caption,
+        "description": description not in defaults and description,
+        "position": point(position) if isinstance(position, str) else position,
+        "bounds": len(bounds) == len(states) + 1 and are_bounds(bounds) and bounds,
+        "role": _ROLES.get(shown.get("role", "").lower()),
+    }
+    fields = {key: value for key, value in {**shown, **cleaned}.items() if value}
     if PROPERTY not in properties:
         return Annotation(**fields) if fields else None
     try:
@@ -60,8 +56,8 @@ def read(
         old = kept.pop("states", states)
         kept["bounds"] = tuple(map(float, kept.get("bounds", ())))
         rest = vars(Annotation(**kept).for_states(old, states))
-    except (TypeError, OverflowError, PgmextError) as error:
-        raise ValueError(properties[PROPERTY]) from error
+    except (TypeError, OverflowError, ValueError) as error:
+        raise PgmextError(f"expected an annotation in {PROPERTY}") from error
     return Annotation(**rest | fields)  # an edit in another tool is the later word
 
 

@@ -13,13 +13,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 
 from pgmext.core import Floats, Network, listing
 from pgmext.io.networks import annotations, identifiers
-from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.io.networks.builder import NetworkBuilder, Node
 from pgmext.io.networks.cursor import CLOSE, END, OPEN, TextCursor, token
 from pgmext.io.networks.distributions import format_distributions
 from pgmext.io.source import FilePath
@@ -49,15 +48,6 @@ _PLAIN_NAME = re.compile(rf"(?!(?:{_KEYWORDS})$)[A-Za-z_][A-Za-z0-9_]*")
 _PLAIN_STATE = re.compile(rf"{_PLAIN_NAME.pattern}|[0-9]+")
 
 
-class _Conditional(NamedTuple):
-    """A probability block."""
-
-    name: str
-    parents: list[str]
-    entries: list[re.Match[str]]
-    start: int
-
-
 def read(path: FilePath, text: str) -> NetworkBuilder:
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line)
@@ -65,32 +55,33 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
     while match := _BLOCK.search(cursor.text, cursor.position):
         keyword, start, cursor.position = match[1].lower(), match.start(), match.end()
         if keyword == "probability":
-            blocks.append(_probability(cursor, start))
+            family = cursor.expect(_FAMILY, "the variables, as in ( Wet | Rain )")[1]
+            blocks.append((family, _entries(cursor), start))
             continue
         name = cursor.expect(_NAME, "a name")[0].strip().strip('"')
         cursor.expect(OPEN, "'{'")
         if keyword == "network":
-            builder.set_name(name, identifiers.parse_properties(_properties(cursor)), start)
+            builder.set_name(name, _properties(cursor), start)
             cursor.expect(CLOSE, "a property or '}'")
         elif keyword == "variable":
-            _variable(cursor, builder, name, start)
+            builder.declare(_variable(cursor, builder, name, start))
         else:
             raise builder.refusal(name, f"a {keyword} node", start)
     for family, entries, start in blocks:  # only now is every variable declared
         name, *parents = _family(builder, family)
-        cpd = _cpd(builder, _Conditional(name, parents, entries, start))
-        builder.add_cpd(name, parents, cpd, start)
+        node = builder.connect(name, parents, start)
+        builder.fill(node, _cpd(builder, node, entries))
     return builder
 
 
-def _properties(cursor: TextCursor) -> list[str]:
-    properties = []
+def _properties(cursor: TextCursor) -> dict[str, str]:
+    texts = []
     while match := cursor.match(_PROPERTY):
-        properties.append(match[1])
-    return properties
+        texts.append(match[1])
+    return identifiers.parse_properties(texts)
 
 
-def _variable(cursor: TextCursor, builder: NetworkBuilder, name: str, start: int) -> None:
+def _variable(cursor: TextCursor, builder: NetworkBuilder, name: str, start: int) -> Node:
     properties = _properties(cursor)
     kind = cursor.expect(_TYPE, "'type discrete'")[1].lower()
     if kind != "discrete":
@@ -102,15 +93,13 @@ def _variable(cursor: TextCursor, builder: NetworkBuilder, name: str, start: int
         problem = f"expected {count} states of {name!r}, found {len(states)}"
         raise builder.error(problem, listed.start())
     cursor.match(END)
-    properties += _properties(cursor)
+    properties |= _properties(cursor)
     cursor.expect(CLOSE, "a property or '}'")
-    parsed = identifiers.parse_properties(properties)
-    builder.add_variable(name, states, parsed, start)
-    builder.annotate(name, position=parsed.get("position"))
+    return Node(name, states, start, "chance", properties, {"position": properties.get("position")})
 
 
-def _probability(cursor: TextCursor, start: int) -> tuple[str, list[re.Match[str]], int]:
-    family = cursor.expect(_FAMILY, "the variables, as in ( Wet | Rain )")[1]
+def _entries(cursor: TextCursor) -> list[re.Match[str]]:
+    """The body of a probability block."""
     cursor.expect(OPEN, "'{'")
     entries = []
     while True:
@@ -118,15 +107,15 @@ def _probability(cursor: TextCursor, start: int) -> tuple[str, list[re.Match[str
             if not entry[4]:
                 raise cursor.unexpected("';' after the numbers")
             entries.append(entry)
-        elif not _properties(cursor):
+        elif not cursor.match(_PROPERTY):
             cursor.expect(CLOSE, "a row, 'table', 'default' or '}'")
-            return family, entries, start
+            return entries
 
 
 def _family(builder: NetworkBuilder, text: str) -> list[str]:
     """A block's variable and parents. Declared names may hold spaces even without quotes."""
     parts = [part.strip() for part in text.replace("|", ",").split(",")]
-    return parts if all(map(builder.kind, parts)) else _names(text) or parts
+    return parts if all(part in builder.nodes for part in parts) else _names(text) or parts
 
 
 def _names(text: str, count: int | None = None) -> list[str]:
@@ -139,53 +128,46 @@ def _names(text: str, count: int | None = None) -> list[str]:
     return names
 
 
-def _cpd(builder: NetworkBuilder, block: _Conditional) -> Floats:
+def _cpd(builder: NetworkBuilder, node: Node, entries: list[re.Match[str]]) -> Floats:
     """Rows come first, then a whole ``table``, and ``default`` fills what is left, or else NaN."""
-    *cards, card = builder.shape(block.name, block.parents, block.start)
-    cpd = np.full((prod(cards), card), np.nan)
+    *cards, card = node.shape
+    cpd = np.empty((prod(cards), card))
     offsets = [
-        {state: code * prod(cards[n + 1 :]) for code, state in enumerate(builder.states(name, 0))}
-        for n, name in enumerate(block.parents)
+        {state: code * prod(cards[axis + 1 :]) for code, state in enumerate(parent.states)}
+        for axis, parent in enumerate(node.parents)
     ]
     given: dict[int | str, Floats] = {}
-    for entry in block.entries:
+    for entry in entries:
         row, keyword, text, _ = entry.groups()
-        key = keyword.lower() if keyword else _row(builder, block, offsets, entry)
+        key = keyword.lower() if keyword else _row(builder, node, offsets, entry)
         if key in given:
-            what = keyword or f"row ({row.strip()})"
-            problem = f"expected one {what} for {block.name!r}, found a second"
-            raise builder.error(problem, entry.start())
+            what = f"{keyword or f'row ({row.strip()})'} for {node.name!r}"
+            raise builder.error(f"expected one {what}, found a second", entry.start())
         if keyword or text.strip():
             given[key] = numbers = builder.numbers(text.replace(",", " "), entry.start(3))
             if len(numbers) != (needed := cpd.size if key == "table" else card):
-                builder.check_count(block.name, needed, len(numbers), entry.start())
-    default, whole = given.pop("default", None), given.pop("table", None)
-    if whole is not None:
-        cpd[:] = whole.reshape(card, -1).T
-    elif default is not None:
-        cpd[:] = default
+                builder.check_count(node.name, needed, len(numbers), entry.start())
+    cpd[:] = given.pop("default", np.nan)
+    if "table" in given:
+        cpd[:] = given.pop("table").reshape(card, -1).T
     if given:
         cpd[np.array(list(given))] = list(given.values())
     return cpd
 
 
 def _row(
-    builder: NetworkBuilder,
-    block: _Conditional,
-    offsets: list[dict[str, int]],
-    entry: re.Match[str],
+    builder: NetworkBuilder, node: Node, offsets: list[dict[str, int]], entry: re.Match[str]
 ) -> int:
     """The number of the row that `entry` names by its parents' states."""
-    states = _names(entry[1], len(offsets))
+    states, number = _names(entry[1], len(offsets)), 0
     if len(states) != len(offsets):
-        problem = f"expected a state for each of [{listing(block.parents)}], found {len(states)}"
-        raise builder.error(problem, entry.start())
-    try:
-        return sum(map(dict.__getitem__, offsets, states))
-    except KeyError:
-        axis = next(axis for axis, state in enumerate(states) if state not in offsets[axis])
-        name, start = block.parents[axis], entry.start()
-        raise builder.stranger(name, offsets[axis], states[axis], start) from None
+        expected = f"a state for each of [{listing(parent.name for parent in node.parents)}]"
+        raise builder.error(f"expected {expected}, found {len(states)}", entry.start())
+    for parent, by_state, state in zip(node.parents, offsets, states, strict=False):
+        if state not in by_state:
+            raise builder.no_state(parent.name, parent.states, state, entry.start())
+        number += by_state[state]
+    return number
 
 
 def write(network: Network) -> Iterator[str]:

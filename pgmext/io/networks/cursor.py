@@ -1,6 +1,7 @@
 """Stepping through the text of a BIF, NET, Netica or UAI file, with errors that point into it."""
 
 import re
+from typing import TypeAlias
 
 from pgmext.core import ParseError
 from pgmext.io.source import FilePath
@@ -13,6 +14,11 @@ def token(pattern: str) -> re.Pattern[str]:
 
 STRING = r'"(?:[^"\\]++|\\(?s:.))*+"'
 OPEN, CLOSE, END, NOTHING = token(r"\{"), token(r"\}"), token(";"), token(r"\Z")
+_VALUE = token(rf'(?:[^"{{}};=]++|{STRING})*+')
+_EXPRESSION = token(rf'(?:[^"{{}};]++|{STRING})*+')  # one of Hugin's, which may hold "="
+
+Fields: TypeAlias = dict[str, re.Match[str]]
+"""The text of each value, which knows where it starts."""
 
 
 class TextCursor:
@@ -48,14 +54,20 @@ class TextCursor:
             return match
         raise self.unexpected(what)
 
+    def fields(self, opening: re.Pattern[str]) -> Fields:
+        """Step over any ``key = value;`` of NET or Netica. `opening` matches ``key =``."""
+        fields = {}
+        while match := self.match(opening):
+            key = match[1]
+            fields[key] = self.expect(_EXPRESSION if key == "model_data" else _VALUE, "a value")
+            self.expect(END, f"';' after the value of {key}")
+        return fields
+
     def unexpected(self, what: str) -> ParseError:
         """The error for finding something other than `what` next."""
         words = self.text[self.position :].split(maxsplit=1)
         word = repr(words[0][:30]) if words else "the end of the file"
-        return self.error(f"expected {what}, found {word}", self.position)
-
-    def error(self, problem: str, position: int) -> ParseError:
-        return ParseError(problem, self.path, self.line(position))
+        return ParseError(f"expected {what}, found {word}", self.path, self.line(self.position))
 
     def line(self, position: int) -> int:
         """The line of the first word from offset `position` on, or else of the file's last word."""

@@ -39,17 +39,18 @@ def example_network(name: str) -> DiscreteBayesianNetwork:
     return to_model(network)
 
 
-def find_network(source: FilePath) -> Network:
+def find_network(source: FilePath, unread: list[str] | None = None) -> Network:
     """The network in the file `source` or, if there is no such file, the built-in of that name.
 
-    A dynamic network comes unrolled, to the number of slices in its file.
+    A dynamic network comes unrolled, to the number of slices in its file. `unread` is that of
+    `load_network`.
 
     >>> len(find_network("alarm"))
     37
     """
     path, name = Path(source), os.fspath(source)
     if path.suffix or path.name != name or (path.exists() and not path.is_dir()):
-        loaded = load_network(source)
+        loaded = load_network(source, unread)
         return loaded.unroll(loaded.slices) if isinstance(loaded, DynamicNetwork) else loaded
     if (network := _built_in(name.lower())) is None:
         names = example_names()

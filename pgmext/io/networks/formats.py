@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Hashable
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from pgmext.bridge import Model, encode_model, require_bayesian, to_model
@@ -18,23 +18,21 @@ if TYPE_CHECKING:
 
 MAX_SIZE = 2**28
 
-_WRITERS = {"bif": bif, "net": net, "xmlbif": xmlbif, "xdsl": xdsl, "uai": uai}
-_SUFFIXES = {
-    ".bif": "bif",
-    ".xdsl": "xdsl",
-    ".uai": "uai",
-    textbook.SUFFIX: "cpds",
-    **dict.fromkeys([".net", ".hugin"], "net"),
-    **dict.fromkeys([".dne", ".dnet"], "netica"),
-    **dict.fromkeys([".xmlbif", ".bifxml", ".xbif", ".xml"], "xmlbif"),
+# Each format's module, and its suffixes. A module that has `write` is written too.
+_FORMATS = {
+    bif: [".bif"],
+    net: [".net", ".hugin"],
+    netica: [".dne", ".dnet"],
+    textbook: [".cpds"],
+    uai: [".uai"],
+    xdsl: [".xdsl"],
+    xmlbif: [".xmlbif", ".bifxml", ".xbif", ".xml"],
 }
-_TEXT_READERS = {"bif": bif.read, "net": net.read, "netica": netica.read, "cpds": textbook.read}
-_XML_READERS = {"bif": xmlbif.read, "smile": xdsl.read}
-_FIRST_KEYWORD = re.compile(
-    r"^[ \t]*+(?:(?P<bif>network|variable)|(?P<net>net|node|class)|(?P<uai>BAYES|MARKOV)"
-    r"|(?P<netica>bnet))\b",
-    re.MULTILINE,
-)
+_BY_SUFFIX = {ending: module for module, endings in _FORMATS.items() for ending in endings}
+# Under any other suffix, a format is known by the first line that opens with one of its keywords.
+_KEYWORDS = {bif: "network|variable", net: "net|node|class", netica: "bnet", uai: "BAYES|MARKOV"}
+_BY_KEYWORD = {word: module for module, words in _KEYWORDS.items() for word in words.split("|")}
+_BY_XML_ROOT = {"bif": xmlbif, "smile": xdsl}
 # Formats that we do not read, by suffix and by how they open.
 _FOREIGN = {
     "GeNIe's old DSL format. Save it from GeNIe as .xdsl": (".dsl", r"net\s++\w++\s*+\{"),
@@ -46,8 +44,7 @@ _FOREIGN = {
     "a Pajek graph, which has no probabilities": (None, r"\*(?i:vertices|network)\b"),
 }
 _FOREIGN_XML = {
-    "xmlbif": "UnBBayes' XML. Save it from UnBBayes as .net",
-    "xbif": "UnBBayes' XML. Save it from UnBBayes as .net",
+    **dict.fromkeys(["xmlbif", "xbif"], "UnBBayes' XML. Save it from UnBBayes as .net"),
     "analysisnotebook": "Microsoft's XBN format",
     "probmodelxml": "OpenMarkov's ProbModelXML",
 }
@@ -156,15 +153,18 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Any]:
     >>> read_evidence(path, gene)
     {'C': 'active', 'B': 'inactive'}
     """
-    if _SUFFIXES.get(suffix(path)) == "netica":
+    if suffix(path) in _FORMATS[netica]:
         return netica.read_findings(path, _text(path), encode_model(model))
     return uai.read_evidence(path, model)
 
 
-def load_network(path: FilePath) -> Network:
-    """`read_network`, without pgmpy."""
-    contents = _read(path)
-    return contents if isinstance(contents, Network) else contents.network()
+def load_network(path: FilePath, unread: list[str] | None = None) -> Network:
+    """`read_network`, without pgmpy. `unread` is told what else the file holds, looks apart."""
+    if isinstance(contents := _read(path), Network):
+        return contents
+    if unread is not None:
+        unread += dict.fromkeys(contents.unread)
+    return contents.network()
 
 
 def load_diagram(path: FilePath) -> Diagram:
@@ -172,13 +172,6 @@ def load_diagram(path: FilePath) -> Diagram:
     if isinstance(contents := _read(path), Network):
         raise ParseError("expected an influence diagram, found a UAI file", path, 1)
     return contents.diagram()
-
-
-def unread(path: FilePath) -> list[str]:
-    """What a file holds and its network does not, looks apart."""
-    with warnings.catch_warnings(action="ignore"):  # reading the network gives them
-        contents = _read(path)
-    return [] if isinstance(contents, Network) else list(dict.fromkeys(contents.unread))
 
 
 def _text(path: FilePath) -> str:
@@ -190,23 +183,21 @@ def _read(path: FilePath) -> NetworkBuilder | Network:
     text = _text(path)
     if re.match(r"\s*<", text):  # Weka, for one, saves XML as .bif
         root = xml_tree.parse(path, text)
-        if root.tag not in _XML_READERS:
+        if root.tag not in _BY_XML_ROOT:
             what = _FOREIGN_XML.get(root.tag, f"<{root.tag}>")
-            raise ParseError(f"{_EXPECTED}, found {what}", path, root.line)
-        return _XML_READERS[root.tag](path, root)
+            raise ParseError(f"{_EXPECTED}, found {what}", path, xml_tree.line(root))
+        return _BY_XML_ROOT[root.tag].read(path, root)
     ending = suffix(path)
     for what, (foreign, opening) in _FOREIGN.items():
         if ending == foreign or (opening and re.match(rf"(?:\s|//.*)*+{opening}", text)):
             raise ParseError(f"{_EXPECTED}, found {what}", path, 1)
-    format = _SUFFIXES.get(ending) or ("cpds" if textbook.OPENING.match(text) else None)
-    if format not in (*_TEXT_READERS, "uai") and (keyword := _FIRST_KEYWORD.search(text)):
-        format = keyword.lastgroup
-    if format == "uai":
-        return uai.read(path, text)
-    if format not in _TEXT_READERS:
-        start = repr(text.lstrip()[:30]) if text.strip() else "an empty file"
-        raise ParseError(f"{_EXPECTED}, found {start}", path, 1)
-    return _TEXT_READERS[format](path, text)
+    format = _BY_SUFFIX.get(ending) or (textbook if textbook.OPENING.match(text) else None)
+    if format and format not in _BY_XML_ROOT.values():
+        return format.read(path, text)
+    if keyword := re.search(rf"(?m)^[ \t]*+({'|'.join(_BY_KEYWORD)})\b", text):
+        return _BY_KEYWORD[keyword[1]].read(path, text)
+    start = repr(text.lstrip()[:30]) if text.strip() else "an empty file"
+    raise ParseError(f"{_EXPECTED}, found {start}", path, 1)
 
 
 def save_network(network: Network, path: FilePath) -> None:
@@ -214,32 +205,31 @@ def save_network(network: Network, path: FilePath) -> None:
     format = network_format(path)
     if not isinstance(network, UndirectedNetwork):
         require_bayesian(network)
-        entries = sum(x.size for x in (network.parameters if format == "xdsl" else network.cpds))
-    elif format == "uai":
+        entries = sum(x.size for x in (network.parameters if format is xdsl else network.cpds))
+    elif format is uai:
         entries = sum(values.size for _, values in network.factors)
     else:
         raise PgmextError("Of the formats, only .uai holds a Markov network or factor graph.")
     if not entries:
         raise PgmextError("The network has no variables, so there is nothing to write.")
     check_size(path, 8 * entries, 8 * MAX_ENTRIES)  # never write what could not be read back
-    content = ("\n".join(_WRITERS[format].write(network)).rstrip() + "\n").encode()
+    content = ("\n".join(format.write(network)).rstrip() + "\n").encode()
     check_size(path, len(content), MAX_SIZE)
     write_bytes(path, content)
-    if format == "uai":
+    if format is uai:
         uai.warn_of_loss(path, network)
 
 
-def network_format(path: FilePath) -> str:
-    """The format in which a network would be written to `path`.
+def network_format(path: FilePath) -> ModuleType:
+    """The module that would write a network to `path`, or an error if none would.
 
-    >>> network_format("alarm.hugin.gz")
-    'net'
+    >>> network_format("alarm.hugin.gz") is net
+    True
     """
-    if (format := _SUFFIXES.get(suffix(path), "")) in _WRITERS:
+    if (format := _BY_SUFFIX.get(suffix(path))) and hasattr(format, "write"):
         return format
     problem = f"Cannot tell a network format from the name {str(path)!r}"
     if format:
         problem = f"Cannot write {str(path)!r}, as that format is only read"
-    raise PgmextError(
-        f"{problem}. End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."
-    )
+    remedy = "End it in .bif, .xmlbif, .net, .xdsl or .uai, and then .gz to compress."
+    raise PgmextError(f"{problem}. {remedy}")

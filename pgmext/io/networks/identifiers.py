@@ -18,12 +18,13 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
 
-from pgmext.core import Labels, Network
+from pgmext.core import Labels, Network, PgmextError
 
 NAME, STATES = "pgmext_name", "pgmext_states"
 UNNAMED = "unknown"  # what other tools write for a network without a name
@@ -40,14 +41,14 @@ def spell_title(network: Network, names: re.Pattern[str]) -> tuple[str, dict[str
 
 
 def restore(words: Sequence[str], value: str | None) -> Sequence[Hashable]:
-    """The labels that a property's `value` gives `words`. Raises ValueError if it is damaged."""
+    """The labels that a property's `value` gives `words`."""
     if value is None:
         return words
-    labels = decode(value)
-    restored = tuple(labels.get(word, word) for word in words)
-    if not all(_literal(label) == label for label in restored):
-        raise ValueError(value)
-    return restored
+    with suppress(ValueError):
+        restored = tuple(map(decode(value).get, words, words))
+        if all(_literal(label) == label for label in restored):
+            return restored
+    raise PgmextError(f"expected labels in the pgmext property, found {value[:60]!r}")
 
 
 def encode(items: Mapping[str, Any]) -> str:
@@ -64,7 +65,7 @@ def decode(value: str) -> dict[Any, Any]:
         raise ValueError(value) from error
 
 
-def parse_properties(texts: Sequence[str]) -> Mapping[str, str]:
+def parse_properties(texts: Sequence[str]) -> dict[str, str]:
     """Those of the free-text properties of BIF and XMLBIF that give a key a value.
 
     >>> parse_properties(['"position = (1, 2)"', ''' pgmext_name = "'x1': 1" '''])
@@ -78,8 +79,7 @@ def spell(labels: Sequence[Hashable], holds: re.Pattern[str], kind: str) -> list
     """A distinct word for each label: its own text wherever the format holds that."""
     Labels(map(_literal, labels)).require_distinct(kind, " when written as text")
     texts = list(map(str, labels))
-    owners = {text: index for index, text in enumerate(texts) if holds.fullmatch(text)}
-    owners = {text: index for text, index in owners.items() if text.isprintable()}
+    owners = {x: index for index, x in enumerate(texts) if holds.fullmatch(x) and x.isprintable()}
     taken, uses = set(owners), Counter[str]()
     for index, text in enumerate(texts):
         if owners.get(text) != index:

@@ -10,34 +10,30 @@ A distribution need not sum to one, and positions count upwards.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from pgmext.core import Floats, Network, NodeKind
 from pgmext.io.networks import annotations, identifiers
-from pgmext.io.networks.builder import NetworkBuilder
-from pgmext.io.networks.cursor import CLOSE, END, NOTHING, OPEN, STRING, TextCursor, token
-from pgmext.io.networks.distributions import format_distributions
+from pgmext.io.networks.builder import NetworkBuilder, Node
+from pgmext.io.networks.cursor import CLOSE, NOTHING, OPEN, STRING, Fields, TextCursor, token
 from pgmext.io.source import FilePath
 
 _ID = r'[^\s"(){}|;=:,]++'
 
 _COMMENTS = re.compile(rf"{STRING}?|(%[^\n]*+)")
-_WORD = re.compile(rf'{STRING}|[^\s(),"]+')
+_ITEM = re.compile(rf'{STRING}|[^\s(),"]+')
 _ESCAPE = re.compile(r'\\(["\\])')
 _HEADER = token(rf"net\s*+\{{|class\s++({_ID})\s*+\{{")
-_NODE = token(
-    rf"((?:(?:discrete|continuous)\s++)?(?:node|decision|utility|function)|instance|temporal)"
-    rf"\s++({_ID})"
-)
+_TYPE = r"(?:(?:discrete|continuous)\s++)?(?:node|decision|utility|function)|instance|temporal"
+_NODE = token(rf"({_TYPE})\s++({_ID})")
+_ATTRIBUTE = token(rf"({_ID})\s*+=")
 _POTENTIAL = token(r"potential\b")
 _FAMILY = token(rf"\(\s*+({_ID})\s*+(?:\|([^(){{}}|;]*+))?\)")
-_ATTRIBUTE = token(rf"({_ID})\s*+=")
-_VALUE = token(rf'(?:[^"{{}};=]++|{STRING})*+')
-_EXPRESSION = token(rf'(?:[^"{{}};]++|{STRING})*+')
 
 _NODES: dict[str, NodeKind] = {"": "chance", "decision": "decision", "utility": "utility"}
 _KINDS = {"instance": "an instance of another class", "temporal": "a temporal clone"}
@@ -48,46 +44,60 @@ _SHOWN = {"caption", "description", "position", "bounds", "role"}
 _UNREAD = {"experience": "case counts", "fading": "fading rates", "model_data": "expressions"}
 
 
-_Attributes = dict[str, re.Match[str]]
-
-
 def read(path: FilePath, text: str) -> NetworkBuilder:
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line, normalise=True)
     header = cursor.match(_HEADER)
     class_name = header[1] if header else None  # a class's braces enclose the whole network
-    net_attributes = _attributes(cursor)
+    net = cursor.fields(_ATTRIBUTE)
     if header and not class_name:
         cursor.expect(CLOSE, "an attribute or '}'")
-    potentials, nodes = [], {}
+    nodes, potentials = [], []
     while not cursor.match(CLOSE if class_name else NOTHING):
-        start = cursor.position
         if cursor.match(_POTENTIAL):
             family = cursor.expect(_FAMILY, "the variables, as in (Wet | Rain)")
-            parents = (family[2] or "").replace(",", " ").split()
-            potentials.append((family[1], parents, _body(cursor), start))
-        elif node := cursor.match(_NODE):
-            kind = " ".join(w for w in node[1].lower().split() if w not in ("discrete", "node"))
+            potentials.append((family, _body(cursor)))
+        elif head := cursor.match(_NODE):
+            kind = " ".join(w for w in head[1].lower().split() if w not in ("discrete", "node"))
             if kind not in _NODES:
-                raise builder.refusal(node[2], _KINDS.get(kind, f"a {kind} node"), start)
-            nodes[node[2]] = attributes = _body(cursor)
-            states, properties = _states(attributes), _properties(attributes)
-            builder.add_variable(node[2], states, properties, start, _NODES[kind])
-        elif more := _attributes(cursor):
-            net_attributes |= more
+                raise builder.refusal(head[2], _KINDS.get(kind, f"a {kind} node"), head.start())
+            nodes.append(fields := _body(cursor))
+            builder.declare(_node(head[2], _NODES[kind], fields, head.start()))
+        elif more := cursor.fields(_ATTRIBUTE):
+            net |= more
         else:
             raise cursor.unexpected("'node' or 'potential'")
     cursor.expect(NOTHING, "the end of the file after its one class")
-    title = class_name or _text(net_attributes, "name")
-    builder.set_name(title, _properties(net_attributes), 0)
-    for name, parents, attributes, start in potentials:
-        builder.add_cpd(name, parents, _cpd(builder, name, parents, attributes, start), start)
-    _annotate(builder, nodes)
-    builder.unread = _unread(nodes.values(), (attributes for _, _, attributes, _ in potentials))
+    builder.set_name(class_name or _text(net, "name"), _properties(net), 0)
+    for family, fields in potentials:
+        parents = (family[2] or "").replace(",", " ").split()
+        node = builder.connect(family[1], parents, family.start())
+        if node.kind != "decision":
+            builder.fill(node, _values(builder, node, fields))
+    _flip(node.shown for node in builder.nodes.values())
+    builder.unread = _unread(nodes, (fields for _, fields in potentials))
     return builder
 
 
-def _unread(nodes: Iterable[_Attributes], potentials: Iterable[_Attributes]) -> Iterator[str]:
+def _body(cursor: TextCursor) -> Fields:
+    cursor.expect(OPEN, "'{'")
+    fields = cursor.fields(_ATTRIBUTE)
+    cursor.expect(CLOSE, "an attribute or '}'")
+    return fields
+
+
+def _node(name: str, kind: NodeKind, fields: Fields, start: int) -> Node:
+    shown = {
+        "caption": _text(fields, "label"),
+        "description": _text(fields, "HR_Desc").replace("\\n", "\n"),
+        "position": annotations.point(_text(fields, "position")),
+        "bounds": _words(fields, "state_values") if _text(fields, "subtype") == "interval" else (),
+        "role": _text(fields, "diagnosistype"),  # SamIam's
+    }
+    return Node(name, _states(fields), start, kind, _properties(fields), shown)
+
+
+def _unread(nodes: Iterable[Fields], potentials: Iterable[Fields]) -> Iterator[str]:
     for potential in potentials:
         yield from (noun for key, noun in _UNREAD.items() if _text(potential, key))
     for node in nodes:
@@ -95,61 +105,34 @@ def _unread(nodes: Iterable[_Attributes], potentials: Iterable[_Attributes]) -> 
             yield "the numbers attached to named states"
 
 
-def _annotate(builder: NetworkBuilder, nodes: dict[str, _Attributes]) -> None:
-    positions = [annotations.point(_text(node, "position")) for node in nodes.values()]
-    for (name, node), position in zip(nodes.items(), _flipped(positions), strict=True):
-        builder.annotate(
-            name,
-            caption=_text(node, "label").strip(),
-            description=_text(node, "HR_Desc").replace("\\n", "\n"),
-            position=position,
-            bounds=_words(node, "state_values") if _text(node, "subtype") == "interval" else (),
-            role=_text(node, "diagnosistype"),  # SamIam's
-        )
-
-
-def _flipped(positions: Collection[annotations.Point | None]) -> list[annotations.Point | None]:
-    """The drawing upside down, in the same place."""
-    heights = [position[1] for position in positions if position] or [0]
+def _flip(drawing: Iterable[dict[str, Any]]) -> None:
+    """Turn the nodes' positions upside down, within the same frame."""
+    placed = [shown for shown in drawing if shown.get("position")]
+    heights = [shown["position"][1] for shown in placed] or [0]
     total = min(heights) + max(heights)
-    return [position and (position[0], total - position[1]) for position in positions]
+    for shown in placed:
+        shown["position"] = shown["position"][0], total - shown["position"][1]
 
 
-def _body(cursor: TextCursor) -> _Attributes:
-    cursor.expect(OPEN, "'{'")
-    attributes = _attributes(cursor)
-    cursor.expect(CLOSE, "an attribute or '}'")
-    return attributes
-
-
-def _attributes(cursor: TextCursor) -> _Attributes:
-    attributes = {}
-    while key := cursor.match(_ATTRIBUTE):
-        value = cursor.expect(_EXPRESSION if key[1] == "model_data" else _VALUE, "a value")
-        cursor.expect(END, f"';' after the value of {key[1]}")
-        attributes[key[1]] = value
-    return attributes
-
-
-def _words(attributes: _Attributes, key: str) -> list[str]:
-    words = _WORD.findall(attributes[key][0]) if key in attributes else []
+def _words(fields: Fields, key: str) -> list[str]:
+    words = _ITEM.findall(fields[key][0]) if key in fields else []
     return [_ESCAPE.sub(itemgetter(1), word[1:-1]) if word[0] == '"' else word for word in words]
 
 
-def _text(attributes: _Attributes, key: str) -> str:
-    return " ".join(_words(attributes, key))
+def _text(fields: Fields, key: str) -> str:
+    return " ".join(_words(fields, key))
 
 
-def _properties(attributes: _Attributes) -> dict[str, str]:
-    return {key: _text(attributes, key) for key in attributes if "pgmext_" in key}
+def _properties(fields: Fields) -> dict[str, str]:
+    return {key: _text(fields, key) for key in fields if "pgmext_" in key}
 
 
-def _states(attributes: _Attributes) -> list[str]:
+def _states(fields: Fields) -> list[str]:
     """A node's states. Hugin leaves them blank where the node's subtype says what they are."""
-    states, values = _words(attributes, "states"), _words(attributes, "state_values")
+    states, values = _words(fields, "states"), _words(fields, "state_values")
     if states and all(states):
         return states
-    match _words(attributes, "subtype"):
+    match _words(fields, "subtype"):
         case ["boolean"]:
             implied = ["false", "true"]
         case ["interval"]:
@@ -161,36 +144,30 @@ def _states(attributes: _Attributes) -> list[str]:
     return [state or other for state, other in zip(states or implied, implied, strict=True)]
 
 
-def _cpd(
-    builder: NetworkBuilder, name: str, parents: list[str], attributes: _Attributes, start: int
-) -> Floats:
-    if builder.kind(name) == "decision":
-        return np.empty(0)
-    if "data" in attributes:
-        text, start = attributes["data"][0], attributes["data"].start()
-        if text.count("(") != text.count(")"):
-            raise builder.error(f"expected balanced brackets in the data of {name!r}", start)
-        return builder.numbers(text.replace("(", " ").replace(")", " ").replace(",", " "), start)
-    if attributes:
-        what = "only an expression (model_data)" if "model_data" in attributes else min(attributes)
-        raise builder.error(f"expected data for {name!r}, found {what}", start)
-    shape = builder.shape(name, parents, start)
-    # Hugin takes an empty potential to be uniform, or of no utility.
-    return np.full(shape, 0.0 if builder.kind(name) == "utility" else 1 / shape[-1])
+def _values(builder: NetworkBuilder, node: Node, fields: Fields) -> Floats:
+    if not fields:  # Hugin takes an empty potential to be uniform, or of no utility
+        return np.full(node.shape, 0.0 if node.kind == "utility" else 1 / node.shape[-1])
+    if "data" not in fields:
+        what = "only an expression (model_data)" if "model_data" in fields else min(fields)
+        raise builder.error(f"expected data for {node.name!r}, found {what}", node.cpd_start)
+    text, start = fields["data"][0], fields["data"].start()
+    if text.count("(") != text.count(")"):
+        raise builder.error(f"expected balanced brackets in the data of {node.name!r}", start)
+    return builder.numbers(text.replace("(", " ").replace(")", " ").replace(",", " "), start)
 
 
 def write(network: Network) -> Iterator[str]:
     title, properties = identifiers.spell_title(network, _PLAIN_STATE)
     yield from _block("net", {}, {"name": title, **properties})
     variables = annotations.spell(network, _PLAIN_NAME, _PLAIN_STATE, _SHOWN, _PLAIN_STATE)
-    positions = _flipped([network.annotation(v).position for v in range(len(network))])
+    _flip(variable.shown for variable in variables)
     for v, (name, states, shown, properties) in enumerate(variables):
         label = str(network.variables[v])
         plain = label if _PLAIN_STATE.fullmatch(label) and label.isprintable() else name
         values = {"states": _listed(f'"{state}"' for state in states)}
         strings = {"label": shown.get("caption", plain), **properties}
-        if position := positions[v]:
-            values["position"] = _listed(str(round(x)) for x in position)
+        if "position" in shown:
+            values["position"] = _listed(str(round(x)) for x in shown["position"])
         if "bounds" in shown:
             bounds = (repr(x).replace("inf", "infinity") for x in shown["bounds"])
             values |= {"subtype": "interval", "state_values": _listed(bounds)}
@@ -218,8 +195,6 @@ def _block(head: str, values: dict[str, str], strings: dict[str, str]) -> Iterat
 
 def _nested(cpd: Floats) -> str:
     """The CPD with a pair of brackets for each axis, and a line for each distribution."""
-    groups = [f"({distribution})" for distribution in format_distributions(cpd)]
-    for depth in range(cpd.ndim - 1, 0, -1):
-        card, indent = cpd.shape[depth - 1], "\n" + " " * (len("    data = ") + depth)
-        groups = [f"({indent.join(groups[n : n + card])})" for n in range(0, len(groups), card)]
-    return groups[0]
+    margin = len("    data = ") + cpd.ndim
+    text = re.sub(r", (\[+)", lambda opening: "\n" + opening[1].rjust(margin), str(cpd.tolist()))
+    return text.replace("[", "(").replace("]", ")").replace(",", "")

@@ -20,19 +20,20 @@ from math import prod
 
 import numpy as np
 
-from pgmext.core import Floats, Network, NodeKind, PgmextError, TooLargeError, listing
+from pgmext.core import Floats, Network, NodeKind, listing
 from pgmext.core.intervals import Interval, as_number, locate
-from pgmext.io.networks.builder import NetworkBuilder
-from pgmext.io.networks.cursor import CLOSE, END, NOTHING, OPEN, STRING, TextCursor, token
+from pgmext.io.networks.builder import NetworkBuilder, Node
+from pgmext.io.networks.cursor import CLOSE, END, NOTHING, STRING, Fields, TextCursor, token
 from pgmext.io.networks.xml_tree import MAX_DEPTH
 from pgmext.io.source import FilePath
 
 MAX_STATES = 2**20  # given only by their number, which takes a few bytes
 
 _COMMENTS = re.compile(rf"{STRING}?|(//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))")
-_HEADER = token(r"bnet\s++(\w++)\s*+\{")
-_FIELD = token(rf'(\w++)\s*+=((?:[^"{{}};=]++|{STRING})*+)')
-_BLOCK = token(r"(\w++)\s*+(\w*+)\s*+\{")
+_HEADER = token(r"(bnet)\s++(\w++)\s*+\{")
+_FONT = r"\w*font\s*+=(?=[^;{]*+\{)"  # the one field whose value is a block
+_FIELD = token(rf"(?!{_FONT})(\w++)\s*+=")
+_BLOCK = token(rf"({_FONT}|\w++)\s*+(\w*+)\s*+\{{")
 _FINDING = re.compile(r"evid|likel|finding|^value$")  # in the name of a field
 _UNREAD = {
     "equation": "equations",
@@ -51,13 +52,16 @@ _KINDS: dict[str, NodeKind] = {"NATURE": "chance", "DECISION": "decision", "UTIL
 
 @dataclass
 class _Block:
+    """``keyword name { ... }``, around fields and other blocks."""
+
+    keyword: str
     name: str
     start: int
-    fields: dict[str, re.Match[str]] = field(default_factory=dict)
-    blocks: list[tuple[str, "_Block"]] = field(default_factory=list)
+    fields: Fields = field(default_factory=dict)
+    blocks: list["_Block"] = field(default_factory=list)
 
     def text(self, key: str) -> str:
-        return _unquoted(self.fields[key][2]) if key in self.fields else ""
+        return _unquoted(self.fields[key][0]) if key in self.fields else ""
 
     def items(self, key: str) -> list[str]:
         """A list's items, of which any may be blank."""
@@ -85,75 +89,44 @@ class _Block:
 
 
 def read(path: FilePath, text: str) -> NetworkBuilder:
-    builder, nodes = _parse(path, text)
-    for node in nodes:
-        if node.kind not in _KINDS:
-            raise builder.refusal(node.name, f"a {node.kind[:30].lower()} node", node.start)
-        if any(as_number(delay) != 0 for delay in node.words("delays")):
-            raise builder.refusal(node.name, "linked over time: expand time in Netica", node.start)
-        states = [] if node.kind == "UTILITY" else _states(builder, node)
-        builder.add_variable(node.name, states, {}, node.start, _KINDS[node.kind])
-        visual = next((block for kind, block in node.blocks if kind == "visual"), node)
-        builder.annotate(
-            node.name,
-            caption=node.text("title"),
-            description=node.text("comment"),
-            state_captions=node.items("statetitles"),
-            position=visual.text("center"),
-            bounds=node.words("levels") if node.is_continuous else (),
-        )
-    for node in nodes:
-        parents = node.words("parents")
-        if node.kind == "DECISION":
-            builder.add_cpd(node.name, parents, np.empty(0), node.start)
-        elif (values := _values(builder, node, parents)) is not None:
-            builder.add_cpd(node.name, parents, values, node.start)
+    builder, blocks = _parse(path, text)
+    for block in blocks:
+        builder.declare(_node(builder, block))
+    for block in blocks:
+        node = builder.connect(block.name, block.words("parents"), block.start)
+        if node.kind != "decision" and (values := _values(builder, node, block)) is not None:
+            builder.fill(node, values)
     return builder
 
 
 def read_findings(path: FilePath, text: str, network: Network) -> dict[Hashable, Hashable]:
     """The states saved as findings. No file with any other kind of finding could be tried."""
-    builder, nodes = _parse(path, text)
+    builder, blocks = _parse(path, text)
     findings: dict[Hashable, Hashable] = {}
-    for node in filter(lambda node: node.findings, nodes):
-        for key in node.findings:
-            if key not in ("evidence", "value") or node.text(key)[0] in "({~[":
+    for block in blocks:
+        for key in block.findings:
+            word, start = block.text(key), block.fields[key].start()
+            if key not in ("evidence", "value") or word[0] in "({~[":
                 problem = (
-                    f"expected one state as the finding on {node.name!r}. A likelihood or a "
+                    f"expected one state as the finding on {block.name!r}. A likelihood or a "
                     "negative finding is not read from a file: give the evidence yourself"
                 )
-                raise builder.error(problem, node.fields[key].start())
-        key = node.findings[0]
-        (code,) = _codes(builder, node, key, [node.text(key)])
-        state = _states(builder, node)[code]
-        try:
-            findings |= network.decode(network.encode({node.name: state}))
-        except PgmextError as error:
-            raise builder.error(str(error), node.fields[key].start()) from None
+                raise builder.error(problem, start)
+            if key == block.findings[0]:  # a state says more than a value beside it
+                state = _states(builder, block)[_codes(builder, block, key, [word])[word]]
+                with builder.locating(start):
+                    findings |= network.decode(network.encode({block.name: state}))
     return findings
-
-
-def _unread(path: FilePath, net: _Block, nodes: list[_Block]) -> Iterator[str]:
-    if observed := listing(node.name for node in nodes if node.findings):
-        yield f"the findings saved on {observed} (give them to a command with --given {path})"
-    if net.text("comment"):
-        yield "the network's comment"
-    if any(block.kind in _CONSTANT for _, block in net.blocks):
-        yield "constants and notes"
-    for node in nodes:
-        yield from (noun for key, noun in _UNREAD.items() if node.text(key))
-        if not node.is_continuous and node.text("levels") and node.text("states"):
-            yield "the numbers attached to named states"
 
 
 def _parse(path: FilePath, text: str) -> tuple[NetworkBuilder, list[_Block]]:
     """The nodes, without the constants that Netica keeps for titles, notes and equations."""
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line)
-    net = _body(cursor, _Block(cursor.expect(_HEADER, "'bnet NAME {'")[1], 0), 1)
+    net = _block(cursor, builder, cursor.expect(_HEADER, "'bnet NAME {'"), 1)
     cursor.expect(NOTHING, "the end of the file after its one bnet")
     builder.set_name(net.name, {}, 0)
-    blocks = [block for kind, block in net.blocks if kind in ("node", "param")]
+    blocks = [block for block in net.blocks if block.keyword in ("node", "param")]
     constants = {node.name for node in blocks if node.kind in _CONSTANT}
     nodes, states = [node for node in blocks if node.name not in constants], 0.0
     for node in nodes:
@@ -161,35 +134,59 @@ def _parse(path: FilePath, text: str) -> tuple[NetworkBuilder, list[_Block]]:
             kind = f"a constant, and a parent of {node.name!r}"
             raise builder.refusal(min(fixed), kind, node.start)
         states += max(0, as_number(node.text("numstates")) or 0)
-        _check_limit(cursor, node, states, MAX_STATES, "states")
+        if states > MAX_STATES:
+            raise builder.excess(f"the limit is {MAX_STATES:,} states", node.start)
     builder.unread = _unread(path, net, nodes)
     return builder, nodes
 
 
-def _check_limit(cursor: TextCursor, block: _Block, count: float, limit: int, what: str) -> None:
-    if count > limit:
-        raise TooLargeError(f"{cursor.error(f'the limit is {limit:,} {what}', block.start)}.")
-
-
-def _body(cursor: TextCursor, block: _Block, depth: int) -> _Block:
-    _check_limit(cursor, block, depth, MAX_DEPTH, "levels of nesting")
+def _block(cursor: TextCursor, builder: NetworkBuilder, head: re.Match[str], depth: int) -> _Block:
+    if depth > MAX_DEPTH:
+        raise builder.excess(f"the limit is {MAX_DEPTH} levels of nesting", head.start())
+    block = _Block(head[1].lower(), head[2], head.start())
     while not cursor.match(CLOSE):
-        if match := cursor.match(_FIELD):
-            if match[1].endswith("font") and cursor.match(OPEN):
-                _body(cursor, _Block("", match.start()), depth + 1)
-            else:
-                cursor.expect(END, f"';' after the value of {match[1]}")
-                block.fields[match[1].lower()] = match
-        elif match := cursor.match(_BLOCK):
-            inner = _body(cursor, _Block(match[2], match.start()), depth + 1)
-            block.blocks.append((match[1].lower(), inner))
+        if fields := cursor.fields(_FIELD):
+            block.fields |= {key.lower(): value for key, value in fields.items()}
+        elif inner := cursor.match(_BLOCK):
+            block.blocks.append(_block(cursor, builder, inner, depth + 1))
         elif match := cursor.match(token(r"define\b")):
             problem = "expected nodes without inheritance. Save the file again from Netica"
-            raise cursor.error(problem, match.start())
+            raise builder.error(problem, match.start())
         else:
             raise cursor.unexpected("a field, a node or '}'")
     cursor.match(END)
     return block
+
+
+def _unread(path: FilePath, net: _Block, nodes: list[_Block]) -> Iterator[str]:
+    if observed := listing(node.name for node in nodes if node.findings):
+        yield f"the findings saved on {observed} (give them to a command with --given {path})"
+    if net.text("comment"):
+        yield "the network's comment"
+    if any(block.kind in _CONSTANT for block in net.blocks):
+        yield "constants and notes"
+    for node in nodes:
+        yield from (noun for key, noun in _UNREAD.items() if node.text(key))
+        if not node.is_continuous and node.text("levels") and node.text("states"):
+            yield "the numbers attached to named states"
+
+
+def _node(builder: NetworkBuilder, block: _Block) -> Node:
+    if block.kind not in _KINDS:
+        raise builder.refusal(block.name, f"a {block.kind[:30].lower()} node", block.start)
+    if any(as_number(delay) != 0 for delay in block.words("delays")):
+        raise builder.refusal(block.name, "linked over time: expand time in Netica", block.start)
+    states = [] if block.kind == "UTILITY" else _states(builder, block)
+    titles = [] if block.items("statetitles") == states else block.items("statetitles")
+    visual = next((inner for inner in block.blocks if inner.keyword == "visual"), block)
+    shown = {
+        "caption": block.text("title"),
+        "description": block.text("comment"),
+        "state_captions": tuple(titles) if any(titles) and len(titles) == len(states) else (),
+        "position": visual.text("center"),
+        "bounds": block.words("levels") if block.is_continuous else (),
+    }
+    return Node(block.name, states, block.start, _KINDS[block.kind], shown=shown)
 
 
 def _unquoted(text: str) -> str:
@@ -214,24 +211,24 @@ def _states(builder: NetworkBuilder, node: _Block) -> list[str]:
     return [f"state{code}" for code in range(card)]
 
 
-def _values(builder: NetworkBuilder, node: _Block, parents: list[str]) -> Floats | None:
+def _values(builder: NetworkBuilder, node: Node, block: _Block) -> Floats | None:
     """A CPD or utilities, with NaN for what is left empty."""
-    if node.kind == "UTILITY":
-        return _numbers(builder, node, "functable") if node.text("functable") else None
-    *cards, card = builder.shape(node.name, parents, node.start)
-    if node.text("probs") and "#" not in node.text("probs"):
-        values = _numbers(builder, node, "probs")
-        first = node.text("probs").partition(")")[0].translate(_PUNCTUATION).split()
-        if len(first) != card - 1 or values.size != prod(cards) * (card - 1):
+    count, card, probs = prod(node.shape[:-1]), node.shape[-1], block.text("probs")
+    if node.kind == "utility":
+        return _numbers(builder, block, "functable") if block.text("functable") else None
+    if probs and "#" not in probs:
+        values = _numbers(builder, block, "probs")
+        first = probs.partition(")")[0].translate(_PUNCTUATION).split()
+        if len(first) != card - 1 or values.size != count * (card - 1):
             return values
-        given = values.reshape(prod(cards), card - 1)
+        given = values.reshape(count, card - 1)
         return np.column_stack([given, 1 - given.sum(axis=1)])
-    if key := next((key for key in ("probs", "functable") if node.text(key)), None):
-        return _certain(builder, node, key, prod(cards), card)
-    if node.text("equation"):
+    if probs or block.text("functable"):
+        return _certain(builder, block, "probs" if probs else "functable", count, card)
+    if block.text("equation"):
         problem = f"expected a CPD for {node.name!r}, found only an equation"
         raise builder.error(f"{problem}. In Netica, choose Equation to Table", node.start)
-    if parents:
+    if node.parents:
         return None
     message = f"{node.name!r} has no CPD. It is taken to be uniform, as in Netica."
     warnings.warn(message, stacklevel=2)
@@ -239,20 +236,19 @@ def _values(builder: NetworkBuilder, node: _Block, parents: list[str]) -> Floats
 
 
 def _numbers(builder: NetworkBuilder, node: _Block, key: str) -> Floats:
-    text = _EMPTY.sub("nan", node.fields[key][2].translate(_PUNCTUATION))
-    return builder.numbers(text, node.fields[key].start(2))
+    text = _EMPTY.sub("nan", node.fields[key][0].translate(_PUNCTUATION))
+    return builder.numbers(text, node.fields[key].start())
 
 
 def _certain(builder: NetworkBuilder, node: _Block, key: str, count: int, card: int) -> Floats:
     """A CPD in which a state stands for the distribution that is certain of it."""
-    words, start = node.words(key), node.fields[key].start(2)
+    words, start = node.words(key), node.fields[key].start()
     states = {word for word in words if word[0] == "#" or key == "functable"}
     if key == "functable":
         builder.check_count(node.name, count, len(words), start, "states in the function table")
     entries = sum(card if word in states else 1 for word in words)
     builder.check_count(node.name, count * card, entries, start)
-    named = sorted(word for word in states if not _EMPTY.fullmatch(word))
-    codes = dict(zip(named, _codes(builder, node, key, named), strict=True))
+    codes = _codes(builder, node, key, sorted(x for x in states if not _EMPTY.fullmatch(x)))
     pieces = [
         np.arange(card) == codes.get(word, -1)
         if word in states
@@ -262,7 +258,7 @@ def _certain(builder: NetworkBuilder, node: _Block, key: str, count: int, card: 
     return np.concatenate(pieces, dtype=np.float64)
 
 
-def _codes(builder: NetworkBuilder, node: _Block, key: str, words: list[str]) -> list[int]:
+def _codes(builder: NetworkBuilder, node: _Block, key: str, words: list[str]) -> dict[str, int]:
     """The state that each word means: by its name, as ``#2``, or as a number among the levels."""
     states = _states(builder, node)
     codes = {f"#{code}": code for code in range(len(states))}
@@ -273,6 +269,6 @@ def _codes(builder: NetworkBuilder, node: _Block, key: str, words: list[str]) ->
         ends = pairwise(levels) if node.is_continuous else zip(levels, levels, strict=True)
         intervals = [Interval(min(pair), max(pair)) for pair in ends][: len(states)]
         codes |= zip(numbers, locate(intervals, list(numbers.values())).tolist(), strict=True)
-    if strangers := [word for word in words if codes.get(word, -1) < 0]:
-        raise builder.stranger(node.name, states, strangers[0], node.fields[key].start(2))
-    return [codes[word] for word in words]
+    if others := [word for word in words if codes.get(word, -1) < 0]:
+        raise builder.no_state(node.name, states, others[0], node.fields[key].start())
+    return codes

@@ -19,14 +19,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pgmext.bridge import to_model
-from pgmext.core import ParseError, PgmextError, conditional, count_of, listing
-from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.core import PgmextError, conditional, count_of, listing
+from pgmext.io.networks.builder import NetworkBuilder, Node
 from pgmext.io.source import FilePath
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
-SUFFIX = ".cpds"
 OPENING = re.compile(r"(?:\s|#.*+)*+[^:{}/%\n]++:[^:={}]*+=")
 _NUMBER = re.compile(r"\d{1,20}/(?!0+$)\d{1,20}|(?:\d{1,20}|\d{0,20}\.\d{1,20})(?:[eE]-\d\d?|%)?")
 
@@ -69,7 +68,7 @@ def parse_network(text: str) -> DiscreteBayesianNetwork:
 
 
 def read(path: FilePath, text: str) -> NetworkBuilder:
-    builder = NetworkBuilder(path, lambda line: line)
+    builder = NetworkBuilder(path, int)
     cpds = []
     for line, statement in _statements(text):
         head, colon, body = statement.partition(":")
@@ -79,15 +78,15 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
         parents = [parent.strip() for parent in given.split(",")] if bar else []
         if not (colon and name and all(parents)) or ":" in body or re.search("[,=]", name):
             form = "'Child | Parents: state = numbers; state'"
-            raise ParseError(f"expected {form}, found {statement[:60]!r}", path, line)
+            raise builder.error(f"expected {form}, found {statement[:60]!r}", line)
         rows = [_row(builder, part, line) for part in body.split(";") if part.strip()]
         if len(rows) < 2:
             raise builder.error(f"expected two or more states of {name!r}, parted by ';'", line)
-        builder.add_variable(name, [state for state, _ in rows], {}, line)
+        builder.declare(Node(name, [state for state, _ in rows], line))
         cpds.append((name, parents, dict(rows), line))
     for name, parents, by_state, line in cpds:
-        entries = list(_entries(builder, name, parents, by_state, line))
-        builder.add_cpd(name, parents, np.array(entries, np.float64), line)
+        node = builder.connect(name, parents, line)
+        builder.fill(node, np.fromiter(_entries(builder, node, by_state), np.float64))
     return builder
 
 
@@ -120,14 +119,10 @@ def _row(builder: NetworkBuilder, text: str, line: int) -> tuple[str, list[Fract
 
 
 def _entries(
-    builder: NetworkBuilder,
-    name: str,
-    parents: list[str],
-    by_state: dict[str, list[Fraction] | None],
-    line: int,
+    builder: NetworkBuilder, node: Node, by_state: dict[str, list[Fraction] | None]
 ) -> Iterator[Fraction]:
     """The entries of a CPD, one distribution after another."""
-    count = prod(builder.shape(name, parents, line)[:-1])
+    name, line, count = node.name, node.start, prod(node.shape[:-1])
     typed = {state: row for state, row in by_state.items() if row is not None}
     if len(bare := [state for state in by_state if state not in typed]) > 1:
         problem = f"expected numbers for all states of {name!r} but one, found none for"
@@ -136,10 +131,10 @@ def _entries(
         if len(row) != count:
             needed = count_of(count, "number") + ", one for each case of its parents," * (count > 1)
             raise builder.error(f"expected {needed} for {name}={state}, found {len(row)}", line)
-    for index, states in enumerate(product(*(builder.states(u, line) for u in parents))):
+    for index, states in enumerate(product(*(parent.states for parent in node.parents))):
         total = sum((row[index] for row in typed.values()), Fraction())
         if total > 1 or (total < 1 and not bare):
-            given = (f"{parent}={state}" for parent, state in zip(parents, states, strict=True))
+            given = (f"{u.name}={state}" for u, state in zip(node.parents, states, strict=True))
             problem = f"expected {conditional(name, *given)} to sum to 1, found {float(total):.12g}"
             hint = ". Write a third as 1/3, or leave one state without numbers"
             raise builder.error(problem + hint * (abs(total - 1) < 0.02), line)

@@ -20,9 +20,9 @@ from typing import Any
 import numpy as np
 
 from pgmext.bridge import Model, encode_model
-from pgmext.core import Network, ParseError, UndirectedNetwork
+from pgmext.core import Floats, Network, ParseError, UndirectedNetwork
 from pgmext.core.undirected import are_weights
-from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.io.networks.builder import NetworkBuilder, Node
 from pgmext.io.networks.cursor import NOTHING, TextCursor, token
 from pgmext.io.networks.distributions import format_distributions
 from pgmext.io.source import FilePath, decode, read_bytes, write_bytes
@@ -46,8 +46,8 @@ def _integer(cursor: TextCursor, what: str, low: int = 0, high: int = 10**18) ->
 def read(path: FilePath, text: str) -> Network:
     cursor = TextCursor(path, text, _COMMENTS)
     builder = NetworkBuilder(path, cursor.line)
-    markov = cursor.expect(token(r"(BAYES|MARKOV)(?!\S)"), "BAYES or MARKOV")[0] == "MARKOV"
-    if not markov and (signed := _AGRUM_SCOPE.search(text)):
+    kind = cursor.expect(token(r"(BAYES|MARKOV)(?!\S)"), "BAYES or MARKOV")[1].upper()
+    if kind == "BAYES" and (signed := _AGRUM_SCOPE.search(text)):
         problem = (
             "this comment is as pyAgrum writes them, and pyAgrum reverses UAI's order of parents. "
             "Save it from pyAgrum as BIF instead, or delete the comments if they are your own"
@@ -55,52 +55,61 @@ def read(path: FilePath, text: str) -> Network:
         raise ParseError(problem, path, text.count("\n", 0, signed.start()) + 1)
     count = _integer(cursor, "the number of variables")
     cards = [_integer(cursor, "a variable's number of states", 1) for _ in range(count)]
-    scopes_start, kind = cursor.position, "factor" if markov else "CPD"
-    if markov:
-        factors = _integer(cursor, "the number of factors")
-    else:
-        factors = _integer(cursor, f"{count:,} CPDs, one for each variable", count, count)
-    scopes, variable = [], f"a variable from 0 to {count - 1:,}"
-    for _ in range(factors):
-        size = _integer(cursor, f"the number of variables in a {kind}", 0 if markov else 1)
-        scopes.append([_integer(cursor, variable, 0, count - 1) for _ in range(size)])
-    values, starts = [], []
-    for f, scope in enumerate(scopes):  # the numbers come first: they bound the states
-        name, shape = f"factor {f}" if markov else f"var_{scope[-1]}", [cards[v] for v in scope]
-        starts.append(cursor.position)
-        builder.check_limits(name, shape, cursor.position)
-        size = prod(shape)
-        what = name if markov else f"the CPD of {name}"
-        _integer(cursor, f"{size:,}, the size of {what}", size, size)
-        words = cursor.expect(token(rf"(?:\S++\s*+){{0,{size}}}+"), "numbers")
-        numbers = builder.numbers(words[0], words.start())
-        if numbers.size < size:
-            raise cursor.unexpected(f"{size:,} numbers for {name}")
-        values.append(numbers.reshape(shape))
-    cursor.expect(NOTHING, "the end of the file")
-    if markov:
-        return _undirected(builder, cards, list(zip(scopes, values, strict=True)), starts)
+    return (_bayesian if kind == "BAYES" else _markov)(cursor, builder, cards)
+
+
+def _bayesian(cursor: TextCursor, builder: NetworkBuilder, cards: list[int]) -> Network:
+    count, start = len(cards), cursor.position
+    _integer(cursor, f"{count:,} CPDs, one for each variable", count, count)
+    scopes = [_scope(cursor, count, "CPD", 1) for _ in cards]
     if orphans := set(range(count)) - {scope[-1] for scope in scopes}:
-        raise builder.error(f"expected a CPD that ends in variable {min(orphans)}", scopes_start)
+        raise builder.error(f"expected a CPD that ends in variable {min(orphans)}", start)
+    # The numbers come first, since the file's size then bounds the states.
+    cpds = [_factor(cursor, builder, f"var_{scope[-1]}", scope, cards) for scope in scopes]
+    cursor.expect(NOTHING, "the end of the file")
     for v, card in enumerate(cards):
-        builder.add_variable(f"var_{v}", range(card), {}, 0)
-    for (*parents, v), cpd, start in zip(scopes, values, starts, strict=True):
-        builder.add_cpd(f"var_{v}", [f"var_{u}" for u in parents], cpd, start)
-    return builder.network(cursor.position)
+        builder.declare(Node(f"var_{v}", range(card), 0))
+    for (*parents, v), (start, cpd) in zip(scopes, cpds, strict=True):
+        builder.fill(builder.connect(f"var_{v}", [f"var_{u}" for u in parents], start), cpd)
+    return builder.network()
 
 
-def _undirected(
-    builder: NetworkBuilder, cards: list[int], factors: list[Any], starts: list[int]
-) -> Network:
-    for (scope, values), start in zip(factors, starts, strict=True):
+def _markov(cursor: TextCursor, builder: NetworkBuilder, cards: list[int]) -> Network:
+    count, factors = _integer(cursor, "the number of factors"), []
+    scopes = [_scope(cursor, len(cards), "factor", 0) for _ in range(count)]
+    for number, scope in enumerate(scopes):
+        start, values = _factor(cursor, builder, f"factor {number}", scope, cards)
         if len(set(scope)) < len(scope):
             raise builder.error("expected distinct variables in a factor, found one twice", start)
         if not are_weights(values):
             raise builder.error("expected finite numbers, none negative and not all zero", start)
-    held = {v for scope, _ in factors for v in scope}
+        factors.append((scope, values))
+    cursor.expect(NOTHING, "the end of the file")
+    held = set().union(*scopes)
     if not cards or sum(card for v, card in enumerate(cards) if v not in held) > 2**20:
         raise builder.error("expected variables that the factors hold", 0)
     return UndirectedNetwork([f"var_{v}" for v in range(len(cards))], map(range, cards), factors)
+
+
+def _scope(cursor: TextCursor, count: int, kind: str, least: int) -> list[int]:
+    size = _integer(cursor, f"the number of variables in a {kind}", least)
+    variable = f"a variable from 0 to {count - 1:,}"
+    return [_integer(cursor, variable, 0, count - 1) for _ in range(size)]
+
+
+def _factor(
+    cursor: TextCursor, builder: NetworkBuilder, name: str, scope: list[int], cards: list[int]
+) -> tuple[int, Floats]:
+    """Where a factor or CPD starts, and its numbers."""
+    start, shape = cursor.position, [cards[v] for v in scope]
+    builder.check_limits(name, shape, start)
+    size = prod(shape)
+    what = name if name.startswith("factor") else f"the CPD of {name}"
+    _integer(cursor, f"{size:,}, the size of {what}", size, size)
+    words = cursor.expect(token(rf"(?:\S++\s*+){{0,{size}}}+"), "numbers")
+    if (numbers := builder.numbers(words[0], words.start())).size < size:
+        raise cursor.unexpected(f"{size:,} numbers for {name}")
+    return start, numbers.reshape(shape)
 
 
 def write(network: Network) -> Iterator[str]:
@@ -119,11 +128,8 @@ def write(network: Network) -> Iterator[str]:
 def warn_of_loss(path: FilePath, network: Network) -> None:
     named = any(name != f"var_{v}" for v, name in enumerate(network.variables))
     if named or any(states != tuple(range(len(states))) for states in network.states):
-        warnings.warn(
-            f"UAI has no place for names, so {path} keeps only the order: it reads back as "
-            "var_0, var_1, ... with states 0, 1, ...",
-            stacklevel=4,
-        )
+        lost = "keeps only the order: it reads back as var_0, var_1, ... with states 0, 1, ..."
+        warnings.warn(f"UAI has no place for names, so {path} {lost}", stacklevel=4)
     keys = {key for x in network.annotations.values() for key, value in vars(x).items() if value}
     nouns = sorted(_NOUNS.get(key, key.replace("_", " ").removesuffix("s") + "s") for key in keys)
     if lost := ", ".join(nouns):

@@ -10,14 +10,13 @@ The variable itself changes fastest.
 
 import re
 from collections.abc import Iterator
-
-import numpy as np
+from xml.etree.ElementTree import Element
 
 from pgmext.core import Network, NodeKind
-from pgmext.io.networks import annotations, identifiers
-from pgmext.io.networks.builder import NetworkBuilder
+from pgmext.io.networks import annotations, identifiers, xml_tree
+from pgmext.io.networks.builder import NetworkBuilder, Node
 from pgmext.io.networks.distributions import format_distributions
-from pgmext.io.networks.xml_tree import DECLARATION, DOCTYPE, XmlElement, branch, leaf
+from pgmext.io.networks.xml_tree import branch, leaf, only, text_of
 from pgmext.io.source import FilePath
 
 _PLAIN = re.compile(r"(?! ).+(?<! )")
@@ -29,41 +28,42 @@ _KINDS: dict[str, NodeKind] = {
 }
 
 
-def read(path: FilePath, root: XmlElement) -> NetworkBuilder:
-    builder = NetworkBuilder(path, int)
-    version = root.attributes.get("version", "0.3")
-    if version in ("0.1", "0.2"):  # their CPDs run in another order
-        raise builder.error(f"expected XMLBIF 0.3, found XMLBIF {version}", root.line)
-    if root.all("header"):
-        raise builder.error("expected XMLBIF 0.3, found UnBBayes' XML", root.line)
-    plain = _unquoted if DOCTYPE in root.attributes else str  # Weka declares one; we never do
-    network = root.one("network", path)
-    properties = identifiers.parse_properties(network.texts("property"))
-    builder.set_name("".join(network.texts("name")), properties, network.line)
-    for child in network.children:
-        if child.tag == "variable":
-            name, kind = plain(child.one("name", path).text), child.attributes.get("type", "nature")
-            if kind.lower() not in _KINDS:
-                raise builder.refusal(name, f"a {kind} node", child.line)
-            states, texts = child.texts("outcome", "value"), child.texts("property")
-            properties = identifiers.parse_properties(texts)
-            builder.add_variable(
-                name, list(map(plain, states)), properties, child.line, _KINDS[kind.lower()]
-            )
-            if texts:
-                remarks = "\n".join(text for text in texts if "=" not in text)
-                description = properties.get("description", remarks)  # pyAgrum's two forms
-                builder.annotate(name, description=description, position=properties.get("position"))
-        elif child.tag not in ("name", "property", "definition", "probability"):
-            problem = f"expected <variable> or <definition>, found <{child.tag}>"
-            raise builder.error(problem, child.line)
-    for child in network.all("definition", "probability"):
-        name, values = plain(child.one("for", path).text), np.empty(0)
-        if builder.kind(name) != "decision":
-            numbers = child.one("table", path)
-            values = builder.numbers(numbers.text, numbers.line)
-        builder.add_cpd(name, list(map(plain, child.texts("given"))), values, child.line)
+def read(path: FilePath, root: Element) -> NetworkBuilder:
+    builder = NetworkBuilder(path, xml_tree.line)
+    if (version := root.get("version")) in ("0.1", "0.2"):  # their CPDs run in another order
+        raise builder.error(f"expected XMLBIF 0.3, found XMLBIF {version}", root)
+    if root.findall("header"):
+        raise builder.error("expected XMLBIF 0.3, found UnBBayes' XML", root)
+    plain = _unquoted if root.get(xml_tree.DOCTYPE) else str  # Weka declares one; we never do
+    network = only(root, "network", path)
+    properties = identifiers.parse_properties(_texts(network, "property"))
+    builder.set_name("".join(_texts(network, "name")), properties, network)
+    for child in network.findall("variable"):
+        name, kind = plain(text_of(only(child, "name", path))), child.get("type", "nature").lower()
+        if kind not in _KINDS:
+            raise builder.refusal(name, f"a {kind} node", child)
+        states = list(map(plain, _texts(child, "outcome", "value")))
+        properties = identifiers.parse_properties(texts := _texts(child, "property"))
+        remarks = "\n".join([text for text in texts if "=" not in text])
+        shown = {
+            "description": properties.get("description", remarks),  # pyAgrum's two forms
+            "position": properties.get("position"),
+        }
+        builder.declare(Node(name, states, child, _KINDS[kind], properties, shown))
+    for child in network:
+        if child.tag in ("definition", "probability"):
+            name = plain(text_of(only(child, "for", path)))
+            node = builder.connect(name, list(map(plain, _texts(child, "given"))), child)
+            if node.kind != "decision":
+                numbers = only(child, "table", path)
+                builder.fill(node, builder.numbers(text_of(numbers), numbers))
+        elif child.tag not in ("name", "property", "variable"):
+            raise builder.error(f"expected <variable> or <definition>, found <{child.tag}>", child)
     return builder
+
+
+def _texts(element: Element, *tags: str) -> list[str]:
+    return [text_of(child) for child in element if child.tag in tags]
 
 
 def _unquoted(name: str) -> str:
@@ -78,7 +78,7 @@ def _unquoted(name: str) -> str:
 
 
 def write(network: Network) -> Iterator[str]:
-    yield DECLARATION
+    yield xml_tree.DECLARATION
     yield from branch("BIF", branch("NETWORK", _contents(network)), 'VERSION="0.3"')
 
 

@@ -186,6 +186,11 @@ def test_uai_tables_may_come_in_any_order_among_comments(file):
     assert load_network(file("a.uai", text)).cpds[1].tolist() == WET
 
 
+@pytest.mark.parametrize("opening", ["# a grid\nMARKOV", "\nMARKOV", "markov"])
+def test_a_markov_file_is_known_whatever_comes_before_its_keyword(opening, file):
+    assert not load_network(file("a.uai", f"{opening} 1 2 1 1 0 2 0.5 0.5")).directed
+
+
 @pytest.mark.parametrize(
     ("text", "evidence"),
     [

@@ -37,7 +37,7 @@ def test_the_twelve_rows_come_out_of_each_file(name, model):
         *(CLEAN.replace(",", mark) for mark in (";", "\t", "|", " , ")),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n", ",,\n", "\n  \n", "\n,,\n")),
         *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.rstrip(),
         CLEAN.replace("é", "e\u0301", 3),
         re.sub(r"\w+", r' "\g<0>"', CLEAN),
