@@ -1,8 +1,8 @@
 """The scores of families on complete data, each computed once.
 
 A search asks again and again what one more parent would gain. One pass over the rows answers that
-for every candidate parent at once, and the answer is kept. Once a search by likelihood has spent
-as long on such passes as numba takes to load, `kernel` makes them.
+for every candidate parent at once, and the answer is kept. A search by likelihood leaves the passes
+to `kernel` where that will save more time than numba takes to load. No clock is read.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +21,7 @@ from pgmext.structure.search_space import SearchSpace
 
 MAX_ENTRIES = 2**20  # no search proposes a CPD with more entries
 MAX_PARENT_SETS = 500_000
-_BEFORE_KERNEL = 2e9  # rows times states, over all passes: about half a second
+_LOADING_KERNEL = 3e8  # nanoseconds
 _KERNEL_ENTRIES = 512  # it counts the unoccupied entries too
 
 
@@ -58,7 +58,8 @@ class FamilyScores:
         self._column_cards = self.cards[counter.owners]
         self._locals: dict[tuple[int, int], float] = {}
         self._gains: dict[tuple[int, int], Floats] = {}
-        self._work = 0
+        self.passes_ahead = 0.0  # as a search announces them, or else half of those made so far
+        self._saved_by_kernel = 70_000 + len(counter.weights) * len(counter.owners) / 12  # a pass
 
     def __len__(self) -> int:
         return len(self.counter)
@@ -107,7 +108,7 @@ class FamilyScores:
         if len(given) >= self.space.max_parents or not legal.any():
             return np.full(len(self), -np.inf)
         penalty = self.score.penalty(self.rows, q * self.cards, r)
-        self._work += len(counter.weights) * len(counter.owners)
+        self.passes_ahead = max(self.passes_ahead, len(self._gains) / 2)
         if kernel := self._kernel_for(q * r):
             return np.where(legal, kernel(np.array([*given, v]), *self._others) - penalty, -np.inf)
         crosstab = counter.crosstab(counter.split(counter.group(given), v))
@@ -124,7 +125,8 @@ class FamilyScores:
         return np.where(legal, np.add.reduceat(fit, counter.starts) - penalty, -np.inf)
 
     def _kernel_for(self, entries: float) -> Callable[..., Floats] | None:
-        return self._kernel if self._work > _BEFORE_KERNEL and entries <= _KERNEL_ENTRIES else None
+        pays = self.passes_ahead * self._saved_by_kernel > _LOADING_KERNEL
+        return self._kernel if pays and entries <= _KERNEL_ENTRIES else None
 
     @cached_property
     def _kernel(self) -> Callable[..., Floats] | None:

@@ -26,6 +26,7 @@ from pgmext.structure.bitsets import ancestor_matrix, edge_matrix, mask_of, memb
 from pgmext.structure.family_scores import FamilyScores
 
 PATCHES = 8, 8, 8, 24  # a shake moves at most one of these numbers of variables
+_PASSES = 75  # over the rows, for each variable, in a typical search of orderings
 
 
 class _ScoredFamily(NamedTuple):
@@ -79,6 +80,8 @@ def search_orders(
 ) -> list[int]:
     """A graph that scores at least as well as hill climbing from `start`."""
     rng = Random(seed)
+    if families.space.max_parents > 2:  # with fewer, it soon runs out of new families
+        families.passes_ahead = _PASSES * effort * len(start)
     graph = climb(families, start)
     order = list(Dag(range(len(graph)), map(members, graph)).order)
     best = _Ordering(_ParentChooser(families), order, graph)
@@ -187,6 +190,8 @@ class _Ordering:
             for place, gain, changes in self._stops(v, step):
                 if gain > best_gain:
                     best_gain, best_place, best_changes = gain + tie, place, changes.copy()
+        if best_place == home:
+            return []
         first, last = sorted((home, best_place))
         before = self.before[self.order[first]]
         self.order.insert(best_place, self.order.pop(home))

@@ -250,7 +250,7 @@ def test_the_default_search_halves_hill_climbings_errors_on_alarm(seed):
 
 @pytest.mark.parametrize("parents", [(), (3,), (0, 2, 5)])
 def test_the_kernel_scores_one_more_parent_as_the_reference_does(parents, monkeypatch):
-    monkeypatch.setattr(family_scores, "_BEFORE_KERNEL", 0)
+    monkeypatch.setattr(family_scores, "_LOADING_KERNEL", -1)
     frame = sample(random_network(7, 0, 3, cards=(2, 3, 5)), 400).assign(constant="a")
     search, local = px.ScoreSearch(method="hill-climb").fit(frame), plain_score(frame, "bic")
     families = family_scores.FamilyScores(search.data_, search.formula_, search.space_)
