@@ -66,7 +66,7 @@ class ColumnChain:
         down, right = weights.mT.copy()  # from here on, a row for each column of the image
         down[:, -1] = right[-1] = 0
         diagonals = down + np.roll(down, 1, axis=1) + right + np.roll(right, 1, axis=0)
-        self.links = right  # what ties each column to the next
+        self.links = right  # what ties each column to the next; nothing ties the last
 
         measured = basis.T @ basis
         precision = measured.copy()

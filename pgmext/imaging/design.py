@@ -103,7 +103,8 @@ def design_scan(scanner: Scanner, budget: int) -> Scan:
             f"The budget must be a whole number from 1 to {available}, "
             f"the lines of an image of {shape[0]} rows, not {budget}."
         )
-    lines, gains, measurements = [0], [], _measure(scanner, 0)
+    lines, gains = [0], []
+    measurements = _measure(scanner, 0)
     with threadpool_limits(1):
         prior = StudentGradientPrior(FourierProblem(measurements))
         for _ in progress(range(1, budget), "Choosing lines"):

@@ -45,7 +45,7 @@ class OperatorProblem(InverseProblem):
     def moments(self, weights: Floats) -> ImageMoments:
         solve = self._solver(weights)
         self._mean = solve(self.backprojection, self._mean, 3e-3)
-        self._draws = solve(self._forces(self._noise, weights), self._draws, 1.5e-2)
+        self._draws = solve(self._perturbations(self._noise, weights), self._draws, 1.5e-2)
         draws = self._draws.reshape(-1, *self.shape)
         return ImageMoments(
             self._mean.reshape(self.shape), np.mean(draws**2, 0), np.mean(gradient(draws) ** 2, 1)
@@ -54,14 +54,12 @@ class OperatorProblem(InverseProblem):
     def final_moments(self, weights: Floats, latest: ImageMoments) -> ImageMoments:
         # The weights have adapted to the draws that fitted them, so these are new.
         solve, zeros = self._solver(weights), np.zeros_like(self._draws)
-        variances = [
-            np.mean(solve(self._forces(self._fresh_noise(), weights), zeros, 1e-2) ** 2, axis=0)
-            for _ in progress(range(_FINAL_BATCHES), "Sampling")
-        ]
-        return latest._replace(
-            mean=solve(self.backprojection, self._mean, 1e-4).reshape(self.shape),
-            variance=np.mean(variances, axis=0).reshape(self.shape),
-        )
+        variance = np.zeros(self.backprojection.size)
+        for _ in progress(range(_FINAL_BATCHES), "Sampling"):
+            draws = solve(self._perturbations(self._fresh_noise(), weights), zeros, 1e-2)
+            variance += np.mean(draws**2, axis=0) / _FINAL_BATCHES
+        mean = solve(self.backprojection, self._mean, 1e-4)
+        return latest._replace(mean=mean.reshape(self.shape), variance=variance.reshape(self.shape))
 
     def smoother(self, weight: float) -> Callable[[Floats], Floats]:
         solve = self._solver(np.full((2, *self.shape), weight))
@@ -86,7 +84,7 @@ class OperatorProblem(InverseProblem):
         on_pixels = np.array([self.adjoint(values).ravel() for values in noise])
         return on_pixels, self._rng.choice(_SIGNS, (_DRAWS, self._differences.shape[0]))
 
-    def _forces(self, noise: tuple[Floats, Floats], weights: Floats) -> Floats:
+    def _perturbations(self, noise: tuple[Floats, Floats], weights: Floats) -> Floats:
         """Images whose covariance is the posterior precision."""
         on_pixels, on_differences = noise
         return on_pixels + on_differences * np.sqrt(weights.ravel()) @ self._differences
@@ -111,7 +109,7 @@ class OperatorProblem(InverseProblem):
 
 def _gradient_matrix(height: int, width: int) -> sparse.csr_array:
     """`gradient` as a matrix that acts on flattened images."""
-    down, right = (np.diff(np.eye(n), axis=0, append=np.eye(n)[-1:]) for n in (height, width))
+    down, right = (gradient(np.eye(side))[0] for side in (height, width))
     blocks = sparse.kron(down, np.eye(width), "csr"), sparse.kron(np.eye(height), right, "csr")
     return sparse.csr_array(sparse.vstack(blocks))
 
@@ -119,33 +117,33 @@ def _gradient_matrix(height: int, width: int) -> sparse.csr_array:
 def _conjugate_gradients(
     precision: Callable[[Floats], Floats],
     preconditioner: SuperLU,
-    forces: Floats,
+    right_sides: Floats,
     start: Floats,
     tolerance: float,
 ) -> Floats:
-    """Solve ``precision(images) = forces`` to about `tolerance` posterior standard deviations.
+    """Solve ``precision(images) = right_sides`` to about `tolerance` posterior standard deviations.
 
     scipy's solver stops on the residual, which hardly sees an error in the uncertain directions
     that variances are made of. The energy that the last few steps removed does.
     """
-    images, residuals = start.copy(), forces.reshape(start.shape) - precision(start)
+    images, residuals = start.copy(), right_sides.reshape(start.shape) - precision(start)
     directions, previous = np.zeros_like(start), 1.0
     enough = tolerance**2 * start.size
     removed = deque([np.inf], maxlen=4)
     for _ in range(_MAX_STEPS):
-        guesses = preconditioner.solve(residuals.T).T
-        sizes = np.vecdot(residuals, guesses)[:, None]
-        if sizes.sum() < 1e-9 * enough:
+        preconditioned = preconditioner.solve(residuals.T).T
+        norms = np.vecdot(residuals, preconditioned)[:, None]
+        if norms.sum() < 1e-9 * enough:
             return images
-        directions = guesses + sizes / previous * directions
-        pushed = precision(directions)
-        lengths = sizes / np.vecdot(directions, pushed)[:, None]
-        images += lengths * directions
-        residuals -= lengths * pushed
-        removed.append(np.sum(lengths * sizes))
+        directions = preconditioned + norms / previous * directions
+        products = precision(directions)
+        steps = norms / np.vecdot(directions, products)[:, None]
+        images += steps * directions
+        residuals -= steps * products
+        removed.append(np.sum(steps * norms))
         if sum(removed) < enough:
             return images
-        previous = sizes
+        previous = norms
     raise PgmextError(
         f"The linear solver did not converge in {_MAX_STEPS} steps: "
         "the operator is too ill-conditioned for so low a noise level."

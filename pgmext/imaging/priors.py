@@ -32,6 +32,7 @@ _BORDER = 1.12
 # The plain update creeps. These reach the same fixed point in far fewer steps.
 _STRIDE, _MOMENTUM = 1.5, 0.6
 _TOLERANCE, _MAX_STEPS = 0.015, 60
+
 _RELAXATION, _ADMM_TOLERANCE, _ADMM_STEPS = 1.8, 2e-3, 2000
 
 

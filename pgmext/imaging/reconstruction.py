@@ -124,9 +124,10 @@ def reconstruct(
         )
     if prior not in list(_PRIORS):
         raise unknown(prior, list(_PRIORS), "prior")
-    rng, exact = as_generator(seed), measurements.lines is not None
+    rng = as_generator(seed)
+    has_lines = measurements.lines is not None
     with threadpool_limits(1):  # many small products: threads only get in each other's way
-        problem = FourierProblem(measurements) if exact else OperatorProblem(measurements, rng)
+        problem = FourierProblem(measurements) if has_lines else OperatorProblem(measurements, rng)
         weights, posterior = priors.fit_prior(problem, _PRIORS[prior](problem))
         mode = posterior.mean
         if prior == "sparse":

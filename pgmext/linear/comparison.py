@@ -78,21 +78,20 @@ def compare_polynomials(
     0  49.0  40.0  58.0
     """
     points = Points(x, y)
-    model = fit_polynomials(points.x, points.y, prior, degree_weights(max_degree, degree_prior))
-    fits = np.array([posterior.fit for posterior in model.average.models])
-    squares = np.array([model.qr.residual(size) for size in model.basis.sizes])
+    fit = fit_polynomials(points.x, points.y, prior, degree_weights(max_degree, degree_prior))
+    log_likelihoods = np.array([model.fit for model in fit.average.models])
+    squares = np.array([fit.qr.residual(size) for size in fit.basis.sizes])
     columns = {
-        "log_evidence": model.log_evidence,
-        "probability": model.average.probabilities,
-        "fit": fits,
-        "penalty": fits - model.log_evidence,
-        "rms_residual": model.response.half * np.sqrt(squares / model.qr.rows),
-        "prior": model.degree_prior,
+        "log_evidence": fit.log_evidence,
+        "probability": fit.average.probabilities,
+        "fit": log_likelihoods,
+        "penalty": log_likelihoods - fit.log_evidence,
+        "rms_residual": fit.response.half * np.sqrt(squares / fit.qr.rows),
+        "prior": fit.degree_prior,
     }
-    table = pd.DataFrame(columns, pd.RangeIndex(len(fits), name="degree"))
-    rows = len(points.y), model.qr.rows
+    table = pd.DataFrame(columns, pd.RangeIndex(len(squares), name="degree"))
     return PolynomialComparison(
-        table, model.best_degree, *rows, prior, model.max_degree, model, points
+        table, fit.best_degree, len(points.y), fit.qr.rows, prior, fit.max_degree, fit, points
     )
 
 
@@ -272,36 +271,35 @@ def _outlier_note(points: Points, rows: list[int], degree_without: int) -> str:
 
 
 def _evidence(result: PolynomialComparison) -> Blocks:
-    table, probabilities = result.table, result.model.average.probabilities
-    shown = np.flatnonzero(probabilities >= _LIKELY)[-1] + 4
-    columns = {"degree": table.index, "rms residual": map(format_number, table["rms_residual"])}
+    probabilities = result.model.average.probabilities
+    shown = result.table[: np.flatnonzero(probabilities >= _LIKELY)[-1] + 4]
+    columns = {"degree": shown.index, "rms residual": map(format_number, shown["rms_residual"])}
     for name in ("fit", "penalty", "log_evidence"):
-        columns[name.replace("_", " ")] = (f"{value:z.2f}" for value in table[name])
+        columns[name.replace("_", " ")] = [f"{value:z.2f}" for value in shown[name]]
     if np.ptp(result.model.degree_prior):
-        columns["prior"] = map(format_probability, table["prior"])
-    columns["probability"] = map(format_probability, probabilities)
-    columns[""] = map(Bar, probabilities[:shown])
+        columns["prior"] = map(format_probability, shown["prior"])
+    columns["probability"] = map(format_probability, shown["probability"])
+    columns[""] = map(Bar, shown["probability"])
     yield Heading("Evidence by degree", 2)
-    yield Table(columns, zip(*columns.values(), strict=False))
+    yield Table(columns, zip(*columns.values(), strict=True))
     note = "Log evidence is the fit less a penalty for complexity."
     if not result.prior:
         note += " It holds up to one constant shared by all degrees: only differences count."
-    if shown < len(table):
-        rest = format_probability(probabilities[shown:].sum())
-        note = f"Higher degrees, up to {len(table) - 1}, share a probability of {rest}. {note}"
+    if len(shown) <= (highest := len(probabilities) - 1):
+        rest = format_probability(probabilities[len(shown) :].sum())
+        note = f"Higher degrees, up to {highest}, share a probability of {rest}. {note}"
     yield note
 
 
 def _coefficients(result: PolynomialComparison, level: float) -> Blocks:
     origin, x_name = result.origin, result.points.x_encoder.name
     name = x_name if origin is None else "t"
-    means, _, lows, highs = result.model.coefficients(result.best_degree, level).values()
-    terms = ["1", name, *(f"{name}{str(k).translate(_SUPERSCRIPTS)}" for k in range(2, len(means)))]
-    digits = _digits(result.model, means)
-    rows = (
-        [term, f"{mean:z.{digits}g}", *format_interval(low, high)]
-        for term, mean, low, high in zip(terms, means, lows, highs, strict=False)
-    )
+    weights = result.model.coefficients(result.best_degree, level)
+    digits = _digits(result.model, weights["mean"])
+    rows = []
+    for power, (mean, _, low, high) in enumerate(zip(*weights.values(), strict=True)):
+        term = name + str(power).translate(_SUPERSCRIPTS) if power > 1 else ("1", name)[power]
+        rows.append([term, f"{mean:z.{digits}g}", *format_interval(low, high)])
     yield Heading(f"Coefficients of degree {result.best_degree}", 2)
     yield Table(["term", "mean", f"{100 * level:g}% from", "to"], rows)
     if isinstance(origin, pd.Timestamp):

@@ -50,17 +50,17 @@ def default_posterior(qr: QR, scales: Floats, response: Span) -> WeightPosterior
     misfit = (n - 1) * (residual + shrinkage**2 @ projected**2) / squares
     misfit += 1 + (1 - shrinkage).sum(axis=1)
 
-    along = g[:, None] * shrinkage
+    variances = g[:, None] * shrinkage
     intercept = qr.means[-1] + response.centre / response.half
     axes = np.zeros((size, len(s) + 1))
     axes[0, 0], axes[1:, 1:] = 1, vt.T
     return WeightPosterior(
         shares=shares,
-        means=np.column_stack([np.full_like(g, intercept), (along * (s * projected)) @ vt]),
+        means=np.column_stack([np.full_like(g, intercept), (variances * (s * projected)) @ vt]),
         axes=axes,
-        along=np.column_stack([np.full_like(g, 1 / n), along]),
-        across=g,
-        noise=squares / (n - 1),
+        variances=np.column_stack([np.full_like(g, 1 / n), variances]),
+        prior_variance=g,
+        noise_variance=squares / (n - 1),
         freedom=n - 1,
         log_evidence=intercept_evidence(n, total, response) + float(log_bayes_factor),
         fit=float(shares @ (_log_normaliser(n, squares, response) - misfit / 2)),

@@ -94,11 +94,11 @@ def _log_density(prior: GaussianPrior, rows: int, squares: float, log_determinan
 
 
 def _one_gaussian(
-    prior: GaussianPrior, mean: Floats, axes: Floats, along: Floats, log_evidence: float
+    prior: GaussianPrior, mean: Floats, axes: Floats, variances: Floats, log_evidence: float
 ) -> WeightPosterior:
     noise = np.array([prior.noise_variance], float)
-    across = prior.weight_variance / noise
-    return WeightPosterior(np.ones(1), mean[None], axes, along[None], across, noise, log_evidence)
+    g = prior.weight_variance / noise
+    return WeightPosterior(np.ones(1), mean[None], axes, variances[None], g, noise, log_evidence)
 
 
 class PowerPosteriors:

@@ -29,15 +29,17 @@ _MANY = 1000  # among so many rows, a point cannot bend the fit enough to hide
 def find_outliers(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[list[int], int]:
     """The positions of the outliers among the rows of `fit`, and the best degree without them."""
     kept, suspects = np.arange(len(y)), []
+    others = x, y
     verdict: tuple[list[int], int] = [], fit.best_degree
     with suppress(PgmextError):  # the other rows may be too few to fit, or too far away to judge
         for count in range(1, min(_MOST_OUTLIERS, len(y) // 5) + 1):
-            p_value, position = _suspect(fit, x[kept], y[kept])
+            p_value, position = _suspect(fit, *others)
             if p_value * len(kept) > (0.2 if len(y) < _MANY else 2 * _FALSE_ALARMS):
                 break
             suspects.append(int(kept[position]))
             kept = np.delete(kept, position)
-            fit = fit_polynomials(x[kept], y[kept], fit.prior, fit.asked)
+            others = x[kept], y[kept]
+            fit = fit_polynomials(*others, fit.prior, fit.asked)
             level = 1 - max(_FALSE_ALARMS / math.comb(len(y), count), 1e-12)
             # Just past the end of the data, an implausible degree would excuse any value.
             odds = fit.average.probabilities * (fit.average.probabilities > _PLAUSIBLE)
@@ -55,15 +57,18 @@ def _suspect(fit: PolynomialFit, x: Floats, y: Floats) -> tuple[float, int]:
     squares = np.array([fit.qr.residual(size) for size in fit.basis.sizes[: fit.qr.rows - 2]])
     size = int(np.count_nonzero(squares))  # from here on, the degrees are exact
     size = size if len(y) < _MANY else min(size, fit.best_degree + 1)
-    candidates = [(1.0, 0)]
-    for rows in chunks(len(y), 8 * size) if size else ():
-        q = dtrsm(1.0, fit.qr.r[:size, :size], fit.basis(x[rows], size), side=1)
-        residuals, unexplained = fit.response(y[rows]), 1.0  # the latter is 1 - leverage
+    if not size:
+        return 1.0, 0
+    candidates = []
+    for rows in chunks(len(y), 8 * size):
+        q = dtrsm(1.0, fit.qr.r[:size, :size], fit.basis(x[rows], size), side=1)  # X R⁻¹
+        residuals = fit.response(y[rows])
+        leverage = np.zeros(len(q))
         for degree, column in enumerate(q.T):
             residuals -= column * fit.qr.r[degree, -1]
-            unexplained -= column**2
+            leverage += column**2
             # The share of the sum of squares that would go with a row has a beta distribution.
-            losses = residuals**2 / np.where(unexplained > 1e-9, unexplained, np.inf)
+            losses = residuals**2 / np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)
             remains = max(1 - losses.max() / squares[degree], EPSILON)
             p_value = special.betainc((fit.qr.rows - 2 - degree) / 2, 0.5, remains)
             candidates.append((p_value, rows.start + int(losses.argmax())))

@@ -16,7 +16,7 @@ from pgmext.core import Floats, PgmextError, TooLargeError, whole_number
 from pgmext.linear.default_prior import crowding, default_posterior, zero_rounding_errors
 from pgmext.linear.design import QR, LegendreBasis, Span
 from pgmext.linear.gaussian_prior import GaussianPrior, PowerPosteriors, check_prior
-from pgmext.linear.posterior import ModelAverage
+from pgmext.linear.posterior import ModelAverage, WeightPosterior
 from pgmext.linear.ties import hidden_rounding, one_per_x, tie_weights
 
 _USUAL_DEGREE = 20
@@ -104,13 +104,7 @@ class PolynomialFit:
             self._powers = PowerPosteriors(x, y, qr, basis, prior)
             models, self._to_basis = self._powers.models, self._powers.to_basis
         else:
-            zero_rounding_errors(qr, basis.span, response)
-            # For evenly spread x, these give every column a norm near one.
-            scales = np.sqrt((2 * basis.degrees[1:] + 1) / qr.rows)
-            scales /= crowding(int(np.count_nonzero(basis.degrees == 1)), qr.rows)
-            models = [default_posterior(qr, scales[: size - 1], response) for size in basis.sizes]
-            self._to_basis = np.diag([1, *scales])
-            self._to_basis[0, 1:] = -scales * qr.means[:-1]
+            models, self._to_basis = self._default_posteriors()
 
         self.log_evidence = np.array([model.log_evidence for model in models])
         logs = np.where(allowed > 0, self.log_evidence, -np.inf)
@@ -121,8 +115,20 @@ class PolynomialFit:
         self.rounding = 0.0 if prior else hidden_rounding(qr, size, y, unit)
         if self.rounding:
             least = (self.rounding / unit) ** 2 / 12
-            models = [replace(model, noise=np.maximum(model.noise, least)) for model in models]
+            models = [replace(m, noise_variance=m.noise_variance.clip(least)) for m in models]
         self.average = ModelAverage(models, odds / odds.sum(), unit)
+
+    def _default_posteriors(self) -> tuple[list[WeightPosterior], Floats]:
+        """Each degree's posterior, and the matrix that takes its weights to those of the basis."""
+        qr, basis = self.qr, self.basis
+        zero_rounding_errors(qr, basis.span, self.response)
+        # For evenly spread x, these give every column a norm near one.
+        scales = np.sqrt((2 * basis.degrees[1:] + 1) / qr.rows)
+        scales /= crowding(int(np.count_nonzero(basis.degrees == 1)), qr.rows)
+        to_basis = np.diag([1, *scales])
+        to_basis[0, 1:] = -scales * qr.means[:-1]
+        models = [default_posterior(qr, scales[: size - 1], self.response) for size in basis.sizes]
+        return models, to_basis
 
     def posterior(self, degree: int | None) -> ModelAverage:
         """That of one degree, or with None the average of all."""

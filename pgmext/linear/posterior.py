@@ -34,14 +34,15 @@ class WeightPosterior:
     Attributes
     ----------
     shares : ndarray of shape (components,)
+        Their probabilities.
     means : ndarray of shape (components, weights)
     axes : ndarray of shape (weights, directions)
         Orthonormal. With more weights than rows, they leave out what the data says nothing of.
-    along : ndarray of shape (components, directions)
-        Squared scales along the axes, in multiples of `noise`.
-    across : ndarray of shape (components,)
+    variances : ndarray of shape (components, directions)
+        Squared scales along the axes, in multiples of `noise_variance`.
+    prior_variance : ndarray of shape (components,)
         The same for every direction that the axes leave out.
-    noise : ndarray of shape (components,)
+    noise_variance : ndarray of shape (components,)
         The squared scale of the noise.
     log_evidence : float
     fit : float
@@ -53,9 +54,9 @@ class WeightPosterior:
     shares: Floats
     means: Floats
     axes: Floats
-    along: Floats
-    across: Floats
-    noise: Floats
+    variances: Floats
+    prior_variance: Floats
+    noise_variance: Floats
     log_evidence: float
     fit: float = np.nan
     freedom: float = np.inf
@@ -68,21 +69,23 @@ class WeightPosterior:
         """The `kept` components' locations and scales, stacked to shape (2, rows, components)."""
         features = features[:, : self.size]
         projected = features @ self.axes
-        spread = projected**2 @ self.along[kept].T + noise
+        spread = projected**2 @ self.variances[kept].T + noise
         if self.axes.shape[1] < self.size:
             outside = ((features - projected @ self.axes.T) ** 2).sum(axis=1)
-            spread += np.outer(outside, self.across[kept])
-        return np.stack([features @ self.means[kept].T, np.sqrt(spread * self.noise[kept])])
+            spread += np.outer(outside, self.prior_variance[kept])
+        scales = np.sqrt(spread * self.noise_variance[kept])
+        return np.stack([features @ self.means[kept].T, scales])
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """Weights of shape (count, weights)."""
         picked = rng.choice(len(self.shares), count, p=self.shares)
         normal = rng.standard_normal((count, self.size))
         projected = normal @ self.axes
-        steps = (projected * np.sqrt(self.along[picked])) @ self.axes.T
+        steps = (projected * np.sqrt(self.variances[picked])) @ self.axes.T
         if self.axes.shape[1] < self.size:
-            steps += (normal - projected @ self.axes.T) * np.sqrt(self.across[picked, None])
-        variance = self.noise[picked]
+            outside = normal - projected @ self.axes.T
+            steps += outside * np.sqrt(self.prior_variance[picked, None])
+        variance = self.noise_variance[picked]
         if self.freedom < np.inf:
             variance = variance * self.freedom / rng.chisquare(self.freedom, count)
         return self.means[picked] + steps * np.sqrt(variance)[:, None]
@@ -114,7 +117,7 @@ class ModelAverage:
     @property
     def noise(self) -> float:
         """A typical standard deviation of the noise: the geometric mean of its scale."""
-        logs = [model.shares @ np.log(model.noise) for model in self.models]
+        logs = [model.shares @ np.log(model.noise_variance) for model in self.models]
         return self.unit * float(np.exp(self.probabilities @ logs / 2))
 
     def mean(self, features: Floats) -> Floats:

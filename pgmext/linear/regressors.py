@@ -31,7 +31,8 @@ class LinearFit:
         if prior:
             self.average = ModelAverage([gaussian_posterior(x, y, prior)], np.ones(1), unit=1.0)
             return
-        (n, width), span, response = x.shape, Span(x), Span(y)
+        n, width = x.shape
+        span, response = Span(x), Span(y)
 
         def block(rows: slice) -> tuple[Floats, Floats]:
             return np.column_stack([np.ones_like(y[rows]), span(x[rows])]), response(y[rows])
@@ -52,7 +53,8 @@ class LinearFit:
     def features(self, x: Floats) -> Floats:
         if not self.has_intercept:
             return x
-        return np.column_stack([np.ones(len(x)), (x - self._centre) * self._scales])
+        columns = np.subtract(x, self._centre, order="F") * self._scales
+        return np.column_stack([np.ones(len(x)), columns])
 
     def mean(self, x: Floats) -> Floats:
         return self.average.mean(self.features(x))
@@ -72,7 +74,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
         """The predictive mean, and with `return_std` a new observation's standard deviation."""
-        blocks, model = self._blocks(X), self._model
+        blocks, model = self._chunks(X), self._model
         mean = np.concatenate([model.mean(x) for x in blocks])
         if not return_std:
             return mean
@@ -82,7 +84,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         self, X: ArrayLike, level: float = 0.95, noise: bool = True
     ) -> pd.DataFrame:
         """The ``mean``, ``low`` and ``high`` of a new y, or without `noise` of its mean."""
-        blocks, model = self._blocks(X), self._model
+        blocks, model = self._chunks(X), self._model
         parts = [
             (model.mean(x), *model.average.interval(model.features(x), level, noise))
             for x in progress(blocks, "Predicting")
@@ -95,7 +97,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         X, responses = self._validated(X, y=y, y_numeric=True)
         return X, encode_responses(responses)
 
-    def _blocks(self, X: Any) -> list[Floats]:
+    def _chunks(self, X: Any) -> list[Floats]:
         check_is_fitted(self)
         x = self._validated(X, reset=False)
         return [x[rows] for rows in chunks(len(x), self._model.average.size)]
@@ -118,7 +120,8 @@ def _column_encoders(X: Any) -> dict[int, ColumnEncoder]:
     is_table = isinstance(given, pd.DataFrame | np.ndarray) and given.ndim == 2
     if not is_table or (isinstance(given, np.ndarray) and given.dtype.kind == "f"):
         return {}
-    frame, encoders = pd.DataFrame(given, copy=False).infer_objects(), {}
+    frame = pd.DataFrame(given, copy=False).infer_objects()
+    encoders = {}
     for index, dtype in enumerate(frame.dtypes):
         if dtype.kind in "ium" or (dtype.kind != "f" and holds_dates(frame.iloc[:, index])):
             encoder = ColumnEncoder(frame.iloc[:, index], "X")

@@ -64,17 +64,18 @@ def _chance_explains_ties(x: Floats, y: Floats, span: Span) -> bool:
     n = min(len(y), _ENOUGH_ROWS)
     rows = np.arange(n) if n == len(y) else np.random.default_rng(0).choice(len(y), n, False)
     levels = _levels(y[rows])
-    distinct, with_y = np.unique(levels, return_counts=True)
+    distinct, same_y = np.unique(levels, return_counts=True)
     if len(distinct) in (1, n):
         return True
-    hashes, gaps = _hashes(x.take(rows[levels.argsort()], axis=0), span), np.diff(distinct)
-    _, with_x = np.unique(hashes, return_counts=True)
+    hashes = _hashes(x.take(rows[levels.argsort()], axis=0), span)  # in the order of y
+    _, same_x = np.unique(hashes, return_counts=True)
     # Keys of one x are consecutive where their values of y are one step apart.
+    gaps = np.diff(distinct)
     steps = np.append(0, np.where(gaps < 1.5 * gaps.min(), 1, 2).cumsum())
-    keys, with_both = np.unique(hashes + steps.repeat(with_y), return_counts=True)
-    tied, one_step = _pairs(with_both), (with_both[1:] * with_both[:-1]) @ (np.diff(keys) == 1)
-    odds = _pairs(with_y) / (math.comb(n, 2) - _pairs(with_y))
-    return bool(tied <= 2 * (one_step + odds * (_pairs(with_x) - tied)))
+    keys, same_both = np.unique(hashes + steps.repeat(same_y), return_counts=True)
+    tied, one_step = _pairs(same_both), (same_both[1:] * same_both[:-1]) @ (np.diff(keys) == 1)
+    odds = _pairs(same_y) / (math.comb(n, 2) - _pairs(same_y))
+    return bool(tied <= 2 * (one_step + odds * (_pairs(same_x) - tied)))
 
 
 def _levels(y: Floats) -> Floats:

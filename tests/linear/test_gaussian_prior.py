@@ -122,3 +122,8 @@ def test_columns_in_very_different_units_lose_no_digits(units):
 def test_variances_must_be_positive_numbers(variance):
     with pytest.raises(PgmextError, match="noise_variance must be a positive"):
         GaussianPrior(1, variance)
+
+
+def test_evidence_that_a_float_cannot_hold_is_refused():
+    with pytest.raises(PgmextError, match="too large for this prior"):
+        compare_polynomials([1, 2, 3], [1e200, 0, 1e200], prior=PRIOR)

@@ -50,6 +50,8 @@ def test_every_kind_of_column_gives_the_same_fit(x):
         ([1], [2], "at least two points"),
         (["1", "2", "many", "4", "5"], Y, "x must hold numbers, but row 2 has 'many'"),
         (X, np.array(Y) * 1j, "y must hold numbers"),
+        (X, np.array([*Y[:4], np.complex128(1j)], object), "y must hold numbers, but row 4"),
+        ([*DAYS[:4], DAYS[4].tz_localize("UTC")], Y, "mixes dates with a time zone"),
         (X, DAYS, "y must hold numbers"),
         (np.ones((5, 2)), Y, "x must be one column"),
         (pd.Series(X), pd.Series(Y)[::-1], "different orders"),
@@ -168,3 +170,13 @@ def test_a_date_typed_to_the_nanosecond_keeps_it():
 def test_responses_that_floats_would_merge_are_refused():
     with pytest.raises(PgmextError, match="Subtract 1700000000000000000"):
         compare_polynomials(X, NANOSECONDS)
+
+
+def test_dates_in_several_time_zones_count_as_instants():
+    x = [*DAYS[:4].tz_localize("UTC"), DAYS[4].tz_localize("UTC").tz_convert("Asia/Tokyo")]
+    assert compare_polynomials(x, Y).least_squares(1) == approx(np.polyfit(X, Y, 1)[::-1])
+
+
+def test_fit_to_dates_with_no_time_zone_does_not_guess_one():
+    with pytest.raises(PgmextError, match="no time zone"):
+        compare_polynomials(DAYS, Y).predict(["2024-02-28T15:00Z"])

@@ -61,3 +61,9 @@ def test_awkward_data_makes_a_page_without_warnings(x, y):
     page = compare_polynomials(x, y).to_html()
     assert "<img" in page
     assert ">nan<" not in page
+
+
+def test_report_says_when_floats_cannot_hold_the_cancelling_terms():
+    x, y = sine(60)
+    assert "nearly cancel" in str(compare_polynomials(1.7e9 + 1e3 * x, y))
+    assert "nearly cancel" not in str(compare_polynomials(x, y))
