@@ -1,6 +1,6 @@
 """pgmpy's answers held against the reference engine.
 
-A `Call` (call_record.py) is one use of pgmpy, on copies of its objects (copies.py). Its judge, in
+A `Call` (calls.py) is one use of pgmpy, on copies of its objects (copies.py). Its judge, in
 its family's file under audited_calls/, recomputes the answer and yields comparisons. The first that
 fails is a `Disagreement`, which is matched to a known fault (causes.py), shrunk (shrinking.py) and
 written out (scripts.py). `audit` takes its calls from the user's code, `cross_check` makes them up

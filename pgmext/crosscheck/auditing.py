@@ -18,7 +18,7 @@ import numpy as np
 
 from pgmext.core import memory_limit
 from pgmext.crosscheck import coverage
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.catalogue import fault_names
 from pgmext.crosscheck.copies import Recipe, copy_of, fit_of, forget, remember
 from pgmext.crosscheck.coverage import Judge, NotCovered, call_name, judge_of

@@ -21,7 +21,7 @@ from pgmext.crosscheck.audited_calls.graphs import UNKNOWN
 from pgmext.crosscheck.audited_calls.independence_tests import readings
 from pgmext.crosscheck.audited_calls.learners import predicted
 from pgmext.crosscheck.audited_calls.scores import ScoreFormula
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.catalogue import faults
 from pgmext.crosscheck.comparisons import Comparison
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions

@@ -11,7 +11,7 @@ import numpy as np
 
 from pgmext import core, reference
 from pgmext.core import Assignment, Floats, ImpossibleEvidenceError, Labels, Network
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, phrase, worst_entry
 from pgmext.crosscheck.copies import States
 from pgmext.reference.dynamic import unroll
@@ -79,7 +79,7 @@ class Conditions:
         return {self.network.variables[v]: self.network.states[v] for v in variables}
 
     def subject(self, what: str, variables: Sequence[int]) -> str:
-        return phrase(what, [self.network.variables[v] for v in variables], [self.given])
+        return phrase(what, self.network.labels(variables), [self.given])
 
     def entry(self, variables: Sequence[int], states: Sequence[int]) -> str:
         event = self.network.describe(dict(zip(variables, states, strict=True)))

@@ -4,7 +4,7 @@ Judges read these copies. Each also has a `Recipe`, from which `rebuild` makes a
 a script writes its source, so that any call can be made again.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -149,19 +149,16 @@ class ModelCopy:
 
     def select(self, names: Any) -> set[Hashable]:
         """An argument that is None, a variable or several. The variable 0 is not "nothing"."""
-        return set() if names is None else self._named(self.dag.select(names))
+        return set() if names is None else set(self.dag.labels(self.dag.select(names)))
 
     def ancestors(self, names: Any) -> set[Hashable]:
-        return self._named(self.dag.ancestors(self.dag.select(names)))
+        return set(self.dag.labels(self.dag.ancestors(self.dag.select(names))))
 
     def descendants(self, names: Any) -> set[Hashable]:
-        return self._named(self.dag.descendants(self.dag.select(names)))
+        return set(self.dag.labels(self.dag.descendants(self.dag.select(names))))
 
     def separated(self, xs: Any, ys: Any, given: Any = ()) -> bool:
         return d_separated(self.dag, *map(self.dag.select, (xs, ys, given)))
-
-    def _named(self, variables: Iterable[int]) -> set[Hashable]:
-        return {self.nodes[v] for v in variables}
 
     @cached_property
     def states(self) -> States:

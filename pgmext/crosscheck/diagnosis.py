@@ -12,7 +12,7 @@ from pgmext.crosscheck.catalogue import Fault, fault_names, faults, prelude
 from pgmext.crosscheck.disagreements import contrast
 from pgmext.crosscheck.log import Log, Outcome
 from pgmext.crosscheck.patching import silenced
-from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
+from pgmext.report import Blocks, Heading, Reportable, Table
 
 KINDS = {
     "wrong": "Wrong, with no error",
@@ -55,19 +55,18 @@ class Diagnosis(Reportable):
     def __bool__(self) -> bool:
         return self.ok
 
-    def report(self) -> Report:
+    def _blocks(self) -> Blocks:
         count = f"{len(self.disagreements)} of the {len(faults())} known faults"
-        blocks: list[Block] = [Heading(f"pgmpy {self.version} has {count}")]
+        yield Heading(f"pgmpy {self.version} has {count}")
         for kind, title in KINDS.items():
             rows = []
             for status in self.disagreements:
                 if (fault := faults()[status.fault]).kind == kind:
-                    name = fault.name + " (allowed)" * (fault.name in self.allow)
+                    name = f"{fault.name} (allowed)" if fault.name in self.allow else fault.name
                     rows += [[name, fault.summary], ["", status.observed], ["", fault.instead]]
-            blocks += [Heading(title, 2), Table(["", ""], rows)] if rows else []
+            yield from [Heading(title, 2), Table(["", ""], rows)] if rows else []
         if self.absent:
-            blocks.append(Sentence(f"Not found: {', '.join(f.fault for f in self.absent)}."))
-        return Report(blocks)
+            yield f"Not found: {', '.join(status.fault for status in self.absent)}."
 
 
 def doctor(allow: str | Iterable[str] = ()) -> Diagnosis:

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Any, Self
 
 from pgmext.core import listing, spell
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.catalogue import faults
 from pgmext.crosscheck.causes import known_fault
 from pgmext.crosscheck.comparisons import Comparison
 from pgmext.crosscheck.scripts import script_of
 from pgmext.crosscheck.shrinking import shrink
-from pgmext.report import Block, Code, Heading, Report, Reportable, Sentence
+from pgmext.report import Blocks, Code, Heading, Reportable
 
 LONGEST_SCRIPT = 10_000  # characters, in a report
 
@@ -64,20 +64,17 @@ class Disagreement(Reportable):
             why += " If the model or data was edited, build the engine or test again after that."
         return script_of(self._call, self._answer, [contrast(self), why])
 
-    def report(self) -> Report:
-        known = f"Known fault {self.fault}: {faults()[self.fault].summary}" if self.fault else None
-        blocks: list[Block] = [
-            Heading(f"{self.call} disagrees", 2),
-            Sentence(contrast(self)),
-            Sentence(known or "It matches no known fault."),
-            Sentence(self.instead),
-        ]
-        if len(self.script) > LONGEST_SCRIPT:
-            return Report([*blocks, Sentence("Its script is long: see .script, or the JSON.")])
-        return Report([*blocks, Code(self.script)])
+    def _blocks(self) -> Blocks:
+        yield Heading(f"{self.call} disagrees", 2)
+        yield contrast(self)
+        known = self.fault and f"Known fault {self.fault}: {faults()[self.fault].summary}"
+        yield known or "It matches no known fault."
+        yield self.instead
+        is_long = len(self.script) > LONGEST_SCRIPT
+        yield "Its script is long: see .script, or the JSON." if is_long else Code(self.script)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "script": self.script}
+    def _facts(self) -> dict[str, object]:
+        return {"script": self.script}
 
 
 def contrast(wrong: Comparison | Disagreement) -> str:

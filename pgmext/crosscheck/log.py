@@ -8,13 +8,12 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple, Self
 
 from pgmext.core import PgmextError, count_of, listing
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE
 from pgmext.crosscheck.coverage import NotCovered
 from pgmext.crosscheck.disagreements import Disagreement
 from pgmext.crosscheck.patching import inside
-from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
-from pgmext.report.jsonable import jsonable
+from pgmext.report import Blocks, Heading, Report, Reportable, Table
 
 MOST_SCRIPTS = 8  # in one report
 
@@ -120,29 +119,28 @@ class Log(Reportable):
         """The report without the disagreements' details."""
         widest = {o.call: o.tolerance for o in sorted(self.outcomes, key=attrgetter("tolerance"))}
         rows = [
-            [call, *map(str, counts.values()), f"{widest[call]:.2g}" if widest[call] else ""]
+            [call, *counts.values(), f"{widest[call]:.2g}" if widest[call] else ""]
             for call, counts in self._tally().items()
         ]
         header = ["call", "agreed", "disagreed", "pgmpy raised", self._unchecked, "tolerance"]
-        blocks: list[Block] = [Heading(f"{self.title}, with pgmpy {version('pgmpy')}")]
-        blocks += [Table(header, rows)] if rows else []
-        blocks += map(Sentence, [*self._reasons(), *self.notes, " ".join(self._conclusion())])
-        return Report(blocks)
+        heading = Heading(f"{self.title}, with pgmpy {version('pgmpy')}")
+        sentences = [*self._reasons(), *self.notes, " ".join(self._conclusion())]
+        return Report([heading, Table(header, rows) if rows else "", *sentences])
 
-    def report(self) -> Report:
-        """The table, and one disagreement of each kind that is not allowed."""
+    def _blocks(self) -> Blocks:
+        """The summary, and one disagreement of each kind that is not allowed."""
+        yield from self.summary().blocks
         kinds: dict[object, Disagreement] = {}
         for wrong in self.disagreements:
             if wrong.fault not in self.allow:
                 kinds.setdefault(wrong.fault or wrong.call, wrong)
-        parts = [self.summary(), *(wrong.report() for wrong in list(kinds.values())[:MOST_SCRIPTS])]
-        return Report(block for part in parts for block in part.blocks)
+        for wrong in list(kinds.values())[:MOST_SCRIPTS]:
+            yield from wrong.report().blocks
 
-    def to_dict(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         totals = ("ok", "checked", "agreed", "raised", "unchecked", "tolerance", "disagreements")
-        more = {name: getattr(self, name) for name in totals}
-        more |= {"calls": self._tally(), "reasons": list(self._reasons())}
-        return super().to_dict() | jsonable(more)
+        details = {"calls": self._tally(), "reasons": list(self._reasons())}
+        return {name: getattr(self, name) for name in totals} | details
 
     def __repr__(self) -> str:
         counts = f"checked={self.checked}, raised={self.raised}, unchecked={self.unchecked}"
@@ -181,7 +179,7 @@ class Log(Reportable):
         yield f"{self.agreed} of {self.checked} answers agree with the reference engine."
         for fault, n in Counter(wrong.fault for wrong in self.disagreements).items():
             cause = f"the known fault {fault}" if fault else "no known fault"
-            allowed = " (allowed)" * (fault in self.allow)
+            allowed = " (allowed)" if fault in self.allow else ""
             yield f"{n} {'has' if n == 1 else 'have'} {cause}{allowed}."
         if missed := [outcome.call for outcome in self.failures if outcome.disagreement is None]:
             names = listing(dict.fromkeys(missed), 4)

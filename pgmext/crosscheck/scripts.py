@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pgmext.core import printable
-from pgmext.crosscheck.call_record import Call, RoundTrip
+from pgmext.crosscheck.calls import Call, RoundTrip
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, Recipe, leading
 
 

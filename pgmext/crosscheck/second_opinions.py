@@ -15,7 +15,7 @@ from pgmext.crosscheck.comparisons import TOLERANCE
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.guard import Budget, guarded
 from pgmext.crosscheck.patching import load
-from pgmext.report import Report, Reportable, Sentence
+from pgmext.report import Report, Reportable
 
 WORK = 2e9  # entries: several seconds
 REFERENCE = "the reference engine"
@@ -70,7 +70,7 @@ class SecondOpinions(Reportable):
                 blame = " The fault is pgmpy's: see pgmext doctor." if REFERENCE in agreeing else ""
                 sentences.append(f"Disagreement: {name} {how}.{blame}")
         sentences += [f"Not checked with {name}. {why}" for name, why in self.skipped.items()]
-        return Report([Sentence(" ".join(sentences))])
+        return Report([" ".join(sentences)])
 
 
 def check_posteriors(

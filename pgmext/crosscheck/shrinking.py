@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.causes import known_fault
 from pgmext.crosscheck.comparisons import Comparison
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy

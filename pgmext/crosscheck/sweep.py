@@ -8,7 +8,7 @@ from typing import Any
 from pgmext.bridge import Model, as_network, decode_frame, encode_frame, to_model
 from pgmext.core import Network, PgmextError, TooLargeError, as_generator, listing, progress
 from pgmext.crosscheck.audited_calls.files import round_trip
-from pgmext.crosscheck.call_record import Call, RoundTrip
+from pgmext.crosscheck.calls import Call, RoundTrip
 from pgmext.crosscheck.catalogue import fault_names, faults
 from pgmext.crosscheck.copies import ModelCopy, copy_of
 from pgmext.crosscheck.coverage import Judge

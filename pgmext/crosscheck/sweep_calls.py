@@ -13,7 +13,7 @@ import numpy as np
 from pgmext.bridge import decode_frame
 from pgmext.core import Dataset, Integers, Network
 from pgmext.crosscheck.audited_calls import queries
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, Recipe, copy_of
 from pgmext.crosscheck.coverage import Judge
 from pgmext.crosscheck.patching import load
@@ -72,7 +72,7 @@ class CallGenerator:
         target = max(range(len(network)), key=lambda v: len(network.children[v]))
         leaves = [v for v, children in enumerate(network.children) if not children and v != target]
         evidence = network.decode({v: row[v] for v in leaves})
-        arguments = {"variables": self._names([target]), "evidence": evidence}
+        arguments = {"variables": self.network.labels([target]), "evidence": evidence}
         return self._call(engine, "query", arguments)
 
     def fits(self, data: Any) -> Iterator[Call]:
@@ -85,7 +85,7 @@ class CallGenerator:
 
     def statistics(self, data: Any, count: int) -> Iterator[Call]:
         """Scores of some families, and tests of a child against one parent given the others."""
-        families = [self._names(self.network.family(v)) for v in self._shuffled()]
+        families = [self.network.labels(self.network.family(v)) for v in self._shuffled()]
         families = [family for family in families if set(family) <= set(data.columns)][:count]
         for name, (*parents, child) in product(("BIC", "AIC", "BDeu", "K2"), families):
             score = Recipe(load(f"structure_score.{name}"), (), {"data": data[[*parents, child]]})
@@ -101,17 +101,19 @@ class CallGenerator:
         for position in self.rng.permutation(len(edges))[:count]:
             cause, effect = edges[position]
             do = network.decode({cause: self._rows(1)[cause, 0]})
-            arguments = {"variables": self._names([effect]), "do": do}
+            arguments = {"variables": self.network.labels([effect]), "do": do}
             yield self._call(load("inference.CausalInference"), "query", arguments)
 
     def _predictions(self, rows: int) -> Iterator[Call]:
         frame = decode_frame(Dataset(self.network.variables, self.network.states, self._rows(rows)))
         for method in ("predict", "predict_probability"):
-            known = frame.drop(columns=self._names([self._target()])).astype(object)
+            known = frame.drop(columns=self.network.labels([self._target()])).astype(object)
             yield Call.of(self.model, method, data=known)
 
     def _separation(self) -> Call:
-        start, end, *given = self._names(self._near(self._target(), self.rng.integers(2, 6)))
+        start, end, *given = self.network.labels(
+            self._near(self._target(), self.rng.integers(2, 6))
+        )
         return Call.of(self.model, "is_dconnected", start=start, end=end, observed=given)
 
     def _call(self, engine: Any, method: str, arguments: dict[str, Any]) -> Call:
@@ -132,7 +134,7 @@ class CallGenerator:
             asked = near[: self.rng.integers(1, 4)]
             observed = [v for v in near if v not in asked and self.rng.random() < 0.6]
         evidence = network.decode({v: row[v] for v in observed})
-        return {"variables": self._names(asked), "evidence": evidence}
+        return {"variables": self.network.labels(asked), "evidence": evidence}
 
     def _virtual_evidence(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Turn a finding, or else the first target, into weights."""
@@ -167,9 +169,6 @@ class CallGenerator:
     def _shuffled(self, variables: Sequence[int] | None = None) -> list[int]:
         pool = range(len(self.network)) if variables is None else variables
         return self.rng.permutation(np.array(pool, int)).tolist()
-
-    def _names(self, variables: Any) -> list[Any]:
-        return [self.network.variables[v] for v in variables]
 
     def _rows(self, count: int) -> Integers:
         return self._sample[:, self.rng.integers(self._sample.shape[1], size=count)]

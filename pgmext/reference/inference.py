@@ -198,7 +198,10 @@ def _factors(
         needed = sorted(network.ancestors([*variables, *evidence, *likelihoods]))
         factors = [table_factor(network, v, exact) for v in needed]
     observed = _observed(evidence)
-    weights = [*likelihoods.items(), *(item for item in evidence.items() if item[0] not in observed)]
+    weights = [
+        *likelihoods.items(),
+        *(item for item in evidence.items() if item[0] not in observed),
+    ]
     factors += [Factor.of([v], likelihood, exact) for v, likelihood in weights]
     return [Factor.of([], 1.0, exact), *(factor.observe(observed) for factor in factors)]
 

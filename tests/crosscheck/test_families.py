@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pgmext as px
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, Recipe
 from pgmext.crosscheck.patching import silenced
 from pgmext.crosscheck.scripts import script_of

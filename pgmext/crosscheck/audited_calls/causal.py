@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from pgmext.core import listing
 from pgmext.crosscheck.audited_calls.factors import same_factor
 from pgmext.crosscheck.audited_calls.graphs import minimal_set, observable, same_graph, subsets
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparisons, any_of, equal, holds
 from pgmext.crosscheck.copies import ModelCopy, by_variable
 from pgmext.crosscheck.coverage import NotCovered, judges

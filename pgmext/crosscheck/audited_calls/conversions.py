@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 
 from pgmext.crosscheck.audited_calls.factors import same_factor
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, close, equal, holds
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.copies import States, by_variable, markov_network

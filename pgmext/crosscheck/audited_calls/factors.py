@@ -10,7 +10,7 @@ import numpy as np
 from pgmext import reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Floats, check_memory, listing
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, close, equal, holds, worst_entry
 from pgmext.crosscheck.conditions import Conditions, state_code
 from pgmext.crosscheck.copies import FactorCopy, States, markov_network, states_of

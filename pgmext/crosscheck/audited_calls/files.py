@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pgmext.core import Network, ParseError, PgmextError
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons
 from pgmext.crosscheck.copies import ModelCopy
 from pgmext.crosscheck.coverage import NotCovered, judges
-from pgmext.crosscheck.network_differences import differences
+from pgmext.crosscheck.network_comparison import differences
 from pgmext.io import load_network
 
 INSTEAD = "Use pgmext.write_network and pgmext.read_network."

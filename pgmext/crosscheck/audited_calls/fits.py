@@ -12,7 +12,7 @@ import numpy as np
 from pgmext import core, reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Floats, Labels, Network, PgmextError, TooLargeError
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, any_of, equal, worst_entry
 from pgmext.crosscheck.copies import FactorCopy, States, by_variable
 from pgmext.crosscheck.coverage import NotCovered, judges

@@ -11,7 +11,7 @@ from scipy.special import chdtr, chdtrc, ndtr
 
 from pgmext.crosscheck.audited_calls.samples import FALSE_ALARMS
 from pgmext.crosscheck.audited_calls.scores import numbers
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparisons, close, equal, holds, phrase, worst_entry
 from pgmext.crosscheck.coverage import judges
 from pgmext.reference.gaussian import Normal, joint_normal, residuals

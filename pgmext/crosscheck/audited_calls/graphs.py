@@ -8,7 +8,7 @@ from math import inf
 from typing import Any
 
 from pgmext.core import conditional
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, equal, holds, phrase
 from pgmext.crosscheck.copies import ModelCopy
 from pgmext.crosscheck.coverage import NotCovered, judges

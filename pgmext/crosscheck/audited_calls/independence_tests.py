@@ -11,7 +11,7 @@ from pgmext import reference
 from pgmext.bridge import distinct_rows, encode_frame
 from pgmext.core import MISSING, Dataset, Floats, Labels, check_memory
 from pgmext.crosscheck.audited_calls.scores import by_default, numbers
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparisons, any_of, close, equal, phrase
 from pgmext.crosscheck.copies import Recipe
 from pgmext.crosscheck.coverage import NotCovered, judge_of, judges

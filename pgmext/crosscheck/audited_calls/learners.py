@@ -18,7 +18,7 @@ from sklearn.model_selection import KFold
 
 from pgmext.core import Floats
 from pgmext.crosscheck.audited_calls.independence_tests import METHODS, Statistic, same_test
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, equal, worst_entry
 from pgmext.crosscheck.coverage import NotCovered, judges
 from pgmext.crosscheck.patching import silenced

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from pgmext.crosscheck.audited_calls.independence_tests import inner_test, readings, verdicts
 from pgmext.crosscheck.audited_calls.scores import ScoreFormula, graph_score
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparisons, any_of, close, equal, holds
 from pgmext.crosscheck.copies import Recipe, copy_of
 from pgmext.crosscheck.coverage import NotCovered, judge_of, judges

@@ -7,7 +7,7 @@ from typing import Any
 
 import networkx as nx
 
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparisons, equal, phrase
 from pgmext.crosscheck.copies import ModelCopy
 from pgmext.crosscheck.coverage import NotCovered, judges

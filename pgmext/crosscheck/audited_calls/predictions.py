@@ -11,7 +11,7 @@ import numpy as np
 from pgmext.core import MISSING
 from pgmext.crosscheck.audited_calls.fits import Row, coded_rows, findings_in
 from pgmext.crosscheck.audited_calls.samples import draws_from
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, any_of, equal
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.coverage import NotCovered, judges

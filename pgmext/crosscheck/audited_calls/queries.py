@@ -10,7 +10,7 @@ import numpy as np
 
 from pgmext import reference
 from pgmext.core import ImpossibleEvidenceError, conditional
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, any_of, close, equal, worst_entry
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
 from pgmext.crosscheck.coverage import NotCovered, judges

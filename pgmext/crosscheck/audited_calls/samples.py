@@ -18,7 +18,7 @@ from pgmext.bridge import encode_frame
 from pgmext.core import Dataset, Floats, Network
 from pgmext.crosscheck.audited_calls.fits import counted
 from pgmext.crosscheck.audited_calls.graphs import observable
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import (
     TOLERANCE,
     Comparison,
@@ -156,7 +156,7 @@ def draws_from(conditions: Conditions, samples: Any, shares: int = 1) -> Compari
             name = partial(network.describe_entry, family)
             trials, chances = counts.sum(-1, keepdims=True), network.cpds[v]
         comparison = frequencies(name, counts, trials, chances, tests, conditions.tolerance)
-        yield comparison._replace(variables=[network.variables[u] for u in family])
+        yield comparison._replace(variables=network.labels(family))
 
 
 def frequencies(

@@ -10,7 +10,7 @@ import numpy as np
 from pgmext import reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Dataset, Floats, check_memory
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import TOLERANCE, Comparison, Comparisons, close, phrase
 from pgmext.crosscheck.copies import ModelCopy, Recipe
 from pgmext.crosscheck.coverage import NotCovered, judges

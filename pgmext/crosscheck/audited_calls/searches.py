@@ -13,7 +13,7 @@ from pgmext.core import listing
 from pgmext.crosscheck.audited_calls.graphs import subsets
 from pgmext.crosscheck.audited_calls.independence_tests import inner_test, readings, verdicts
 from pgmext.crosscheck.audited_calls.scores import ScoreFormula, graph_score
-from pgmext.crosscheck.call_record import Call
+from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, close, equal, holds
 from pgmext.crosscheck.coverage import NotCovered, judges
 from pgmext.reference.equivalence import Edges, cpdag, extensions, is_acyclic, skeleton
