@@ -124,9 +124,9 @@ def _watched(owner: Any, method: str, original: Any) -> Callable[..., Any]:
 
     @wraps(original)
     def wrapper(*args: Any, **options: Any) -> Any:
-        outer, receiver = enclosing.get(), args[0] if bound and args else owner
+        receiver = args[0] if bound and args else owner
         kind: Any = receiver if receiver is owner or isclass(receiver) else type(receiver)
-        judge = judge_of(kind, method, owner)
+        judge, outer = judge_of(kind, method, owner), enclosing.get()
         is_inner = _is_pgmpy(sys._getframe(depth).f_globals.get("__name__", ""))
         if not (_is_of_interest(outer, judge, is_inner) and (audits := _listening())):
             return original(*args, **options)
@@ -259,7 +259,8 @@ def _running(call: Call, receiver: Any, waiting: dict[Any, Any]) -> Iterator[Non
             _predictions.remove(call)
         after = getattr(receiver, "model", None)
         if after is not before and set(after or ()) != set(before or ()):
-            step = [(call.method, (), call.arguments)] * (len(after or ()) > len(before or ()))
+            has_grown = len(after or ()) > len(before or ())
+            step = [(call.method, (), call.arguments)] if has_grown else []
             remember(receiver, replace(call.receiver, steps=[*call.receiver.steps, *step]))
 
 

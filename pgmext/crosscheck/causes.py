@@ -35,18 +35,17 @@ class WrongAnswer(NamedTuple):
     answer: Any
     wrong: Comparison
 
+    @property
+    def model(self) -> ModelCopy:
+        return self.call.model
+
     def answers(self, other: Call) -> bool:
         """Whether the answer is the right one to another call."""
         return other.verdict(self.answer).agrees
 
-    def is_right_on(self, other: Call) -> bool:
-        """Whether pgmpy gets another call right."""
-        again = other.retry()
-        return again is not None and again[1].agrees
-
     def mended_by(self, other: Call) -> bool:
         """Whether pgmpy gets this call wrong again, and another right."""
-        return not self.is_right_on(self.call) and self.is_right_on(other)
+        return not _comes_right(self.call) and _comes_right(other)
 
     def ignores(self, name: str) -> bool:
         """Whether the answer is right without an argument that was given."""
@@ -54,9 +53,8 @@ class WrongAnswer(NamedTuple):
 
     def with_factors(self, change: Callable[[FactorCopy], Floats]) -> Call:
         """The call with other values in its model's factors."""
-        model = self.call.model
-        factors = [replace(factor, values=change(factor)) for factor in model.factors]
-        return self.call.swapped(model, replace(model, factors=factors))
+        factors = [replace(factor, values=change(factor)) for factor in self.model.factors]
+        return self.call.swapped(self.model, replace(self.model, factors=factors))
 
     @property
     def is_nan(self) -> bool:
@@ -80,11 +78,16 @@ def known_fault(call: Call, answer: Any, wrong: Comparison) -> str | None:
     return None
 
 
+def _comes_right(call: Call) -> bool:
+    again = call.retry()
+    return again is not None and again[1].agrees
+
+
 def _leak(case: WrongAnswer) -> bool:
-    call, nodes = case.call, case.call.model.nodes
+    call, nodes = case.call, case.model.nodes
     if call.method == "max_marginal":
         fresh = replace(call, receiver=replace(call.receiver, steps=()))
-        return bool(call.receiver.steps) and case.is_right_on(fresh)
+        return bool(call.receiver.steps) and _comes_right(fresh)
     return any(f"__{name}" in case.answer and f"__{name}" not in nodes for name in nodes)
 
 
@@ -101,16 +104,24 @@ def _equal_factors(case: WrongAnswer) -> bool:
     return case.mended_by(jittered)
 
 
+def _causal_evidence(case: WrongAnswer) -> bool:
+    return bool(case.call["do"]) and case.mended_by(case.call.changed(evidence=None))
+
+
 def _causal_interventions(case: WrongAnswer) -> bool:
     """Whether one forced variable has a parent that another forces or affects."""
-    model, forced = case.call.model, list(case.call["do"])
+    model, forced = case.model, list(case.call["do"])
     return not model.descendants(forced).isdisjoint(chain(*(model.parents[x] for x in forced)))
 
 
 def _causal_zero(case: WrongAnswer) -> bool:
     """Whether it comes right when nothing is impossible."""
     positive = case.with_factors(lambda cpd: 0.99 * cpd.values + 0.01 / len(cpd.values))
-    return bool(case.call["do"]) and case.is_nan and case.is_right_on(positive)
+    return bool(case.call["do"]) and case.is_nan and _comes_right(positive)
+
+
+def _undirected_ignores_virtual_evidence(case: WrongAnswer) -> bool:
+    return not case.model.is_directed and case.ignores("virtual_evidence")
 
 
 def _under_sorted_parents(cpd: FactorCopy) -> Floats:
@@ -153,7 +164,7 @@ def _missing_counted(case: WrongAnswer) -> bool:
     call = case.call
     data = call.data[[call["X"], call["Y"], *call["Z"]]]
     complete = call.swapped(call.data, data.dropna())
-    return data.isna().any(axis=None) and (case.is_right_on(complete) or _no_freedom(complete))
+    return data.isna().any(axis=None) and (_comes_right(complete) or _no_freedom(complete))
 
 
 def _no_freedom(call: Call) -> bool:
@@ -185,13 +196,13 @@ def _state_order(case: WrongAnswer) -> bool:
 
 
 def _interface_evidence(case: WrongAnswer) -> bool:
-    interface = {parent[0] for parent, child in case.call.model.edges if parent[1] < child[1]}
+    interface = {parent[0] for parent, child in case.model.edges if parent[1] < child[1]}
     return any(name in interface for name, _ in case.call["evidence"])
 
 
 def _misnumbered_states(case: WrongAnswer) -> bool:
     """Whether a state's name is the position of another."""
-    lists = case.call.model.states.values()
+    lists = case.model.states.values()
     return any(states.codes.get(s, s) != s for states in lists for s in range(len(states)))
 
 
@@ -199,9 +210,17 @@ def _slices(variables: Any) -> int:
     return len({time for _, time in variables})
 
 
+def _past_second_slice(case: WrongAnswer) -> bool:
+    return case.model.is_dynamic and _slices(Conditions.of(case.call).network.variables) > 2
+
+
+def _ignores_weights(case: WrongAnswer) -> bool:
+    return case.answers(case.call.changed(samples=case.call["samples"].drop(columns="_weight")))
+
+
 def _marked_labels(case: WrongAnswer) -> bool:
     """Whether a label, and not a number, is wrong, and some label is more than a word."""
-    states = case.call.model.states
+    states = case.model.states
     words = (f"x{label}".isidentifier() for label in chain(states, *states.values()))
     return not isinstance(case.wrong.found, float) and not all(words)
 
@@ -221,8 +240,30 @@ def _renumbered(_: str, value: Any) -> Any:
     return value.reset_index(drop=True) if hasattr(value, "reset_index") else value
 
 
-def _lone(graph: ModelCopy) -> set[Any]:
-    return set(graph.nodes).difference(*(edge[:2] for edge in graph.edges if edge[2] == "->"))
+def _latent_end(case: WrongAnswer) -> bool:
+    return case.call["end"] in case.model.roles["latents"] and not case.answer
+
+
+def _only_pairwise(case: WrongAnswer) -> bool:
+    return case.answer and len([*case.call["event1"], *case.call["event2"]]) > 2
+
+
+def _loses_lone_nodes(case: WrongAnswer) -> bool:
+    on_arrows = {end for a, b, marks in case.model.edges if marks == "->" for end in (a, b)}
+    return case.answer == case.wrong.right & on_arrows
+
+
+def _loses_names_like_hidden_ones(case: WrongAnswer) -> bool:
+    return case.answer == {name for name in case.wrong.right if not str(name).startswith("L_")}
+
+
+def _not_partialled_out(case: WrongAnswer) -> bool:
+    mistaken = predicted(case.call, partial_out=False)
+    return np.allclose(case.answer, mistaken, 1e-4, case.wrong.tolerance)
+
+
+def _lacks_variable(case: WrongAnswer) -> bool:
+    return case.wrong.found == "absent" and len(case.wrong.variables) <= 1
 
 
 def _is_uai(case: WrongAnswer) -> bool:
@@ -237,28 +278,20 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "impossible-evidence": lambda case: case.wrong.right is IMPOSSIBLE,
     "underflow": _underflow,
     "causal-virtual-evidence": lambda case: case.ignores("virtual_evidence"),
-    "causal-evidence": lambda case: (
-        case.call["do"] and case.mended_by(case.call.changed(evidence=None))
-    ),
+    "causal-evidence": _causal_evidence,
     "causal-interventions": _causal_interventions,
     "causal-zero": _causal_zero,
     "equal-factors": _equal_factors,
-    "markov-virtual-evidence": lambda case: (
-        not case.call.model.is_directed and case.ignores("virtual_evidence")
-    ),
+    "markov-virtual-evidence": _undirected_ignores_virtual_evidence,
     "dbn-several-slices": lambda case: _slices(case.call["variables"]) > 1,
     "dbn-interface-evidence": _interface_evidence,
     "dbn-fit": lambda case: _slices(case.call.data.columns) > 2,
-    "dbn-copied-cpd": lambda case: any(len(cpd.states) > 2 for cpd in case.call.model.factors),
-    "dbn-sample": lambda case: (
-        case.call.model.is_dynamic and _slices(Conditions.of(case.call).network.variables) > 2
-    ),
+    "dbn-copied-cpd": lambda case: any(len(cpd.states) > 2 for cpd in case.model.factors),
+    "dbn-sample": _past_second_slice,
     "virtual-intervention": lambda case: case.call["virtual_intervention"],
-    "approximate-weights": lambda case: case.answers(
-        case.call.changed(samples=case.call["samples"].drop(columns="_weight"))
-    ),
+    "approximate-weights": _ignores_weights,
     "gibbs-numbered-states": _misnumbered_states,
-    "gaussian-rounding": lambda case: any(x.settings["std"] < 0.1 for x in case.call.model.factors),
+    "gaussian-rounding": lambda case: any(x.settings["std"] < 0.1 for x in case.model.factors),
     "update-parent-order": lambda case: case.answers(case.with_factors(_under_sorted_parents)),
     "em-drops-rows": _em_drops_rows,
     "em-smoothing": lambda case: case.call["apply_smoothing"] and "of EM" not in case.wrong.subject,
@@ -272,29 +305,21 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "power-empty-cell": lambda case: case.is_nan,
     "pearson-no-intercept": lambda case: len(case.call["Z"]),
     "dconnected-unknown-node": lambda case: case.wrong.right is UNKNOWN,
-    "dconnected-latent": lambda case: (
-        case.call["end"] in case.call.model.roles["latents"] and not case.answer
-    ),
+    "dconnected-latent": _latent_end,
     "dconnected-zero": lambda case: not case.call["observed"] and case.ignores("observed"),
     "iequivalent-edge-order": lambda case: not case.answer,
     "meek-rule-3": lambda case: case.wrong.found < case.wrong.right,
     "closure-contraction": lambda case: len(case.call.receiver.args) > 1,
-    "naive-bayes-letters": lambda case: max(map(len, case.call.model.nodes)) > 1,
+    "naive-bayes-letters": lambda case: max(map(len, case.model.nodes)) > 1,
     "adjustment-descendant": _adjusts_for_descendant,
     "adjustment-pairs": lambda case: case.answer and not Effect.of(case.call).is_of_pair,
     "factor-state-order": _state_order,
     "reorder-loses-states": lambda case: case.wrong.subject == "the states",
-    "independence-pairwise": lambda case: (
-        case.answer and len([*case.call["event1"], *case.call["event2"]]) > 2
-    ),
+    "independence-pairwise": _only_pairwise,
     "ancestral-letters": lambda case: isinstance(case.call["node"], str) and case.call["node"][1:],
-    "admg-lone-node": lambda case: case.answer == case.wrong.right - _lone(case.call.model),
-    "admg-hidden-names": lambda case: (
-        case.answer == {name for name in case.wrong.right if not str(name).startswith("L_")}
-    ),
-    "double-ml-prediction": lambda case: np.allclose(
-        case.answer, predicted(case.call, partial_out=False), 1e-4, case.wrong.tolerance
-    ),
+    "admg-lone-node": _loses_lone_nodes,
+    "admg-hidden-names": _loses_names_like_hidden_ones,
+    "double-ml-prediction": _not_partialled_out,
     "iv-row-labels": lambda case: case.mended_by(case.call.mapped(_renumbered)),
     "tree-drops-variables": _tree_is_short,
     "dag-with-cycle": lambda case: case.wrong.right == "a DAG",
@@ -304,7 +329,5 @@ CAUSES: dict[str, Callable[[WrongAnswer], Any]] = {
     "uai-layout": _is_uai,
     "written-labels": _marked_labels,
     "bif-last-table": lambda case: len(case.answer.factors) == len(case.answer.nodes) - 1,
-    "xdsl-deterministic": lambda case: (
-        case.wrong.found == "absent" and not case.wrong.variables[1:]
-    ),
+    "xdsl-deterministic": _lacks_variable,
 }

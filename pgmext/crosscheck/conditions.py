@@ -68,10 +68,10 @@ class Conditions:
 
     @property
     def given(self) -> str:
-        findings = [
-            ("do({})" if v in self.forced else "{}").format(self.network.describe({v: state}))
-            for v, state in self.evidence.items()
-        ]
+        findings = []
+        for v, state in self.evidence.items():
+            finding = self.network.describe({v: state})
+            findings.append(f"do({finding})" if v in self.forced else finding)
         findings += [f"virtual evidence on {self.network.variables[v]}" for v in self.likelihoods]
         return core.listing(findings, 6)
 
@@ -134,8 +134,8 @@ def _tolerance(network: Network) -> float:
     each configuration by a product of sums, one from each CPD.
     """
     pairs = zip(network.given_cpds, network.cpds, strict=True) if network.directed else ()
-    totals = (given.sum(axis=-1) for given, cpd in pairs if given is not cpd)
-    return TOLERANCE + expm1(sum(log(max(sums.max(), 1) / min(sums.min(), 1)) for sums in totals))
+    totals = ([1, *given.sum(axis=-1).ravel().tolist()] for given, cpd in pairs if given is not cpd)
+    return TOLERANCE + expm1(sum(log(max(sums) / min(sums)) for sums in totals))
 
 
 def _unrolled(call: Call) -> Network:

@@ -255,7 +255,8 @@ def rebuild(value: Any) -> Any:
 def leading(args: Sequence[Any], settings: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     """Pass a model that comes first by position, since another's engine may name it otherwise."""
     rest = dict(settings)
-    return [*args, *([rest.pop("model")] if list(rest)[:1] == ["model"] else [])], rest
+    first = [rest.pop("model")] if next(iter(rest), None) == "model" else []
+    return [*args, *first], rest
 
 
 def by_variable(cpds: Sequence[FactorCopy]) -> dict[Any, FactorCopy]:

@@ -64,7 +64,8 @@ class Diagnosis(Reportable):
                 if (fault := faults()[status.fault]).kind == kind:
                     name = f"{fault.name} (allowed)" if fault.name in self.allow else fault.name
                     rows += [[name, fault.summary], ["", status.observed], ["", fault.instead]]
-            yield from [Heading(title, 2), Table(["", ""], rows)] if rows else []
+            if rows:
+                yield from (Heading(title, 2), Table(["", ""], rows))
         if self.absent:
             yield f"Not found: {', '.join(status.fault for status in self.absent)}."
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 from pgmext.core import PgmextError, count_of, listing
 from pgmext.crosscheck.calls import Call
@@ -16,6 +16,7 @@ from pgmext.crosscheck.patching import inside
 from pgmext.report import Blocks, Heading, Report, Reportable, Table
 
 MOST_SCRIPTS = 8  # in one report
+Status = Literal["agreed", "disagreed", "raised", "unchecked"]
 
 
 class Outcome(NamedTuple):
@@ -25,7 +26,7 @@ class Outcome(NamedTuple):
     """
 
     call: str
-    status: Literal["agreed", "disagreed", "raised", "unchecked"]
+    status: Status
     note: str = ""
     tolerance: float = 0.0
     disagreement: Disagreement | None = None
@@ -40,9 +41,8 @@ class Outcome(NamedTuple):
                 wrong = None if verdict.agrees else Disagreement.of(call, answer, verdict)
         except Exception as error:
             return cls.unchecked(call.name, error)
-        return cls(
-            call.name, "agreed" if wrong is None else "disagreed", "", verdict.tolerance, wrong
-        )
+        status: Status = "agreed" if verdict.agrees else "disagreed"
+        return cls(call.name, status, "", verdict.tolerance, wrong)
 
     @classmethod
     def unchecked(cls, call: str, error: Exception) -> Self:
@@ -156,8 +156,7 @@ class Log(Reportable):
 
     def _tally(self) -> dict[str, dict[str, int]]:
         counts = Counter[tuple[str, str]](outcome[:2] for outcome in self.outcomes)
-        statuses = ("agreed", "disagreed", "raised", "unchecked")
-        return {call: {status: counts[call, status] for status in statuses} for call, _ in counts}
+        return {call: {s: counts[call, s] for s in get_args(Status)} for call, _ in counts}
 
     def _reasons(self) -> Iterator[str]:
         """The first reason why each kind of call went unchecked, with like reasons joined."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from pgmext import core
 from pgmext.bridge import Model, as_network, decode_frame, encode_frame, to_model
 from pgmext.core import Network, PgmextError, TooLargeError, as_generator, listing, progress
 from pgmext.crosscheck.audited_calls.files import round_trip
@@ -90,7 +91,7 @@ def cross_check(
         raise PgmextError("An engine is checked without data: give one or the other.")
     else:
         calls = [*generator.for_engine(engine, 32), generator.with_every_leaf(engine)]
-    limit = MAX_MEMORY if max_memory is None else max_memory
+    limit = MAX_MEMORY if max_memory is None else core.memory_limit(max_memory)
     outcomes = [_outcome(call, limit, engine is not None) for call in progress(calls, "Checking")]
     if engine is not None and all(outcome.note for outcome in outcomes):
         raise PgmextError(f"No answer of {engine.__name__} could be checked. {outcomes[0].note}")

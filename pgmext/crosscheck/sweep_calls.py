@@ -111,9 +111,8 @@ class CallGenerator:
             yield Call.of(self.model, method, data=known)
 
     def _separation(self) -> Call:
-        start, end, *given = self.network.labels(
-            self._near(self._target(), self.rng.integers(2, 6))
-        )
+        variables = self._near(self._target(), self.rng.integers(2, 6))
+        start, end, *given = self.network.labels(variables)
         return Call.of(self.model, "is_dconnected", start=start, end=end, observed=given)
 
     def _call(self, engine: Any, method: str, arguments: dict[str, Any]) -> Call:

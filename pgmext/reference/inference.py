@@ -198,11 +198,8 @@ def _factors(
         needed = sorted(network.ancestors([*variables, *evidence, *likelihoods]))
         factors = [table_factor(network, v, exact) for v in needed]
     observed = _observed(evidence)
-    weights = [
-        *likelihoods.items(),
-        *(item for item in evidence.items() if item[0] not in observed),
-    ]
-    factors += [Factor.of([v], likelihood, exact) for v, likelihood in weights]
+    soft = [(v, weights) for v, weights in evidence.items() if v not in observed]
+    factors += [Factor.of([v], weights, exact) for v, weights in [*likelihoods.items(), *soft]]
     return [Factor.of([], 1.0, exact), *(factor.observe(observed) for factor in factors)]
 
 

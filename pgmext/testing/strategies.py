@@ -113,10 +113,8 @@ def frames(draw: st.DrawFn, model: Model, max_rows: int = 12, gaps: bool = False
 
 
 def _cpd(draw: st.DrawFn, shape: list[int]) -> Floats:
-    entries = prod(shape)
-    weights = np.reshape(
-        draw(st.lists(st.integers(0, 9), min_size=entries, max_size=entries)), shape
-    )
+    numbers = st.lists(st.integers(0, 9), min_size=prod(shape), max_size=prod(shape))
+    weights = np.reshape(draw(numbers), shape)
     weights += ~weights.any(axis=-1, keepdims=True)
     return weights / weights.sum(axis=-1, keepdims=True)
 

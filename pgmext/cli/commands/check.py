@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+import pgmext as px
 from pgmext.cli.options import (
     FormatOption,
     MaxMemoryOption,
@@ -15,7 +16,6 @@ from pgmext.cli.options import (
     split_commas,
 )
 from pgmext.cli.tables import ReadOption, open_data
-from pgmext.core import PgmextError
 
 SWEEP_MEMORY: Any = "512MiB"  # for each of a hundred calls, so less than other commands take
 AllowOption = Annotated[
@@ -37,12 +37,10 @@ def check(
     output: OutputOption = None,
 ) -> None:
     """Check pgmpy's answers on a network against the reference engine."""
-    from pgmext.crosscheck import cross_check
-
     if read and data is None:
-        raise PgmextError("--read says how to read --data, which was not given.")
+        raise px.PgmextError("--read says how to read --data, which was not given.")
     model = open_network(network)
     rows = None if data is None else open_data(data, model, read)
-    log = cross_check(model, rows, seed, allow=split_commas(*allow or ()), max_memory=max_memory)
+    log = px.cross_check(model, rows, seed, allow=split_commas(*allow or ()), max_memory=max_memory)
     show(log, format, output)
     raise typer.Exit(0 if log.ok else 1)

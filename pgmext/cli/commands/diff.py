@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import pgmext as px
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     FormatOption,
@@ -23,10 +24,7 @@ def diff(
     output: OutputOption = None,
 ) -> None:
     """Say whether two networks are the same distribution, and where they differ."""
-    from pgmext.crosscheck import compare_networks
-
-    comparison = compare_networks(
-        open_network(first), open_network(second), tolerance, max_memory=max_memory
-    )
+    old, new = open_network(first), open_network(second)
+    comparison = px.compare_networks(old, new, tolerance, max_memory=max_memory)
     show(comparison, format, output)
     raise typer.Exit(0 if comparison.ok else 1)

@@ -12,6 +12,7 @@ import numpy as np
 from pgmext import core, reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Floats, Labels, Network, PgmextError, TooLargeError
+from pgmext.crosscheck import comparisons
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.comparisons import Comparison, Comparisons, any_of, equal, worst_entry
 from pgmext.crosscheck.copies import FactorCopy, States, by_variable
@@ -70,10 +71,9 @@ def dynamic_fit(call: Call, answer: Any) -> Comparisons:
     slices = 1 + max(time for _, time in call.data.columns)
     for cpd in answer:
         family: Any = cpd.variables
-        windows = [
-            call.data[[(name, time + shift) for name, time in family]].set_axis(family, axis=1)
-            for shift in range(slices - family[0][1])
-        ]
+        shifts = range(slices - family[0][1])
+        columns = ([(name, time + shift) for name, time in family] for shift in shifts)
+        windows = [call.data[names].set_axis(family, axis=1) for names in columns]
         pools = [windows] if family[0][1] else [windows[:1], windows[:-1], windows]
         totals = (sum(counted(data, cpd.states) for data in pool) for pool in pools)
         yield any_of(_normalised(cpd, counts) for counts in totals)
@@ -93,7 +93,8 @@ def state_counts(call: Call, answer: Any) -> Comparisons:
         for state, count in column.items():
             actual[*map(Labels.find, states.values(), (state, *(given if parents else ())))] = count
     entry = FactorCopy(object, states, actual).entry
-    yield worst_entry(lambda index: f"the count of {entry(index)}", actual, right, 1e-9 * len(data))
+    slack = comparisons.TOLERANCE * len(data)
+    yield worst_entry(lambda index: f"the count of {entry(index)}", actual, right, slack)
 
 
 def _families(cpds: Sequence[FactorCopy], parents: Mapping[Any, Any], data: Any) -> Comparisons:
@@ -124,9 +125,9 @@ def findings_in(row: Row) -> dict[int, int]:
     return {v: state for v, state in enumerate(row) if state != core.MISSING}
 
 
-def _normalised(cpd: FactorCopy, counts: Any, tolerance: float = 1e-9) -> Comparison:
+def _normalised(cpd: FactorCopy, counts: Any, slack: float = comparisons.TOLERANCE) -> Comparison:
     """Hold a CPD against counts. A distribution with no counts is undefined, so any will do."""
-    comparison = worst_entry(cpd.entry, cpd.values, counts / counts.sum(axis=0), tolerance)
+    comparison = worst_entry(cpd.entry, cpd.values, counts / counts.sum(axis=0), slack)
     return comparison._replace(variables=cpd.variables)
 
 

@@ -18,6 +18,7 @@ from pgmext.reference.semigraphoid import closure, elementary
 
 INSTEAD = "Use pgmext.trace_dseparation, or the definitions in pgmext.reference."
 UNKNOWN = "an error, as the graph has no such variable"
+Condition = Callable[[set[Hashable]], bool]
 
 
 def observable(call: Call) -> set[Hashable]:
@@ -68,9 +69,7 @@ def minimal_separator(call: Call, answer: Any) -> Comparisons:
     yield minimal_set(f"a minimal separator of {x} and {y}", answer, allowed, separates)
 
 
-def minimal_set(
-    subject: str, answer: Any, allowed: set[Any], works: Callable[..., bool]
-) -> Comparison:
+def minimal_set(subject: str, answer: Any, allowed: set[Any], works: Condition) -> Comparison:
     """Hold a set, or None, against a condition that `allowed` meets if any subset of it does."""
     right = set(allowed)
     for name in sorted(allowed, key=repr):

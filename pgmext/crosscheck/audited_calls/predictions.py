@@ -50,9 +50,8 @@ def predict(call: Call, answer: Any) -> Comparisons:
         return
     for (label, row), position in _distinct(call.data.index, asked).items():
         candidates = sorted(completions[label]) or [row]
-        fitting = [
-            other for other in candidates if findings_in(row).items() <= findings_in(other).items()
-        ]
+        known = findings_in(row).items()
+        fitting = [other for other in candidates if known <= findings_in(other).items()]
         comparison = any_of(compare(row, other) for other in fitting or candidates[:1])
         yield _on_row(call, position, comparison)
 

@@ -16,17 +16,11 @@ import pandas as pd
 from pgmext import reference
 from pgmext.bridge import encode_frame
 from pgmext.core import Dataset, Floats, Network
+from pgmext.crosscheck import comparisons
 from pgmext.crosscheck.audited_calls.fits import counted
 from pgmext.crosscheck.audited_calls.graphs import observable
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.comparisons import (
-    TOLERANCE,
-    Comparison,
-    Comparisons,
-    equal,
-    holds,
-    worst_entry,
-)
+from pgmext.crosscheck.comparisons import Comparison, Comparisons, equal, holds, worst_entry
 from pgmext.crosscheck.conditions import Conditions
 from pgmext.crosscheck.copies import FactorCopy, markov_network
 from pgmext.crosscheck.coverage import NotCovered, judges
@@ -129,7 +123,7 @@ def approximate_map(call: Call, answer: Any) -> Comparisons:
         slack = (log(weights.size / FALSE_ALARMS) / call["n_samples"]) ** 0.5
     else:
         weights = reference.counts(_coded(network, samples), variables, samples.get("_weight", 1.0))
-        slack = TOLERANCE
+        slack = comparisons.TOLERANCE
     chosen = weights[*map(network.encode(answer).get, variables)]
     peak = np.argwhere(weights == weights.max())[0]
     best = network.decode(dict(zip(variables, peak, strict=True)))
@@ -165,7 +159,7 @@ def frequencies(
     trials: Any,
     chances: Floats,
     shares: int = 1,
-    tolerance: float = TOLERANCE,
+    tolerance: float = comparisons.TOLERANCE,
 ) -> Comparison:
     """Compare the count that speaks most against its chance, once that has moved by `tolerance`."""
     hits, trials, chances = np.broadcast_arrays(hits, trials, chances)
