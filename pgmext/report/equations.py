@@ -96,6 +96,11 @@ def subscript(base: Expression, index: Expression) -> Expression:
     return _scripted(base, index, "_", "₀₁₂₃₄₅₆₇₈₉", tag)
 
 
+def numbered(letter: str, number: int) -> Expression:
+    """A symbol such as f₁."""
+    return subscript(label(letter), row(str(number)))
+
+
 def superscript(base: Expression, exponent: Expression) -> Expression:
     """`base` with `exponent` above it."""
     return _scripted(base, exponent, "^", "⁰¹²³⁴⁵⁶⁷⁸⁹", "msup")
@@ -256,7 +261,7 @@ def call(
 
 def fraction(value: Fraction) -> Expression:
     """A non-negative number in lowest terms."""
-    top, bottom = (row(f"{Decimal(n):f}") for n in value.as_integer_ratio())
+    top, bottom = (_token(f"{Decimal(n):f}") for n in value.as_integer_ratio())
     return top if value.denominator == 1 else Ratio(top, bottom)
 
 
@@ -270,7 +275,9 @@ def decimal(value: Fraction, digits: int = 6) -> tuple[Expression, bool]:
     cut = context.divide(value.numerator, value.denominator)
     whole = not context.flags[Inexact]
     exponent = cut.adjusted() if cut.adjusted() < -5 else 0
-    shown = row(f"{cut.scaleb(-exponent, context):f}{'' if whole else '…'}", binding=Binding.ATOM)
+    shown = _token(f"{cut.scaleb(-exponent, context):f}")
+    if not whole:
+        shown = row(shown, "…", binding=Binding.ATOM)
     if not exponent:
         return shown, whole
     power = superscript(row("10"), row(f"−{-exponent}"))

@@ -95,8 +95,10 @@ def _equation(equation: Equation) -> Iterator[str]:
     """Browsers never break a line within a math element, so each term gets its own."""
     yield '<div class="equation">'
     for left, step, reason in equation.lines:
-        sides = [Expression.of(left) if left else "", *(["=", Expression.of(step)] if step else [])]
-        terms = filter(None, row(*sides, binding=Binding.SUM).mathml_terms)
+        line = Expression.of(left) if left else row(" ")
+        if step:
+            line = row(line, "=", Expression.of(step), binding=Binding.SUM)
+        terms = filter(None, line.mathml_terms)
         # After an empty operand, a term's operator keeps the space on both its sides.
         maths = "<wbr>".join(f'<math displaystyle="true"><mi></mi>{term}</math>' for term in terms)
         yield f'<div class="step"><span>{maths}</span>'

@@ -8,6 +8,7 @@ import pytest
 import pgmext as px
 from pgmext import reference
 from pgmext.core import Network
+from pgmext.reasons.derivation import elimination
 from tests.networks import gene
 from tests.reasons.test_derivation import (
     OFF,
@@ -166,3 +167,50 @@ def test_the_report_lists_each_factors_size_and_ends_with_the_distribution():
     (sizes,) = (b.rows for b in blocks if getattr(b, "header", [""])[0] == "summed out")
     assert sizes == [["B", "8", "A, C", "4"], ["A", "4", "C", "2"]]
     assert blocks[-1].rows == [["C=active", "403/1000"], ["C=inactive", "597/1000"]]
+
+
+@pytest.mark.parametrize("target", ["A=active", "A", "A=active B=inactive", "B A"])
+def test_the_command_checks_its_answer(cli, target):
+    outcome = cli(
+        "derive", "gene", *target.split(), "--given", "C=active:0.9,inactive:0.2", "--check"
+    )
+    assert (outcome.status, "the reference engine agree" in outcome.out) == (0, True)
+
+
+def test_the_check_fails_a_wrong_derivation(cli, monkeypatch):
+    monkeypatch.setattr(elimination, "intended", lambda entry: Fraction(1, 2))
+    outcome = cli("derive", "gene", "C=active", "--do", "B=active", "--check")
+    assert (outcome.status, "Disagreement" in outcome.out) == (1, True)
+
+
+@pytest.fixture
+def clinic():
+    annotations = {
+        0: px.Annotation("Flu", state_captions=("ill", "well")),
+        1: px.Annotation("Temperature above 38 on admission"),
+        2: px.Annotation("Cough"),
+    }
+    cpds = [[0.1, 0.9], *[[[0.8, 0.2], [0.3, 0.7]]] * 2]
+    return Network(["N0", "N1", "N2"], ["ab"] * 3, [[], [0], [0]], cpds, annotations=annotations)
+
+
+def test_formulas_show_short_captions_and_a_sentence_gives_the_long(clinic):
+    text = str(px.derive(clinic, {"N0": "a"}, {"N1": "a", "N2": {"a": 1, "b": 0.5}}))
+    assert "Working out P(Flu=ill | N1=a, Cough*=yes)" in text
+    assert "Here N1 is “Temperature above 38 on admission”." in text
+    assert not any(name in text for name in ("N0", "N2"))
+
+
+def test_attributes_keep_the_names_where_the_working_shows_captions(clinic):
+    solution = px.derive(clinic, "Flu", order=["N1"])
+    assert solution.query == ("N0",)
+    assert solution.value == {"a": Fraction(1, 10), "b": Fraction(9, 10)}
+    assert (solution.factors, list(solution.dropped)) == ((("N1", ("N0",), 2),), ["N2"])
+
+
+def test_a_sheet_and_its_solution_call_a_variable_alike(clinic):
+    sheet = px.question_sheet(clinic, {"N0": "a"}, {"N2": "b"}, order=["N1"], seed=1)
+    for text in map(str, (sheet, sheet.solution)):
+        assert "Find P(Flu=ill | Cough=b)." in text
+        assert "Here N1 is “Temperature" in text
+        assert not any(name in text for name in ("N0", "N2"))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pgmext import reasons
 from pgmext.cli.commands.derive import NumbersOption, OrderOption, QueryArgument, parse_query
 from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
@@ -39,10 +40,8 @@ def sheet(
     output: OutputOption = None,
 ) -> None:
     """Set a query as an exercise, with the solution in a file of its own."""
-    from pgmext.reasons import question_sheet
-
     model = open_network(network)
-    exercise = question_sheet(
+    exercise = reasons.question_sheet(
         model,
         parse_query(model, query),
         parse_assignment(model, given),

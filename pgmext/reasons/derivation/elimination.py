@@ -13,14 +13,15 @@ R. Dechter (1999), Bucket elimination: a unifying framework for reasoning.
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations
-from math import inf, lcm, log10, prod
+from itertools import product
+from math import lcm, log10, prod
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgmext.core import Assignment, Network, TooLargeError, check_memory
+from pgmext.engine.elimination import Graph, elimination_order, lightest_fill_edges
 
 MOST_OPERATIONS = 5_000_000
 """On short fractions. One on a fraction of 2,000 digits counts as about twenty."""
@@ -36,7 +37,7 @@ class ExactFactor(NamedTuple):
     @classmethod
     def of_cpd(cls, network: Network, v: int) -> Self:
         """The CPD of `v` as its author meant it, with each distribution summing to exactly one."""
-        entries = np.vectorize(intended, [object])(network.given_cpds[v])
+        entries = np.asarray(np.frompyfunc(intended, 1, 1)(network.given_cpds[v]))
         family = network.family(v)
         cpd = entries / entries.sum(axis=-1, keepdims=True)
         return cls(sorted(family), cpd.transpose(np.argsort(family)))
@@ -48,14 +49,14 @@ class ExactFactor(NamedTuple):
 
     def at(self, states: Assignment) -> Fraction:
         """The one number that `states` picks."""
-        return Fraction(self.values.item(*(states[v] for v in self.scope)))
+        return self.values.item(*[states[v] for v in self.scope])
 
 
 def intended(entry: float) -> Fraction:
     """2/3 for 0.6666666666666666, and the decimal as written where no simple fraction is near."""
     written = Fraction(repr(float(entry)))
     nearest = written.limit_denominator(1_000_000)
-    return written if nearest == 0 or abs(nearest - written) >= 4e-16 else nearest
+    return nearest if nearest not in (0, written) and abs(nearest - written) < 4e-16 else written
 
 
 def sum_product(factors: Sequence[ExactFactor], over: Sequence[int] = ()) -> ExactFactor:
@@ -72,66 +73,61 @@ def sum_product(factors: Sequence[ExactFactor], over: Sequence[int] = ()) -> Exa
     return ExactFactor([v for v in scope if v not in over], np.asarray(total, object))
 
 
+class Bucket(NamedTuple):
+    """The factors that mention `variable` at its turn, and the scope of their sum.
+
+    Factors are numbered: first those given, then the result of each bucket in turn.
+    """
+
+    variable: int
+    members: list[int]
+    scope: list[int]
+
+
 def min_fill_order(
-    cards: Sequence[int],
-    factors: Sequence[ExactFactor],
-    hidden: Sequence[int],
-    first: Sequence[int],
+    network: Network, factors: Sequence[ExactFactor], hidden: Sequence[int], first: Sequence[int]
 ) -> list[int]:
     """An elimination order. After `first`, the next is whose bucket links the fewest states."""
-    linked: dict[int, set[int]] = {}
-    for factor in factors:
-        for v in factor.scope:
-            linked.setdefault(v, set()).update(factor.scope)
+    turns = {v: turn for turn, v in enumerate(first, -len(first)) if v in hidden}
 
-    def cost(v: int) -> tuple[float, int, int]:
-        if (size := prod(cards[u] for u in linked[v])) > MOST_OPERATIONS:
-            return inf, size, v
-        strangers = ((a, b) for a, b in combinations(linked[v], 2) if a not in linked[b])
-        return sum(cards[a] * cards[b] for a, b in strangers), size, v
+    def cost(graph: Graph, cards: Sequence[int], v: int) -> float:
+        return turns.get(v) or lightest_fill_edges(graph, cards, v)
 
-    costs, order = {v: cost(v) for v in hidden}, []
-    chosen = iter([v for v in first if v in costs])
-    while costs:
-        order.append(v := next(chosen, min(costs, key=costs.__getitem__)))
-        require_affordable(costs.pop(v)[1])
-        for u in linked[v] - {v}:
-            linked[u] = (linked[u] | linked[v]) - {v}
-        costs |= {u: cost(u) for u in linked[v] if u in costs}
-    return order
+    scopes = dict(enumerate(tuple(factor.scope) for factor in factors))
+    kept = tuple(set().union(*scopes.values()).difference(hidden))
+    order, _ = elimination_order(scopes, kept, network.cards, cost)
+    return list(dict.fromkeys([*turns, *order, *hidden]))  # a hopeless search stops short
 
 
 def fill_buckets(
     network: Network, factors: Sequence[ExactFactor], order: Sequence[int], max_memory: float
-) -> tuple[dict[int, list[int]], list[int]]:
-    """The factors in each variable's bucket, and those left at the end, if that is affordable.
-
-    Factors are numbered: first those given, then the result of each bucket in turn.
-    """
-    scopes = [set(factor.scope) for factor in factors]
-    turn = {v: position for position, v in enumerate(order)}
-    buckets: list[list[int]] = [[] for _ in range(len(order) + 1)]
+) -> tuple[list[Bucket], list[int]]:
+    """Each variable's bucket, and the factors left at the end, if that is affordable."""
+    scopes = [factor.scope for factor in factors]
     digits = [log10(lcm(*(number.denominator for number in f.values.flat))) for f in factors]
+    turns = {v: turn for turn, v in enumerate(order)}
+    waiting: list[list[int]] = [[] for _ in range(len(order) + 1)]
 
-    def first_turn(scope: set[int]) -> int:
-        return min((turn[v] for v in scope if v in turn), default=-1)
+    def first_turn(scope: list[int]) -> int:
+        return min((turns[v] for v in scope if v in turns), default=-1)
 
     for number, scope in enumerate(scopes):
-        buckets[first_turn(scope)].append(number)
-    operations = memory = 0.0
-    for v, bucket in zip([*order, None], buckets, strict=True):
-        scope = set().union(*(scopes[number] for number in bucket))
-        digits.append(sum(digits[number] for number in bucket))
+        waiting[first_turn(scope)].append(number)
+    buckets, operations, memory = [], 0.0, 0.0
+    for v, members in zip([*order, None], waiting, strict=True):
+        variables = set().union(*(scopes[number] for number in members))
+        digits.append(sum(digits[number] for number in members))
         length = 1 + digits[-1] / 500 + (digits[-1] / 500) ** 2  # reducing a fraction is quadratic
-        size = min(prod(network.shape(scope)), MOST_OPERATIONS + 1)
-        operations += size * (len(bucket) + length)
+        size = min(prod(network.shape(variables)), MOST_OPERATIONS + 1)
+        operations += size * (len(members) + length)
         memory += 2 * size * (_FRACTION_BYTES + digits[-1])
         require_affordable(operations)
         if v is not None:
-            scopes.append(scope - {v})
-            buckets[first_turn(scopes[-1])].append(len(scopes) - 1)
+            scopes.append(sorted(variables - {v}))
+            waiting[first_turn(scopes[-1])].append(len(scopes) - 1)
+            buckets.append(Bucket(v, members, scopes[-1]))
     check_memory(memory, "Elimination in exact fractions", max_memory)
-    return dict(zip(order, buckets, strict=False)), buckets[-1]
+    return buckets, waiting[-1]
 
 
 def require_affordable(operations: float) -> None:
@@ -144,5 +140,5 @@ def require_affordable(operations: float) -> None:
 
 def configurations(network: Network, variables: Sequence[int]) -> Iterator[dict[int, int]]:
     """Every assignment of states to `variables`, the last one fastest."""
-    for states in np.ndindex(network.shape(variables)):
+    for states in product(*map(range, network.shape(variables))):
         yield dict(zip(variables, states, strict=True))

@@ -9,16 +9,7 @@ from pgmext.core import Assignment, Network, PgmextError, conditional
 from pgmext.reasons.derivation.elimination import ExactFactor, configurations
 from pgmext.reasons.derivation.problem import DerivationProblem
 from pgmext.report import Table
-from pgmext.report.equations import (
-    Expression,
-    call,
-    decimal,
-    fraction,
-    label,
-    row,
-    subscript,
-    takes,
-)
+from pgmext.report.equations import Expression, call, decimal, fraction, label, numbered, takes
 
 Numbers: TypeAlias = Literal["auto", "fractions", "decimals"]
 
@@ -49,12 +40,10 @@ class QueryNotation:
         self.fractions = fractions
         many = sum(map(len, groups)) > _LISTED
         named = [group for group in groups if many and len(group) > 2]
-        self.shorthand = {
-            subscript(label("e"), row(str(i))): group for i, group in enumerate(named, start=1)
-        }
+        self.shorthand = {numbered("e", n): group for n, group in enumerate(named, start=1)}
 
     def names(self, variables: Iterable[int]) -> list[Expression]:
-        return [label(self.network.variables[v]) for v in variables]
+        return list(map(label, self.network.labels(variables)))
 
     def terms(self, variables: Iterable[int], states: Assignment) -> list[Expression]:
         names, labels = self.network.variables, self.network.states
@@ -124,9 +113,9 @@ def cpd_table(network: Network, v: int, fractions: bool) -> Table:
     """The CPD of `v` in the very numbers that a derivation starts from, a row a distribution."""
     cpd, rows = ExactFactor.of_cpd(network, v), []
     for states in configurations(network, network.parents[v]):
-        entries = (written(p, fractions).text() for p in cpd.given(states).values)
-        rows.append([*map(str, network.decode(states).values()), *entries])
-    parents = [str(network.variables[u]) for u in network.parents[v]]
+        entries = (written(p, fractions) for p in cpd.given(states).values)
+        rows.append([*network.decode(states).values(), *entries])
+    parents = network.labels(network.parents[v])
     given = parents if network.cards[v] <= 3 and len(parents) <= 2 else "…" * bool(parents)
     header = [conditional(f"{network.variables[v]}={state}", *given) for state in network.states[v]]
     return Table([*parents, *header], rows)

@@ -9,15 +9,17 @@ References
 J. Pearl (1988), Probabilistic Reasoning in Intelligent Systems, 2.2.2; (2009), Causality, 3.2.
 """
 
-from collections.abc import Hashable
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import Dag, Network, PgmextError, Query, listing
-from pgmext.core.evidence import observed_states
+from pgmext.core import Captions, Dag, Labels, Network, PgmextError, Query, listing, observed_states
 from pgmext.reasons.derivation.elimination import ExactFactor, intended
+
+_FITS_A_FORMULA = re.compile(r"[^,|]{1,24}")
 
 
 class DerivationProblem:
@@ -26,7 +28,7 @@ class DerivationProblem:
     Attributes
     ----------
     network : Network
-        With a virtual child for each finding that is no state.
+        Labelled for formulas, with a virtual child for each finding that is no state.
     graph : Dag
         Its graph, without the edges of variables that are set.
     event, given, order : list of int
@@ -37,13 +39,12 @@ class DerivationProblem:
     """
 
     def __init__(self, query: Query, order: Any = None) -> None:
-        network, self.do, self.event = query.network, query.do, query.targets
+        network, self.do, self.event = captioned(query.network), query.do, query.targets
         self.order = [] if order is None else _elimination_order(query, order)
         self.stepwise = order is not None
         self.evidence: dict[int, int] = {}
         self.virtual: dict[int, NDArray[Any]] = {}
-        names: list[Hashable] = list(network.variables)
-        parents, cpds = list(network.parents), list(network.given)
+        names, parents, cpds = list(network.variables), list(network.parents), list(network.given)
         for v, finding in query.evidence.items():
             if not isinstance(finding, np.ndarray):
                 self.evidence[v] = finding
@@ -59,7 +60,7 @@ class DerivationProblem:
             cpds.append(np.column_stack([weights, 1 - weights]))
         if self.virtual:
             states = [*network.states, *[("yes", "no")] * len(self.virtual)]
-            network = Network(names, states, parents, cpds)
+            network = Network(names, states, parents, cpds, annotations=network.annotations)
         self.network = network
         uncut = ([u for u in family if u not in self.do] for family in parents)
         self.graph = Dag(names, uncut) if self.do else network
@@ -70,6 +71,26 @@ class DerivationProblem:
         if v in self.virtual:
             return ExactFactor(list(self.network.parents[v]), self.virtual[v])
         return ExactFactor.of_cpd(self.network, v).given(self.evidence | self.do)
+
+
+def captioned(network: Network) -> Network:
+    """The network with captions for labels, except those that would make a formula hard to read."""
+
+    def readable(names: Labels, captions: Labels) -> Labels:
+        pairs = zip(names, map(str, captions), strict=True)
+        return Labels(text if _FITS_A_FORMULA.fullmatch(text) else name for name, text in pairs)
+
+    if (shown := Captions(network).relabelled()) is not network:
+        shown.variables = readable(network.variables, shown.variables)
+        shown.states = tuple(map(readable, network.states, shown.states))
+    return shown
+
+
+def caption_key(network: Network, variables: Iterable[int]) -> str:
+    """What those of `variables` stand for that a `captioned` network still calls by name."""
+    captions = {network.variables[v]: network.annotation(v).caption for v in variables}
+    meanings = [f"{name} is “{text}”" for name, text in captions.items() if text not in ("", name)]
+    return f"Here {listing(meanings, most=40)}." if meanings else ""
 
 
 def _elimination_order(query: Query, order: Any) -> list[int]:

@@ -1,7 +1,5 @@
 """A query as an exercise: the graph, the CPDs and the question, with the solution kept apart."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pgmext.bridge import to_model
-from pgmext.core import Floats, Network, TooLargeError, conditional, listing, spell, whole_number
+from pgmext import bridge, core
+from pgmext.core import Floats, Network, Query, listing, spell
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.reasons.derivation.elimination import intended
 from pgmext.reasons.derivation.notation import Numbers, cpd_table, recurs, written
+from pgmext.reasons.derivation.problem import caption_key, captioned
 from pgmext.reasons.derivation.solution import Derivation, derive
-from pgmext.report import Block, Figure, Heading, Report, Reportable, Sentence
-from pgmext.report.graphs import Edge, Node, draw_graph
+from pgmext.report import Blocks, Edge, Figure, Heading, Node, Report, Reportable, draw_graph
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
@@ -41,18 +39,17 @@ class QuestionSheet(Reportable):
 
     solution: Derivation = field(repr=False)
     _network: Network = field(repr=False)
-    _content: tuple[Block, ...] = field(repr=False)
+    _report: Report = field(repr=False)
 
     @property
-    def model(self) -> DiscreteBayesianNetwork:
-        return to_model(self._network)
+    def model(self) -> "DiscreteBayesianNetwork":
+        return bridge.to_model(self._network)
 
     def report(self) -> Report:
-        return Report(self._content)
+        return self._report
 
-    def to_dict(self) -> dict[str, Any]:
-        """The sheet's blocks."""
-        return self.report().to_dict()
+    def _facts(self) -> dict[str, Any]:
+        return self._report.to_dict()
 
 
 def question_sheet(
@@ -100,13 +97,13 @@ def question_sheet(
     ('Find P(A=active | C=active). Show your working.', Fraction(207, 403))
     """
     order = list(order) if isinstance(order, Iterator) else order  # it is read more than once
-    _, asked = prepare(model, target, evidence, do, max_memory)
-    named = [*asked.targets, *asked.evidence, *asked.do]
-    whole = prepare(model, [asked.network.variables[v] for v in named], None)[1].network
-    network = _shown(whole, named + ([] if order is None else whole.select(order)))
+    whole = prepare(model, None, None, about=[target, evidence, do])[1].network
+    asked = core.encode_query(whole, target, evidence, do)
+    first = [] if order is None else whole.select(order)
+    network = _shown(whole, [*asked.targets, *asked.evidence, *asked.do, *first])
     variant = ""
     if seed is not None:
-        whole_number(seed, "seed", least=0)
+        core.whole_number(seed, "seed", least=0)
         rng, variant = np.random.default_rng(seed), f", variant {seed}"
         network = network.with_cpds(_varied(cpd, rng) for cpd in network.cpds)
     solution = derive(
@@ -120,22 +117,25 @@ def question_sheet(
         max_memory=max_memory,
     )
     fractions = solution.numbers == "fractions" or (numbers == "auto" and recurs(network))
-    question = Sentence(" ".join(_question(network, solution, order, fractions)))
-    part = " It is the part of a larger one that the question needs." * (len(network) < len(whole))
-    edges = [Edge(u, v) for v in range(len(network)) for u in network.parents[v]]
-    nodes = [Node(str(name)) for name in network.variables]
-    arrows = (f"{nodes[edge.tail].label} → {nodes[edge.head].label}" for edge in edges)
-    graph = f"the edge{'s' * (len(edges) > 1)} {', '.join(arrows)}" if edges else "no edges"
-    blocks: tuple[Block, ...] = (
-        Heading(f"Exercise{variant}"),
-        Sentence(f"A Bayesian network has {graph}, and the CPDs below.{part}"),
-        Figure("The network.", partial(draw_graph, nodes, edges)),
-        *(cpd_table(network, v, fractions) for v in network.order),
-        Heading("Question", 2),
-        question,
-    )
-    key = (Heading(f"Solution{variant}"), question, *solution.report().blocks[1:])
-    return QuestionSheet(replace(solution, _content=key), network, blocks)
+    shown = captioned(network)
+    asked = replace(core.encode_query(network, target, evidence, do), network=shown)
+    question = " ".join(_question(asked, network.select(whole.labels(first)), fractions))
+    given = _givens(shown, fractions, len(network) < len(whole))
+    sheet = Report([Heading(f"Exercise{variant}"), *given, Heading("Question", 2), question])
+    key = Report([Heading(f"Solution{variant}"), question, *solution.report().blocks[1:]])
+    return QuestionSheet(replace(solution, _report=key), network, sheet)
+
+
+def _givens(network: Network, fractions: bool, is_part: bool) -> Blocks:
+    arrows = [f"{network.variables[u]} → {network.variables[v]}" for u, v in network.edges]
+    graph = f"the edge{'s' * (len(arrows) > 1)} {', '.join(arrows)}" if arrows else "no edges"
+    part = " It is the part of a larger one that the question needs." if is_part else ""
+    yield f"A Bayesian network has {graph}, and the CPDs below.{part}"
+    yield caption_key(network, network.order)
+    names = enumerate(map(str, network.variables))
+    nodes = [Node(name, position=network.annotation(v).position) for v, name in names]
+    yield Figure("The network.", partial(draw_graph, nodes, [Edge(*e) for e in network.edges]))
+    yield from (cpd_table(network, v, fractions) for v in network.order)
 
 
 def _shown(network: Network, named: list[int]) -> Network:
@@ -143,7 +143,7 @@ def _shown(network: Network, named: list[int]) -> Network:
     sizes = [prod(network.shape(network.family(v))) for v in range(len(network))]
     kept = range(len(network)) if sum(sizes) <= _WHOLE else sorted(network.ancestors(named))
     if (entries := sum(sizes[v] for v in kept)) > _MOST_ENTRIES:
-        raise TooLargeError(
+        raise core.TooLargeError(
             f"The sheet would list {entries:,} entries; the limit is {_MOST_ENTRIES:,}. "
             "Ask about variables with fewer ancestors."
         )
@@ -151,7 +151,7 @@ def _shown(network: Network, named: list[int]) -> Network:
         return network
     codes = {v: code for code, v in enumerate(kept)}
     return Network(
-        [network.variables[v] for v in kept],
+        network.labels(kept),
         [network.states[v] for v in kept],
         [[codes[u] for u in network.parents[v]] for v in kept],
         [network.given[v] for v in kept],
@@ -184,21 +184,20 @@ def _friendly(distribution: Floats, rng: np.random.Generator) -> list[float]:
     return list(friendly)
 
 
-def _question(network: Network, solution: Derivation, order: Any, fractions: bool) -> Iterator[str]:
-    query, findings = solution.query, solution.evidence
-    most = _MOST_ENTRIES  # a question leaves nothing out
-    event = spell(query, most) if isinstance(query, dict) else listing(query, most)
+def _question(query: Query, order: list[int], fractions: bool) -> Iterator[str]:
+    network, most = query.network, _MOST_ENTRIES  # a question leaves nothing out
     given = []
-    for name, finding in findings.items():
+    for name, finding in query.findings.items():
         if isinstance(finding, dict):
             weights = (f"{written(intended(w), fractions)} for {s}" for s, w in finding.items())
             yield f"A report on {name} has the likelihood {', '.join(weights)}."
             given.append(f"the report on {name}")
         else:
             given.append(spell({name: finding}, most))
-    what = "" if isinstance(query, dict) else "the distribution "
-    yield f"Find {what}{conditional(event, spell({}, most, solution.do), *given)}."
-    if order is not None and (names := [network.variables[v] for v in network.select(order)]):
-        yield f"Use variable elimination, in an order that starts with {listing(names, most)}."
+    event = network.describe(query.states) or listing(network.labels(query.targets), most)
+    probability = core.conditional(event, spell({}, most, query.settings), *given)
+    yield f"Find {probability}." if query.states else f"Find the distribution {probability}."
+    if names := listing(network.labels(order), most):
+        yield f"Use variable elimination, in an order that starts with {names}."
         yield "Give the size of each factor that you make."
     yield "Show your working."

@@ -1,29 +1,35 @@
 """The worked solution of a query, in exact fractions."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import groupby
-from typing import Any
+from math import prod
+from typing import Any, NamedTuple
 
-from pgmext.core import PgmextError, listing, whole_number
+from pgmext.core import Query, listing, whole_number
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.engine.conflicts import narrowing
 from pgmext.graph import Conditioned
 from pgmext.reasons.derivation.elimination import ExactFactor, configurations
 from pgmext.reasons.derivation.notation import Numbers
-from pgmext.reasons.derivation.problem import DerivationProblem
-from pgmext.reasons.derivation.solver import DerivationStep, IntermediateFactor, QuerySolver
-from pgmext.report import Report, Reportable, format_probability
-from pgmext.report.blocks import Block, Equation, Heading, Sentence, Table
+from pgmext.reasons.derivation.problem import DerivationProblem, caption_key
+from pgmext.reasons.derivation.solver import DerivationStep, QuerySolver
+from pgmext.report import Blocks, Equation, Heading, Report, Reportable, Table, format_probability
 from pgmext.report.equations import decimal, fraction, times
-from pgmext.report.jsonable import jsonable, public_fields
 
 MAX_LENGTH = 12
 _TRACED = 6  # the most d-separated variables whose paths are spelled out
 _LISTED = 64  # the most probabilities of a distribution to print
 _LONGEST = 80  # the most characters of the answer's fraction to print
+
+
+class IntermediateFactor(NamedTuple):
+    """What summing out `variable` leaves: `size` numbers over `scope`."""
+
+    variable: Hashable
+    scope: tuple[Hashable, ...]
+    size: int
 
 
 @dataclass(frozen=True)
@@ -55,31 +61,17 @@ class Derivation(Reportable):
     do: dict[Hashable, Hashable]
     factors: tuple[IntermediateFactor, ...]
     numbers: Numbers
-    _content: tuple[Block, ...] = field(repr=False)
+    _report: Report = field(repr=False)
 
     def report(self) -> Report:
-        return Report(self._content)
+        return self._report
 
-    def to_dict(self) -> dict[str, Any]:
-        """The answer as a float and as a fraction, and each step as text and as LaTeX."""
-        steps = [
-            {
-                "quantity": step.quantity.text(),
-                "expression": step.expression.text(),
-                "latex": f"{step.quantity.latex()} = {step.expression.latex()}",
-                "rule": step.rule,
-                "reason": step.reason,
-            }
-            for step in self.steps
-        ]
+    def _facts(self) -> dict[str, object]:
         # Python refuses str() of an integer past 4,300 digits, and exact answers get there.
-        exact: dict[str, Any] = {"steps": steps, "factors": [f._asdict() for f in self.factors]}
-        for key, convert in (("value", lambda p: fraction(p).text()), ("probability", float)):
-            if isinstance(self.value, dict):
-                exact[key] = {state: convert(p) for state, p in self.value.items()}
-            else:
-                exact[key] = convert(self.value)
-        return jsonable(public_fields(self) | exact)
+        if not isinstance(self.value, dict):
+            return {"value": fraction(self.value).text(), "probability": float(self.value)}
+        exact = {state: fraction(p).text() for state, p in self.value.items()}
+        return {"value": exact, "probability": {state: float(p) for state, p in self.value.items()}}
 
 
 def derive(
@@ -141,50 +133,69 @@ def derive(
     >>> px.derive(px.example_network("gene"), "C", do={"A": "active"}).value
     {'active': Fraction(69, 100), 'inactive': Fraction(31, 100)}
     """
-    engine, asked = prepare(model, query, evidence, do, max_memory)
-    if not asked.targets:
-        raise PgmextError("The target is empty. Name at least one variable.")
+    engine, asked = prepare(model, [] if query is None else query, evidence, do, max_memory)
     whole_number(max_length, "max_length", least=1)
     with narrowing(engine, asked):
         engine.log_probability(asked.evidence)  # even findings that get dropped must be possible
 
-    problem = DerivationProblem(asked, order)
-    solver = QuerySolver(problem, numbers, max_length, engine.max_memory)
-    network, answer, dropped = problem.network, solver.solve(), _dropped(solver)
-    value = answer.at({}) if asked.states else _by_state(solver, answer)
-    blocks = [
-        Heading(f"Working out {solver.quantity.text()}"),
-        *_recast(solver),
-        *_preamble(solver, dropped),
-        *_working(solver),
-        _distribution(solver, value) if isinstance(value, dict) else _answer(value, numbers),
-    ]
+    solver = QuerySolver(DerivationProblem(asked, order), numbers, max_length, engine.max_memory)
+    answer, dropped = solver.solve(), _dropped(solver)
+    network = asked.network  # attributes go by name, where the working goes by caption
+    names = [*network.variables, *solver.network.variables[len(network) :]]
     return Derivation(
-        query=network.decode(asked.states) or tuple(network.variables[v] for v in asked.targets),
+        query=network.decode(asked.states) or tuple(network.labels(asked.targets)),
         evidence=asked.findings,
-        value=value,
-        steps=tuple(line for line in solver.lines if isinstance(line, DerivationStep)),
-        dropped={network.variables[v]: reason for v, reason in dropped.items()},
+        value=answer.at({}) if asked.states else _by_state(asked, answer),
+        steps=tuple(step for part in solver.working if isinstance(part, list) for step in part),
+        dropped={names[v]: reason for v, reason in dropped.items()},
         do=asked.settings,
-        factors=tuple(solver.made),
+        factors=tuple(
+            IntermediateFactor(names[v], tuple(network.labels(scope)), prod(network.shape(scope)))
+            for v, _, scope in solver.buckets
+        ),
         numbers="fractions" if solver.write.fractions else "decimals",
-        _content=tuple(blocks),
+        _report=Report(_blocks(solver, dropped, answer, numbers)),
     )
 
 
-def _by_state(solver: QuerySolver, answer: ExactFactor) -> dict[Hashable, Fraction]:
+def _by_state(query: Query, answer: ExactFactor) -> dict[Hashable, Fraction]:
     distribution = {}
-    for states in configurations(solver.network, solver.event):
-        labels = tuple(solver.network.decode(states).values())
+    for states in configurations(query.network, query.targets):
+        labels = tuple(query.network.decode(states).values())
         distribution[labels if labels[1:] else labels[0]] = answer.at(states)
     return distribution
 
 
-def _recast(solver: QuerySolver) -> Iterator[Block]:
+def _blocks(
+    solver: QuerySolver, dropped: dict[int, str], answer: ExactFactor, numbers: str
+) -> Blocks:
+    network = solver.network
+    yield Heading(f"Working out {solver.quantity}")
+    yield caption_key(network, [*solver.event, *solver.given, *solver.problem.do, *solver.cpds])
+    yield from _recast(solver)
+    for symbol, group in solver.write.shorthand.items():
+        findings = listing((network.describe({v: solver.fixed[v]}) for v in group), most=40)
+        yield f"Write {symbol} for the findings {findings}."
+    by_reason = defaultdict(list)
+    for v, reason in dropped.items():
+        by_reason[reason].append(network.variables[v])
+    yield from (f"Drop {listing(names)}: {reason}." for reason, names in by_reason.items())
+    yield from _working(solver)
+    if not answer.scope:
+        yield f"The answer is {_spell_answer(answer.at({}), numbers)}."
+    elif answer.values.size > _LISTED:
+        yield f"The answer has {answer.values.size:,} probabilities, too many to list."
+    else:
+        outcomes = configurations(network, solver.event)
+        rows = ([network.describe(s), solver.write.number(answer.at(s))] for s in outcomes)
+        yield Table(["the answer", solver.quantity], rows)
+
+
+def _recast(solver: QuerySolver) -> Blocks:
     """What became of the intervention, and of the findings that are no states."""
     problem, network, write = solver.problem, solver.network, solver.write
     if problem.do:
-        yield Sentence(
+        yield (
             f"do({network.describe(problem.do)}) takes the CPD of what it sets out of the "
             "factorisation, and puts the state into the other CPDs. No path runs through a "
             "variable that is set."
@@ -197,15 +208,14 @@ def _recast(solver: QuerySolver) -> Iterator[Block]:
     for child, weights in list(problem.virtual.items())[:_TRACED]:
         v = network.parents[child][0]
         name = network.variables[v]
-        yield Sentence(
+        yield (
             f"The finding on {name} is virtual evidence. It acts as an observed child, "
             f"{network.variables[child]}=yes, with a probability in proportion to the likelihood."
         )
-        pairs = zip(network.states[v], weights, strict=True)
-        rows = [[str(state), write.number(weight).text()] for state, weight in pairs]
-        yield Table([str(name), write.cpd(child, problem.evidence).text()], rows)
+        rows = zip(network.states[v], map(write.number, weights), strict=True)
+        yield Table([name, write.cpd(child, problem.evidence)], rows)
     if len(problem.virtual) > _TRACED:
-        yield Sentence("The other starred variables stand for findings in the same way.")
+        yield "The other starred variables stand for findings in the same way."
 
 
 def _dropped(solver: QuerySolver) -> dict[int, str]:
@@ -216,7 +226,7 @@ def _dropped(solver: QuerySolver) -> dict[int, str]:
     separated = need.separated + [v for v in unused if v in ancestors]
     kept = need.effects + need.context
     graph = Conditioned(network, kept)
-    claim = f"d-separated from {listing(network.variables[v] for v in solver.event)}"
+    claim = f"d-separated from {listing(network.labels(solver.event))}"
     claim += " given the findings that stay" if kept else ""
     reasons = dict.fromkeys(separated, claim)
     for v in separated[:_TRACED]:
@@ -225,59 +235,29 @@ def _dropped(solver: QuerySolver) -> dict[int, str]:
     return reasons | {v: barren for v in unused if v not in ancestors}
 
 
-def _preamble(solver: QuerySolver, dropped: dict[int, str]) -> Iterator[Sentence]:
-    network = solver.network
-    for symbol, group in solver.write.shorthand.items():
-        findings = listing((network.describe({v: solver.fixed[v]}) for v in group), most=40)
-        yield Sentence(f"Write {symbol.text()} for the findings {findings}.")
-    by_reason = defaultdict(list)
-    for v, reason in dropped.items():
-        by_reason[reason].append(network.variables[v])
-    for reason, names in by_reason.items():
-        yield Sentence(f"Drop {listing(names)}: {reason}.")
+def _working(solver: QuerySolver) -> Blocks:
+    """Each run of steps as one equation, with the reasons not yet given beneath it."""
+    said = set()
+    for number, part in enumerate(solver.working):
+        if not isinstance(part, list):
+            yield part
+            continue
+        if number == 0 and solver.needs.separated:  # dropping them has given the first reason
+            said.add(part[0].reason)
+        yield Equation(part[0].quantity, [(step.expression, step.rule) for step in part])
+        yield from (step.reason for step in part if step.reason not in said)
+        said.update(step.reason for step in part)
 
 
-def _working(solver: QuerySolver) -> Iterator[Block]:
-    """Consecutive steps about one quantity make one equation, with their reasons beneath."""
-    said = {""}
-    if solver.needs.separated:  # the preamble has given the first step's reason
-        said.add(getattr(solver.lines[0], "reason", ""))
-    for quantity, lines in groupby(solver.lines, lambda line: getattr(line, "quantity", None)):
-        steps = []
-        for line in lines:
-            if isinstance(line, DerivationStep):
-                steps.append(line)
-            else:
-                yield line
-        if quantity is not None:
-            yield Equation(quantity, [(step.expression, step.rule) for step in steps])
-            yield from (Sentence(step.reason) for step in steps if step.reason not in said)
-            said.update(step.reason for step in steps)
-
-
-def _answer(value: Fraction, numbers: str) -> Sentence:
+def _spell_answer(value: Fraction, numbers: str) -> str:
     exact = fraction(value).text()
-    about = format_probability(value) if float(value) else decimal(value, 2)[0].text()
+    rounded = format_probability(value) if float(value) else decimal(value, 2)[0].text()
+    is_round = value == Fraction(f"{float(value):.3g}")
     if value in (0, 1):
-        return Sentence(f"The answer is {exact}.")
-    if value == Fraction(f"{float(value):.3g}"):
-        return Sentence(
-            f"The answer is {about if numbers == 'decimals' else f'{exact} = {about}'}."
-        )
+        return exact
     if numbers == "decimals":
-        return Sentence(f"The answer is about {about}.")
+        return rounded if is_round else f"about {rounded}"
     if len(exact) > _LONGEST:
         digits = len(exact.partition("/")[2])
-        return Sentence(
-            f"The answer is about {about}. Its exact fraction's denominator has {digits:,} digits."
-        )
-    return Sentence(f"The answer is {exact} ≈ {about}.")
-
-
-def _distribution(solver: QuerySolver, value: dict[Hashable, Fraction]) -> Block:
-    if len(value) > _LISTED:
-        return Sentence(f"The answer has {len(value):,} probabilities, too many to list.")
-    network, rows = solver.network, []
-    for states, p in zip(configurations(network, solver.event), value.values(), strict=True):
-        rows.append([network.describe(states), solver.write.number(p).text()])
-    return Table(["the answer", solver.quantity.text()], rows)
+        return f"about {rounded}. Its exact fraction's denominator has {digits:,} digits"
+    return f"{exact} {'=' if is_round else '≈'} {rounded}"

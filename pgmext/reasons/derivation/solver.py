@@ -5,17 +5,18 @@ the target. What is left are probabilities of effects given causes, which the su
 factorisation reduce to CPD entries: in one line if that is short, or else a variable at a time.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from pgmext.core import Assignment, Dag, listing
+from pgmext.core import Assignment, listing
 from pgmext.graph import Conditioned
 from pgmext.reasons.derivation.elimination import (
+    Bucket,
     ExactFactor,
     configurations,
     fill_buckets,
@@ -26,18 +27,8 @@ from pgmext.reasons.derivation.elimination import (
 from pgmext.reasons.derivation.notation import QueryNotation, in_fractions
 from pgmext.reasons.derivation.problem import DerivationProblem
 from pgmext.reasons.derivation.relevance import Requisites, requisites
-from pgmext.report import Sentence, Table
-from pgmext.report.equations import (
-    Expression,
-    Ratio,
-    call,
-    label,
-    plus,
-    row,
-    subscript,
-    summed,
-    times,
-)
+from pgmext.report import Table
+from pgmext.report.equations import Expression, Ratio, call, numbered, plus, summed, times
 
 _LINE = 36  # the most numbers to put into one step
 _ROWS = 16  # the most rows of a table of intermediate results
@@ -46,6 +37,7 @@ _CHAIN = 3  # the most factors for which the product rule and the independences 
 
 Term: TypeAlias = tuple[list[int], list[int]]
 """The two sides of a conditional probability."""
+Factors: TypeAlias = list[ExactFactor]
 
 
 @dataclass(frozen=True)
@@ -66,17 +58,26 @@ class DerivationStep:
     rule: str
     reason: str = ""
 
-
-class IntermediateFactor(NamedTuple):
-    """What summing out `variable` leaves: `size` numbers over `scope`."""
-
-    variable: Hashable
-    scope: tuple[Hashable, ...]
-    size: int
+    def to_dict(self) -> dict[str, str]:
+        return {
+            "quantity": self.quantity.text(),
+            "expression": self.expression.text(),
+            "latex": f"{self.quantity.latex()} = {self.expression.latex()}",
+            "rule": self.rule,
+            "reason": self.reason,
+        }
 
 
 class QuerySolver:
-    """Solves one query. `lines` holds what it wrote, and `made` the factors that it made."""
+    """Solves one query.
+
+    Attributes
+    ----------
+    working : list
+        What it wrote: sentences, tables, and lists of consecutive steps about one quantity.
+    buckets : list of Bucket
+        One for each variable that it summed out.
+    """
 
     def __init__(
         self, problem: DerivationProblem, numbers: str, max_length: int, max_memory: float
@@ -93,8 +94,8 @@ class QuerySolver:
         groups = [self.needs.effects, self.needs.context, self.needs.separated]
         self.write = QueryNotation(problem, groups, in_fractions(numbers, self.cpds.values()))
         self.quantity = self.write.probability(self.event, self.given)
-        self.lines: list[DerivationStep | Sentence | Table] = []
-        self.made: list[IntermediateFactor] = []
+        self.working: list[list[DerivationStep] | Table | str] = []
+        self.buckets: list[Bucket] = []
 
     def solve(self) -> ExactFactor:
         """The answer, over those variables of the event that have no state."""
@@ -146,7 +147,7 @@ class QuerySolver:
                 values.append(self._forward(quantity, (event, given), states).at({}))
         numbers = layout([self.write.number(value) for value in values], "×")
         self._step(self.quantity, numbers, "numbers put in")
-        return self._conclude(self.quantity, prod(values[:-1]) / values[-1])
+        return self._conclude(prod(values[:-1]) / values[-1])
 
     def _normalise(self, joint: Term, bottom: Term) -> ExactFactor:
         """The joint for every state of the target in one elimination, then each one's share."""
@@ -160,7 +161,7 @@ class QuerySolver:
         if self.event[0] in self.fixed:
             share = factor.at(self.fixed)
             self._step(self.quantity, Ratio(self.write.number(share), terms), "numbers put in")
-            return self._conclude(self.quantity, share / total)
+            return self._conclude(share / total)
         if factor.values.size <= _LINE:
             self._step(self.quantity, Ratio(top, terms), "numbers put in")
         self._step(self.quantity, Ratio(top, self.write.number(total)), "arithmetic")
@@ -175,9 +176,7 @@ class QuerySolver:
         if len(factors) == 1 and not self.problem.do:
             if free:
                 self._step(quantity, self.write.cpd(need.cpds[0], states), "the CPD")
-                self._tabulate(quantity, factors[0], [], [])
-                return factors[0]
-            return self._conclude(quantity, factors[0].at({}), "the CPD")
+            return self._state(quantity, factors[0], "the CPD")
         if len(factors) > self.max_length:
             return self._summarise(quantity, factors, need.hidden)
 
@@ -202,134 +201,113 @@ class QuerySolver:
             return self._calculate(quantity, factors, need.hidden)
         return self._eliminate(quantity, factors, names, need.hidden)
 
-    def _buckets(
-        self, factors: list[ExactFactor], hidden: list[int]
-    ) -> tuple[dict[int, list[int]], list[int]]:
-        order = min_fill_order(self.network.cards, factors, hidden, self.problem.order)
+    def _plan(self, factors: Factors, over: list[int]) -> tuple[list[Bucket], list[int]]:
+        order = min_fill_order(self.network, factors, over, self.problem.order)
         return fill_buckets(self.network, factors, order, self.max_memory)
 
     def _eliminate(
-        self,
-        quantity: Expression,
-        factors: list[ExactFactor],
-        names: list[Expression],
-        hidden: list[int],
+        self, quantity: Expression, factors: Factors, names: list[Expression], hidden: list[int]
     ) -> ExactFactor:
-        buckets, left = self._buckets(factors, hidden)
-        if buckets:
-            order = listing((self.network.variables[v] for v in buckets), most=len(buckets))
-            self._say(f"Sum out {order} in turn, each from only the factors that mention it.")
-        for v, bucket in buckets.items():
-            members = [factors[number] for number in bucket]
-            scope = sorted({u for factor in members for u in factor.scope} - {v})
-            name = subscript(label("f"), row(str(len(self.made) + 1)))
+        """Variable elimination, with every new factor named and worked out."""
+        buckets, left = self._plan(factors, hidden)
+        if not buckets:
+            return self._calculate(quantity, factors, [])
+        order = listing(self.network.labels(b.variable for b in buckets), most=len(buckets))
+        self.working.append(f"Sum out {order} in turn, each from only the factors that mention it.")
+        for number, (v, members, scope) in enumerate(buckets, len(self.buckets) + 1):
+            name = numbered("f", number)
             names.append(call(name, self.write.names(scope)) if scope else name)
-            body = summed(self.write.names([v]), times(*(names[number] for number in bucket)))
+            body = summed(self.write.names([v]), times(*(names[n] for n in members)))
             self._step(names[-1], body, f"summing out {self.network.variables[v]}")
-            factors.append(self._calculate(names[-1], members, [v]))
-            self._record(v, factors[-1])
-        if buckets:
-            self._list_sizes(len(buckets))
-            self._step(quantity, times(*(names[number] for number in left)), "the factors left")
-        return self._calculate(quantity, [factors[number] for number in left], [])
+            factors.append(self._calculate(names[-1], [factors[n] for n in members], [v]))
+        self.buckets += buckets
+        self._list_sizes(buckets)
+        self._step(quantity, times(*(names[n] for n in left)), "the factors left")
+        return self._calculate(quantity, [factors[n] for n in left], [])
 
-    def _summarise(
-        self, quantity: Expression, factors: list[ExactFactor], hidden: list[int]
-    ) -> ExactFactor:
-        buckets, left = self._buckets(factors, hidden)
-        too_many = f"The factorisation has {len(factors):,} CPDs, too many to write out."
-        for v, bucket in buckets.items():
-            factors.append(sum_product([factors[number] for number in bucket], [v]))
-            self._record(v, factors[-1])
+    def _summarise(self, quantity: Expression, factors: Factors, hidden: list[int]) -> ExactFactor:
+        """Variable elimination, with only its order and its result written down."""
+        buckets, left = self._plan(factors, hidden)
+        how = "No variable is left to sum out, so they are multiplied."
         if buckets:
-            order = listing(self.network.variables[v] for v in buckets)
-            largest = max(factor.values.size for factor in factors[-len(buckets) :])
-            self._say(
-                f"{too_many} Summing out one variable at a time, in the order {order}, "
+            order = listing(self.network.labels(bucket.variable for bucket in buckets))
+            largest = max(prod(self.network.shape(bucket.scope)) for bucket in buckets)
+            how = (
+                f"Summing out one variable at a time, in the order {order}, "
                 f"makes no factor of more than {largest:,} numbers."
             )
-            if self.problem.stepwise:
-                self._list_sizes(len(buckets))
-        else:
-            self._say(f"{too_many} No variable is left to sum out, so they are multiplied.")
-        result = sum_product([factors[number] for number in left])
-        if result.scope:
-            self._tabulate(quantity, result, [], [])
-        else:
-            self._conclude(quantity, result.at({}), "variable elimination")
-        return result
+        too_many = f"The factorisation has {len(factors):,} CPDs, too many to write out."
+        self.working.append(f"{too_many} {how}")
+        if buckets and self.problem.stepwise:
+            self._list_sizes(buckets)
+        self.buckets += buckets
+        for v, members, _ in buckets:
+            factors.append(sum_product([factors[n] for n in members], [v]))
+        return self._state(
+            quantity, sum_product([factors[n] for n in left]), "variable elimination"
+        )
 
-    def _record(self, v: int, factor: ExactFactor) -> None:
-        names = self.network.variables
-        scope = tuple(names[u] for u in factor.scope)
-        self.made.append(IntermediateFactor(names[v], scope, factor.values.size))
-
-    def _list_sizes(self, count: int) -> None:
-        rows = []
-        for name, scope, size in self.made[-count:]:
-            product = size * self.network.cards[self.network.variable(name)]
-            rows.append([str(name), f"{product:,}", listing(scope) or "nothing", f"{size:,}"])
+    def _list_sizes(self, buckets: list[Bucket]) -> None:
+        network, rows = self.network, []
+        for v, _, scope in buckets:
+            size, over = prod(network.shape(scope)), listing(network.labels(scope)) or "nothing"
+            rows.append([network.variables[v], f"{size * network.cards[v]:,}", over, f"{size:,}"])
         header = ["summed out", "size of the product", "new factor is over", "its size"]
-        self.lines.append(Table(header, rows))
+        self.working.append(Table(header, rows))
 
-    def _calculate(
-        self, quantity: Expression, factors: list[ExactFactor], over: list[int]
-    ) -> ExactFactor:
+    def _calculate(self, quantity: Expression, factors: Factors, over: list[int]) -> ExactFactor:
         """Put the numbers into the product of `factors`, summed over some variables."""
         result = sum_product(factors, over)
         count = prod(self.network.shape(over)) * len(factors)
-        if result.scope:
-            self._tabulate(quantity, result, factors if 1 < count <= _CELL else [], over)
+        if result.scope and 1 < count <= _CELL and result.values.size <= _ROWS:
+            rows = []
+            for states in configurations(self.network, result.scope):
+                numbers = self._numbers([factor.given(states) for factor in factors], over)
+                total = self.write.number(result.at(states))
+                rows.append([*self.network.decode(states).values(), numbers, total])
+            header = [*self.network.labels(result.scope), "numbers put in", quantity]
+            self.working.append(Table(header, rows))
             return result
-        if 1 < count <= _LINE:
+        if not result.scope and 1 < count <= _LINE:
             self._step(quantity, self._numbers(factors, over), "numbers put in")
-            if over and len(factors) > 1:
+            if over:
                 self._step(quantity, self._numbers([sum_product(factors)], over), "arithmetic")
-        self._conclude(quantity, result.at({}), "arithmetic" if count > 1 else "numbers put in")
-        return result
+        return self._state(quantity, result, "arithmetic" if count > 1 else "numbers put in")
 
-    def _numbers(self, factors: Sequence[ExactFactor], over: Sequence[int]) -> Expression:
+    def _numbers(self, factors: Factors, over: list[int]) -> Expression:
         terms = []
         for states in configurations(self.network, over):
             terms.append(times(*(self.write.number(f.at(states)) for f in factors), sign="×"))
         return plus(*terms)
 
-    def _tabulate(
-        self, quantity: Expression, result: ExactFactor, factors: list[ExactFactor], over: list[int]
-    ) -> None:
-        if quantity is self.quantity and not (factors and result.values.size <= _ROWS):
-            return  # the answer is listed at the end
-        if result.values.size > _ROWS:
-            self._say(f"{quantity.text()} has {result.values.size:,} numbers, too many to list.")
-            return
-        rows = []
-        for states in configurations(self.network, result.scope):
-            cells = [*map(str, self.network.decode(states).values())]
-            if factors:
-                cells.append(self._numbers([f.given(states) for f in factors], over).text())
-            rows.append([*cells, self.write.number(result.at(states)).text()])
-        names = [str(self.network.variables[v]) for v in result.scope]
-        working = ["numbers put in"] if factors else []
-        self.lines.append(Table([*names, *working, quantity.text()], rows))
+    def _state(self, quantity: Expression, result: ExactFactor, rule: str) -> ExactFactor:
+        """Write down a result: as a last step, or as a table unless it is the answer."""
+        if not result.scope:
+            self._step(quantity, self.write.number(result.at({})), rule)
+        elif quantity is not self.quantity and (size := result.values.size) > _ROWS:
+            self.working.append(f"{quantity} has {size:,} numbers, too many to list.")
+        elif quantity is not self.quantity:
+            rows = (
+                [*self.network.decode(states).values(), self.write.number(result.at(states))]
+                for states in configurations(self.network, result.scope)
+            )
+            self.working.append(Table([*self.network.labels(result.scope), quantity], rows))
+        return result
 
-    def _conclude(
-        self, quantity: Expression, value: Fraction, rule: str = "arithmetic"
-    ) -> ExactFactor:
-        result = self.write.number(value)
-        last = self.lines[-1] if self.lines else None
-        if not (
-            isinstance(last, DerivationStep)
-            and (last.quantity, last.expression) == (quantity, result)
-        ):
-            self._step(quantity, result, rule)
-        return ExactFactor([], np.array(value, object))
+    def _conclude(self, value: Fraction) -> ExactFactor:
+        return self._state(self.quantity, ExactFactor([], np.array(value, object)), "arithmetic")
 
     def _simplified(self, term: Term) -> tuple[Term, str]:
         """The term without the given variables that are d-separated from it, and why they are."""
         event, given = term
-        separated = dict.fromkeys(requisites(self.graph, event, given).separated)
-        kept = [v for v in given if v not in separated]
-        return (event, kept), _independence(self.graph, event, list(separated), kept)
+        if not (separated := requisites(self.graph, event, given).separated):
+            return term, ""
+        gone = set(separated)
+        kept = [v for v in given if v not in gone]
+        x, y, z = (listing(self.graph.labels(part), most=5) for part in (event, separated, kept))
+        claim = f"{x} {'are' if event[1:] else 'is'} independent of {y}{f' given {z}' * bool(kept)}"
+        why = Conditioned(self.graph, kept).why_separated(event, separated)
+        return (event, kept), f"{claim}: {why}."
 
     def _fits_a_line(self, need: Requisites, free: Sequence[int]) -> bool:
         if self.problem.stepwise and need.hidden:
@@ -338,18 +316,10 @@ class QuerySolver:
         return len(need.cpds) <= self.max_length and terms * len(need.cpds) <= _LINE
 
     def _step(self, quantity: Expression, expression: Expression, rule: str, *reasons: str) -> None:
-        reason = " ".join(filter(None, reasons))
-        self.lines.append(DerivationStep(quantity, expression, rule, reason))
-
-    def _say(self, sentence: str) -> None:
-        self.lines.append(Sentence(sentence))
-
-
-def _independence(graph: Dag, xs: list[int], ys: list[int], given: list[int]) -> str:
-    """A sentence on why `xs` and `ys` are independent; empty if there are no `ys`."""
-    if not ys:
-        return ""
-    x, y, z = (listing((graph.variables[v] for v in part), most=5) for part in (xs, ys, given))
-    why = Conditioned(graph, given).why_separated(xs, ys)
-    verb = "is" if len(xs) == 1 else "are"
-    return f"{x} {verb} independent of {y}{f' given {z}' if given else ''}: {why}."
+        """Add a step, unless it would only repeat the one before."""
+        step = DerivationStep(quantity, expression, rule, " ".join(filter(None, reasons)))
+        steps = self.working[-1] if self.working else None
+        if not isinstance(steps, list) or steps[-1].quantity != quantity:
+            self.working.append([step])
+        elif steps[-1].expression != expression:
+            steps.append(step)
