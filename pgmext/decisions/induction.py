@@ -34,8 +34,8 @@ from pgmext.core import (
     observed_states,
 )
 from pgmext.decisions.decision_problem import ROUNDING, tied_for_least
-from pgmext.decisions.expectation import Expectations, Utility
-from pgmext.engine import Engine
+from pgmext.decisions.expectation import Expectations
+from pgmext.engine import CodedFactor, Engine
 from pgmext.engine.conflicts import narrowing
 from pgmext.graph.walks import BayesBall
 
@@ -105,14 +105,13 @@ def backward_induction(
             engine.log_probability(evidence)  # refuses what is impossible
 
     expect = Expectations(network, evidence, max_memory)
-    downstream: dict[int, list[Utility]] = defaultdict(list)
+    downstream: dict[int, list[CodedFactor]] = defaultdict(list)
 
-    def deposit(scope: Sequence[int], parts: Floats) -> None:
-        turn = max(map(latest.__getitem__, scope), default=-1)
-        downstream[turn].append(Utility(tuple(scope), parts))
+    def deposit(utility: CodedFactor) -> None:
+        downstream[max([latest[v] for v in utility.scope], default=-1)].append(utility)
 
     for v, values in diagram.utilities.items():
-        deposit(*expect.given(diagram.parents[v], np.maximum(values[..., None] * _SIGNS, 0)))
+        deposit(expect.given(diagram.parents[v], np.maximum(values[..., None] * _SIGNS, 0)))
 
     stages, memory, opened = [], 0, known.union(evidence)
     for turn in reversed(range(len(decisions))):
@@ -130,7 +129,8 @@ def backward_induction(
         best = tied_for_least(risks, losses + gains)
         stages.append(Stage(decision, scope[:-1], ((risks - risks.min(axis=0)) * ~best).T))
         chosen = np.take_along_axis(parts, risks.argmin(axis=0).T[..., None, None], -2)
-        deposit(scope[:-1], np.fmax(chosen[..., 0, :], 0))  # the impossible counts for nothing
+        value = np.fmax(chosen[..., 0, :], 0)  # the impossible counts for nothing
+        deposit(CodedFactor(tuple(scope[:-1]), value))
         known -= news[turn]
         opened -= news[turn].difference(evidence)
 
@@ -152,7 +152,7 @@ def _latest_upstream(dag: Dag, decisions: Sequence[int]) -> list[int]:
 
 
 def _requisite(
-    ball: BayesBall, utilities: list[Utility], latest: list[int], turn: int
+    ball: BayesBall, utilities: list[CodedFactor], latest: list[int], turn: int
 ) -> tuple[set[int], set[int]]:
     """The variables that the ball reaches from `utilities`, and those whose CPDs they need."""
     reached, needed = set(), set()

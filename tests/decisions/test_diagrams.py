@@ -89,8 +89,8 @@ def test_the_expected_utility_equals_enumeration():
         assert problem.solution.expected_utility == pytest.approx(problem.best(), abs=1e-12)
 
 
-def test_the_engine_alone_gives_the_same_expected_utility(monkeypatch):
-    monkeypatch.setattr("pgmext.decisions.expectation._NARROW", 0)
+def test_logarithms_give_the_same_expected_utility(monkeypatch):
+    monkeypatch.setattr("pgmext.decisions.expectation.FLOOR", np.inf)
     for problem in problems():
         solution = solve(problem.diagram, problem.findings, order=problem.order)
         assert solution.expected_utility == pytest.approx(problem.best(), abs=1e-12)
@@ -252,8 +252,30 @@ def test_a_long_chain_remembers_only_the_last_state():
     assert list(solution.policies["D499"].regrets.index.names) == ["S499"]
 
 
-def test_many_utilities_in_one_query_add_up(monkeypatch):
-    monkeypatch.setattr("pgmext.decisions.expectation._NARROW", 0)
+def test_findings_whose_probability_underflows_still_count():
+    count, sign = 1201, [[0.2, 0.8], [0.1, 0.9]]
+    opposite = sign[::-1]
+    names, kinds = ["X", "D", "U", *range(count)], ["chance", "decision", "utility"]
+    arrays = [[0.5, 0.5], None, np.eye(2), *[sign, opposite] * (count // 2), sign]
+    parents = [(), (), (0, 1), *[(0,)] * count]
+    diagram = Diagram(names, ["ab"] * len(names), kinds + ["chance"] * count, parents, arrays)
+    solution = solve(diagram, dict.fromkeys(range(count), "a"))
+    assert solution.expected_utility == pytest.approx(2 / 3)
+
+
+def test_utilities_in_any_order_keep_a_tree_narrow():
+    rng, graph = np.random.default_rng(0), {"D": [], "X1": ["D"]}
+    graph |= {f"X{i}": [f"X{i // 2}"] for i in range(2, 512)}
+    graph |= {f"U{i}": [f"X{i}"] for i in rng.permutation(range(256, 512))}
+    diagram = filled(rng, graph)
+    reach = {0: np.eye(3)}
+    for v in range(1, 512):
+        reach[v] = reach[v // 2] @ diagram.network.cpds[v]
+    expected = sum(reach[diagram.parents[u][0]] @ x for u, x in diagram.utilities.items())
+    assert solve(diagram, max_memory=2**16).expected_utility == pytest.approx(expected.max())
+
+
+def test_many_utilities_in_one_query_add_up():
     graph = {"D": [], "X": ["D"]} | {f"U{i}": ["X"] for i in range(70)}
     diagram = filled(np.random.default_rng(0), graph)
     expected = diagram.network.cpds[1] @ sum(diagram.utilities.values())
