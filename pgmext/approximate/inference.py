@@ -11,7 +11,7 @@ from pgmext.core import PgmextError, TooLargeError, as_generator, whole_number
 from pgmext.engine import Marginals, prepare
 from pgmext.engine.coded import CodedModel, Findings
 from pgmext.engine.results import given
-from pgmext.report import Heading, Report, Sentence, Table
+from pgmext.report import Blocks, Heading, Table
 
 _LEAST = 100  # the effective sample size under which standard errors are not to be trusted
 
@@ -35,17 +35,15 @@ class EstimatedMarginals(Marginals):
     n_samples: int = field(kw_only=True)
     effective_sample_size: float = field(kw_only=True)
 
-    def report(self) -> Report:
-        errors = (error for variable in self for error in self.standard_error[variable].values())
-        rows = [
-            [*row, f"{x:.2g}", bar] for (*row, bar), x in zip(self._rows(), errors, strict=True)
-        ]
-        sizes = Sentence(
+    def _blocks(self) -> Blocks:
+        yield Heading(f"Estimated marginals{given(self)}")
+        yield (
             f"From {self.n_samples:,} weighted samples, with an effective sample size of "
             f"{self.effective_sample_size:,.0f}."
         )
-        table = Table(["variable", "state", "estimate", "standard error", ""], rows)
-        return Report([Heading(f"Estimated marginals{given(self)}"), sizes, table])
+        errors = (f"{x:.2g}" for variable in self for x in self.standard_error[variable].values())
+        rows = ([*row, error, bar] for (*row, bar), error in zip(self._rows(), errors, strict=True))
+        yield Table(["variable", "state", "estimate", "standard error", ""], rows)
 
 
 class ApproximateInference:
@@ -123,12 +121,9 @@ class ApproximateInference:
                 f"effective sample size of {estimate.effective_sample_size:.3g}, and it takes "
                 f"{_LEAST}. Raise n_samples, or give fewer findings."
             )
-        names, states = query.network.variables, query.network.states
+        network = query.network
         posteriors, errors = (
-            {
-                names[v]: dict(zip(states[v], values[v].tolist(), strict=True))
-                for v in query.unobserved
-            }
+            {network.variables[v]: network.by_state(v, values[v]) for v in query.unobserved}
             for values in (estimate.posteriors, estimate.standard_errors)
         )
         return EstimatedMarginals(
@@ -136,6 +131,7 @@ class ApproximateInference:
             query.findings,
             estimate.log_probability,
             query.settings,
+            network if network.annotations else None,
             standard_error=errors,
             n_samples=self.n_samples,
             effective_sample_size=estimate.effective_sample_size,

@@ -80,18 +80,11 @@ class Batch:
 
     def predictions(self, codes: Integers, variables: Sequence[int]) -> Floats:
         """Each variable's posterior given the row's other cells, in an array (states, rows)."""
+        if len(variables) == 1:
+            codes = codes.copy()
+            codes[variables[0]] = MISSING
         labels = frozenset(v for v in variables if (codes[v] != MISSING).any())
-        if not labels:
-            return self.marginals(codes, variables)[1]
-        job = BatchJob(codes, costs.BOTH_WAYS, variables, labels=labels)
-        if len(variables) > 1:
-            with suppress(TooLargeError):
-                if compiled := self._compiled(job):
-                    logs, posteriors = compiled.rows(job)
-                    if (again := np.isnan(logs)).any():
-                        posteriors[:, again] = self._dense_predictions(job.where(again))
-                    return posteriors
-        return self._dense_predictions(job)
+        return self._marginals(BatchJob(codes, costs.BOTH_WAYS, variables, labels=labels))[1]
 
     def expected_counts(
         self, codes: Integers, weights: Floats | None = None
@@ -110,33 +103,26 @@ class Batch:
     def most_probable(self, codes: Integers) -> tuple[Floats, Integers]:
         """log P(completed row), and each row completed by its most probable explanation."""
         model, job = self.engine.model, BatchJob(codes, costs.BATCH_MAX_PRODUCT, whole=True)
-        if len(model.variables) < len(model.cards):  # auxiliary variables are summed out first
-            return Rowwise(self.engine, job).most_probable()
-        logs, completed = self._strategy(job).most_probable()
-        return logs, np.where(logs == -np.inf, codes, completed)
+        summed_first = len(model.variables) < len(model.cards)  # the auxiliary variables
+        return (Rowwise(self.engine, job) if summed_first else self._strategy(job)).most_probable()
 
     def sample(self, codes: Integers, rng: np.random.Generator) -> Integers:
         """Each row completed by a draw from the posterior of its missing values."""
-        logs, completed = self._strategy(BatchJob(codes, costs.SAMPLING, whole=True)).sample(rng)
-        return np.where(logs == -np.inf, codes, completed)
+        return self._strategy(BatchJob(codes, costs.SAMPLING, whole=True)).sample(rng)
 
     def _marginals(self, job: BatchJob) -> tuple[Floats, Floats]:
         if not (compiled := self._compiled(job)):
-            return self._strategy(job).marginals()
+            return self._dense_marginals(job)
         logs, posteriors = compiled.rows(job)
         if (again := np.isnan(logs)).any():
-            logs[again], posteriors[:, again] = self._strategy(job.where(again)).marginals()
+            logs[again], posteriors[:, again] = self._dense_marginals(job.where(again))
         return logs, posteriors
 
-    def _dense_predictions(self, job: BatchJob) -> Floats:
-        if len(job.asked) > 1 and (one_pass := self._one_pass(job)):
-            return one_pass.marginals()[1]
-        posteriors = []
-        for v in job.asked:
-            others = job.codes.copy()
-            others[v] = MISSING
-            posteriors.append(self.marginals(others, [v])[1])
-        return np.concatenate(posteriors)
+    def _dense_marginals(self, job: BatchJob) -> tuple[Floats, Floats]:
+        if strategy := self._one_pass(job) if job.labels else self._strategy(job):
+            return strategy.marginals()
+        one_by_one = [self.predictions(job.codes, [v]) for v in job.asked]
+        return np.full(job.size, np.nan), np.concatenate(one_by_one)
 
     def _compiled(self, job: BatchJob) -> Compiled | None:
         """The compiled executor, if it is the better choice than a dense `_strategy`."""
@@ -146,10 +132,12 @@ class Batch:
 
     def _work(self, job: BatchJob) -> float:
         """Rough nanoseconds for the dense executor, once it has its plan."""
-        strategy = self._one_pass(job) if job.labels else self._strategy(job)
-        if strategy is None:
+        if strategy := self._one_pass(job) if job.labels else self._strategy(job):
+            return job.size * strategy.cost() - strategy.searching
+        try:
             return len(job.asked) * self._work(job._replace(labels=frozenset()))
-        return job.size * strategy.cost() - strategy.searching
+        except TooLargeError:  # each label alone may still be easy, but no circuit is
+            return 0
 
     def _one_pass(self, job: BatchJob) -> Vectorized | None:
         """One pass for all the labels, unless a pass for each, the rest sliced out, is cheaper."""
@@ -206,8 +194,8 @@ class Rowwise:
     def most_probable(self) -> tuple[Floats, Integers]:
         return self._complete(lambda evidence: next(self.engine.best_first(evidence)))
 
-    def sample(self, rng: np.random.Generator) -> tuple[Floats, Integers]:
-        return self._complete(partial(self.engine.sample, rng=rng))
+    def sample(self, rng: np.random.Generator) -> Integers:
+        return self._complete(partial(self.engine.sample, rng=rng))[1]
 
     def _complete(
         self, fill: Callable[[Evidence], tuple[float, dict[int, int]]]

@@ -9,7 +9,7 @@ cheapest: Kjærulff (1990), "Triangulation of graphs: algorithms giving small to
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from heapq import heapify, heappop, heappush
-from itertools import count
+from itertools import combinations, count
 from math import inf, prod
 from typing import TypeAlias
 
@@ -20,18 +20,16 @@ Graph: TypeAlias = dict[int, set[int]]
 Heuristic: TypeAlias = Callable[[Graph, Sequence[int], int], float]
 
 
-def fewest_fill_edges(graph: Graph, cards: Sequence[int], v: int) -> float:
-    around = graph[v]
-    return sum([len(around - graph[u]) for u in around]) - len(around)
-
-
 def lightest_fill_edges(graph: Graph, cards: Sequence[int], v: int) -> float:
-    around, card = graph[v], cards.__getitem__
-    return sum([cards[u] * (sum(map(card, around - graph[u])) - cards[u]) for u in around])
+    return sum([cards[u] * cards[w] for u, w in combinations(graph[v], 2) if w not in graph[u]])
+
+
+def fewest_fill_edges(graph: Graph, cards: Sequence[int], v: int) -> float:
+    return sum([w not in graph[u] for u, w in combinations(graph[v], 2)])
 
 
 def any_fill_edges(graph: Graph, cards: Sequence[int], v: int) -> float:
-    return fewest_fill_edges(graph, cards, v) > 0
+    return any(w not in graph[u] for u, w in combinations(graph[v], 2))
 
 
 HEURISTICS = (lightest_fill_edges, fewest_fill_edges, any_fill_edges)

@@ -76,7 +76,7 @@ class Engine:
         """What `joint` would take or, with None for `variables`, `marginals`."""
         passes = costs.BOTH_WAYS if variables is None else costs.FORWARD
         query = self.planner.query(Job(self.model, evidence, variables, passes))
-        return PlanSummary.of(slice_plan(query.plan, passes, self.max_memory), self.max_memory)
+        return PlanSummary.of(slice_plan(query.plan, passes, self.max_memory))
 
     def log_probability(self, evidence: Evidence) -> float:
         """The natural logarithm of P(evidence)."""

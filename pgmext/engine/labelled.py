@@ -88,7 +88,8 @@ class LabelledInference(CodedModel):
             log_probability = posteriors.log_probability - self._log_z if weighted else 0.0
         except TooLargeError:  # only the evidence made this Markov network tractable
             log_probability = math.nan
-        return Marginals(probabilities, findings, log_probability, settings)
+        annotated = network if network.annotations else None
+        return Marginals(probabilities, findings, log_probability, settings, annotated)
 
     def log_probability(
         self,
@@ -106,6 +107,8 @@ class LabelledInference(CodedModel):
         >>> round(math.exp(engine.log_probability({"C": "active"})), 3)
         0.403
         """
+        if (states := self._plain(evidence, do, virtual_evidence)) is not None:
+            return self._engine.log_probability(states) - self._log_z
         engine, _, weighted = self._prepare(None, evidence, do, virtual_evidence)
         return engine.log_probability(weighted) - self._log_z
 
@@ -156,10 +159,7 @@ class LabelledInference(CodedModel):
         whole_number(k, "k", least=1)
         engine, query, weighted = self._prepare(None, evidence, do, virtual_evidence)
         ranked = engine.most_probable(weighted, k, query.unobserved)
-        return [
-            Completion(query.network.decode(states), query.findings, log, query.settings)
-            for states, log in ranked
-        ]
+        return [Completion.of(query, states, log) for states, log in ranked]
 
     def sample(
         self, n: int, evidence: Findings = None, seed: Any = 0, *, do: Findings = None

@@ -4,11 +4,11 @@ A factor may be marked with a variable over which it sums to one, as a CPD does 
 If no other factor holds that variable and the query does not touch it, summing it out leaves one,
 so the factor can be dropped, and perhaps its parents' after it. These are the barren nodes of
 Shachter (1986), "Evaluating influence diagrams". In a Bayesian network every factor can go that
-way; the factors that never can are the model's *kernel*.
+way; the factors that never can are *permanent*.
 
-Each variable has a *home*: the factor that is dropped with it, or else the first kernel factor
-that holds it. Each kernel factor is divided by a constant, so that it sums to at most one over the
-variables at home in it. Then, as in a Bayesian network, no partial sum of products exceeds one.
+Each variable has a *home*: the factor that is dropped with it, or else the first permanent factor
+that holds it. Each permanent factor is divided by a constant, so that it sums to at most one over
+the variables at home in it. Then, as in a Bayesian network, no partial sum of products exceeds one.
 So nothing can overflow, and an underflow costs less than 1e-307: see `semirings.FLOOR`.
 """
 
@@ -59,7 +59,7 @@ class FactorModel:
         Each variable's turn in an elimination order to try where greedy ones do badly. Along
         chains that run side by side, as slices and gates do, its width is about their number.
     divisors : dict
-        By kernel factor. `log_scale` is the logarithm of their product.
+        By permanent factor. `log_scale` is the logarithm of their product.
 
     Examples
     --------
@@ -83,13 +83,13 @@ class FactorModel:
         self.scopes = [factor.scope for factor in factors]
         self.values = [factor.values for factor in factors]
         self.home = self._barren([factor.child for factor in factors])
-        self._kernel = sorted(set(range(self.given)).difference(self.home.values()))
-        for f in self._kernel:
+        self._permanent = sorted(set(range(self.given)).difference(self.home.values()))
+        for f in self._permanent:
             for v in self.scopes[f]:
                 self.home.setdefault(v, f)
         for v in sorted(set(range(len(cards))).difference(self.home)):
             self.home[v] = len(self.scopes)
-            self._kernel.append(len(self.scopes))
+            self._permanent.append(len(self.scopes))
             self.scopes.append((v,))
             self.values.append(np.ones(cards[v]))
         self.sweep: list[float] = list(range(len(cards)))
@@ -224,7 +224,7 @@ class FactorModel:
             return list(range(len(self.scopes)))
         home, scopes = self.home, self.scopes
         root = next(reversed(home.values()))  # the last to be dropped has no parents
-        queue = list({*self._kernel, *map(home.__getitem__, variables)} or {root})
+        queue = list({*self._permanent, *map(home.__getitem__, variables)} or {root})
         kept = set(queue)
         for f in queue:
             for v in scopes[f]:
@@ -257,7 +257,7 @@ class FactorModel:
 
     def _rescale(self) -> None:
         self.divisors: dict[int, float] = {}
-        for f in self._kernel:
+        for f in self._permanent:
             axes = tuple(axis for axis, v in enumerate(self.scopes[f]) if self.home[v] == f)
             with np.errstate(over="ignore"):
                 divisor = float(self.values[f].sum(axes).max())

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from pgmext.core import PgmextError, format_bytes, spell, unknown
+from pgmext.core import Captions, Network, PgmextError, Query, format_bytes, spell, unknown
 from pgmext.engine.slicing import Slicing, duration
-from pgmext.report import Bar, Heading, Report, Reportable, Sentence, Table, format_probability
+from pgmext.report import Bar, Blocks, Heading, Reportable, Table, format_probability
 
 
 class _MissingVariableError(PgmextError, KeyError):
@@ -16,9 +16,14 @@ class _MissingVariableError(PgmextError, KeyError):
     __str__ = PgmextError.__str__
 
 
+def _captioned(result: "Marginals | Completion", by_name: dict[Any, Any]) -> dict[Any, Any]:
+    """Variables and their states as a reader should see them."""
+    return Captions(result._annotated).findings(by_name) if result._annotated else by_name
+
+
 def given(result: "Marginals | Completion") -> str:
     """The words that name a result's evidence and intervention, after a space."""
-    findings = spell(result.evidence, 6, result.do)
+    findings = spell(_captioned(result, result.evidence), 6, _captioned(result, result.do))
     return f" given {findings}" if findings else ""
 
 
@@ -39,7 +44,8 @@ class Marginals(Reportable, Mapping[Hashable, dict[Hashable, float]]):
     probabilities: dict[Hashable, dict[Hashable, float]]
     evidence: dict[Hashable, Any]
     log_probability: float
-    do: dict[Hashable, Hashable] = field(default_factory=dict)
+    do: dict[Hashable, Hashable]
+    _annotated: Network | None = field(default=None, compare=False)  # only for its captions
 
     def __getitem__(self, variable: Hashable) -> dict[Hashable, float]:
         try:
@@ -57,16 +63,14 @@ class Marginals(Reportable, Mapping[Hashable, dict[Hashable, float]]):
     def __len__(self) -> int:
         return len(self.probabilities)
 
-    def report(self) -> Report:
-        table = Table(["variable", "state", "probability", ""], self._rows())
-        return Report([Heading(f"Marginals{given(self)}"), table])
+    def _blocks(self) -> Blocks:
+        yield Heading(f"Marginals{given(self)}")
+        yield Table(["variable", "state", "probability", ""], self._rows())
 
-    def _rows(self) -> list[list[str | Bar]]:
-        return [
-            ["" if position else str(variable), str(state), format_probability(p), Bar(p)]
-            for variable, distribution in self.items()
-            for position, (state, p) in enumerate(distribution.items())
-        ]
+    def _rows(self) -> Iterator[list[object]]:
+        for variable, distribution in _captioned(self, self.probabilities).items():
+            for position, (state, p) in enumerate(distribution.items()):
+                yield ["" if position else variable, state, format_probability(p), Bar(p)]
 
 
 @dataclass(frozen=True)
@@ -86,21 +90,28 @@ class Completion(Reportable):
     assignment: dict[Hashable, Hashable]
     evidence: dict[Hashable, Any]
     log_probability: float
-    do: dict[Hashable, Hashable] = field(default_factory=dict)
+    do: dict[Hashable, Hashable]
+    _annotated: Network | None = field(default=None, compare=False)  # only for its captions
+
+    @classmethod
+    def of(cls, query: Query, states: dict[int, int], log_probability: float) -> Self:
+        """The answer to `query` that has these coded `states`."""
+        network, findings = query.network, query.findings
+        annotated = network if network.annotations else None
+        return cls(network.decode(states), findings, log_probability, query.settings, annotated)
 
     @property
     def probability(self) -> float:
         """P(assignment | evidence)."""
         return math.exp(self.log_probability)
 
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"probability": self.probability}
+    def _facts(self) -> dict[str, object]:
+        return {"probability": self.probability}
 
-    def report(self) -> Report:
-        rows = [[str(variable), str(state)] for variable, state in self.assignment.items()]
+    def _blocks(self) -> Blocks:
+        yield Table(["variable", "state"], _captioned(self, self.assignment).items())
         chance = f"{format_probability(self.probability)} (log {self.log_probability:.6g})"
-        sentence = Sentence(f"Its probability{given(self)} is {chance}.")
-        return Report([Table(["variable", "state"], rows), sentence])
+        yield f"Its probability{given(self)} is {chance}."
 
 
 @dataclass(frozen=True)
@@ -131,16 +142,15 @@ class PlanSummary(Reportable):
     seconds: float
 
     @classmethod
-    def of(cls, slicing: Slicing, max_memory: float) -> Self:
+    def of(cls, slicing: Slicing) -> Self:
         """The figures for a query that is run in this way."""
         plan, slices = slicing.plan, math.prod(slicing.shape)
         scopes = [*plan.scopes.values(), *(layout.scope for _, _, layout in plan.steps)]
         largest = max(map(plan.size, scopes))
-        operations, memory = round(slicing.runs * plan.operations), slicing.memory
-        seconds = slicing.cost() / 1e9
-        return cls(operations, largest, max(memory, 8 * largest), max_memory, slices, seconds)
+        operations, memory = round(slicing.runs * plan.operations), max(slicing.memory, 8 * largest)
+        return cls(operations, largest, memory, slicing.limit, slices, slicing.cost() / 1e9)
 
-    def report(self) -> Report:
+    def _blocks(self) -> Blocks:
         rows = [
             ["operations", f"{self.operations:,}"],
             ["entries in the largest factor", f"{self.largest_factor:,}"],
@@ -149,4 +159,4 @@ class PlanSummary(Reportable):
         ]
         if self.slices > 1:
             rows += [["slices", f"{self.slices:,}"], ["time", duration(1e9 * self.seconds)]]
-        return Report([Table(["plan", "size"], rows)])
+        yield Table(["plan", "size"], rows)

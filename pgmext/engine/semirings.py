@@ -75,15 +75,17 @@ def _term_by_term(plus: np.ufunc, left: Floats, right: Floats, lanes: bool) -> F
     else:
         a, b = left.transpose(2, 0, 1)[..., None], right.swapaxes(0, 1)[:, :, None]
     stride = max(1, _SCRATCH * len(a) // (a.size * right.shape[1 if lanes else 2]))
-
-    def part(start: int) -> Floats:
-        block = np.add(a[start : start + stride], b[start : start + stride], order="C")
-        return block[0] if len(block) == 1 else plus.reduce(block)
-
-    result = part(0)
+    if len(a) <= stride:
+        return _total(plus, a, b)
+    result = _total(plus, a[:stride], b[:stride])
     for start in range(stride, len(a), stride):
-        plus(result, part(start), out=result)
+        plus(result, _total(plus, a[start : start + stride], b[start : start + stride]), out=result)
     return result
+
+
+def _total(plus: np.ufunc, a: Floats, b: Floats) -> Floats:
+    terms = np.add(a, b, order="C")
+    return terms[0] if len(terms) == 1 else plus.reduce(terms)
 
 
 def _log_sum_product(left: Floats, right: Floats, lanes: bool) -> Floats:

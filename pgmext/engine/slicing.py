@@ -38,6 +38,7 @@ class Slicing(NamedTuple):
     passes: int
     cuts: list[int]  # for `dense.Replay`; none if all of a slice's operands are kept
     memory: int
+    limit: float
 
     @property
     def shape(self) -> Scope:
@@ -58,18 +59,18 @@ class Slicing(NamedTuple):
             once += self.plan.operations * (costs.MAX if semiring is LOG_MAX else costs.LOG_ADD)
         return once * self.runs
 
-    def check(self, semiring: Semiring, max_memory: float) -> None:
+    def check(self, semiring: Semiring) -> None:
         """Refuse slices that are still too large, or that would take too long."""
         cost = self.cost(semiring)
         if cost > costs.LONGEST:
             cause = f"In slices that fit, it would take {duration(cost)}. {ADVICE}"
-        elif self.memory > max_memory:
+        elif self.memory > self.limit:
             cause = "Not even a slice of it fits."
         else:
             return
         options = [memory for _, memory in _replays(self.whole, self.passes)]
         needed = format_bytes(min(options) if self.fixed else options[0])
-        limit = format_bytes(max_memory)
+        limit = format_bytes(self.limit)
         raise TooLargeError(f"This query needs {needed}; the limit is {limit}. {cause}")
 
 
@@ -95,15 +96,14 @@ def slice_plan(whole: Plan, passes: int, max_memory: float) -> Slicing:
         while True:
             fitting = (replay for replay in _replays(plan, passes) if replay[1] <= room)
             cuts, memory = next(fitting, (list[int](), plan.memory(passes)))
-            slicing = Slicing(whole, tuple(fixed), plan, passes, cuts, memory)
-            done = slicing.memory <= room or slicing.cost() > _YEAR
-            if done or (v := _best_to_fix(plan, power)) is None:
-                return slicing._replace(memory=slicing.memory + beside)
+            slicing = Slicing(whole, tuple(fixed), plan, passes, cuts, memory + beside, max_memory)
+            if memory <= room or slicing.cost() > _YEAR or (v := _best_to_fix(plan, power)) is None:
+                return slicing
             scopes = {key: tuple([u for u in axes if u != v]) for key, axes in plan.scopes.items()}
             fixed, plan = [*fixed, v], planner.follow(plan.tree, scopes, plan.keep)
 
     if whole.fits(passes, max_memory):
-        return Slicing(whole, (), whole, passes, [], whole.memory(passes))
+        return Slicing(whole, (), whole, passes, [], whole.memory(passes), max_memory)
     beside = 8 * whole.size(whole.keep)  # the sum of the slices
     room, planner = max_memory - beside, Planner(whole.cards)
     return min(map(greedily, (1, 4)), key=lambda tried: (tried.memory > max_memory, tried.cost()))
@@ -192,5 +192,5 @@ def run_within(
     if plan.fits(passes, max_memory):
         return dense.forward(plan, semiring, factors, recorded=passes > costs.FORWARD)
     slicing = slice_plan(plan, passes, max_memory)
-    slicing.check(semiring, max_memory)
+    slicing.check(semiring)
     return SlicedTape(slicing, semiring, factors)

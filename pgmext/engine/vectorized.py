@@ -8,6 +8,7 @@ an indicator is the probability of each state together with the row's other cell
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -101,20 +102,20 @@ class Vectorized:
         return self.logs, counts
 
     def most_probable(self) -> tuple[Floats, Integers]:
-        completed = self.job.codes.copy()
-        for rows in self._chunks():
-            tape = self._forward(LOG_MAX, rows)
-            for v, states in trace(tape, lambda worth: worth.argmax(axis=-1)).items():
-                completed[v, rows] = states
-        return self.logs, completed
+        best = partial(np.argmax, axis=-1)
+        traces = ((rows, trace(self._forward(LOG_MAX, rows), best)) for rows in self._chunks())
+        return self.logs, self._completed(traces)
 
-    def sample(self, rng: np.random.Generator) -> tuple[Floats, Integers]:
+    def sample(self, rng: np.random.Generator) -> Integers:
+        return self._completed((rows, draw(tape, rng)) for rows, tape, _ in self._sums())
+
+    def _completed(self, traces: Iterator[tuple[Any, dict[int, Any]]]) -> Integers:
+        """The codes with the states traced for some rows at a time, but for impossible rows."""
         completed = self.job.codes.copy()
-        for rows, tape, _ in self._sums():
-            for v, states in draw(tape, rng).items():
-                if v < len(completed):  # not auxiliary
-                    completed[v, rows] = states
-        return self.logs, completed
+        for rows, states in traces:
+            for v in states.keys() & self.model.variables:
+                completed[v, rows] = states[v]
+        return np.where(self.logs == -np.inf, self.job.codes, completed)
 
     def _chunks(self) -> Iterator[slice]:
         for start in progress(range(0, self.job.size, self.width), "Rows"):

@@ -1,4 +1,5 @@
 import math
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 
 import pgmext as px
 from pgmext.bridge import to_model
-from pgmext.core import Network
+from pgmext.core import Annotation, Network
 from pgmext.engine import as_engine
 from tests.networks import gene, naive_bayes, random_evidence
 
@@ -301,3 +302,15 @@ def test_interventions_in_turn_each_get_their_own_answer():
 def test_an_intervention_takes_a_single_state():
     with pytest.raises(px.PgmextError, match="'smoke' needs a single state here, one of yes, no"):
         px.ExactInference(px.example_network("asia")).marginals(do={"smoke": {"yes", "no"}})
+
+
+def test_printed_answers_show_captions_and_their_numbers_keep_the_names():
+    captions = {v: Annotation(name, state_captions=("yes", "no")) for v, name in enumerate("FG")}
+    cpds = [[0.9, 0.1], [[0.5, 0.5]] * 2]
+    network = Network(["N1", "N2"], [["s0", "s1"]] * 2, [(), (0,)], cpds, annotations=captions)
+    engine, evidence = px.ExactInference(network), {"N2": "s1"}
+    marginals, (best,) = engine.marginals(evidence), engine.most_probable(evidence)
+    for answer in (marginals, best, px.ApproximateInference(network).marginals(evidence)):
+        assert re.search(r"F +yes", str(answer))
+        assert "given G=no" in str(answer)
+    assert (marginals["N1"]["s0"], best.assignment) == (pytest.approx(0.9), {"N1": "s0"})

@@ -14,7 +14,6 @@ from pgmext.cli.options import (
     MaxMemoryOption,
     NetworkArgument,
     open_network,
-    show,
 )
 from pgmext.core import count_of, spell
 
@@ -32,7 +31,7 @@ def sample(
     """Draw independent rows from the exact posterior, and write them as CSV."""
     from pgmext.engine import LabelledInference
     from pgmext.io import write_data
-    from pgmext.report import Report, Sentence
+    from pgmext.report import Report
 
     model = open_network(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
@@ -41,4 +40,4 @@ def sample(
     if report:
         findings = spell(evidence, len(evidence) + len(settings), settings) or "no evidence"
         drawn = f"Drew {count_of(rows, 'row')} from {network} given {findings}, with seed {seed}."
-        show(Report([Sentence(drawn)]), None, report)
+        Report([drawn]).save(report)
