@@ -1,7 +1,7 @@
 """Runs the solutions, and sets their values beside the lectures'."""
 
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
@@ -13,7 +13,7 @@ from course_models.expected import EXPECTED
 from course_models.material import MATERIAL
 from course_models.topics import TOPICS
 from pgmext.core import PgmextError, listing, progress, unknown
-from pgmext.report import Block, Heading, Report, Reportable, Sentence, Table
+from pgmext.report import Block, Blocks, Heading, Report, Reportable, Table
 
 _CREDIT = (
     "The topics, the example networks and their numbers come from two decks of slides: "
@@ -77,44 +77,39 @@ class Course(Reportable):
 
     def questions(self) -> Report:
         """The questions with all that they give, and nothing of the solutions."""
-        blocks: list[Block] = [Heading("Probabilistic graphical models: questions")]
-        blocks.append(Sentence(_CREDIT))
+        blocks: list[Block | str] = [Heading("Probabilistic graphical models: questions"), _CREDIT]
         for number, solution in enumerate(self.solutions, start=1):
             blocks += [Heading(f"{number}. {solution.title}", 2), *solution.question]
         return Report(blocks)
 
-    def report(self) -> Report:
-        blocks: list[Block] = [Heading("Probabilistic graphical models, worked"), Sentence(_CREDIT)]
+    def _blocks(self) -> Blocks:
+        yield from [Heading("Probabilistic graphical models, worked"), _CREDIT]
         if self.replaced:
             note = "Where a solution uses that, the lecture's values do not apply."
-            blocks.append(Sentence(f"This copy has its own {listing(self.replaced)}. {note}"))
+            yield f"This copy has its own {listing(self.replaced)}. {note}"
         rows = []
         for number, solution in enumerate(self.solutions, start=1):
-            blocks += [Heading(f"{number}. {solution.title}", 2), *solution.blocks]
+            yield from [Heading(f"{number}. {solution.title}", 2), *solution.blocks]
             for check in solution.checks:
                 values = map(_cell, (check.lecture, check.solution, check.pgmpy, check.reference))
-                rows.append([str(number), check.name, *values, "yes" if check.ok else "NO"])
-        wrong = [check.name for check in self.disagreements]
-        verdict = f"{len(wrong)} of {len(rows)} disagree: {listing(wrong)}."
+                rows.append([number, check.name, *values, "yes" if check.ok else "NO"])
         header = ["§", "quantity", "lecture", "solution", "pgmpy", "reference", "agree"]
-        blocks += [Heading("Do they agree?", 2), Sentence(_LEGEND), Table(header, rows)]
-        return Report([*blocks, Sentence(verdict if wrong else f"All {len(rows)} agree.")])
+        yield from [Heading("Do they agree?", 2), _LEGEND, Table(header, rows)]
+        if wrong := [check.name for check in self.disagreements]:
+            yield f"{len(wrong)} of {len(rows)} disagree: {listing(wrong)}."
+        else:
+            yield f"All {len(rows)} agree."
 
     def to_dict(self) -> dict[str, Any]:
         """Each topic's blocks and checks. Numbers have ten decimals, which every run shares."""
-        topics = [
-            {
-                "topic": solution.topic,
-                "title": solution.title,
-                **Report(solution.blocks).to_dict(),
-                "checks": [
-                    {name: _rounded(value) for name, value in vars(check).items()}
-                    | {"ok": check.ok}
-                    for check in solution.checks
-                ],
-            }
-            for solution in self.solutions
-        ]
+        topics = []
+        for solution in self.solutions:
+            checks = [
+                {name: _rounded(value) for name, value in vars(check).items()} | {"ok": check.ok}
+                for check in solution.checks
+            ]
+            names = {"topic": solution.topic, "title": solution.title}
+            topics.append(names | Report(solution.blocks).to_dict() | {"checks": checks})
         return {"ok": self.ok, "replaced": list(self.replaced), "topics": topics}
 
 
@@ -189,31 +184,29 @@ def solve(topics: str | Iterable[str] | None = None, **material: Any) -> Course:
             given = {name: MATERIAL[name].lectures() for name in needs[topic]}
             given |= {name: material[name] for name in given if name in material}
             opening, *working = works[topic](**given)
-            question = list(opening.blocks)
+            question: list[Block | str] = list(opening.blocks)
             for name in given:  # each is shown where it is first needed
                 if (first := sections.setdefault(name, number)) == number:
                     question += MATERIAL[name].show(given[name])
                 else:
-                    question.append(Sentence(f"Section {first} has the {MATERIAL[name].title}."))
+                    question.append(f"Section {first} has the {MATERIAL[name].title}.")
             expected = EXPECTED.get(topic, {}) if material.keys().isdisjoint(given) else {}
-            solutions.append(_solution(topic, question, working, expected))
+            solutions.append(_solution(topic, Report(question), working, expected))
     return Course(tuple(solutions), tuple(material))
 
 
-def _solution(
-    topic: str, question: list[Block], working: list[Any], expected: dict[str, str]
-) -> Solution:
-    checks = [replace(c, lecture=expected.get(c.name)) for c in working if isinstance(c, Check)]
-    blocks = (*question, Heading("Solution", 3), *_blocks(working))
-    return Solution(topic, TOPICS[topic], blocks, tuple(checks), tuple(question))
+def _solution(topic: str, question: Report, work: list[Any], expected: dict[str, str]) -> Solution:
+    checks = [replace(c, lecture=expected.get(c.name)) for c in work if isinstance(c, Check)]
+    blocks = Report([*question.blocks, Heading("Solution", 3), *_subordinate(work)]).blocks
+    return Solution(topic, TOPICS[topic], blocks, tuple(checks), question.blocks)
 
 
-def _blocks(working: Iterable[Any]) -> Iterator[Block]:
+def _subordinate(working: Iterable[Any]) -> Blocks:
     """A solution's own headings, and those of the results in it, go beneath its title."""
     for item in working:
         if isinstance(item, Reportable):
-            yield from _blocks(item.report().blocks)
+            yield from _subordinate(item.report().blocks)
         elif isinstance(item, Heading):
             yield replace(item, level=item.level + 3)
         elif not isinstance(item, Check):
-            yield Sentence(item) if isinstance(item, str) else item
+            yield item

@@ -12,8 +12,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 import pgmext as px
 from course_models.checks import Check
 from pgmext.reasons.derivation.notation import cpd_table, recurs
-from pgmext.reference import fraction
-from pgmext.report import Block, Edge, Figure, Node, Report, Reportable, Sentence, Table, draw_graph
+from pgmext.report import Block, Edge, Figure, Node, Report, Reportable, Table, draw_graph
 from pgmext.report.equations import Expression, call, label
 
 Working: TypeAlias = Iterator[str | Block | Reportable | Check]
@@ -22,24 +21,23 @@ Working: TypeAlias = Iterator[str | Block | Reportable | Check]
 
 def question(text: str, *given: Block) -> Report:
     """What a solution yields first: all that a student is told, besides the material."""
-    return Report([Sentence(f"Question. {text}"), *given])
+    return Report([f"Question. {text}", *given])
 
 
 def fruit_table(fruit: DiscreteFactor, margins: bool = False) -> Table:
     """The joint distribution in fractions, with a row for each fruit."""
-    states, exact = fruit.state_names, np.vectorize(fraction, [object])(fruit.values.T)
+    states, exact = fruit.state_names, np.vectorize(px.reference.fraction, [object])(fruit.values.T)
     joint = pd.DataFrame(exact, states["Fruit"], states["Box"])
     if margins:
         joint.loc["P(Box)"] = joint.sum()
         joint["P(Fruit)"] = joint.sum(axis=1)
-    return Table(["P(Box, Fruit)", *joint], [[*map(str, row)] for row in joint.itertuples()])
+    return Table(["P(Box, Fruit)", *joint], joint.itertuples())
 
 
 def tally(data: pd.DataFrame) -> Table:
     """How often each row occurs, with ? for a missing value."""
     seen = data.astype(str).mask(data.isna(), "?").groupby(sorted(data.columns)).size()
-    rows = [[*states, str(times)] for states, times in seen.items()]
-    return Table([*seen.index.names, "times"], rows)
+    return Table([*seen.index.names, "times"], seen.reset_index().to_numpy())
 
 
 def p(event: str, given: str = "") -> Expression:

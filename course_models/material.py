@@ -68,7 +68,7 @@ def _show_genes(genes: DiscreteBayesianNetwork) -> list[Block]:
 
 
 def _show_loss(loss: pd.DataFrame) -> list[Block]:
-    rows = [[str(action), *(f"{x:g}" for x in row)] for action, row in loss.iterrows()]
+    rows = [[action, *(f"{x:g}" for x in row)] for action, row in loss.iterrows()]
     return [Table(["action", *(f"loss if A is {state}" for state in loss.columns)], rows)]
 
 

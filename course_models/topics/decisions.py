@@ -8,7 +8,7 @@ from course_models.checks import Check
 from course_models.displays import Working, question
 from course_models.networks import ACTIVITY
 from pgmext.report import Equation
-from pgmext.report.equations import row, summed, times
+from pgmext.report.equations import row, summed
 
 MARGIN = 1
 
@@ -23,8 +23,7 @@ def work(genes: DiscreteBayesianNetwork, loss: pd.DataFrame) -> Working:
         "An action's risk is its expected loss over the outcomes o, and the best has the least. "
         "An action may change the outcome's probability or, as here, the loss itself."
     )
-    risk = summed([row("o")], times(row("L(a, o)"), row("P(o | a)")))
-    yield Equation(row("R(a)"), [(risk, "")])
+    yield Equation(row("R(a)"), [(summed([row("o")], row("L(a, o) · P(o | a)")), "")])
     decision = px.decide(genes, loss)
     yield decision
     yield (

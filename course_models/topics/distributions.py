@@ -11,17 +11,7 @@ import pgmext as px
 from course_models.checks import Check
 from course_models.displays import Working, question, untitled
 from pgmext.report import Equation, Figure, Heading, Table, format_number, new_figure, pictures
-from pgmext.report.equations import (
-    Binding,
-    Ratio,
-    Root,
-    call,
-    row,
-    subscript,
-    summed,
-    superscript,
-    times,
-)
+from pgmext.report.equations import Ratio, Root, call, row, subscript, summed, superscript, times
 
 MEAN, STD, INTERVAL = 170, 10, (160, 185)  # synthetic heights, in centimetres
 FACES = [0.1] * 5 + [0.5]
@@ -56,10 +46,7 @@ def work(fruit: DiscreteFactor) -> Working:
 
 def _mass_functions() -> Working:
     yield "A Bernoulli variable x is 1 with probability p, and otherwise 0."
-    chances = (
-        superscript(row("p"), row("x")),
-        superscript(row("(1 − p)", binding=Binding.ATOM), row("1 − x")),
-    )
+    chances = superscript(row("p"), row("x")), superscript(row("(1 − p)"), row("1 − x"))
     yield Equation(row("P(x)"), [(times(*chances), "Bernoulli")])
     yield Equation(row("E[x]"), [(row("p"), "")])
     yield Equation(row("Var[x]"), [(row("p (1 − p)"), "")])
@@ -70,7 +57,7 @@ def _mass_functions() -> Working:
     chance, count = (subscript(row(letter), row("i")) for letter in "pn")
     each = subscript(row("Π"), row("i"))
     yield Equation(row("P(x = i)"), [(chance, "categorical")])
-    orders = Ratio(row("n!", binding=Binding.ATOM), row(each, " ", count, "!"))
+    orders = Ratio(row("n!"), row(each, " ", count, "!"))
     formula = times(orders, row(each, " ", superscript(chance, count)))
     yield Equation(row("P(counts)"), [(formula, "multinomial")])
     by_formula = factorial(3) / (factorial(2) * factorial(1)) * 0.5**2 * 0.1

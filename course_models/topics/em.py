@@ -26,7 +26,7 @@ def work() -> Working:
     for step in range(1, 6):
         expected = ones + missing * theta
         count = f"{ones} + {missing} × {theta:.3f} = {expected:.3f}"
-        rows.append([str(step), f"{theta:.3f}", count, f"{expected / len(b):.3f}"])
+        rows.append([step, f"{theta:.3f}", count, f"{expected / len(b):.3f}"])
         theta = expected / len(b)
     yield Table(["step", "θ", "E: expected rows with A=1, B=1", f"M: divided by {len(b)}"], rows)
 

@@ -12,7 +12,7 @@ from course_models.checks import Check, yes_or_no
 from course_models.data import noisy_cubic
 from course_models.displays import Working, question, untitled
 from pgmext.report import Equation, Figure, Heading, Table, format_number, new_figure, pictures
-from pgmext.report.equations import Ratio, label, row, summed, superscript, times
+from pgmext.report.equations import Ratio, label, row, summed, superscript
 
 PRIOR = px.GaussianPrior(weight_variance=4, noise_variance=0.04)
 TOP, SHOWN, WHERE = 12, 3, 0.5  # the highest degree, the one looked at closely, and a new x
@@ -44,14 +44,13 @@ def _overfitting(points: pd.DataFrame, fits: Any) -> Working:
         "noise."
     )
     fresh = noisy_cubic(1000, seed=1)
-    errors = [
-        [
-            np.sqrt(np.mean((polyval(p["x"], fits.least_squares(k)) - p["y"]) ** 2))
-            for p in (points, fresh)
-        ]
-        for k in range(TOP + 1)
-    ]
-    rows = [[str(k), *map(format_number, errors[k])] for k in (0, 1, 2, 3, 6, 9, TOP)]
+
+    def error(degree: int, sample: pd.DataFrame) -> float:
+        residuals = polyval(sample["x"], fits.least_squares(degree)) - sample["y"]
+        return np.sqrt(np.mean(residuals**2))
+
+    errors = [(error(k, points), error(k, fresh)) for k in range(TOP + 1)]
+    rows = [[k, *map(format_number, errors[k])] for k in (0, 1, 2, 3, 6, 9, TOP)]
     yield Table(["degree", "rms error, given points", "rms error, fresh points"], rows)
     curves = {f"degree {k}": [fits.least_squares(k)] for k in (1, SHOWN, TOP)}
     yield Figure("Least-squares fits.", lambda: _draw(points, curves))
@@ -68,10 +67,9 @@ def _posterior(points: pd.DataFrame, fits: Any) -> Working:
     )
     transposed = superscript(row("X"), row("T"))
     precision = row("(", transposed, " X + ", "(s/v) I)")
-    yield Equation(row("P(w | y)"), [(Ratio(times(row("P(y | w)"), row("P(w)")), row("P(y)")), "")])
-    yield Equation(
-        row("E[w | y]"), [(row(superscript(precision, row("−1")), " ", transposed, " y"), "")]
-    )
+    yield Equation(row("P(w | y)"), [(Ratio(row("P(y | w) · P(w)"), row("P(y)")), "")])
+    mean = row(superscript(precision, row("−1")), " ", transposed, " y")
+    yield Equation(row("E[w | y]"), [(mean, "")])
     draws = {"posterior draws": fits.sample_weights(20, SHOWN)}
     yield Figure(f"Curves of degree {SHOWN} from the posterior.", lambda: _draw(points, draws))
     new = fits.predict([WHERE], degree=SHOWN).iloc[0]
@@ -95,9 +93,7 @@ def _averaging(points: pd.DataFrame, fits: Any) -> Working:
 
     yield Heading("Averaging over the degree")
     yield "There is no need to choose. Weigh each degree's prediction of a new value z by P(k | y)."
-    yield Equation(
-        row("E[z | y]"), [(summed([row("k")], times(row("P(k | y)"), row("E[z | y, k]"))), "")]
-    )
+    yield Equation(row("E[z | y]"), [(summed([row("k")], row("P(k | y) · E[z | y, k]")), "")])
     new = fits.predict([WHERE]).iloc[0]
     yield f"At x = {WHERE} it is {new['mean']:.3f}, from {new['low']:.3f} to {new['high']:.3f}."
     yield f"The sum needs a prior over k. We give the degrees from 0 to {TOP} equal weight."
@@ -106,9 +102,8 @@ def _averaging(points: pd.DataFrame, fits: Any) -> Working:
     yield Check(f"log evidence of degree {SHOWN}", ours, reference=evidence[SHOWN])
     yield Check("most probable degree", fits.best_degree, reference=evidence.argmax())
     yield Check("the evidence stops short of the top degree", yes_or_no(fits.best_degree < TOP))
-    yield Check(
-        "averaged prediction", new["mean"], reference=special.softmax(evidence) @ predictions
-    )
+    averaged = special.softmax(evidence) @ predictions
+    yield Check("averaged prediction", new["mean"], reference=averaged)
 
 
 def _textbook(points: pd.DataFrame, degree: int) -> tuple[float, float]:

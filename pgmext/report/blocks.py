@@ -123,11 +123,12 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds only numbers."""
-        columns = ({row[n] for row in self.rows} - _BLANK for n in range(len(self.header)))
-        return [
-            bool(cells) and all(isinstance(cell, str) and _NUMBER.fullmatch(cell) for cell in cells)
-            for cells in columns
-        ]
+        return [_are_numbers([row[n] for row in self.rows]) for n in range(len(self.header))]
+
+
+def _are_numbers(cells: list[str | Bar]) -> bool:
+    fitting = (isinstance(c, str) and (c in _BLANK or _NUMBER.fullmatch(c)) for c in cells)
+    return all(fitting) and not _BLANK.issuperset(cells)
 
 
 class Math(Protocol):

@@ -13,11 +13,10 @@ import numpy as np
 
 from pgmext.core import Floats, TooLargeError, printable, require, shortened
 from pgmext.report.numbers import format_probability
-from pgmext.report.pictures import BLUE, GREY, INK, new_figure
+from pgmext.report.pictures import BLUE, GREY, INK, Picture, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 Pair: TypeAlias = tuple[float, float]
 
@@ -82,7 +81,7 @@ def draw_graph(
     edges: Sequence[Edge],
     title: str = "",
     legend: Sequence[Node | Edge] = (),
-) -> Figure:
+) -> Picture:
     """Draw a graph with its arrows pointing down where they can.
 
     Parameters

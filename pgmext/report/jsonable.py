@@ -5,7 +5,6 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
-from enum import Enum
 from typing import Any
 
 from pgmext import core
@@ -28,8 +27,6 @@ def jsonable(value: Any) -> Any:
     """
     pandas = sys.modules.get("pandas")  # no value can be its object unless it is imported
     match value:
-        case Enum():
-            return jsonable(value.value)
         case None | bool() | int() | str():
             return value
         case float() if math.isinf(value):

@@ -1,7 +1,6 @@
 """Numbers as a reader wants them."""
 
 import math
-import re
 from decimal import Decimal
 from typing import SupportsFloat
 
@@ -27,8 +26,10 @@ def format_probability(probability: SupportsFloat, *, signed: bool = False) -> s
     """
     p = float(probability)
     sign = "+" if signed and p > 0 else ""
+    if 0 < abs(p) <= 0.0009995:
+        return f"{sign}{p:.2e}"
     if 0 < abs(p) < 0.1:
-        return sign + re.sub(r"(\.\d{3,}?)0+$", r"\1", format_number(p))
+        return sign + f"{p:.3g}".ljust(len("-0.000" if p < 0 else "0.000"), "0")
     if signed or not 1e-13 < 1 - p < 0.001:  # any nearer to one is rounding error
         return f"{sign}{p:z.3f}"
     spellings = (f"{p:.{decimals}f}" for decimals in range(3, _MOST_DECIMALS + 1))

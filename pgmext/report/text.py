@@ -90,10 +90,12 @@ def _table(table: Table, shown: Callable[[str], str]) -> Iterator[str]:
     rows = [table.header, *table.rows] if any(table.header) else table.rows
     columns = []
     for cells, right in zip(zip(*rows, strict=True), table.numeric, strict=False):
-        texts = {cell: shown(str(cell)) for cell in set(cells)}
-        widest, pad = max(map(cell_len, texts.values())), str.rjust if right else str.ljust
-        padded = {cell: pad(t, widest + len(t) - cell_len(t)) for cell, t in texts.items()}
-        columns.append([padded[cell] for cell in cells])
+        texts = list(map(str, cells))
+        if shown(whole := "".join(texts)) != whole:  # seldom, so one look at the column saves time
+            texts = list(map(shown, texts))
+        width = len if whole.isascii() else cell_len
+        widest, pad = max(map(width, texts)), str.rjust if right else str.ljust
+        columns.append([pad(text, widest + len(text) - width(text)) for text in texts])
     return ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
 
 

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+import course_models
+from pgmext import core, report
 from pgmext.cli.options import FormatOption, OutputOption, open_network, show
 from pgmext.cli.tables import ReadOption, open_data, open_table
-from pgmext.core import PgmextError
 
 
 def course(
@@ -31,15 +32,12 @@ def course(
     output: OutputOption = None,
 ) -> None:
     """Work through two lecture courses, and check every value."""
-    import course_models
-    from pgmext.report import Report, Table
-
     if list_topics:
-        titles = Table(["topic", "title"], list(course_models.TOPICS.items()))
-        show(Report([titles]), format, output)
+        titles = report.Table(["topic", "title"], course_models.TOPICS.items())
+        show(report.Report([titles]), format, output)
         return
     if read and not (data or loss):
-        raise PgmextError("--read needs a table to read: give --data or --loss.")
+        raise core.PgmextError("--read needs a table to read: give --data or --loss.")
     sources = {"genes": genes, "fruit": fruit}
     material: dict[str, Any] = {name: open_network(s) for name, s in sources.items() if s}
     if data:

@@ -1,5 +1,7 @@
 """A query as an exercise: the graph, the CPDs and the question, with the solution kept apart."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -42,7 +44,7 @@ class QuestionSheet(Reportable):
     _report: Report = field(repr=False)
 
     @property
-    def model(self) -> "DiscreteBayesianNetwork":
+    def model(self) -> DiscreteBayesianNetwork:
         return bridge.to_model(self._network)
 
     def report(self) -> Report:
