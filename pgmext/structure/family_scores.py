@@ -59,7 +59,7 @@ class FamilyScores:
         self._locals: dict[tuple[int, int], float] = {}
         self._gains: dict[tuple[int, int], Floats] = {}
         self.passes_ahead = 0.0  # as a search announces them, or else half of those made so far
-        self._saved_by_kernel = 70_000 + len(counter.weights) * len(counter.owners) / 12  # a pass
+        self._saved_by_kernel = 70_000 + len(counter.weights) * len(counter.owners) / 10  # a pass
 
     def __len__(self) -> int:
         return len(self.counter)
