@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from math import expm1, log
 from numbers import Integral
 from typing import Any, Self
@@ -66,7 +66,7 @@ class Conditions:
         evidence = {**self.evidence, **states}
         return replace(self, network=cut, evidence=evidence, forced=self.forced.union(states))
 
-    @property
+    @cached_property
     def given(self) -> str:
         findings = []
         for v, state in self.evidence.items():
@@ -134,8 +134,8 @@ def _tolerance(network: Network) -> float:
     each configuration by a product of sums, one from each CPD.
     """
     pairs = zip(network.given_cpds, network.cpds, strict=True) if network.directed else ()
-    totals = ([1, *given.sum(axis=-1).ravel().tolist()] for given, cpd in pairs if given is not cpd)
-    return TOLERANCE + expm1(sum(log(max(sums) / min(sums)) for sums in totals))
+    totals = [given.sum(axis=-1) for given, cpd in pairs if given.tobytes() != cpd.tobytes()]
+    return TOLERANCE + expm1(sum(log(max(sums.max(), 1) / min(sums.min(), 1)) for sums in totals))
 
 
 def _unrolled(call: Call) -> Network:

@@ -79,10 +79,10 @@ class FactorCopy:
         findings = [f"{x}={self.states[x][s]}" for x, s in zip(self.states, index, strict=True)]
         return conditional(*findings) if self.is_cpd else f"({', '.join(findings)})"
 
-    def over(self, states: States) -> Floats:
-        """The values in the order of `states`, with an axis of length one for any other variable.
+    def matched(self, states: States) -> Floats:
+        """The values, with each axis in the order of its variable's `states`.
 
-        States are matched by label or, where this factor only numbers them, by position.
+        They are matched by label or, where this factor only numbers them, by position.
         """
         values = self.values
         for axis, (name, labels) in enumerate(self.states.items()):
@@ -92,7 +92,11 @@ class FactorCopy:
                 raise PgmextError(f"The factors give {name!r} different numbers of states.")
             if set(labels) == set(wanted) or not _is_numbered(labels):
                 values = values.take([labels.code(state, "state") for state in wanted], axis)
-        return Factor(cast(Any, tuple(self.states)), values).over(cast(Any, states))
+        return values
+
+    def over(self, states: States) -> Floats:
+        """`matched`, with an axis for each of `states` in turn: of length one if it has none."""
+        return Factor(cast(Any, tuple(self.states)), self.matched(states)).over(cast(Any, states))
 
     @property
     def recipe(self) -> Recipe:
@@ -179,10 +183,10 @@ class ModelCopy:
         if absent := [name for name in self.nodes if name not in states]:
             raise PgmextError(f"The model has no CPD for {listing(absent)}.")
         cpds, codes = by_variable(self.factors), Labels(states).codes
-        given = {name: cpds[name].variables[1:] for name in states}
-        parents = [map(codes.__getitem__, given[x]) for x in states]
-        values = [cpds[x].over({u: states[u] for u in (*given[x], x)}) for x in states]
-        return Network(states, states.values(), parents, values)
+        parents = [map(codes.__getitem__, cpds[name].variables[1:]) for name in states]
+        values = [cpds[name].matched(states) for name in states]
+        child_last = [cpd.transpose(*range(1, cpd.ndim), 0) for cpd in values]
+        return Network(states, states.values(), parents, child_last)
 
     @property
     def recipe(self) -> Recipe:
@@ -269,7 +273,7 @@ def markov_network(factors: Sequence[FactorCopy], states: States) -> UndirectedN
     if not all(are_weights(factor.values) for factor in factors):
         raise NotCovered("A factor is all zero, or has a negative or infinite entry.")
     scopes = [list(map(Labels(states).index, factor.states)) for factor in factors]
-    values = [phi.over({x: states[x] for x in phi.states}) for phi in factors]
+    values = [factor.matched(states) for factor in factors]
     return UndirectedNetwork(list(states), states.values(), zip(scopes, values, strict=True))
 
 
@@ -293,7 +297,9 @@ def _model(model: Any) -> ModelCopy:
         for role in attributes.get("roles", ()):
             roles.setdefault(role, []).append(copy_of(node))
     factors = getattr(model, "cpds", None) or getattr(model, "factors", [])
-    nodes, edges = copy_of(list(model)), copy_of(_edges(model))
+    nodes, edges = list(model), _edges(model)
+    if not all(isinstance(node, str | int) for node in nodes):
+        nodes, edges = copy_of(nodes), copy_of(edges)
     kind = next(base for base in type(model).__mro__ if not base.__module__.startswith("pgmext."))
     return ModelCopy(kind, nodes, edges, copy_of(factors), roles)
 

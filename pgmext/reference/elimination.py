@@ -69,7 +69,7 @@ def elimination_order(
     >>> elimination_order(fork, [(0, 1), (0, 2)], [0, 1])
     ([1, 0], [4, 4, 2])
     """
-    cards = network.cards
+    cards, shape = network.cards, network.shape
     near: dict[int, set[int]] = defaultdict(set)  # a variable's neighbours, and itself
     for scope in scopes:
         for v in scope:
@@ -78,8 +78,8 @@ def elimination_order(
     def cost(v: int) -> tuple[float, int, int]:
         if len(near[v]) > 64:  # more axes than an array can have
             return inf, len(near[v]), v
-        meetings = sum(cards[a] * cards[b] for a in near[v] for b in near[v] - near[a])
-        return meetings, prod(cards[u] for u in near[v]), v
+        meetings = [cards[a] * cards[b] for a in near[v] for b in near[v] - near[a]]
+        return sum(meetings), prod(shape(near[v])), v
 
     order, sizes = [], []
     for stage in stages:
@@ -87,11 +87,11 @@ def elimination_order(
         while costs:
             *_, v = min(costs.values())
             order.append(v)
-            sizes.append(prod(cards[u] for u in near[v]))
+            sizes.append(prod(shape(near[v])))
             del costs[v]
             neighbours = near.pop(v) - {v}
             for u in neighbours:
                 near[u] |= neighbours
                 near[u].remove(v)
             costs.update({u: cost(u) for u in neighbours if u in costs})
-    return order, [*sizes, prod(cards[v] for v in near)]
+    return order, [*sizes, prod(shape(near))]

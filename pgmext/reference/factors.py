@@ -50,10 +50,11 @@ class Factor:
 
     def over(self, scope: Sequence[int]) -> NDArray[Any]:
         """The values with their axes in the order of `scope`; length one where they have none."""
-        values = self.values.transpose([self.scope.index(v) for v in scope if v in self.scope])
-        if len(scope) == values.ndim:
-            return values
-        return values[*(slice(None) if v in self.scope else np.newaxis for v in scope), ...]
+        if scope == self.scope:
+            return self.values
+        axes = [self.scope.index(v) for v in scope if v in self.scope]
+        index = [slice(None) if v in self.scope else np.newaxis for v in scope]
+        return self.values.transpose(axes)[*index, ...]
 
     def __mul__(self, other: "Factor") -> "Factor":
         """The product rule."""
