@@ -3,6 +3,8 @@
 A result's ``report()`` lists a few kinds of block. Each renderer knows only blocks and owns all
 escaping, so a label is shown as it was typed whatever characters it holds.
 
+Inside pgmext, a result yields its blocks from ``_blocks`` and adds to its JSON in ``_facts``.
+
 Examples
 --------
 >>> from pgmext.report import Report, Sentence

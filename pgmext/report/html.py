@@ -3,7 +3,7 @@
 import html
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from importlib import resources
+from pathlib import Path
 
 from pgmext.core import printable
 from pgmext.core.errors import MissingExtraError
@@ -40,7 +40,7 @@ def escape(text: str) -> str:
 
 
 def _resource(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text("utf-8")
+    return Path(__file__).with_name(name).read_text("utf-8")
 
 
 def _contents(headings: dict[int, Heading]) -> str:

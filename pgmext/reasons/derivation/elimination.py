@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import product
 from math import lcm, log10, prod
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,9 @@ class ExactFactor(NamedTuple):
         return self.values.item(*[states[v] for v in self.scope])
 
 
+Factors: TypeAlias = list[ExactFactor]
+
+
 def intended(entry: float) -> Fraction:
     """2/3 for 0.6666666666666666, and the decimal as written where no simple fraction is near."""
     written = Fraction(repr(float(entry)))
@@ -59,7 +62,7 @@ def intended(entry: float) -> Fraction:
     return nearest if nearest not in (0, written) and abs(nearest - written) < 4e-16 else written
 
 
-def sum_product(factors: Sequence[ExactFactor], over: Sequence[int] = ()) -> ExactFactor:
+def sum_product(factors: Factors, over: Sequence[int] = ()) -> ExactFactor:
     """The product of `factors`, summed over some of their variables.
 
     >>> box = ExactFactor([0], np.array([Fraction(2, 5), Fraction(3, 5)]))
@@ -84,8 +87,8 @@ class Bucket(NamedTuple):
     scope: list[int]
 
 
-def min_fill_order(
-    network: Network, factors: Sequence[ExactFactor], hidden: Sequence[int], first: Sequence[int]
+def _min_fill_order(
+    network: Network, factors: Factors, hidden: list[int], first: list[int]
 ) -> list[int]:
     """An elimination order. After `first`, the next is whose bucket links the fewest states."""
     turns = {v: turn for turn, v in enumerate(first, -len(first)) if v in hidden}
@@ -100,9 +103,10 @@ def min_fill_order(
 
 
 def fill_buckets(
-    network: Network, factors: Sequence[ExactFactor], order: Sequence[int], max_memory: float
+    network: Network, factors: Factors, hidden: list[int], first: list[int], max_memory: float
 ) -> tuple[list[Bucket], list[int]]:
     """Each variable's bucket, and the factors left at the end, if that is affordable."""
+    order = _min_fill_order(network, factors, hidden, first)
     scopes = [factor.scope for factor in factors]
     digits = [log10(lcm(*(number.denominator for number in f.values.flat))) for f in factors]
     turns = {v: turn for turn, v in enumerate(order)}

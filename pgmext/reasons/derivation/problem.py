@@ -77,8 +77,10 @@ def captioned(network: Network) -> Network:
     """The network with captions for labels, except those that would make a formula hard to read."""
 
     def readable(names: Labels, captions: Labels) -> Labels:
-        pairs = zip(names, map(str, captions), strict=True)
-        return Labels(text if _FITS_A_FORMULA.fullmatch(text) else name for name, text in pairs)
+        return Labels(
+            text if text != str(name) and _FITS_A_FORMULA.fullmatch(text) else name
+            for name, text in zip(names, map(str, captions), strict=True)
+        )
 
     if (shown := Captions(network).relabelled()) is not network:
         shown.variables = readable(network.variables, shown.variables)
@@ -100,7 +102,7 @@ def _elimination_order(query: Query, order: Any) -> list[int]:
     if isinstance(order, list | tuple) and len(set(order)) < len(order):
         raise PgmextError(f"The elimination order names a variable twice: {listing(order)}.")
     staying = {*query.targets, *observed_states(query.evidence), *query.do}
-    if names := listing(query.network.variables[v] for v in codes if v in staying):
+    if names := listing(query.network.labels(v for v in codes if v in staying)):
         raise PgmextError(
             f"The elimination order names {names}, but what is queried, observed or set is not "
             "summed out."

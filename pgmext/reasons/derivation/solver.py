@@ -18,9 +18,9 @@ from pgmext.graph import Conditioned
 from pgmext.reasons.derivation.elimination import (
     Bucket,
     ExactFactor,
+    Factors,
     configurations,
     fill_buckets,
-    min_fill_order,
     require_affordable,
     sum_product,
 )
@@ -37,7 +37,6 @@ _CHAIN = 3  # the most factors for which the product rule and the independences 
 
 Term: TypeAlias = tuple[list[int], list[int]]
 """The two sides of a conditional probability."""
-Factors: TypeAlias = list[ExactFactor]
 
 
 @dataclass(frozen=True)
@@ -117,6 +116,7 @@ class QuerySolver:
         return self._quotient([joint], "product rule")
 
     def _requisites(self, event: list[int], given: list[int]) -> Requisites:
+        """The requisites, with any variables that the user's order spares from being dropped."""
         need = requisites(self.graph, event + self._spared, given)
         return replace(need, hidden=sorted(need.hidden + self._spared))
 
@@ -176,7 +176,7 @@ class QuerySolver:
         if len(factors) == 1 and not self.problem.do:
             if free:
                 self._step(quantity, self.write.cpd(need.cpds[0], states), "the CPD")
-            return self._state(quantity, factors[0], "the CPD")
+            return self._result(quantity, factors[0], "the CPD")
         if len(factors) > self.max_length:
             return self._summarise(quantity, factors, need.hidden)
 
@@ -202,8 +202,7 @@ class QuerySolver:
         return self._eliminate(quantity, factors, names, need.hidden)
 
     def _plan(self, factors: Factors, over: list[int]) -> tuple[list[Bucket], list[int]]:
-        order = min_fill_order(self.network, factors, over, self.problem.order)
-        return fill_buckets(self.network, factors, order, self.max_memory)
+        return fill_buckets(self.network, factors, over, self.problem.order, self.max_memory)
 
     def _eliminate(
         self, quantity: Expression, factors: Factors, names: list[Expression], hidden: list[int]
@@ -243,9 +242,8 @@ class QuerySolver:
         self.buckets += buckets
         for v, members, _ in buckets:
             factors.append(sum_product([factors[n] for n in members], [v]))
-        return self._state(
-            quantity, sum_product([factors[n] for n in left]), "variable elimination"
-        )
+        result = sum_product([factors[n] for n in left])
+        return self._result(quantity, result, "variable elimination")
 
     def _list_sizes(self, buckets: list[Bucket]) -> None:
         network, rows = self.network, []
@@ -272,7 +270,7 @@ class QuerySolver:
             self._step(quantity, self._numbers(factors, over), "numbers put in")
             if over:
                 self._step(quantity, self._numbers([sum_product(factors)], over), "arithmetic")
-        return self._state(quantity, result, "arithmetic" if count > 1 else "numbers put in")
+        return self._result(quantity, result, "arithmetic" if count > 1 else "numbers put in")
 
     def _numbers(self, factors: Factors, over: list[int]) -> Expression:
         terms = []
@@ -280,13 +278,15 @@ class QuerySolver:
             terms.append(times(*(self.write.number(f.at(states)) for f in factors), sign="×"))
         return plus(*terms)
 
-    def _state(self, quantity: Expression, result: ExactFactor, rule: str) -> ExactFactor:
+    def _result(self, quantity: Expression, result: ExactFactor, rule: str) -> ExactFactor:
         """Write down a result: as a last step, or as a table unless it is the answer."""
         if not result.scope:
             self._step(quantity, self.write.number(result.at({})), rule)
-        elif quantity is not self.quantity and (size := result.values.size) > _ROWS:
-            self.working.append(f"{quantity} has {size:,} numbers, too many to list.")
-        elif quantity is not self.quantity:
+        elif quantity is self.quantity:
+            pass  # the report ends with it
+        elif result.values.size > _ROWS:
+            self.working.append(f"{quantity} has {result.values.size:,} numbers, too many to list.")
+        else:
             rows = (
                 [*self.network.decode(states).values(), self.write.number(result.at(states))]
                 for states in configurations(self.network, result.scope)
@@ -295,7 +295,7 @@ class QuerySolver:
         return result
 
     def _conclude(self, value: Fraction) -> ExactFactor:
-        return self._state(self.quantity, ExactFactor([], np.array(value, object)), "arithmetic")
+        return self._result(self.quantity, ExactFactor([], np.array(value, object)), "arithmetic")
 
     def _simplified(self, term: Term) -> tuple[Term, str]:
         """The term without the given variables that are d-separated from it, and why they are."""

@@ -1,8 +1,8 @@
 """The document around the blocks. TeX measures and breaks everything, by the preamble's macros."""
 
 from collections.abc import Mapping, Sequence
-from importlib import resources
 from itertools import starmap, zip_longest
+from pathlib import Path
 
 from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Math, Sentence, Table
 from pgmext.report.latex.characters import breakable, spell
@@ -13,7 +13,7 @@ _MOST_UNBROKEN_ROWS = 12
 
 def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
     """A whole document that includes the picture files of the figures that have one."""
-    preamble = resources.files(__package__).joinpath("preamble.tex").read_text("utf-8")
+    preamble = Path(__file__).with_name("preamble.tex").read_text("utf-8")
     body = []
     for block, following in zip_longest(blocks, blocks[1:]):
         if isinstance(block, Heading) and isinstance(following, Table):
