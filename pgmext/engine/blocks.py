@@ -58,7 +58,7 @@ class Blocks:
         model, products = self._products.get(semiring, (None, {}))
         if model is not job.model:
             self._products[semiring] = job.model, (products := {})
-        for key in scopes.keys() - products.keys():
+        for key in filterfalse(products.__contains__, scopes):
             products[key] = self._multiply(key, job.model, semiring)
         index: list[Any] = [slice(None)] * len(self.home) + [...]
         for v in idle:
