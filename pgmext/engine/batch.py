@@ -65,18 +65,19 @@ class Batch:
         return self._marginals(BatchJob(codes, costs.BOTH_WAYS, variables))
 
     def subsets(
-        self, evidence: Evidence, known: NDArray[np.bool_], target: int | None = None
+        self, evidence: Evidence, known: NDArray[np.bool_], target: int
     ) -> tuple[Floats, Floats]:
-        """log P(subset), and the posteriors of any `target` in an array of shape (states, subsets).
+        """log P(subset), and the posteriors of `target` in an array of shape (states, subsets).
 
         ``known[i, j]`` says whether subset `i` has finding `j`, in the order of `evidence`.
         """
-        model, findings = self.engine.model, Job(self.engine.model, evidence)
+        model = self.engine.model
+        every = Job(model, evidence)
         codes = np.full((len(model.variables), len(known)), MISSING, code_type(max(model.cards)))
         for v, switches in zip(evidence, known.T, strict=True):
-            codes[v, switches] = findings.states.get(v, 0)
-        asked, passes = ([], costs.FORWARD) if target is None else ([target], costs.BOTH_WAYS)
-        return self._marginals(BatchJob(codes, passes, asked, likelihoods=findings.likelihoods))
+            codes[v, switches] = every.states.get(v, 0)
+        job = BatchJob(codes, costs.BOTH_WAYS, [target], likelihoods=every.likelihoods)
+        return self._marginals(job)
 
     def predictions(self, codes: Integers, variables: Sequence[int]) -> Floats:
         """Each variable's posterior given the row's other cells, in an array (states, rows)."""
@@ -119,6 +120,7 @@ class Batch:
         return logs, posteriors
 
     def _dense_marginals(self, job: BatchJob) -> tuple[Floats, Floats]:
+        """With labels, the logarithms are not to be relied on."""
         if strategy := self._one_pass(job) if job.labels else self._strategy(job):
             return strategy.marginals()
         one_by_one = [self.predictions(job.codes, [v]) for v in job.asked]
@@ -126,9 +128,11 @@ class Batch:
 
     def _compiled(self, job: BatchJob) -> Compiled | None:
         """The compiled executor, if it is the better choice than a dense `_strategy`."""
+        if not job.size:
+            return None
         model, work = self.engine.model, partial(self._work, job)
-        choose, factors = self.engine.compiler.choose, len(model.scopes)
-        return choose(model, job.passes, job.size, job.whole, factors, work) if job.size else None
+        factors = len(model.scopes)
+        return self.engine.compiler.choose(model, job.passes, job.size, job.whole, factors, work)
 
     def _work(self, job: BatchJob) -> float:
         """Rough nanoseconds for the dense executor, once it has its plan."""
@@ -156,7 +160,7 @@ class Batch:
 class Rowwise:
     """A batch as single queries, each row with its own evidence sliced out."""
 
-    searching = 0.0
+    searching = 0.0  # as in `Vectorized`
 
     def __init__(self, engine: Engine, job: BatchJob) -> None:
         self.engine, self.job = engine, job
@@ -168,11 +172,10 @@ class Rowwise:
         asked, limit = None if job.whole else job.asked, engine.max_memory
         by_missing = (job.codes[:, :1000] == MISSING).sum(axis=0).argsort(kind="stable")
         for row in by_missing[max(0, len(by_missing) // 2 - 1) :][:3]:
-            query = engine.planner.query(Job(engine.model, job.evidence(row), asked, job.passes))
-            fits = query.plan.fits(job.passes, limit)
-            estimates.append(
-                query.cost if fits else slice_plan(query.plan, job.passes, limit).cost()
-            )
+            single = Job(engine.model, job.evidence(row), asked, job.passes)
+            _, _, plan, cost = engine.planner.query(single)
+            fits = plan.fits(job.passes, limit)
+            estimates.append(cost if fits else slice_plan(plan, job.passes, limit).cost())
         return median(estimates)
 
     def marginals(self) -> tuple[Floats, Floats]:

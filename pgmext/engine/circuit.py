@@ -45,6 +45,8 @@ class Circuit:
         The products (out, a and b, in the order to run), `starts`, the number of slots, the root.
     starts : ndarray
         Each variable's first indicator, and then the first entry.
+    entries : Entries
+        The model's factors as one vector.
     constants : ndarray or None
         The distinct entries, unless it is general.
     scratch : int

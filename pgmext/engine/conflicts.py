@@ -24,7 +24,6 @@ from pgmext.core import (
     Query,
     TooLargeError,
     decode_evidence,
-    spell,
 )
 from pgmext.engine.engine import Engine
 
@@ -81,9 +80,9 @@ def narrow_conflict(
             )
 
     clash = decode_evidence(engine.network, {v: evidence[v] for v in conflict})
-    captioned = Captions(engine.network).findings
-    message = f"{spell(captioned(clash), 30)} cannot hold{' together' * (len(clash) > 1)}"
-    message += f" under {spell({}, 12, captioned(do))}." if do else "."
+    spell = Captions(engine.network).spell
+    message = f"{spell(clash, 30)} cannot hold{' together' * (len(clash) > 1)}"
+    message += f" under {spell({}, 12, do)}." if do else "."
     if 1 < len(clash) < len(evidence) and not unanswered:
         message += (
             f" No smaller set of the {len(evidence):,} findings is impossible."

@@ -21,11 +21,11 @@ ROTATION = 6000.0  # to try one rotation of a contraction tree
 MOST_ROTATIONS = 40_000
 MOST_GAIN = 16  # more effort seldom makes a tree cheaper by more than this
 HOPELESS = 2**44  # entries; a search that needs such a factor is given up
-HUB = 64  # neighbours; such a variable is eliminated late, whatever else is true of it
+HUB = 64  # neighbours; a variable with more must lose some before it is eliminated
 SCREENED = 1000  # factors; more are first screened for a hopeless treewidth
 FEW_ENTRIES = 3000  # in a model whose own tree every query tries first
 QUICK = 20_000  # entries for each factor; under that, one query cannot repay a better order
-NARROW = 200  # the same for a tree that is kept
+NARROW = 200  # the same for a tree that is kept, or that a heuristic found
 
 # What a job amounts to, in forward passes.
 FORWARD, SAMPLING, BOTH_WAYS, MAX_PRODUCT, BATCH_MAX_PRODUCT, IN_LOGS = 1, 2, 3, 4, 8, 20
@@ -62,11 +62,6 @@ LONGEST = 600e9  # a query that would take longer is refused
 MAX, LOG_ADD = 1.0, 10.0  # more for each product in logarithms, to maximise and to add
 
 
-def products(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:
-    """The same for a circuit, where all that counts is the number of products."""
-    return shared * left * summed * right, False
-
-
 def arithmetic(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:
     """The cost of a product with these four sizes, and whether it is quicker in lanes."""
     matrix = left * summed * right
@@ -74,3 +69,8 @@ def arithmetic(shared: float, left: float, summed: float, right: float) -> tuple
     stacked = shared * (50 + 0.1 * matrix) + 2 * moved
     lanes = 2000 + matrix * (15 + 0.5 * shared) + moved
     return (lanes, True) if lanes < stacked else (stacked, False)
+
+
+def products(shared: float, left: float, summed: float, right: float) -> tuple[float, bool]:
+    """The same for a circuit, where all that counts is the number of products."""
+    return shared * left * summed * right, False

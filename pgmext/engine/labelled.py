@@ -293,11 +293,10 @@ class LabelledInference(CodedModel):
         batch, coded = self._encode_rows(data, on_impossible, on_unknown)
         logs, completed = batch.most_probable(coded.codes)
         _check_rows(logs == -np.inf, data, on_impossible)
-        order = dict.fromkeys(
-            [*map(batch.engine.network.variable, data.columns), *range(len(completed))]
-        )
+        given = map(batch.engine.network.variable, data.columns)
+        order = list(dict.fromkeys([*given, *range(len(completed))]))
         frame = bridge.decode_frame(Dataset(coded.variables, coded.states, completed), data.index)
-        return frame.iloc[:, list(order)]
+        return frame.iloc[:, order]
 
     def score_samples(
         self,

@@ -2,7 +2,7 @@
 
 One greedy elimination order is often enough. Where its arithmetic would take longer than more
 searching, the other heuristics are tried, then the model's own sweep, and then simulated annealing
-by local rotations, in which (ab)c becomes (ac)b or (bc)a: Kalachev, Panteleev and Yung (2021),
+with a fixed seed, in which (ab)c turns into (ac)b or (bc)a: Kalachev, Panteleev and Yung (2021),
 "Multi-tensor contraction for XEB verification of quantum circuits".
 """
 
@@ -97,7 +97,7 @@ class Planner:
 
 
 class PricedTree:
-    """A contraction tree with the arithmetic `cost` of its steps, in rough nanoseconds."""
+    """A contraction tree with the `cost` of its steps. `scope` has its `separators`."""
 
     def __init__(
         self, tree: Tree, scope: dict[int, frozenset[int]], cards: Sequence[int], price: Price

@@ -7,6 +7,7 @@ from pgmext.approximate import importance
 from pgmext.core import Network
 from pgmext.io import find_network
 from tests.approximate.trials import grid, leaf_findings, scored
+from tests.models.builders import misconception
 from tests.networks import awkward_network, gene, naive_bayes, random_evidence
 
 
@@ -63,6 +64,18 @@ def test_the_seed_decides_the_answer():
 def test_impossible_evidence_is_named():
     with pytest.raises(px.ImpossibleEvidenceError):
         px.ApproximateInference(find_network("asia")).marginals({"lung": "yes", "either": "no"})
+
+
+def test_possible_evidence_that_no_draw_fits_is_not_called_impossible(monkeypatch):
+    monkeypatch.setattr(importance.ImportanceSampler, "estimate", lambda *_: None)
+    with pytest.raises(px.PgmextError, match="None of 200 samples fits") as refusal:
+        px.ApproximateInference(gene(), 200).marginals({"C": "active"})
+    assert not isinstance(refusal.value, px.ImpossibleEvidenceError)
+
+
+def test_a_markov_network_is_refused():
+    with pytest.raises(px.PgmextError, match="Markov"):
+        px.ApproximateInference(misconception())
 
 
 def test_uneven_weights_are_refused():

@@ -195,6 +195,17 @@ def test_a_marked_factor_is_dropped_only_if_nothing_else_holds_its_child():
     assert FactorModel([2] * 3, [*chain, CodedFactor((1,), cpd[0])]).relevant([0]) == [0, 2, 3]
 
 
+def test_a_part_with_one_more_variable_keeps_the_posteriors_of_the_whole():
+    link = np.array([[1.0, 2.0], [3.0, 0.5], [0.0, 4.0]])
+    for case in cases():
+        v, new = case.chosen[0], len(case.cards)
+        factor = CodedFactor((v, new), link[: case.cards[v]])
+        part, places = case.engine.model.part([v, *case.evidence], [2], [factor])
+        findings = {places[u]: finding for u, finding in case.evidence.items()}
+        expected = case.posterior([v], case.evidence) @ factor.values
+        assert_allclose(Engine(part).joint([places[new]], findings), expected / expected.sum())
+
+
 @pytest.mark.parametrize("entry", [-1, np.nan, np.inf])
 def test_an_entry_that_is_no_weight_is_refused(entry):
     with pytest.raises(PgmextError, match="Factor 0 needs non-negative"):

@@ -78,6 +78,12 @@ def test_the_command_writes_the_lectures_posterior(cli):
     assert (rows["A"] == "active").mean() == pytest.approx(27 / 76, abs=0.02)
 
 
+def test_the_commands_report_says_what_was_drawn(cli, tmp_path):
+    cli("sample", "gene", "-n", 3, "--given", "C=active", "--report", tmp_path / "drawn.txt")
+    expected = "Drew 3 rows from gene given C=active, with seed 0."
+    assert (tmp_path / "drawn.txt").read_text().strip() == expected
+
+
 @pytest.mark.parametrize("evidence", [{}, {"xray": "yes", "dysp": "no"}])
 def test_a_sample_keeps_within_max_memory(evidence):
     engine = px.ExactInference(px.example_network("asia"), max_memory=2**22)
