@@ -4,44 +4,27 @@ Words go as a report's blocks. Variables go by code, which is their place in the
 """
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pgmext.core import (
-    Captions,
-    ImpossibleEvidenceError,
-    Network,
-    PgmextError,
-    Query,
-    conditional,
-    encode_query,
-    spell,
-)
-from pgmext.core.dynamic import Timed
+import pgmext as px
+from pgmext import crosscheck
+from pgmext.core import Captions, Network, Query, Timed, conditional, encode_query
+from pgmext.core.errors import ImpossibleEvidenceError, PgmextError
 from pgmext.engine import Engine, LabelledInference, marginals_by_parts, prepare
-from pgmext.engine.conflicts import narrow_conflict
+from pgmext.engine.conflicts import narrowing
 from pgmext.explorer.comparison import Side, compare
 from pgmext.explorer.layout import arrange
 from pgmext.explorer.scenario import Scenario
-from pgmext.reasons.differential import differential
-from pgmext.reasons.dseparation import DSeparation, trace_dseparation
-from pgmext.reasons.explanation import Explanation, explain
-from pgmext.reasons.narration import Narration
-from pgmext.report import (
-    Block,
-    Figure,
-    Heading,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
-    format_probability,
-    join,
-)
+from pgmext.reasons.diagnosis import differential
+from pgmext.reasons.dseparation import DSeparation
+from pgmext.reasons.explanation.report import KEY, overview
+from pgmext.reasons.explanation.result import Explanation
+from pgmext.report import Blocks, Figure, Heading, Report, Reportable, Table, join
+from pgmext.report.numbers import format_probability
 
 Json = dict[str, Any]
 _MOST_PATHS, _MOST_CHECKED = 8, 100
@@ -55,7 +38,7 @@ class Answers:
             if alike := [text for text, uses in Counter(map(str, labels)).items() if uses > 1]:
                 raise PgmextError(f"Two labels read {alike[0]!r}. Rename one, to tell them apart.")
         self._network, self._captions, self._max_memory = network, Captions(network), max_memory
-        self._name = Path(source).name or network.name
+        network.name = Path(source).name or network.name
         model = f"px.{'read' if Path(source).is_file() else 'example'}_network({source!r})"
         if isinstance(last := network.variables[-1], Timed):
             model = f"px.unroll({model}, {last.slice + 1})"
@@ -77,7 +60,7 @@ class Answers:
             for v, name in enumerate(network.variables)
         ]
         graph = {"variables": variables, "edges": network.edges, "directed": network.directed}
-        return {"name": self._name, **graph}
+        return {"name": network.name, **graph}
 
     def layout(self, scenario: Scenario) -> Json:
         return arrange(self._network, self._network.by_code(scenario.boxes))
@@ -88,9 +71,9 @@ class Answers:
 
     def beliefs(self, scenario: Scenario) -> Json:
         """The findings in words, and every posterior or else the findings that clash."""
-        query, captioned = self._query(scenario), self._captions.findings
-        findings = [spell({v: finding}) for v, finding in captioned(query.findings).items()]
-        findings += [spell({}, do={v: state}) for v, state in captioned(query.settings).items()]
+        query, spell = self._query(scenario), self._captions.spell
+        findings = [spell({v: finding}) for v, finding in query.findings.items()]
+        findings += [spell({}, do={v: state}) for v, state in query.settings.items()]
         try:
             now = self._side(scenario)
         except ImpossibleEvidenceError as error:
@@ -103,22 +86,17 @@ class Answers:
                 comparison = _data(compare(pinned, now, self._target(scenario)))
             except PgmextError as error:
                 return answer | {"comparison": {"error": f"Nothing can be compared. {error}"}}
-            answer["pinned"] = _bars(pinned)
-            answer["comparison"] = {"blocks": comparison}
+            answer |= {"pinned": _bars(pinned), "comparison": {"blocks": comparison}}
         return answer
 
     def explanation(self, scenario: Scenario) -> Json:
         """The report and its key, where each step of its waterfall ends, and what edges carry."""
         result, code = self._explain(scenario), self._network.variable
-        narration = Narration(result, brief=True)
-        narration.stepwise = False
-        shares = [share for _, share, _ in narration.steps]
-        sentences = (b.text for b in result.report().blocks if isinstance(b, Sentence))
         return {
-            "blocks": _data(narration.blocks()),
-            "key": [text for text in sentences if text.startswith(("Share: ", "Path: "))],
+            "blocks": _data(overview(result, brief=True)),
+            "key": [f"{column.capitalize()}: {KEY[column]}." for column in ("share", "path")],
             "state": str(self._captions.finding(result.target, result.state)),
-            "waterfall": list(accumulate([result.prior[result.state], *shares])),
+            "waterfall": result.waterfall.levels,
             "edges": [[code(edge.parent), code(edge.child), edge.share] for edge in result.edges],
         }
 
@@ -137,8 +115,6 @@ class Answers:
 
     def check(self, scenario: Scenario) -> Json:
         """The target's posterior or, with no target, every one, held against the other engines."""
-        from pgmext.crosscheck import check_marginals
-
         query, posteriors = now = self._side(scenario)
         variables, what = query.unobserved, "Every posterior"
         if (target := self._target(scenario)) in variables:
@@ -146,8 +122,9 @@ class Answers:
             variables, what = [target], conditional(caption, now.spell())
         if not 0 < len(variables) <= _MOST_CHECKED:
             raise PgmextError("Choose a target that is not observed, and its answer is checked.")
-        network, ours = self._network, {v: posteriors[v] for v in variables}
-        verdict = check_marginals(network, query.evidence, ours, self._max_memory, do=query.do)
+        network, evidence, do = self._network, scenario.evidence, scenario.do
+        ours = {network.variables[v]: network.by_state(v, posteriors[v]) for v in variables}
+        verdict = crosscheck.check_posteriors(network, ours, evidence, do, self._max_memory)
         return {"ok": verdict.ok, "blocks": _data([Heading(what), *verdict.report().blocks])}
 
     def report(self, scenario: Scenario) -> Json:
@@ -157,9 +134,9 @@ class Answers:
         first: Reportable
         sections: dict[str, Reportable] = {}
         if scenario.target is None:
-            first = differential(self._name, self._engine(now.query), now.query, [])
+            first = differential(self._engine(now.query), now.query, [])
         else:
-            first = replace(self._explain(scenario), model=self._name)
+            first = self._explain(scenario)
             if self._network.directed:
                 sections["measurement"] = self._measure(scenario)
         if scenario.pinned:
@@ -187,11 +164,9 @@ class Answers:
 
     def _side(self, scenario: Scenario) -> Side:
         engine = self._engine(query := self._query(scenario))
-        try:
-            by_code = marginals_by_parts(engine, query.evidence, None).distributions
-        except ImpossibleEvidenceError:
-            raise narrow_conflict(engine, query.evidence, query.settings) from None
-        return Side(query, [by_code[v] for v in range(len(self._network))])
+        with narrowing(engine, query):
+            posteriors = marginals_by_parts(engine, query.evidence, None)
+        return Side(query, [posteriors[v] for v in range(len(self._network))])
 
     def _open(self, scenario: Scenario) -> Scenario:
         """Without the target or the trace, if a finding has since fixed one of their variables."""
@@ -203,20 +178,17 @@ class Answers:
     def _explain(self, scenario: Scenario) -> Explanation:
         if self._open(scenario).target is None:
             raise PgmextError("The target is observed or set. Retract that, or choose another.")
-        return explain(self._inference, scenario.followed, scenario.evidence, do=scenario.do)
+        return px.explain(self._inference, scenario.followed, scenario.evidence, do=scenario.do)
 
     def _measure(self, scenario: Scenario) -> Reportable:
-        from pgmext.decisions import next_measurement  # which imports pandas
-
         target, evidence = scenario.target, scenario.evidence
-        return next_measurement(self._inference, target, evidence=evidence, do=scenario.do)
+        return px.next_measurement(self._inference, target, evidence=evidence, do=scenario.do)
 
     def _trace(self, scenario: Scenario) -> DSeparation:
         if not self._open(scenario).ends:
             raise PgmextError("Choose two different variables that are neither observed nor set.")
-        (x, y), query = scenario.ends, self._query(scenario)
-        do = list(query.settings)
-        return trace_dseparation(self._network, x, y, query.findings, _MOST_PATHS, do=do)
+        (x, y), given = scenario.ends, self._query(scenario).findings
+        return px.trace_dseparation(self._network, x, y, given, _MOST_PATHS, do=scenario.do)
 
 
 @lru_cache(maxsize=4)
@@ -226,10 +198,10 @@ def _intervened(inference: LabelledInference, do: frozenset[Any]) -> Engine:
 
 
 def _bars(side: Side) -> list[list[str]]:
-    return [list(map(format_probability, posterior)) for posterior in side.posteriors]
+    return [list(map(format_probability, posterior.tolist())) for posterior in side.posteriors]
 
 
-def _data(blocks: Iterable[Block]) -> list[Json]:
+def _data(blocks: Blocks) -> list[Json]:
     """The blocks but the figures, with each table's columns of numbers marked."""
     report = Report(block for block in blocks if not isinstance(block, Figure))
     return [

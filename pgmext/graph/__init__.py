@@ -1,5 +1,6 @@
 """D-separation: which variables can inform which, along which paths, and what blocks the rest."""
 
-from pgmext.graph.paths import Conditioned, Path, Step, d_connected
+from pgmext.graph.paths import Conditioned, Path, Step, requisite
+from pgmext.graph.walks import BayesBall
 
-__all__ = ["Conditioned", "Path", "Step", "d_connected"]
+__all__ = ["BayesBall", "Conditioned", "Path", "Step", "requisite"]

@@ -11,15 +11,14 @@ References
 D. Geiger, T. Verma and J. Pearl (1990), Identifying independence in Bayesian networks.
 """
 
-import sys
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
-from pgmext.core import Dag, listing
+from pgmext.core import Captions, Dag, Evidence, listing, observed_states
 from pgmext.graph.walks import BayesBall
-from pgmext.report.text import encodable
+from pgmext.report import Report
 
 Role: TypeAlias = Literal["tail-to-tail", "head-to-tail", "head-to-head", "undirected"]
 Status: TypeAlias = Literal["observed", "partly observed", "set", "not observed"]
@@ -46,7 +45,7 @@ class Step:
     observed: bool
     blocks: bool
     opened_by: Hashable | None
-    _status: Status = field(repr=False, compare=False)  # of `opened_by`, or else of the node
+    status: Status = field(repr=False, compare=False)  # of `opened_by`, or else of the node
 
     @property
     def collider(self) -> bool:
@@ -58,8 +57,8 @@ class Step:
         if self.collider and self.blocks:
             return f"neither {self.node} nor a descendant is observed"
         if self.opened_by in (None, self.node):
-            return f"{self.node} is {self._status}"
-        return f"{self.node}'s descendant {self.opened_by} is {self._status}"
+            return f"{self.node} is {self.status}"
+        return f"{self.node}'s descendant {self.opened_by} is {self.status}"
 
 
 @dataclass(frozen=True)
@@ -82,21 +81,23 @@ class Path:
     steps: tuple[Step, ...]
 
     def __str__(self) -> str:
-        return encodable(self._spell(range(len(self.nodes))), getattr(sys.stdout, "encoding", None))
+        return str(Report(self._spell(range(len(self.nodes)))))
 
-    def renamed(self, name: Callable[[Hashable], str]) -> "Path":
-        """The same path with each node called by its `name`."""
-        steps = (
-            replace(
-                s, node=name(s.node), opened_by=None if s.opened_by is None else name(s.opened_by)
-            )
-            for s in self.steps
-        )
-        return replace(self, nodes=tuple(map(name, self.nodes)), steps=tuple(steps))
+    def captioned(self, graph: Dag) -> Self:
+        """The same path with each node called by its caption in `graph`."""
+        if not graph.annotations:
+            return self
+        caption, steps = Captions(graph).variable, []
+        for step in self.steps:
+            opener = None if step.opened_by is None else caption(step.opened_by)
+            steps.append(replace(step, node=caption(step.node), opened_by=opener))
+        return replace(self, nodes=tuple(map(caption, self.nodes)), steps=tuple(steps))
 
     def spell(self, width: int) -> str:
         """The path in about `width` characters. Its ends and a deciding node always show."""
         last = len(self.nodes) - 1
+        if last < width and len(whole := self._spell(range(last + 1))) <= width:
+            return whole
         deciding = [
             place
             for place, step in enumerate(self.steps, 1)
@@ -131,7 +132,7 @@ class Path:
         """What blocks the path, or else what opens its colliders."""
         if not self.open:
             blockers = (
-                f"{step.node} ({step.role}, {_UNOPENED if step.collider else step._status})"
+                f"{step.node} ({step.role}, {_UNOPENED if step.collider else step.status})"
                 for step in self.blockers
             )
             return f"blocked at {listing(blockers, most=3)}"
@@ -182,6 +183,11 @@ class Conditioned:
         self.ball = BayesBall(dag, self.given, self._openers)
         self._any = BayesBall(dag, (), range(len(dag)))
         self._steps: dict[tuple[int, Role], Step] = {}  # paths share them
+
+    @classmethod
+    def on(cls, dag: Dag, evidence: Evidence, do: Iterable[int] = ()) -> Self:
+        """The graph as some findings of any kind and an intervention leave it."""
+        return cls(dag, sorted(observed_states(evidence)), sorted(evidence), do)
 
     def open_route(self, sources: Iterable[int], targets: Iterable[int]) -> list[int] | None:
         """The variables on a shortest open path, in linear time; None if there is none."""
@@ -246,17 +252,15 @@ class Conditioned:
         return self._steps[v, role]
 
 
-def d_connected(dag: Dag, sources: Iterable[int], given: Iterable[int] = ()) -> set[int]:
-    """The unobserved `sources`, and every variable that is d-connected to one, in linear time.
-
-    An observed variable is included if it is d-connected given the other observed variables.
-    Those are the only findings that the posterior of `sources` depends on.
+def requisite(dag: Dag, variables: Iterable[int], evidence: Evidence) -> Evidence:
+    """The findings that the posterior of `variables` depends on, if `evidence` is possible.
 
     Examples
     --------
     >>> dag = Dag("ABC", [(), (), (0, 1)])
-    >>> d_connected(dag, [0]), d_connected(dag, [0], given=[2])
-    ({0, 2}, {0, 1, 2})
+    >>> requisite(dag, [0], {1: 0}), requisite(dag, [0], {1: 0, 2: 1})
+    ({}, {1: 0, 2: 1})
     """
-    observed = set(given)
-    return Conditioned(dag, observed).reach(set(sources) - observed)
+    graph = Conditioned.on(dag, evidence)
+    connected = graph.reach(set(variables) - graph.given)
+    return {v: finding for v, finding in evidence.items() if v in connected}

@@ -3,7 +3,7 @@ from .adjustment import check_adjustment as check_adjustment
 from .derivation import derive as derive
 from .derivation import question_sheet as question_sheet
 from .dseparation import trace_dseparation as trace_dseparation
-from .expectations import moments as moments
+from .posterior_moments import moments as moments
 from .explanation import explain as explain
 from .imaps import check_imap as check_imap
 from .imaps import network_from_joint as network_from_joint

@@ -3,31 +3,19 @@
 `pgmext.graph.adjustment` has the criterion. This module takes labels in and tells the result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pgmext.bridge import as_dag, as_graph
-from pgmext.core import Dag, Network, count_of, whole_number
+from pgmext.core import Captions, Dag, count_of, whole_number
 from pgmext.graph import Conditioned, Path
 from pgmext.graph.adjustment import AdjustmentCriterion
-from pgmext.reasons.dseparation import (
-    as_presented,
-    select_apart,
-    spell_names,
-    spell_set,
-    step_blocks,
-)
-from pgmext.reasons.pictures import draw_paths, name_box
-from pgmext.reasons.wording import Summarised, about, namer
-from pgmext.report import Block, Figure, Heading, Report, Sentence, Table
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from pgmext.reasons.dseparation import PATH_WIDTH, select_apart, spell_names, spell_set, step_blocks
+from pgmext.reasons.pictures import NetworkPicture
+from pgmext.reasons.reporting import Summarised, about
+from pgmext.report import Blocks, Figure, Heading, Picture, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,40 +42,35 @@ class AdjustmentCheck(Summarised):
     node: Hashable | None
     path: Path | None
     _graph: Conditioned
-    _descent: list[int]
+    _drawn: list[Path]
 
     def __bool__(self) -> bool:
         return self.valid
 
-    def report(self) -> Report:
-        return Report([*self.summary().blocks, *about(self._graph.dag)])
+    def plot(self) -> Picture:
+        """The graph, with the path that spoils the adjustment, or else one that it blocks."""
+        ends = self.x + self.y
+        return NetworkPicture(self._graph, ends, "exposure or outcome", self._drawn).draw()
 
-    def summary(self) -> Report:
+    def _blocks(self) -> Blocks:
+        return [*self._summary(), *about(self._graph.dag)]
+
+    def _summary(self) -> Blocks:
         subject, effect = self._subject("The"), _effect(self._graph.dag, self)
-        verdict = f"{subject} is {'an' if self.valid else 'no'} adjustment set for {effect}"
-        return Report([Heading(verdict), Sentence(self.reason), *self._path_blocks()])
-
-    def plot(self) -> matplotlib.figure.Figure:
-        """The graph, with the path that spoils the adjustment."""
-        paths = [self.path] if self.path else []
-        paths += [self._graph.trace(self._descent)] if self._descent[1:] else []
-        return self._draw(paths)
-
-    def _draw(self, paths: list[Path]) -> matplotlib.figure.Figure:
-        box = partial(name_box, self._graph.dag)
-        return draw_paths(self._graph, [*self.x, *self.y], paths, "exposure or outcome", box)
+        yield Heading(f"{subject} is {'an' if self.valid else 'no'} adjustment set for {effect}")
+        yield self.reason
+        yield from self._path_blocks()
 
     def _subject(self, article: str) -> str:
         names = spell_names(self._graph.dag, self.given)
         return f"{{{names}}}" if self.given else f"{article} empty set"
 
-    def _path_blocks(self) -> list[Block]:
-        if not self.path:
-            return []
-        path = self.path.renamed(namer(self._graph.dag))
-        title = f"{'Open' if self.node is None else 'Causal'}: {path.spell(400)}"
-        steps = step_blocks(path) if self.node is None or not path.open else ()
-        return [Heading(title, 2), *steps, Figure("What spoils the adjustment.", self.plot)]
+    def _path_blocks(self) -> Blocks:
+        if self.path:
+            path, causal = self.path.captioned(self._graph.dag), self.node is not None
+            yield Heading(f"{'Causal' if causal else 'Open'}: {path.spell(PATH_WIDTH)}", 2)
+            yield from () if causal and path.open else step_blocks(path)
+            yield Figure("What spoils the adjustment.", self.plot)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,34 +92,32 @@ class AdjustmentSets(Summarised):
     truncated: bool
     _criterion: AdjustmentCriterion
 
-    def report(self) -> Report:
-        return Report([*self.summary().blocks, *about(self._criterion.dag)])
+    def plot(self) -> Picture:
+        """The graph with the first set, and a path that it blocks; or what spoils every set."""
+        return self._example().plot()
 
-    def summary(self) -> Report:
+    def _blocks(self) -> Blocks:
+        return [*self._summary(), *about(self._criterion.dag)]
+
+    def _summary(self) -> Blocks:
         dag = self._criterion.dag
-        blocks: list[Block] = [Heading(f"Adjustment sets for {_effect(dag, self)}")]
+        yield Heading(f"Adjustment sets for {_effect(dag, self)}")
         if not self.sets:
             check = self._example()
             fails = check._subject("the")
-            verdict = f"There is none. If any set served, {fails} would, but it leaves a path open."
-            blocks += [Sentence(verdict), *check._path_blocks()]
+            yield f"There is none. If any set served, {fails} would, but it leaves a path open."
+            yield from check._path_blocks()
         elif not self.sets[0]:
-            blocks.append(Sentence("No adjustment is needed: the empty set serves."))
+            yield "No adjustment is needed: the empty set serves."
         else:
             rows = [[spell_names(dag, sorted(z, key=dag.variable), len(z))] for z in self.sets]
             tally = f"There {'are' if rows[1:] else 'is'} {count_of(len(rows), 'minimal set')}."
             if self.truncated:
                 tally = f"The listing stopped at {len(rows):,}; there are more, perhaps smaller."
-            advice = "Each line is a set that serves, and has no variable to spare."
-            blocks += [Sentence(f"{tally} {advice}"), Table([""], rows)]
+            yield f"{tally} Each line is a set that serves, and has no variable to spare."
+            yield Table([""], rows)
         if not self._criterion.causal:
-            blocks.append(Sentence("There is no causal path, so the graph allows no effect."))
-        return Report(blocks)
-
-    def plot(self) -> matplotlib.figure.Figure:
-        """The graph with the first set, and a path that it blocks; or what spoils every set."""
-        check, route = self._example(), self._criterion.biasing_route(())
-        return check._draw([check._graph.trace(route)]) if check.valid and route else check.plot()
+            yield "There is no causal path, so the graph allows no effect."
 
     def _example(self) -> AdjustmentCheck:
         criterion = self._criterion
@@ -183,7 +164,7 @@ def adjustment_sets(
     criterion, _ = _prepare(graph, x, y, (), latents)
     coded = list(islice(criterion.minimal_sets(), max_sets + 1))
     ranked = sorted(coded, key=lambda members: (len(members), sorted(members)))[:max_sets]
-    xs, ys, *sets = (_labels(criterion, codes) for codes in (criterion.x, criterion.y, *ranked))
+    xs, ys, *sets = (tuple(criterion.dag.labels(z)) for z in (criterion.x, criterion.y, *ranked))
     return AdjustmentSets(xs, ys, list(map(frozenset, sets)), len(coded) > max_sets, criterion)
 
 
@@ -221,34 +202,31 @@ def check_adjustment(
 def _prepare(
     graph: Any, x: Any, y: Any, given: Any, latents: Any
 ) -> tuple[AdjustmentCriterion, list[int]]:
-    dag = as_dag(as_graph(as_presented(graph), x, y, given, latents))
+    dag = as_dag(as_graph(graph, x, y, given, latents))
     xs, ys, zs = select_apart(dag, x=x, y=y, given=given)
-    latent = {*dag.select(latents), *map(dag.variable, getattr(graph, "latents", ()))}
-    if isinstance(dag, Network):
-        latent.update(v for v, annotation in dag.annotations.items() if annotation.latent)
-    return AdjustmentCriterion(dag, xs, ys, latent), zs
+    marked = [v for v, annotation in dag.annotations.items() if annotation.latent]
+    return AdjustmentCriterion(dag, xs, ys, {*dag.select(latents), *marked}), zs
 
 
 def _check(criterion: AdjustmentCriterion, given: list[int]) -> AdjustmentCheck:
-    names, graph = criterion.dag.variables, Conditioned(criterion.dag, given)
-    node, route, descent = None, None, list[int]()
-    name = namer(criterion.dag)
+    dag, graph = criterion.dag, Conditioned(criterion.dag, given)
+    caption, node, descent = Captions(dag).variable, None, list[int]()
+    route: list[int] | None
     if forbidden := [v for v in given if v in criterion.forbidden]:
-        node, (route, descent) = names[forbidden[0]], criterion.causal_route(forbidden[0])
-        place = f"descends from {name(names[descent[0]])}, which " if descent[1:] else ""
-        reason = f"{name(node)} {place}is on a causal path"
+        route, descent = criterion.causal_route(forbidden[0])
+        node, top = dag.labels([forbidden[0], descent[0]])
+        place = f"descends from {caption(top)}, which is" if descent[1:] else "is"
+        reason = f"{caption(node)} {place} on a causal path"
         reason += ", so adjusting for it can distort the effect."
     elif route := criterion.biasing_route(given):
         reason = "It leaves a non-causal path open, which can bias the estimate."
     elif latent := [v for v in given if v in criterion.latent]:
-        node = names[latent[0]]
-        reason = f"{name(node)} is latent, so there are no values to adjust for."
+        node = dag.variables[latent[0]]
+        reason = f"{caption(node)} is latent, so there are no values to adjust for."
     else:
         reason = "It leaves no non-causal path open, and holds nothing on or below a causal one."
-    xs, ys, zs = (_labels(criterion, codes) for codes in (criterion.x, criterion.y, given))
     valid, path = node is None and route is None, graph.trace(route) if route else None
-    return AdjustmentCheck(xs, ys, zs, valid, reason, node, path, graph, descent)
-
-
-def _labels(criterion: AdjustmentCriterion, codes: Any) -> tuple[Hashable, ...]:
-    return tuple(criterion.dag.variables[v] for v in codes)
+    routes = route or criterion.biasing_route(()) or [], descent
+    drawn = [graph.trace(variables) for variables in routes if variables[1:]]
+    xs, ys, zs = (tuple(dag.labels(codes)) for codes in (criterion.x, criterion.y, given))
+    return AdjustmentCheck(xs, ys, zs, valid, reason, node, path, graph, drawn)

@@ -3,37 +3,22 @@
 `pgmext.graph` has the rules and the searches. This module takes labels in and tells the result.
 """
 
-from __future__ import annotations
-
-from collections.abc import Collection, Hashable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import combinations, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pgmext.bridge import as_graph, encode_model
-from pgmext.core import (
-    Dag,
-    Network,
-    Not,
-    PgmextError,
-    encode_evidence,
-    listing,
-    observed_states,
-    whole_number,
-)
+from pgmext.core import Captions, Dag, Network, PgmextError, listing, whole_number
+from pgmext.core.evidence import Not, encode_evidence, observed_states
 from pgmext.graph import Conditioned, Path
-from pgmext.reasons.pictures import draw_paths, name_box
-from pgmext.reasons.wording import Summarised, about, namer
-from pgmext.report import Block, Figure, Heading, Report, Sentence, Table
-from pgmext.report.jsonable import jsonable
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from pgmext.reasons.pictures import NetworkPicture
+from pgmext.reasons.reporting import Summarised, about
+from pgmext.report import Blocks, Figure, Heading, Picture, Table
 
 _MOST_STEPS = 30  # inner nodes that get a row each; past that, a path gets one row
-_WIDTH = 400  # characters of a path
+PATH_WIDTH = 400  # in characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +39,6 @@ class DSeparation(Summarised):
     separated: bool
     weighed: tuple[Hashable, ...]
     do: tuple[Hashable, ...]
-    _model: Dag  # before any intervention
     _graph: Conditioned
     _route: list[int] | None
     _max_paths: int
@@ -82,35 +66,28 @@ class DSeparation(Summarised):
         x, y = (list(map(self._graph.dag.variable, ends)) for ends in (self.x, self.y))
         return list(islice(self._graph.paths(x, y), self._max_paths + 1))
 
-    def to_dict(self) -> dict[str, Any]:
-        listed = {"open_path": self.open_path, "truncated": self.truncated, "paths": self.paths}
-        return super().to_dict() | jsonable(listed)
+    def plot(self) -> Picture:
+        """The graph, or the part with the first paths, with open paths and blockers marked."""
+        return NetworkPicture(self._graph, self.x + self.y, "queried", self._shown()).draw()
 
-    def report(self) -> Report:
-        return Report([*self.summary().blocks, *about(self._model)])
+    def _facts(self) -> dict[str, object]:
+        return {"open_path": self.open_path, "truncated": self.truncated, "paths": self.paths}
 
-    def summary(self) -> Report:
-        verdict = "d-" * self._model.directed + ("separated" if self.separated else "connected")
+    def _blocks(self) -> Blocks:
+        return [*self._summary(), *about(self._graph.dag)]
+
+    def _summary(self) -> Blocks:
+        dag = self._graph.dag
+        verdict = "d-" * dag.directed + ("separated" if self.separated else "connected")
         weighed = "likelihoods on {}" if len(self.weighed) > 1 else "a likelihood on {}"
         kinds = {"do({})": self.do, "{}": self.given, weighed: self.weighed}
-        known = ", ".join(
-            kind.format(spell_names(self._model, names)) for kind, names in kinds.items() if names
-        )
-        given = f"given {known}" if known else "with nothing observed"
-        x, y = spell_set(self._model, self.x), spell_set(self._model, self.y)
-        return Report(
-            [
-                Heading(f"{x} and {y} are {verdict} {given}"),
-                Sentence(self._tally()),
-                *self._path_blocks(),
-                Figure("The paths, and the nodes that block them.", self.plot),
-            ]
-        )
-
-    def plot(self) -> matplotlib.figure.Figure:
-        """The graph, or the part with the first paths, with open paths and blockers marked."""
-        ends, box = [*self.x, *self.y], partial(name_box, self._model)
-        return draw_paths(self._graph, ends, self._shown(), "queried", box)
+        known = [kind.format(spell_names(dag, names)) for kind, names in kinds.items() if names]
+        given = f"given {', '.join(known)}" if known else "with nothing observed"
+        x, y = spell_set(dag, self.x), spell_set(dag, self.y)
+        yield Heading(f"{x} and {y} are {verdict} {given}")
+        yield self._tally()
+        yield from self._path_blocks()
+        yield Figure("The paths, and the nodes that block them.", self.plot)
 
     def _shown(self) -> list[Path]:
         return self.paths or ([self.open_path] if self.open_path else [])
@@ -132,62 +109,45 @@ class DSeparation(Summarised):
             return f"{tally}, so they are independent whatever the {numbers} hold."
         return f"{tally}, so they can be dependent. Whether they are depends on the {numbers}."
 
-    def _path_blocks(self) -> Iterator[Block]:
-        paths = [path.renamed(namer(self._model)) for path in self._shown()]
-        brief = sum(len(path.nodes) - 2 for path in paths) > _MOST_STEPS
+    def _path_blocks(self) -> Blocks:
+        paths = [path.captioned(self._graph.dag) for path in self._shown()]
+        brief = sum(len(path.steps) for path in paths) > _MOST_STEPS
         for path in paths[:1] if brief else paths:
-            yield Heading(f"{'Open' if path.open else 'Blocked'}: {path.spell(_WIDTH)}", 2)
+            yield Heading(f"{'Open' if path.open else 'Blocked'}: {path.spell(PATH_WIDTH)}", 2)
             yield from step_blocks(path)
         if brief and len(paths) > 1:
+            lines = (f"{path.spell(PATH_WIDTH)}: {path.reason}" for path in paths[1:])
             yield Heading("The other paths", 2)
-            rows = [
-                [f"{number}.", f"{p.spell(_WIDTH)}: {p.reason}"]
-                for number, p in enumerate(paths[1:], 2)
-            ]
-            yield Table(["", ""], rows)
+            yield Table(["", ""], ((f"{number}.", line) for number, line in enumerate(lines, 2)))
         if self.truncated:
-            stop = f"The listing stopped at {self._max_paths:,}"
-            if self._listed[-1].open:
-                yield Sentence(f"{stop}; there are more open paths.")
-            else:
-                yield Sentence(f"{stop}; the paths that remain are all blocked.")
+            more = self._listed[-1].open
+            rest = "there are more open paths" if more else "the paths that remain are all blocked"
+            yield f"The listing stopped at {self._max_paths:,}; {rest}."
 
 
-def step_blocks(path: Path) -> Iterator[Block]:
+def step_blocks(path: Path) -> Blocks:
     """What each inner node does to `path`."""
     steps = list(path.steps)
-    if not steps:
-        yield Sentence("Nothing can block a single edge.")
-        return
     if len(steps) > _MOST_STEPS:
-        steps = [step for step in steps if step.blocks or (path.open and step.collider)]
-        del steps[_MOST_STEPS:]
+        steps = (path.blockers or path.colliders)[:_MOST_STEPS]
     if steps:
-        rows = [[str(s.node), s.role, "blocks" if s.blocks else "open", s.reason] for s in steps]
+        rows = [[s.node, s.role, "blocks" if s.blocks else "open", s.reason] for s in steps]
         yield Table([""] * 4, rows)
-    if len(steps) < len(path.steps):
-        yield Sentence(f"{len(path.steps) - len(steps):,} inner nodes are not shown.")
+    if not path.steps:
+        yield "Nothing can block a single edge."
+    elif len(steps) < len(path.steps):
+        yield f"{len(path.steps) - len(steps):,} inner nodes are not shown."
 
 
-def spell_names(model: Dag, variables: Iterable[Hashable], most: int = 5) -> str:
+def spell_names(graph: Dag, variables: Iterable[Hashable], most: int = 5) -> str:
     """The first few, by their captions."""
-    return listing(map(namer(model), variables), most)
+    return listing(map(Captions(graph).variable, variables), most)
 
 
-def spell_set(model: Dag, variables: Collection[Hashable]) -> str:
+def spell_set(graph: Dag, variables: Collection[Hashable]) -> str:
     """One variable, or several in braces."""
-    names = spell_names(model, variables)
+    names = spell_names(graph, variables)
     return names if len(variables) == 1 else f"{{{names}}}"
-
-
-def as_presented(graph: Any) -> Any:
-    """A pgmpy model as a network, if it has a name or captions that its bare graph would lose."""
-    if hasattr(graph, "add_cpds") and (
-        graph.name or any("annotation" in data for data in graph.nodes.values())
-    ):
-        with suppress(PgmextError):  # its CPDs may be missing
-            return encode_model(graph)
-    return graph
 
 
 def trace_dseparation(
@@ -232,7 +192,7 @@ def trace_dseparation(
     f  tail-to-tail  open  f is not observed
     """
     whole_number(max_paths, "max_paths")
-    dag = model = as_graph(as_presented(graph), x, y, given, do)
+    dag = as_graph(graph, x, y, given, do)
     weighed = _weighed(graph, dag, given)
     observed = [dag.variables[v] for v in _select(dag, given) if v not in weighed]
     xs, ys, zs, forced = select_apart(dag, x=x, y=y, given=observed, do=do)
@@ -243,12 +203,8 @@ def trace_dseparation(
         dag = dag.without_parents(forced)
     conditioned = Conditioned(dag, zs, weighed, forced)
     route = conditioned.open_route(xs, ys)
-    x, y, given, soft, do = (
-        tuple(dag.variables[v] for v in codes) for codes in (xs, ys, zs, weighed, forced)
-    )
-    return DSeparation(
-        x, y, given, route is None, soft, do, model, conditioned, route, int(max_paths)
-    )
+    x, y, given, soft, do = (tuple(dag.labels(codes)) for codes in (xs, ys, zs, weighed, forced))
+    return DSeparation(x, y, given, route is None, soft, do, conditioned, route, int(max_paths))
 
 
 def select_apart(dag: Dag, **roles: Any) -> list[list[int]]:
@@ -281,4 +237,4 @@ def _weighed(graph: Any, dag: Dag, given: Any) -> list[int]:
         return []
     network = dag if isinstance(dag, Network) else encode_model(graph)
     coded = encode_evidence(network, loose)
-    return dag.select([network.variables[v] for v in sorted(coded.keys() - observed_states(coded))])
+    return dag.select(network.labels(sorted(coded.keys() - observed_states(coded))))

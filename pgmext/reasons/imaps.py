@@ -11,8 +11,7 @@ J. Pearl (1988), Probabilistic reasoning in intelligent systems, chapter 3.
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -22,10 +21,8 @@ import numpy as np
 from pgmext.bridge import as_dag, to_model
 from pgmext.bridge.joints import as_joint
 from pgmext.core import Dag, Floats, Labels, Network, PgmextError, conditional, listing
-from pgmext.reasons.wording import contrast
-from pgmext.report import Block, Equation, Heading, Report, Reportable, Sentence, Table
-from pgmext.report.equations import Expression, call, label, times
-from pgmext.report.text import encodable
+from pgmext.report import Blocks, Equation, Heading, Report, Reportable, Table, contrast
+from pgmext.report.equations import call, label, times
 
 if TYPE_CHECKING:
     from pgmpy.factors.discrete import DiscreteFactor
@@ -62,7 +59,8 @@ def _conditional(joint: Floats, v: int, given: Collection[int]) -> Floats:
 
 def _cpd(joint: Floats, v: int, given: Collection[int]) -> Floats:
     """P(v | given); uniform where the condition has probability zero."""
-    return np.nan_to_num(_conditional(joint, v, given), nan=1 / joint.shape[v])
+    cpd = _conditional(joint, v, given)
+    return np.where(np.isnan(cpd), 1 / joint.shape[v], cpd)
 
 
 def _differences(joint: Floats, v: int, given: Collection[int], fewer: Collection[int]) -> Floats:
@@ -162,7 +160,7 @@ class LocalIndependence:
         return self.holds
 
     def __str__(self) -> str:
-        return encodable(self.spell(), getattr(sys.stdout, "encoding", None))
+        return str(Report(self.spell()))
 
     def spell(self) -> str:
         given = f" | {listing(self.parents)}" if self.parents else ""
@@ -196,36 +194,24 @@ class IMapCheck(Reportable):
     def __bool__(self) -> bool:
         return self.ok
 
-    def report(self) -> Report:
-        left = call("P", [label(name) for name in self.parents])
+    def _blocks(self) -> Blocks:
+        claims = self.independencies
+        cpds = (call("P", [label(v)], [*map(label, given)]) for v, given in self.parents.items())
         verdict = "holds" if self.ok else f"is out by up to {self.factorisation_error:.3g}"
-        blocks: list[Block] = [
-            Heading(f"The graph is {'an' if self.ok else 'not an'} I-map of the joint"),
-            Sentence(f"Its factorisation {verdict}:"),
-            Equation(left, [(_factorisation(self.parents), "")]),
-        ]
-        rows = [
-            [claim.spell(), "holds" if claim.holds else "fails"] for claim in self.independencies
-        ]
-        if rows:
-            blocks.append(Table(["local independence", "in the joint"], rows))
+        yield Heading(f"The graph is {'an' if self.ok else 'not an'} I-map of the joint")
+        yield f"Its factorisation {verdict}:"
+        yield Equation(call("P", [*map(label, self.parents)]), [(times(*cpds), "")])
+        if claims:
+            rows = [[claim.spell(), "holds" if claim else "fails"] for claim in claims]
+            yield Table(["local independence", "in the joint"], rows)
         else:
-            blocks.append(Sentence("The graph is complete, so it claims no independence."))
-        blocks += [
-            Sentence(_refutation(claim, claim.counterexample))
-            for claim in self.independencies
-            if claim.counterexample
-        ]
+            yield "The graph is complete, so it claims no independence."
+        yield from (_refutation(c, c.counterexample) for c in claims if c.counterexample)
         if self.spare_edges:
             spare = listing(f"{parent} → {child}" for parent, child in self.spare_edges)
-            blocks.append(Sentence(f"It is not minimal. Any one of these edges could go: {spare}."))
+            yield f"It is not minimal. Any one of these edges could go: {spare}."
         elif self.ok:
-            blocks.append(Sentence("It is minimal: no edge can go."))
-        return Report(blocks)
-
-
-def _factorisation(parents: Mapping[Hashable, Sequence[Hashable]]) -> Expression:
-    return times(*(call("P", [label(v)], [*map(label, us)]) for v, us in parents.items()))
+            yield "It is minimal: no edge can go."
 
 
 def _refutation(claim: LocalIndependence, example: Counterexample) -> str:
@@ -271,24 +257,17 @@ def check_imap(graph: Any, joint: DiscreteFactor) -> IMapCheck:
     dag = as_dag(graph)
     names, states, values = _arranged(joint, dag.variables, "the graph")
     tested = (_local_independence(dag, states, values, v) for v in dag.order)
-    claims = [claim for claim in tested if claim is not None]
+    claims = tuple(claim for claim in tested if claim is not None)
     ok = all(claims)
-    product = prod(_cpd(values, v, dag.parents[v]) for v in dag.order)
-    spare = []
-    for v, parents in enumerate(dag.parents if ok else ()):
-        family = _margin(values, [v, *parents])
-        spare += [
-            (names[u], names[v])
-            for u in parents
-            if not _differences(family, v, parents, {*parents} - {u}).any()
-        ]
-    return IMapCheck(
-        ok,
-        {names[v]: tuple(names[u] for u in dag.parents[v]) for v in dag.order},
-        float(np.abs(values - product).max()),
-        tuple(claims),
-        tuple(spare),
-    )
+    families = [_margin(values, [v, *parents]) for v, parents in enumerate(dag.parents)]
+    product = prod(_cpd(families[v], v, dag.parents[v]) for v in dag.order)
+    spare = [
+        (names[u], names[v])
+        for u, v in (dag.edges if ok else ())
+        if not _differences(families[v], v, dag.parents[v], {*dag.parents[v]} - {u}).any()
+    ]
+    parents = {names[v]: tuple(dag.labels(dag.parents[v])) for v in dag.order}
+    return IMapCheck(ok, parents, float(np.abs(values - product).max()), claims, tuple(spare))
 
 
 def _local_independence(
@@ -311,5 +290,5 @@ def _local_independence(
             float(reduced[worst]),
             float(_conditional(values, v, given)[worst]),
         )
-    rest, parent_names = (tuple(dag.variables[u] for u in part) for part in (others, parents))
+    rest, parent_names = tuple(dag.labels(others)), tuple(dag.labels(parents))
     return LocalIndependence(dag.variables[v], rest, parent_names, example is None, example)

@@ -10,63 +10,42 @@ References
 M. Wellman and M. Henrion (1993), Explaining "explaining away".
 """
 
-from __future__ import annotations
-
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations, islice, product
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pgmext.core import (
-    Captions,
-    Evidence,
-    Floats,
-    ImpossibleEvidenceError,
-    PgmextError,
-    Query,
-    conditional,
-    decode_evidence,
-    encode_evidence,
-    observed_states,
-    spell,
-)
+from pgmext.core import Assignment, Captions, Floats, PgmextError, conditional, likelihood
+from pgmext.core.errors import ImpossibleEvidenceError
+from pgmext.core.evidence import Evidence, decode_evidence, encode_evidence, observed_states
 from pgmext.engine import Engine, ModelOrEngine, prepare
 from pgmext.engine.conflicts import narrow_conflict
 from pgmext.graph import Conditioned
-from pgmext.reasons.beliefs import Assignment, conditioned, likelihood, shift
-from pgmext.reasons.cases import Case
-from pgmext.reasons.pictures import draw_beliefs
-from pgmext.reasons.wording import contrast, format_log_probability, spell_given
-from pgmext.report import (
-    Bar,
-    Block,
-    Figure,
-    Heading,
-    Report,
-    Reportable,
-    Sentence,
-    Table,
+from pgmext.reasons.log_odds import shift
+from pgmext.reasons.pictures import NetworkPicture
+from pgmext.reasons.reporting import Findings, spell_given
+from pgmext.report import Bar, Blocks, Figure, Heading, Picture, Reportable, Table
+from pgmext.report.numbers import (
+    contrast,
+    format_log_probability,
     format_number,
     format_probability,
 )
 
-if TYPE_CHECKING:
-    import matplotlib.figure
 
-
-class _LogOdds(NamedTuple):
-    """Of the cause."""
+class CauseOdds(NamedTuple):
+    """The log odds of the cause."""
 
     prior: float
     given_effect: float
-    given_both: float
     given_rival: float
+    given_both: float
 
     @property
     def push(self) -> float:
@@ -85,6 +64,51 @@ class _LogOdds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Rivalry:
+    """A cause, an effect and a rival, in codes. `evidence` and `do` hold throughout."""
+
+    engine: Engine
+    cause: Evidence
+    effect: Evidence
+    rival: Evidence
+    evidence: Evidence
+    do: Assignment
+
+    @cached_property
+    def log_joints(self) -> Floats:
+        """log P(evidence, cause, rival), by three axes of two.
+
+        They are: before or after the effect; the cause or not; the rival or not.
+        """
+        network, joints = self.engine.network, np.full((2, 2, 2), -math.inf)
+        sides = []
+        for v, finding in {**self.cause, **self.rival}.items():
+            named, prior = likelihood(network, v, finding), self.evidence.get(v, 1)
+            sides.append([(v, named * prior), (v, (1 - named) * prior)])
+        seen = {v: f / f.max() if isinstance(f, np.ndarray) else f for v, f in self.effect.items()}
+        for entry, (effect, *causes) in enumerate(product([{}, seen], *sides)):
+            with suppress(ImpossibleEvidenceError):
+                findings = {**self.evidence, **effect, **dict(causes)}
+                joints.flat[entry] = self.engine.log_probability(findings)
+        return joints
+
+    def graph(self) -> Conditioned:
+        """The graph given the evidence and the effect."""
+        return Conditioned.on(self.engine.network, {**self.evidence, **self.effect}, self.do)
+
+    def judged(self, odds: CauseOdds) -> "ExplainingAway":
+        """The result, with labels."""
+        network = self.engine.network
+        roles = self.cause, self.effect, self.rival, self.evidence, self.do
+        cause, effect, rival, evidence, do = map(partial(decode_evidence, network), roles)
+        against = odds.move * odds.push < 0
+        verdict = "explains away" if against else "reinforces" if odds.move else "no effect"
+        prior, given_effect, given_rival, given_both = map(_probability, odds)
+        beliefs = prior, given_effect, given_both, given_rival
+        return ExplainingAway(cause, effect, rival, evidence, do, *beliefs, verdict, odds, self)
+
+
+@dataclass(frozen=True, eq=False)
 class ExplainingAway(Reportable):
     """What a rival cause does to the belief in a cause. Every number is given `evidence` too.
 
@@ -97,33 +121,20 @@ class ExplainingAway(Reportable):
     verdict : {"explains away", "reinforces", "no effect"}
         The rival explains away if it moves the cause back against the effect's push, and
         reinforces if it moves it in any other way, beyond rounding.
-    likelihoods, log_likelihoods : tuple of float
-        The probability of the effect given both causes, only the cause, only the rival, and
-        neither. NaN where the condition is impossible.
-    synergy : float or None
-        The first likelihood times the last, less the product of the other two. None if one is NaN.
-        Where it is too small for a float, it is the smallest float of the right sign.
-    independent : bool
-        Whether the causes are independent until the effect is seen. If so, the sign of `synergy`
-        is the direction in which the rival moves the cause.
     """
 
-    cause: Assignment
-    effect: Assignment
-    rival: Assignment
-    evidence: Assignment
-    do: Assignment
+    cause: Findings
+    effect: Findings
+    rival: Findings
+    evidence: Findings
+    do: Findings
     prior: float
     given_effect: float
     given_both: float
     given_rival: float
-    verdict: Literal["explains away", "reinforces", "no effect"]
-    likelihoods: tuple[float, ...]
-    log_likelihoods: tuple[float, ...]
-    synergy: float | None
-    independent: bool
-    _odds: _LogOdds
-    _engine: Engine
+    verdict: str
+    _odds: CauseOdds
+    _rivalry: Rivalry
 
     def __bool__(self) -> bool:
         raise TypeError("This result has three verdicts, not two. Compare its .verdict.")
@@ -134,11 +145,45 @@ class ExplainingAway(Reportable):
         return self.given_both - self.given_effect
 
     @property
+    def likelihoods(self) -> tuple[float, ...]:
+        """P(effect) given both causes, only the cause, only the rival, and neither.
+
+        NaN where the condition is impossible.
+        """
+        return tuple(map(math.exp, self.log_likelihoods))
+
+    @property
+    def log_likelihoods(self) -> tuple[float, ...]:
+        """The logarithms of `likelihoods`, which do not underflow."""
+        before, after = self._rivalry.log_joints
+        with np.errstate(invalid="ignore"):
+            return tuple(np.minimum(after - before, 0).ravel().tolist())
+
+    @cached_property
+    def synergy(self) -> float | None:
+        """The first likelihood times the last, less the product of the other two.
+
+        None if one is NaN. If it is too small for a float, it is the smallest of the right sign.
+        """
+        if any(map(math.isnan, self.log_likelihoods)):
+            return None
+        exact = _determinant(self.log_likelihoods)
+        return math.copysign(max(abs(float(exact)), math.ulp(0)), exact) if exact else 0.0
+
+    @property
+    def independent(self) -> bool:
+        """Whether the causes are independent until the effect is seen.
+
+        If so, the sign of `synergy` is the direction in which the rival moves the cause.
+        """
+        return not _determinant(self._rivalry.log_joints[0].ravel().tolist())
+
+    @property
     def summary(self) -> str:
         """The verdict as a sentence."""
         cause, rival = self._spell(self.cause), self._spell(self.rival)
         effect, odds = self._spell(self.effect, 2), self._odds
-        others = f"given {self._given(self.evidence, 'other ')}"
+        others = "given " + self._given(self.evidence, "other ")
         aside = f" (also {others})" if self.evidence or self.do else ""
         if self.verdict == "no effect":
             none = "no effect" + ", to one part in a billion," * bool(self.synergy)
@@ -164,62 +209,55 @@ class ExplainingAway(Reportable):
             return f"{verb} the log odds of {cause} from {before:.6g} to {after:.6g}"
         return f"{verb} {cause} from {start} to {end}"
 
-    def report(self) -> Report:
+    def plot(self) -> Picture:
+        """The open paths between the causes, with the beliefs given the effect and the rival."""
+        coded = self._rivalry
+        paths = list(islice(coded.graph().open_paths(coded.cause, coded.rival), 5))
+        findings = {**coded.evidence, **coded.effect, **coded.rival}
+        graph = Conditioned.on(coded.engine.network, findings, coded.do)
+        picture = NetworkPicture(graph, list(self.cause), "cause", paths)
+        picture.show_beliefs(coded.engine, findings, coded.do)
+        given = self._given(self.evidence | self.effect | self.rival)
+        return picture.draw(conditional(self._spell(self.cause), given))
+
+    def _facts(self) -> dict[str, object]:
+        names = "likelihoods", "log_likelihoods", "synergy", "independent"
+        return {name: getattr(self, name) for name in names}
+
+    def _blocks(self) -> Blocks:
         stages = {
             "prior": self.prior,
             f"given {self._spell(self.effect)}": self.given_effect,
             f"and {self._spell(self.rival)}": self.given_both,
         }
-        rows = [(stage, format_probability(p), Bar(p)) for stage, p in stages.items()]
-        return Report(
-            [
-                Heading(conditional(self._spell(self.cause), self._given(self.evidence))),
-                Table([""] * 3, rows),
-                Sentence(self.summary),
-                *self._reasons(),
-                Figure("The open paths between the causes, and the final beliefs.", self.plot),
-            ]
-        )
+        yield Heading(conditional(self._spell(self.cause), self._given(self.evidence)))
+        yield Table([""] * 3, ((name, format_probability(p), Bar(p)) for name, p in stages.items()))
+        yield self.summary
+        yield from self._reasons()
+        yield Figure("The open paths between the causes, and the final beliefs.", self.plot)
 
-    def plot(self) -> matplotlib.figure.Figure:
-        """The open paths between the causes, with the beliefs given the effect and the rival."""
-        network, findings = self._engine.network, self.evidence | self.effect | self.rival
-        title = conditional(self._spell(self.cause), self._given(findings))
-        graph, cause, rival = self._given_effect()
-        paths = list(islice(graph.open_paths(cause, rival), 5))
-        query = Query(
-            network, cause, {}, encode_evidence(network, findings), network.encode(self.do)
-        )
-        return draw_beliefs(self._engine, query, paths, "cause", title)
+    def _spell(self, findings: Findings, most: int = 3) -> str:
+        return Captions(self._rivalry.engine.network).spell(findings, most)
 
-    def _spell(self, findings: Assignment, most: int = 3) -> str:
-        return spell(Captions(self._engine.network).findings(findings), most)
+    def _given(self, findings: Findings, kind: str = "") -> str:
+        return spell_given(self._rivalry.engine.network, findings, self.do, kind)
 
-    def _given(self, findings: Assignment, kind: str = "") -> str:
-        return spell_given(self._engine.network, findings, self.do, kind)
-
-    def _given_effect(self) -> tuple[Conditioned, list[int], list[int]]:
-        network = self._engine.network
-        seen = encode_evidence(network, self.evidence | self.effect)
-        graph = conditioned(network, seen, network.encode(self.do))
-        return graph, network.select(self.cause), network.select(self.rival)
-
-    def _reasons(self) -> Iterator[Block]:
-        graph, cause, rival = self._given_effect()
-        if graph.open_path(cause, rival) is None:
-            yield Sentence(f"The two are d-separated: {graph.why_separated(cause, rival)}.")
+    def _reasons(self) -> Blocks:
+        graph, cause, rival = self._rivalry.graph(), self._rivalry.cause, self._rivalry.rival
+        if graph.open_route(cause, rival) is None:
+            yield f"The two are d-separated: {graph.why_separated(cause, rival)}."
         elif not self.independent:
-            yield Sentence(
+            yield (
                 f"The two are dependent even before the effect is seen: {self._spell(self.rival)} "
                 f"alone {self._movement(self._odds.prior, self._odds.given_rival)}. "
                 "So the effect's likelihood is not the whole reason."
             )
         elif self.synergy is None or np.sign(self.synergy) != np.sign(self._odds.move):
-            yield Sentence("One of the two is already certain or impossible, to within rounding.")
+            yield "One of the two is already certain or impossible, to within rounding."
         else:
             yield from self._synergy_blocks()
 
-    def _synergy_blocks(self) -> Iterator[Block]:
+    def _synergy_blocks(self) -> Blocks:
         cause, rival, odds = self._spell(self.cause), self._spell(self.rival), self._odds
         both, only_cause, only_rival, neither = map(format_log_probability, self.log_likelihoods)
         yield Heading(f"Why: the likelihood of {self._spell(self.effect)}", 2)
@@ -232,7 +270,7 @@ class ExplainingAway(Reportable):
         if odds.net * odds.push > 0:
             degree = {"explains away": "weaker", "reinforces": "stronger", "no effect": "the same"}
             bearing = f"{degree[self.verdict]} {bearing}"
-        yield Sentence(
+        yield (
             f"The product synergy, {both} × {neither} − {only_cause} × {only_rival} = {value}, "
             f"is {sign}: with {rival}, the effect is {bearing} {cause}. "
             "The causes are otherwise independent, so that is the whole reason."
@@ -303,71 +341,13 @@ def explaining_away(
                 f"{network.variables[min(shared)]!r} is in both the {first} and the {second}. "
                 "A variable can have only one of these roles."
             )
-    return weigh_rival(
-        engine, coded["cause"], coded["effect"], coded["rival"], coded["evidence"], query.do
-    )
-
-
-def weigh_rival(
-    engine: Engine,
-    cause: Evidence,
-    effect: Evidence,
-    rival: Evidence,
-    evidence: Evidence,
-    do: Mapping[int, int],
-    case: Case | None = None,
-) -> ExplainingAway:
-    """`explaining_away` on codes. A `case` that holds all of them answers more quickly."""
-    scaled = {v: f / f.max() if isinstance(f, np.ndarray) else f for v, f in effect.items()}
-    seen = {**evidence, **scaled}
-    case = case or Case(engine, next(iter(cause)), {**seen, **rival}.items())
-    named = {v: likelihood(engine.network, v, finding) for v, finding in {**cause, **rival}.items()}
-    before, after = (_log_joint(case, named, known) for known in (evidence, seen))
-    if after[:, 0].max() == -math.inf:
-        raise narrow_conflict(engine, {**seen, **rival}, engine.network.decode(do))
-    alone, with_effect = (np.logaddexp.reduce(joint, axis=1) for joint in (before, after))
-    stages = alone, with_effect, after[:, 0], before[:, 0]
-    odds = _LogOdds(*(float(named - rest) for named, rest in stages))
-    with np.errstate(invalid="ignore"):
-        logs = tuple(np.minimum(after - before, 0).ravel().tolist())
-    synergy = None
-    if not np.isnan(logs).any():
-        exact = _determinant(logs)
-        synergy = math.copysign(max(abs(float(exact)), math.ulp(0)), exact) if exact else 0.0
-    against = odds.move * odds.push < 0
-    decode = partial(decode_evidence, engine.network)
-    return ExplainingAway(
-        cause=decode(cause),
-        effect=decode(effect),
-        rival=decode(rival),
-        evidence=decode(evidence),
-        do=decode(do),
-        prior=_probability(odds.prior),
-        given_effect=_probability(odds.given_effect),
-        given_both=_probability(odds.given_both),
-        given_rival=_probability(odds.given_rival),
-        verdict="explains away" if against else "reinforces" if odds.move else "no effect",
-        likelihoods=tuple(map(math.exp, logs)),
-        log_likelihoods=logs,
-        synergy=synergy,
-        independent=not _determinant(before.ravel().tolist()),
-        _odds=odds,
-        _engine=engine,
-    )
-
-
-def _log_joint(case: Case, named: dict[int, Floats], evidence: Evidence) -> Floats:
-    """log P(cause or not, rival or not, evidence), two by two, with the named states first."""
-    joint = np.full((2, 2), -math.inf)
-    for sides in product((0, 1), repeat=2):
-        masks = {
-            v: (1 - named[v] if side else named[v]) * evidence.get(v, 1)
-            for v, side in zip(named, sides, strict=True)
-        }
-        with suppress(ImpossibleEvidenceError):
-            placed = {case.places[v]: finding for v, finding in {**evidence, **masks}.items()}
-            joint[sides] = case.engine.log_probability(placed)
-    return joint
+    cause, effect, rival, evidence, _ = coded.values()
+    rivalry = Rivalry(engine, cause, effect, rival, evidence, query.do)
+    with_rival = rivalry.log_joints[..., 0]
+    if with_rival[1].max() == -math.inf:
+        raise narrow_conflict(engine, {**evidence, **effect, **rival}, query.settings)
+    stages = *np.logaddexp.reduce(rivalry.log_joints, axis=2).tolist(), *with_rival.tolist()
+    return rivalry.judged(CauseOdds(*(named - rest for named, rest in stages)))
 
 
 def _determinant(logs: Sequence[float]) -> Decimal:

@@ -8,21 +8,19 @@ References
 A. Darwiche (2009), Modeling and reasoning with Bayesian networks, chapter 10.
 """
 
-from __future__ import annotations
-
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from pgmext.core import Captions, ImpossibleEvidenceError, PgmextError, Query, spell, whole_number
+from pgmext.core import Captions, ImpossibleEvidenceError, PgmextError, Query, whole_number
 from pgmext.engine import Completion, ModelOrEngine, prepare
 from pgmext.engine.conflicts import narrowing
-from pgmext.reasons.beliefs import ROUNDING, Assignment, Distribution
-from pgmext.reasons.wording import Summarised, about, format_log_probability, spell_given
-from pgmext.report import Block, Heading, Report, Sentence, Table, format_probability
+from pgmext.reasons.log_odds import ROUNDING
+from pgmext.reasons.reporting import Distribution, Findings, Summarised, about, spell_given
+from pgmext.report import Blocks, Heading, Table, format_log_probability, format_probability
 
 _KEY = {
     "marginal": "the probability of that state alone, whatever the other variables are",
@@ -46,42 +44,38 @@ class MostProbable(Summarised):
     do : dict
     """
 
-    evidence: Assignment
+    evidence: Findings
     configurations: list[Completion]
     marginals: dict[Hashable, Distribution]
     one_by_one: Completion
-    do: Assignment
+    do: Findings
     _query: Query = field(compare=False)
 
-    def report(self) -> Report:
-        return Report([*self._blocks(), *about(self._query.network, self._query, _KEY)])
+    def _blocks(self) -> Blocks:
+        return [*self._summary(), *about(self._query.network, self._query, _KEY)]
 
-    def summary(self) -> Report:
-        return Report(self._blocks())
-
-    def _blocks(self) -> Iterator[Block]:
+    def _summary(self) -> Blocks:
         best, *others = self.configurations
         captions, picks = Captions(self._query.network), _departures(self.one_by_one, best)
-        findings = spell_given(captions.network, self.evidence, self.do)
-        yield Heading("The most probable configuration" + f" given {findings}" * bool(findings))
-        rows = [["variable", "state", "marginal", "best alone"]]
+        given = spell_given(captions.network, self.evidence, self.do)
+        yield Heading("The most probable configuration" + (f" given {given}" if given else ""))
+        header, rows = ["variable", "state", "marginal"], []
         for v, state in best.assignment.items():
             chance = format_probability(self.marginals[v][state])
-            pick = captions.finding(v, picks[v]) if v in picks else ""
-            rows.append([captions.variable(v), str(captions.finding(v, state)), chance, str(pick)])
-        header, *rows = rows if picks else [row[:3] for row in rows]
-        yield Table(header, rows)
+            rows.append([captions.variable(v), captions.finding(v, state), chance])
+            if picks:
+                rows[-1].append(captions.finding(v, picks[v]) if v in picks else "")
+        yield Table([*header, "best alone"] if picks else header, rows)
         alone = "picks the same state"
         if picks:
             possible = self.one_by_one.log_probability > -math.inf
             worth = f"has probability {_chance(self.one_by_one)}" if possible else "is impossible"
-            instead = spell(captions.findings(picks))
-            alone = f"would pick {instead} instead, and that configuration {worth}"
-        yield Sentence(f"Its probability is {_chance(best)}. Each marginal alone {alone}.")
+            alone = f"would pick {captions.spell(picks)} instead, and that configuration {worth}"
+        yield f"Its probability is {_chance(best)}. Each marginal alone {alone}."
         if others:
             yield Heading("The next best", 2)
             rows = [
-                [str(rank), _chance(other), spell(captions.findings(_departures(other, best)), 6)]
+                [rank, _chance(other), captions.spell(_departures(other, best), 6)]
                 for rank, other in enumerate(others, 2)
             ]
             yield Table(["#", "probability", "differs in"], rows)
@@ -91,7 +85,7 @@ def _chance(completion: Completion) -> str:
     return format_log_probability(completion.log_probability)
 
 
-def _departures(other: Completion, best: Completion) -> Assignment:
+def _departures(other: Completion, best: Completion) -> Findings:
     return {v: state for v, state in other.assignment.items() if state != best.assignment[v]}
 
 
@@ -164,10 +158,7 @@ def most_probable(
     return MostProbable(
         evidence=query.findings,
         configurations=[completion(*best) for best in ranked],
-        marginals={
-            network.variables[v]: dict(zip(network.states[v], marginal.tolist(), strict=True))
-            for v, marginal in marginals.items()
-        },
+        marginals={network.variables[v]: network.by_state(v, p) for v, p in marginals.items()},
         one_by_one=completion(picks, min(worth, 0.0)),
         do=query.settings,
         _query=query,

@@ -3,52 +3,25 @@
 `sensitivity_functions` has the mathematics. This module ranks the entries, labels them and reports.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmext.core import (
-    Captions,
-    Floats,
-    Integers,
-    Network,
-    PgmextError,
-    Query,
-    check_memory,
-    conditional,
-    listing,
-    printable,
-    shortened,
-    spell,
-)
+from pgmext.core import Captions, Floats, Integers, Network, PgmextError, Query, check_memory
+from pgmext.core.terminal import printable
+from pgmext.core.wording import conditional, listing, shortened
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.engine.conflicts import narrowing
-from pgmext.reasons.sensitivity_functions import STEP, SensitivityFunctions, difference
-from pgmext.reasons.wording import Summarised, about, contrast, spell_given
-from pgmext.report import (
-    Block,
-    Figure,
-    Heading,
-    Report,
-    Sentence,
-    Table,
-    format_number,
-    format_probability,
-    new_figure,
-    pictures,
-)
-from pgmext.report.jsonable import jsonable, public_fields
-
-if TYPE_CHECKING:
-    import matplotlib.figure
+from pgmext.reasons.reporting import Findings, Summarised, about, spell_given
+from pgmext.reasons.sensitivity_functions import STEP, SensitivityFunctions, difference, rounded
+from pgmext.report import Blocks, Figure, Heading, Picture, Table, new_figure, pictures
+from pgmext.report.numbers import contrast, format_number, format_probability
 
 _SHOWN = 10
 _KEY = {
@@ -77,12 +50,11 @@ class SensitivityCurve:
     delta: float
 
     def __call__(self, t: ArrayLike) -> Floats:
-        return _curve(
-            np.asarray(t, float), *np.array([self.alpha, self.beta, self.gamma, self.delta])
-        )
+        return _curve(np.asarray(t, float), np.array(astuple(self)))
 
 
-def _curve(t: Floats, alpha: Floats, beta: Floats, gamma: Floats, delta: Floats) -> Floats:
+def _curve(t: Floats, coefficients: Floats) -> Floats:
+    alpha, beta, gamma, delta = coefficients
     evidence = difference(gamma * t, -delta)
     return (alpha * t + beta) / np.where(evidence > 0, evidence, np.nan)
 
@@ -106,23 +78,22 @@ class Sensitivity(Summarised):
         ``given`` one parent's state, and its leak, ``given`` nothing.
     """
 
-    query: dict[Hashable, Hashable]
-    evidence: dict[Hashable, Any]
-    do: dict[Hashable, Hashable]
+    query: Findings
+    evidence: Findings
+    do: Findings
     probability: float
     most_probable: Hashable
     table: pd.DataFrame
-    _lines: SensitivityFunctions = field(repr=False)
-    _ranked: Integers = field(repr=False)  # each row's place in the arrays of `_lines`
-    _asked: Query = field(repr=False)
+    _lines: SensitivityFunctions
+    _ranked: Integers  # each row's place in the arrays of `_lines`
+    _query: Query
 
     def curve(
         self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None = None
     ) -> SensitivityCurve:
         """The exact answer as a function of the entry P(variable=state | given)."""
-        return SensitivityCurve(
-            *self._lines.coefficients(self._find(variable, state, given)).tolist()
-        )
+        entry = self._find(variable, state, given)
+        return SensitivityCurve(*self._lines.coefficients(entry).tolist())
 
     def stable_range(
         self, variable: Hashable, state: Hashable, given: Mapping[Any, Any] | None = None
@@ -136,62 +107,54 @@ class Sensitivity(Summarised):
         low, high = self._lines.stable_ranges
         return self.table.assign(low=low[self._ranked], high=high[self._ranked])
 
-    def to_dict(self) -> dict[str, Any]:
-        """The unrounded numbers, with every entry's stable range."""
-        return jsonable(public_fields(self) | {"table": self.stable_ranges()})
+    def _facts(self) -> dict[str, object]:
+        return {"table": self.stable_ranges()}
 
-    def report(self) -> Report:
-        return Report([*self.summary().blocks, *about(self._asked.network, self._asked, _KEY)])
+    def _blocks(self) -> Blocks:
+        return [*self._summary(), *about(self._query.network, self._query, _KEY)]
 
-    def summary(self) -> Report:
-        derivatives = self.table["derivative"].to_numpy()
-        (moving,) = np.nonzero(self._headline & (derivatives != 0))
-        rows = [self._row(self._ranked[rank], derivatives[rank]) for rank in moving[:_SHOWN]]
-        listed = self._ranked[self._headline]
-        tiny = bool((self._lines.matters & (self._lines.steps < STEP))[listed].any())
-        blocks: list[Block] = [
-            Heading(f"Sensitivity of {self._question} = {format_probability(self.probability)}")
-        ]
-        if rows:
+    def _summary(self) -> Blocks:
+        lines, listed = self._lines, self._headline
+        moving = self._ranked[lines.derivatives[self._ranked] != 0]
+        shown = listed[lines.derivatives[listed] != 0][:_SHOWN].tolist()
+        tiny = (lines.matters & (lines.steps < STEP))[listed].any()
+        yield Heading(f"Sensitivity of {self._question} = {format_probability(self.probability)}")
+        if shown:
             header = ["entry", "value", "derivative", "effect"]
-            cells = [[*header, f"{self._best} stays most probable for"], *rows]
-            cells = cells if tiny else [row[:3] + row[4:] for row in cells]
-            blocks.append(Table(cells[0], cells[1:]))
-        count = np.count_nonzero(derivatives)
-        kinds = "CPD entries" + ", link strengths and leaks" * bool(self._lines.network.gates)
-        notes = [f"The answer moves with {count:,} of the {len(derivatives):,} {kinds}."]
-        if structural := np.count_nonzero(derivatives[self._lines.steps[self._ranked] == 0]):
-            notes.append(f"Zeros and ones, {structural:,} of those, are left out as structural.")
-        notes.append("As an entry moves, the rest of its distribution keeps its proportions.")
+            cells = [[*header, f"{self._best} stays most probable for"], *map(self._row, shown)]
+            header, *rows = cells if tiny else [row[:3] + row[4:] for row in cells]
+            yield Table(header, rows)
+        kinds = "CPD entries, link strengths and leaks" if lines.network.gates else "CPD entries"
+        text = f"The answer moves with {len(moving):,} of the {len(self._ranked):,} {kinds}."
+        if structural := np.count_nonzero(lines.steps[moving] == 0):
+            text += f" Zeros and ones, {structural:,} of those, are left out as structural."
+        text += " As an entry moves, the rest of its distribution keeps its proportions."
         if tiny:
-            notes.append(
-                f"Its effect is its derivative times a step of {STEP}, "
-                "or of its distance from 0 or 1 if that is less."
-            )
-        blocks += [Sentence(" ".join(notes)), Sentence(self._nearest_change())]
-        if rows:
-            blocks.append(Figure("The answer as each entry moves either way.", self.plot))
-        return Report(blocks)
+            text += f" Its effect is its derivative times a step of {STEP},"
+            text += " or of its distance from 0 or 1 if that is less."
+        yield text
+        yield self._nearest_change()
+        yield Figure("The answer as each entry moves either way.", self.plot) if shown else ""
 
-    def _row(self, entry: int, derivative: float) -> list[str]:
+    def _row(self, entry: int) -> list[str]:
         low, high = (ends[entry] for ends in self._lines.stable_ranges)
         stable = "any value" if (low, high) == (0, 1) else " to ".join(contrast(low, high))
-        numbers = derivative, derivative * self._lines.steps[entry]
+        numbers = self._lines.derivatives[entry] * np.array([1, self._lines.steps[entry]])
         signed = ["+" * bool(number > 0) + format_number(number) for number in numbers]
         return [self._name(entry), format_probability(self._lines.values[entry]), *signed, stable]
 
-    def plot(self, change: float = 0.1) -> matplotlib.figure.Figure:
+    def plot(self, change: float = 0.1) -> Picture:
         """A tornado plot of the entries that move the answer most when they move by `change`.
 
         An entry within 0.01 of 0 or 1 moves by no more than that distance.
         """
         if not change > 0:
             raise PgmextError(f"change must be positive, not {change}.")
-        ranked = self._ranked[self._headline & self._lines.matters[self._ranked]]
+        ranked = self._headline[self._lines.matters[self._headline]]
         steps = self._lines.steps[ranked]
         moves = np.where(steps < STEP, steps.clip(max=change), change)
         moved = np.clip(self._lines.values[ranked] + [-moves, moves], 0, 1)
-        answers = _curve(moved, *self._lines.coefficients(ranked))
+        answers = _curve(moved, self._lines.coefficients(ranked))
         # An entry that can make the evidence impossible scales both lines alike on the way there.
         shifts = np.nan_to_num(answers - self.probability)
         widest = np.argsort(-np.abs(shifts).sum(axis=0), kind="stable")[:_SHOWN][::-1]
@@ -207,48 +170,47 @@ class Sensitivity(Summarised):
         axes.axvline(self.probability, color=pictures.INK, linewidth=1)
         axes.use_sticky_edges = False
         figure.supxlabel(printable(shortened(self._question, 90)), fontsize="medium")
-        note = (
-            "A tiny entry moves only by its own size." if (moves[widest] < change).any() else None
-        )
+        tiny = (moves[widest] < change).any()
+        note = "A tiny entry moves only by its own size." if tiny else None
         figure.legend(loc="outside upper right", ncols=2, frameon=False, title=note)
         return figure
 
     @cached_property
-    def _headline(self) -> Any:
-        """By row: false for a zero or a one, and for one of two entries that mirror each other."""
+    def _headline(self) -> Integers:
+        """The ranked entries but zeros, ones, and one of each two that mirror each other."""
         entries, values = self._lines.entries, self._lines.values
         distinct, firsts = np.ones(len(values), bool), entries.starts[entries.lengths == 2]
         distinct[firsts + (values[firsts + 1] >= STEP)] = False  # a tiny entry has the digits
         for v, gate in self._lines.network.gates.items():
             if gate.shape[-1] == 2:  # a strength is the probability of the stronger state
                 entries.split(distinct)[v][:] = np.arange(2) != gate.weakest
-        return (distinct & (self._lines.steps > 0))[self._ranked]
+        return self._ranked[(distinct & (self._lines.steps > 0))[self._ranked]]
 
     @property
     def _question(self) -> str:
-        given = spell_given(self._asked.network, self.evidence, self.do)
-        return conditional(self._describe(self._asked.event), given)
+        given = spell_given(self._query.network, self.evidence, self.do)
+        return conditional(self._describe(self._query.event), given)
 
     @property
     def _best(self) -> str:
         return self._describe({self._lines.target: self._lines.best})
 
     def _describe(self, states: Mapping[int, int]) -> str:
-        network = self._asked.network
-        return spell(Captions(network).findings(network.decode(states)), len(states))
+        network = self._query.network
+        return Captions(network).spell(network.decode(states), len(states))
 
     def _nearest_change(self) -> str:
         lines, (low, high) = self._lines, self._lines.stable_ranges
         ends = np.stack([np.where(low > 0, low, np.inf), np.where(high < 1, high, np.inf)], axis=1)
         decisive = np.isfinite(ends).any(axis=1)
         aside = ", zeros and ones aside," * bool((decisive & (lines.steps == 0)).any())
-        entries = np.sort(self._ranked[self._headline & decisive[self._ranked]])
+        entries = np.sort(self._headline[decisive[self._headline]])
         if not len(entries):
             return f"No one entry{aside} can stop {self._best} being the most probable state."
         if not difference(*np.sort(lines.posterior)[-2:]):
             return f"{self._best} is tied for most probable, and the least move breaks the tie."
         distances = np.abs(ends[entries] - lines.values[entries, None]) / lines.steps[entries, None]
-        row, side = np.unravel_index(_rounded(distances).argmin(), distances.shape)
+        row, side = np.unravel_index(rounded(distances).argmin(), distances.shape)
         start, end = contrast(lines.values[entries[row]], ends[entries[row], side])
         measure = " in such steps" * bool((lines.steps[entries] < STEP).any())
         return (
@@ -280,7 +242,7 @@ class Sensitivity(Summarised):
                 )
             return first + causes.index(states) * network.cards[v] + network.state(v, state)
         if states.keys() != set(network.parents[v]):
-            parents = listing(network.variables[u] for u in network.parents[v]) or "it has none"
+            parents = listing(network.labels(network.parents[v])) or "it has none"
             raise PgmextError(f"Give a state for exactly the parents of {variable!r}: {parents}.")
         place = [*(states[u] for u in network.parents[v]), network.state(v, state)]
         return first + int(np.ravel_multi_index(place, network.parameters[v].shape))
@@ -346,11 +308,10 @@ def sensitivity(
 
     with narrowing(engine, asked):
         lines = SensitivityFunctions(engine, asked)
-    derivatives = _rounded(lines.derivatives())
-    effects = derivatives * _rounded(lines.steps)
-    ranked = np.lexsort((-np.abs(derivatives), -np.abs(effects)))
+    effects = lines.derivatives * rounded(lines.steps)
+    ranked = np.lexsort((-np.abs(lines.derivatives), -np.abs(effects)))
     ranked = ranked[lines.movable[ranked]]
-    columns = {"value": lines.values, "derivative": derivatives, "effect": effects}
+    columns = {"value": lines.values, "derivative": lines.derivatives, "effect": effects}
     numbers = {name: column[ranked] for name, column in columns.items()}
     return Sensitivity(
         network.decode(asked.event),
@@ -365,18 +326,12 @@ def sensitivity(
     )
 
 
-def _rounded(numbers: Floats) -> Floats:
-    """To twelve digits, so that rounding errors break no tie."""
-    mantissas, exponents = np.frexp(numbers)
-    return np.ldexp(mantissas.round(12), exponents)
-
-
 def _labels(lines: SensitivityFunctions, ranked: Integers) -> dict[str, Any]:
     network = lines.network
     states: list[Hashable] = []
     givens: list[dict[Hashable, Hashable]] = []
     for v, parents in enumerate(network.parents):
-        names = [network.variables[u] for u in parents]
+        names = network.labels(parents)
         settings = product(*[network.states[u] for u in parents])
         if v in network.gates:
             givens += map(network.decode, _causes(network, v))

@@ -16,9 +16,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmext.core import Entries, Floats, Integers, Query
+from pgmext.core import Entries, Floats, Integers, Query, likelihood
 from pgmext.engine import Engine
-from pgmext.reasons.beliefs import conditioned, likelihood
+from pgmext.graph import Conditioned
 
 _ROUNDING = 1e-13
 _NEGLIGIBLE = 1e-200  # one over a smaller probability may overflow
@@ -68,10 +68,11 @@ class SensitivityFunctions:
         self._total = self._covary(gradient)
         self._asked, self._unasked = self._split(self.state)
 
+    @cached_property
     def derivatives(self) -> Floats:
         """The derivative of P(state | evidence) by each entry."""
         p, q = self.posterior[self.state], np.delete(self.posterior, self.state).sum()
-        return np.where(self.matters, difference(q * self._asked, p * self._unasked), 0.0)
+        return rounded(np.where(self.matters, difference(q * self._asked, p * self._unasked), 0.0))
 
     def coefficients(self, index: int | Integers) -> Floats:
         """For some entries t, the α, β, γ and δ of P(state | evidence) = (αt + β) / (γt + δ)."""
@@ -100,7 +101,7 @@ class SensitivityFunctions:
         """Whether the graph lets each entry's CPD affect the posterior, and the entry can move."""
         network, evidence = self.network, self.evidence
         ancestors = network.ancestors([self.target, *evidence])
-        graph = conditioned(network, evidence, self.do)
+        graph = Conditioned.on(network, evidence, self.do)
         reached = graph.reach([self.target]) - graph.given
         requisite = [
             v in ancestors and not reached.isdisjoint(network.family(v))
@@ -155,3 +156,9 @@ def difference(a: Floats, b: Floats) -> Floats:
     """``a - b``, and exactly zero where they differ only by rounding."""
     gap = a - b
     return np.where(np.abs(gap) <= _ROUNDING * np.abs(a), 0.0, gap)
+
+
+def rounded(numbers: Floats) -> Floats:
+    """To twelve digits, so that rounding errors break no tie."""
+    mantissas, exponents = np.frexp(numbers)
+    return np.ldexp(mantissas.round(12), exponents)

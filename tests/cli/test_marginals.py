@@ -6,7 +6,7 @@ import pytest
 
 from pgmext.core import Annotation, Network
 from pgmext.engine import Engine, prepare
-from pgmext.reasons.differential import differential
+from pgmext.reasons.diagnosis import differential
 from tests.networks import gene
 from tests.reasons.whatifs import cases
 
@@ -29,7 +29,7 @@ def test_the_posteriors_are_the_lectures(cli):
 def test_priors_posteriors_and_their_order_are_true_under_any_finding():
     for case in cases(80):
         engine, query = prepare(case.network, list(case.event), case.evidence, case.do)
-        result = differential("model", engine, query, [(case.target, None)])
+        result = differential(engine, query, [(case.target, None)])
         codes = [case.network.state(case.target, each.state) for each in result.ranking]
         posterior = sorted(case.posterior(case.target), reverse=True)
         prior = case.posterior(case.target, findings=False)[codes]
@@ -50,7 +50,7 @@ def test_the_state_set_apart_is_the_likeliest_beforehand_whatever_its_name():
         ["Alive", "Leber", "Coin"], states, [()] * 3, [[0.1, 0.9], [0.2, 0.8], [0.5, 0.5]]
     )
     result = differential(
-        "", *prepare(network, list(network.variables), {}, {}), [(v, None) for v in range(3)]
+        *prepare(network, list(network.variables), {}, {}), [(v, None) for v in range(3)]
     )
     assert [each.state for each in result.usual] == ["yes", "gesund"]
     assert [each.state for each in result.ranking] == ["a", "b", "krank", "no"]
@@ -59,7 +59,7 @@ def test_the_state_set_apart_is_the_likeliest_beforehand_whatever_its_name():
 def test_states_marked_as_faults_are_ranked_however_likely():
     marks = {v: Annotation(faults=(False, True)) for v in range(2)}
     network = Network("AB", ["xy"] * 2, [(), ()], [[0.1, 0.9], [0.8, 0.2]], "", marks)
-    result = differential("", *prepare(network, ["A", "B"], {}, {}), [(0, None), (1, None)])
+    result = differential(*prepare(network, ["A", "B"], {}, {}), [(0, None), (1, None)])
     assert [(each.variable, each.state) for each in result.ranking] == [("A", "y"), ("B", "y")]
 
 
@@ -75,7 +75,7 @@ def test_a_hypothesis_may_be_any_state_or_several(cli):
 def test_marked_targets_are_ranked_unless_they_are_observed():
     plain, marks = gene(), dict.fromkeys([0, 1], Annotation(role="target"))
     network = Network(plain.variables, plain.states, plain.parents, plain.cpds, "", marks)
-    result = differential("gene", *prepare(network, None, {"B": "active"}), [])
+    result = differential(*prepare(network, None, {"B": "active"}), [])
     assert {each.variable for each in result.ranking} == {"A"}
 
 

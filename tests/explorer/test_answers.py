@@ -85,7 +85,7 @@ def test_rare_states_keep_their_digits_and_only_certainty_reads_zero_or_one():
 def test_a_wrong_answer_fails_the_check(monkeypatch):
     page = answers("asia")
     outcome = page._side(Scenario())
-    outcome.posteriors[outcome.query.network.variable("lung")] = [0.5, 0.5]
+    outcome.posteriors[outcome.query.network.variable("lung")][:] = 0.5
     monkeypatch.setattr(page, "_side", lambda _: outcome)
     verdicts = [page.check(Scenario(target=target))["ok"] for target in (None, "lung", "tub")]
     assert verdicts == [False, False, True]

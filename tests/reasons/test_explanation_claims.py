@@ -254,7 +254,8 @@ def test_sampled_shares_on_alarm_are_near_the_exact_ones(seed, monkeypatch):
     del findings["CATECHOL"]
     question = network, "CATECHOL", dict(list(findings.items())[:18])
     sampled = px.explain(*question)
-    monkeypatch.setattr("pgmext.reasons.shapley.MOST_EXACT", 18)
+    monkeypatch.setattr("pgmext.reasons.explanation.shapley.MOST_EXACT", 18)
+    monkeypatch.setattr("pgmext.reasons.explanation.subsets.MOST_ENTRIES", 2**19)
     exact = [finding.share for finding in px.explain(*question).findings]
     assert 0 < sampled.share_error <= 0.005
     assert [f.share for f in sampled.findings] == pytest.approx(exact, abs=sampled.share_error)
@@ -266,11 +267,12 @@ def test_shares_sampled_in_levels_are_near_the_exact_ones(seed, monkeypatch):
     findings = list(network.decode(random_evidence(rng, network, 1)).items())
     rng.shuffle(findings)
     question = network, findings[0][0], dict(findings[1:17])
-    monkeypatch.setattr("pgmext.reasons.shapley.MOST_EXACT", 16)
+    monkeypatch.setattr("pgmext.reasons.explanation.shapley.MOST_EXACT", 16)
+    monkeypatch.setattr("pgmext.reasons.explanation.subsets.MOST_ENTRIES", 2**17)
     exact = [finding.share for finding in px.explain(*question).findings]
     # So that a network as small as this has levels too.
     for name, value in {"MOST_EXACT": 3, "_SAVING": 1.2, "_FACTOR_WORK": 1}.items():
-        monkeypatch.setattr(f"pgmext.reasons.shapley.{name}", value)
+        monkeypatch.setattr(f"pgmext.reasons.explanation.shapley.{name}", value)
     sampled = px.explain(*question)
     assert 0 < sampled.share_error <= 0.005
     assert [f.share for f in sampled.findings] == pytest.approx(exact, abs=sampled.share_error)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import pgmext as px
 from pgmext.cli.checked import PlotOption, show_answer
 from pgmext.cli.commands.dsep import EndsArgument, open_ends, parse_names
 from pgmext.cli.edges import EdgesOption
@@ -26,13 +27,11 @@ def adjust(
     output: OutputOption = None,
 ) -> None:
     """List what to adjust for to get the effect of X on Y, or check a set."""
-    from pgmext.reasons.adjustment import adjustment_sets, check_adjustment
-
     graph, x, y = open_ends(words, edges)
     latents = parse_names(graph, latent)
     result = (
-        check_adjustment(graph, x, y, parse_names(graph, given), latents=latents)
+        px.check_adjustment(graph, x, y, parse_names(graph, given), latents=latents)
         if given
-        else adjustment_sets(graph, x, y, latents=latents, max_sets=max_sets)
+        else px.adjustment_sets(graph, x, y, latents=latents, max_sets=max_sets)
     )
     show_answer(result, format, output, plot=plot)

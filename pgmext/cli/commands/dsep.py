@@ -1,18 +1,16 @@
 """``pgmext dsep``."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import pgmext as px
+from pgmext import core
 from pgmext.cli.checked import PlotOption, show_answer
 from pgmext.cli.edges import EdgesOption, parse_edges
 from pgmext.cli.evidence import open_named, parse_mentions
 from pgmext.cli.options import FormatOption, OutputOption, parse_variables
-from pgmext.core import PgmextError
-
-if TYPE_CHECKING:
-    from pgmext.core import Dag
 
 EndsArgument = Annotated[
     list[str],
@@ -39,18 +37,16 @@ def dsep(
     output: OutputOption = None,
 ) -> None:
     """Say whether two variables are d-separated, path by path."""
-    from pgmext.reasons import trace_dseparation
-
     graph, x, y = open_ends(words, edges)
     observed, forced = parse_names(graph, given), parse_names(graph, do)
-    result = trace_dseparation(graph, x, y, observed, max_paths, do=forced)
+    result = px.trace_dseparation(graph, x, y, observed, max_paths, do=forced)
     show_answer(result, format, output, plot=plot)
 
 
-def open_ends(words: list[str], edges: list[str] | None) -> tuple["Dag", list[Any], list[Any]]:
+def open_ends(words: list[str], edges: list[str] | None) -> tuple["core.Dag", list[Any], list[Any]]:
     """The graph, and the variables at the two ends of a question about it."""
     if len(words) != (2 if edges else 3):
-        raise PgmextError(
+        raise px.PgmextError(
             f"Expected NETWORK X Y, or X Y with --edges, not {' '.join(words)!r}"
             f"{' with --edges' if edges else ''}. Join the variables of a set with commas."
         )
@@ -58,13 +54,11 @@ def open_ends(words: list[str], edges: list[str] | None) -> tuple["Dag", list[An
     return graph, list(parse_names(graph, words[-2:-1])), list(parse_names(graph, words[-1:]))
 
 
-def parse_names(graph: "Dag", words: list[str] | None) -> dict[Hashable, Any]:
+def parse_names(graph: "core.Dag", words: list[str] | None) -> dict[Hashable, Any]:
     """The variables in `words`, each with its finding if one was copied from another command."""
-    from pgmext.core import Network, encode_evidence
-
-    if not isinstance(graph, Network):
+    if not isinstance(graph, core.Network):
         return dict.fromkeys(parse_variables(graph.variables, words) or ())
     findings = {graph.variables[v]: finding for v, finding in parse_mentions(graph, words)}
     # Which state it is cannot matter, but a wrong one is still a mistake.
-    encode_evidence(graph, {name: f for name, f in findings.items() if f is not None})
+    core.encode_evidence(graph, {name: f for name, f in findings.items() if f is not None})
     return findings

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+import pgmext as px
+from pgmext import crosscheck
 from pgmext.cli.checked import CheckOption, PlotOption, show_answer
 from pgmext.cli.evidence import open_named, parse_assignment
 from pgmext.cli.options import (
@@ -20,10 +22,7 @@ from pgmext.cli.options import (
 def explain(
     network: NetworkArgument,
     target: Annotated[
-        str,
-        typer.Argument(
-            metavar="TARGET", help="A variable, or VARIABLE=STATE to follow that state."
-        ),
+        str, typer.Argument(metavar="TARGET", help="A variable, or VARIABLE=STATE to follow it.")
     ],
     given: GivenOption = None,
     do: DoOption = None,
@@ -37,22 +36,13 @@ def explain(
     output: OutputOption = None,
 ) -> None:
     """Give a posterior, and say how each finding brought it about."""
-    import numpy as np
-
-    from pgmext.core import encode_evidence
-    from pgmext.reasons import explain
-
     model = open_named(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     with_state = "=" in target and model.find_variable(target) is None
     asked = parse_assignment(model, [target]) if with_state else target
-    result = explain(model, asked, evidence, max_memory, do=settings, tolerance=tolerance)
+    result = px.explain(model, asked, evidence, max_memory, do=settings, tolerance=tolerance)
     verdict = None
     if check:
-        from pgmext.crosscheck import check_query
-
-        posterior = np.array(list(result.posterior.values()))
-        targets, findings = model.select(result.target), encode_evidence(model, evidence)
-        forced = model.encode(settings)
-        verdict = check_query(model, targets, findings, posterior, max_memory, do=forced)
+        posteriors = {result.target: result.posterior}
+        verdict = crosscheck.check_posteriors(model, posteriors, evidence, settings, max_memory)
     show_answer(result, format, output, plot=plot, check=verdict)

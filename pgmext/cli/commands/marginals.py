@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from pgmext import crosscheck
 from pgmext.cli.checked import CheckOption, PlotOption, show_answer
 from pgmext.cli.evidence import open_named, parse_assignment, parse_mentions
 from pgmext.cli.options import (
@@ -33,18 +34,16 @@ def marginals(
 ) -> None:
     """Give every posterior, or rank those named, as in a differential diagnosis."""
     from pgmext.engine import prepare
-    from pgmext.reasons.differential import differential
+    from pgmext.reasons.diagnosis import differential
 
     model = open_named(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     named = parse_mentions(model, targets)
-    variables = [model.variables[v] for v, _ in named] or None
+    variables = model.labels(v for v, _ in named) or None
     engine, query = prepare(model, variables, evidence, settings, max_memory, markov=True)
-    result = differential(model.name, engine, query, named)
+    result = differential(engine, query, named)
     verdict = None
     if check:
-        from pgmext.crosscheck import check_marginals
-
-        posteriors = {model.variable(v): [*p.values()] for v, p in result.probabilities.items()}
-        verdict = check_marginals(model, query.evidence, posteriors, max_memory, do=query.do)
+        posteriors = result.probabilities
+        verdict = crosscheck.check_posteriors(model, posteriors, evidence, settings, max_memory)
     show_answer(result, format, output, plot=plot, check=verdict)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from pgmext import crosscheck, reasons
 from pgmext.cli.checked import CheckOption, show_answer
 from pgmext.cli.evidence import open_named, parse_assignment
 from pgmext.cli.options import (
@@ -35,18 +36,12 @@ def mpe(
     output: OutputOption = None,
 ) -> None:
     """Find the most probable configuration of the unobserved variables."""
-    from pgmext.core import encode_evidence
-    from pgmext.reasons import most_probable
-
     model = open_named(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     wanted = parse_variables(model.variables, variables)
-    result = most_probable(model, evidence, top, wanted, do=settings, max_memory=max_memory)
+    result = reasons.most_probable(model, evidence, top, wanted, do=settings, max_memory=max_memory)
     verdict = None
     if check:
-        from pgmext.crosscheck import check_most_probable
-
-        best = model.encode(result.configurations[0].assignment)
-        findings, forced = encode_evidence(model, evidence), model.encode(settings)
-        verdict = check_most_probable(model, findings, best, max_memory, do=forced)
+        best = result.configurations[0].assignment
+        verdict = crosscheck.check_configuration(model, best, evidence, settings, max_memory)
     show_answer(result, format, output, check=verdict)

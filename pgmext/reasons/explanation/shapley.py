@@ -18,20 +18,15 @@ M. Giles (2015), Multilevel Monte Carlo methods.
 """
 
 import math
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from typing import TypeAlias
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pgmext.core import Evidence, Floats, TooLargeError
-from pgmext.engine import Engine, costs
+from pgmext.core import MISSING, Floats, TooLargeError, likelihood
+from pgmext.engine import costs
 from pgmext.engine.semirings import FLOOR
-from pgmext.reasons.beliefs import likelihood
-from pgmext.reasons.cases import Case
-
-Subsets: TypeAlias = NDArray[np.bool_]  # a row for each subset, a column for each finding
+from pgmext.reasons.explanation.case import Case
+from pgmext.reasons.explanation.subsets import Known, Subsets
 
 MOST_EXACT = 14
 TOLERANCE = 0.005
@@ -46,25 +41,37 @@ _PARTS = 0.85 ** np.arange(2, 13)  # of the variables, to try as levels
 _SAVING = 6  # each level is so many times cheaper than the one above
 
 
-def shapley_values(
-    engine: Engine,
-    target: int,
-    state: int,
-    evidence: Evidence,
-    rise: float,
-    log_probability: float,
-    tolerance: float | None,
-) -> tuple[Floats, Floats]:
-    """Each finding's share of the `rise` in the probability of `state`, and its error.
+def shapley_values(case: Case, tolerance: float | None) -> dict[int, tuple[float, float]]:
+    """For each finding that can matter, its share and the error in that."""
+    game = _Game(case)
+    if len(game.players) <= MOST_EXACT:
+        exact = _exact_shares(game.values(game.players))
+        shares, errors = exact, np.zeros(len(exact))
+    else:
+        shares, errors = _sampled_shares(game, tolerance)
+    return {v: (float(shares[j]), float(errors[j])) for j, v in enumerate(game.players)}
+
+
+def _exact_shares(values: Floats) -> Floats:
+    """The Shapley values of a game, from its value for each subset."""
+    count = len(values).bit_length() - 1
+    chances = np.array([1 / (count * math.comb(count - 1, size)) for size in range(count)])
+    weights = chances[np.bitwise_count(np.arange(len(values) // 2))]  # of the others' subsets
+    sides = (values.reshape(2**j, 2, -1) for j in range(count))
+    shares = np.array([weights @ (side[:, 1] - side[:, 0]).ravel() for side in sides])
+    return np.where(np.abs(shares) > 1e-14 * values.max(), shares, 0.0)
+
+
+def _sampled_shares(game: "_Game", tolerance: float | None) -> tuple[Floats, Floats]:
+    """The shares and their errors. Each round draws more for the level where that gains most.
 
     With no `tolerance`, sampling stops at `TOLERANCE` or at a fixed amount of work. That goes less
-    far where the evidence's `log_probability` is so low that the passes run in logarithms.
+    far where the evidence is so improbable that the passes run in logarithms.
     """
-    game = _Game(engine, target, likelihood(engine.network, target, state), evidence)
-    if len(evidence) <= MOST_EXACT:
-        return _shares(game.values(range(len(evidence)))), np.zeros(len(evidence))
+    case = game.case
     exact, levels = game.levels(tolerance or TOLERANCE)
-    price = costs.IN_LOGS if log_probability < math.log(FLOOR) else 1
+    rise = (case.posterior - case.prior)[case.state]
+    price = costs.IN_LOGS if case.log_totals[0] < math.log(FLOOR) else 1
     while True:
         shares = exact + sum(level.sums / level.drawn for level in levels)
         variance = np.sum([level.variance for level in levels], axis=0) + 1e-30
@@ -81,34 +88,31 @@ def shapley_values(
 
 
 class _Game:
-    """The probability of the `named` state, as a function of which findings are known."""
+    """The probability of the followed state, as a function of which findings are known.
 
-    def __init__(self, engine: Engine, target: int, named: Floats, evidence: Evidence) -> None:
-        self.engine, self.target, self.named = engine, target, named
-        self.findings = list(evidence.items())
+    The `players` are the variables of the findings that can matter.
+    """
 
-    def values(self, members: Iterable[int]) -> Floats:
+    def __init__(self, case: Case) -> None:
+        self.case, self.players = case, [v for v in case.evidence if v in case.relevant]
+        self.event = likelihood(case.network, case.target, case.state)
+
+    def among(self, players: Iterable[int], least: float = 0) -> Subsets:
+        """Inference on only some findings. The other states have a likelihood of `least`."""
+        case, event = self.case, np.maximum(self.event, least)
+        return Subsets(case.engine, case.target, {v: case.evidence[v] for v in players}, event)
+
+    def values(self, players: Collection[int]) -> Floats:
         """Under each subset of a few findings. The first is the top bit."""
-        chosen = map(self.findings.__getitem__, members)
-        findings = [(v, likelihood(self.engine.network, v, finding)) for v, finding in chosen]
-        case = Case(self.engine, self.target, [*findings, (self.target, self.named)])
-        *witnesses, outcome = case.observed
-        count = len(witnesses)
-        with suppress(TooLargeError):
-            joint = case.engine.joint([*witnesses, outcome], {}).copy()
-            for axis in range(count):  # from "false or true" to "unknown or true"
-                sides = joint.reshape(2**axis, 2, -1)
-                sides[:, 0] += sides[:, 1]
-            joint = joint.reshape(-1, 2)
-            if joint[-1].sum() > 1e-200:  # or else digits were lost to underflow
-                return np.divide(joint[:, 1], joint.sum(axis=1))
-        known = (np.arange(2**count)[:, None] >> np.arange(count)[::-1] & 1).astype(bool)
-        return case.batch.subsets(dict.fromkeys(witnesses, 1), known, outcome)[1][1, :]
+        known = np.indices([2] * len(players), bool).reshape(len(players), 2 ** len(players)).T
+        if self.case.subsets.joints is None:
+            return self.among(players).posteriors(players, known)[:, 1]
+        return self.case.subsets.posteriors(players, known)[:, self.case.state]
 
     def levels(self, tolerance: float) -> tuple[Floats, list["_Level"]]:
         """The exact shares among the strongest findings, and the levels that add the rest."""
         rng = np.random.default_rng(0)
-        whole = _Level(self, list(range(len(self.findings))), rng)
+        whole = _Level(self, list(range(len(self.players))), rng)
         known, added = whole.pilot()
         importance, levels = np.abs(added).sum(axis=0), [whole]
         for _ in range(_ATTEMPTS if whole.work > _SAVING * whole.least_work else 0):
@@ -131,13 +135,13 @@ class _Game:
 
     def _parts(self, importance: Floats) -> list[list[int]]:
         """Ever fewer findings: those that matter most for the ancestors that they bring."""
-        network = self.engine.network
-        new = np.zeros((len(self.findings), len(network)), bool)
-        for row, (v, _) in zip(new, self.findings, strict=True):
+        network = self.case.network
+        new = np.zeros((len(self.players), len(network)), bool)
+        for row, v in zip(new, self.players, strict=True):
             row[list(network.ancestors([v]))] = True
         costs, order, sizes = new.sum(axis=1), list[int](), [0]
         worth = importance + 1e-5
-        for _ in self.findings:
+        for _ in self.players:
             order.append(j := int((worth / (costs + 1e-9) ** 2).argmax()))
             brought = np.flatnonzero(new[j])
             sizes.append(sizes[-1] + len(brought))
@@ -146,19 +150,19 @@ class _Game:
         ends = np.searchsorted(sizes[1:], sizes[-1] * _PARTS, "right")
         return [sorted(order[:end]) for end in ends if end > MOST_EXACT]
 
-    def _core(self, known: Subsets, added: Floats) -> tuple[Floats, Callable[[Subsets], Floats]]:
+    def _core(self, known: Known, added: Floats) -> tuple[Floats, Callable[[Known], Floats]]:
         """The shares among the strongest findings alone, and what each adds there to a subset."""
         core = np.sort(np.argsort(-np.abs(added).sum(axis=0), kind="stable")[:MOST_EXACT])
-        values, bits = self.values(core), 1 << np.arange(len(core))[::-1]
+        values, bits = self.values([self.players[j] for j in core]), 1 << np.arange(len(core))[::-1]
 
-        def adds(known: Subsets) -> Floats:
+        def adds(known: Known) -> Floats:
             subsets, steps = (known[:, core] @ bits)[:, None], np.zeros(known.shape)
             steps[:, core] = values[subsets | bits] - values[subsets & ~bits]
             return steps
 
         # It does harm where the other findings make the strongest redundant.
         helps, shares = _squares(added - adds(known)) < _squares(added), np.zeros(known.shape[1])
-        shares[core] = _shares(values)
+        shares[core] = _exact_shares(values)
         return helps * shares, lambda known: helps * adds(known)
 
 
@@ -166,17 +170,16 @@ class _Level:
     """Estimates the shares among some `members` of a game, less those of the level below."""
 
     def __init__(self, game: _Game, members: list[int], rng: np.random.Generator) -> None:
-        self.members, self.rng, self.count = members, rng, len(game.findings)
-        outcome = game.target, np.maximum(game.named, _TRACE)
-        self.case = Case(game.engine, game.target, [*(game.findings[j] for j in members), outcome])
-        self.least_work = _FACTOR_WORK * len(self.case.places)
+        self.members, self.rng, self.count = members, rng, len(game.players)
+        self.subsets = game.among([game.players[j] for j in members], _TRACE)
+        self.least_work = _FACTOR_WORK * len(self.subsets.places)
         try:
-            self.work: float = self.least_work + self.case.engine.plan(None, {}).operations
+            self.work: float = self.least_work + self.subsets.engine.plan(None, {}).operations
         except TooLargeError:  # only observing makes it tractable, so a subset takes many queries
             self.work = _MOST_WORK
         self.drawn = 0
 
-    def rest_on(self, below: Callable[[Subsets], Floats]) -> None:
+    def rest_on(self, below: Callable[[Known], Floats]) -> None:
         """Start afresh, given what the findings add in the level below."""
         self.below, self.drawn = below, 0
         self.sums, self.squares = np.zeros((2, self.count))
@@ -190,30 +193,31 @@ class _Level:
     def spent(self) -> float:
         return self.drawn * self.work
 
-    def pilot(self) -> tuple[Subsets, Floats]:
+    def pilot(self) -> tuple[Known, Floats]:
         """Subsets and what is added to them, for choices that the estimate must not depend on."""
-        known, _ = self._subsets()
+        known, _ = self._sample()
         return known, self.added(known)
 
     def draw(self, size: float = 0) -> Floats:
         """Improve the estimate with more subsets, and give what each showed."""
-        known, weights = self._subsets(size)
+        known, weights = self._sample(size)
         draws: Floats = (self.added(known) - self.below(known)) * weights[:, None]
         self.sums += draws.sum(axis=0)
         self.squares += _squares(draws)
         self.drawn += len(draws)
         return draws
 
-    def added(self, known: Subsets) -> Floats:
-        """What each member adds to each subset's other members."""
-        added, size, mine = np.zeros(known.shape), len(known), known[:, self.members]
-        rows = np.column_stack([np.vstack([mine, mine]), np.arange(2 * size) >= size])
-        plain, given_outcome = np.split(self.case.predictions(self.case.codes(rows)), 2)
+    def added(self, known: Known) -> Floats:
+        """What each member adds to each subset's other members, by Bayes' rule."""
+        subsets, added, mine = self.subsets, np.zeros(known.shape), known[:, self.members]
+        codes = subsets.codes(np.vstack([mine, mine]), np.repeat([MISSING, 1], len(known)))
+        states = subsets.observe(subsets.evidence) | {subsets.outcome: 1}
+        plain, given_outcome = np.split(subsets.predictions(codes, states), 2)
         ratios = np.maximum(given_outcome[:, :-1], 1e-300) / np.maximum(plain[:, :-1], 1e-300)
         added[:, self.members] = plain[:, -1:] * np.where(mine, 1 - 1 / ratios, ratios - 1)
         return added
 
-    def _subsets(self, size: float = 0) -> tuple[Subsets, Floats]:
+    def _sample(self, size: float = 0) -> tuple[Known, Floats]:
         """Subsets, small to large, and their weights. The ends, where most happens, get more."""
         size = size or min(_FIRST_WORK / self.work, 1024)
         size = int(max(_FEWEST, min(size, _MOST_CELLS / self.count)))
@@ -226,16 +230,3 @@ class _Level:
 def _squares(draws: Floats) -> Floats:
     """The variance of each column's sum, from neighbouring draws, which all but share a stratum."""
     return np.square(np.diff(draws, axis=0)).sum(axis=0) / 2
-
-
-def _shares(values: Floats) -> Floats:
-    """The Shapley values of a game, from its value for each subset."""
-    count = len(values).bit_length() - 1
-    sizes = np.zeros(1, int)
-    for _ in range(count):
-        sizes = np.concatenate([sizes, sizes + 1])
-    chances = np.array([1 / (count * math.comb(count - 1, size)) for size in range(count)])
-    weights = chances[sizes[: len(values) // 2]]  # of the other findings' subsets
-    added = (np.diff(values.reshape(2**j, 2, -1), axis=1).ravel() for j in range(count))
-    shares = np.array([weights @ steps for steps in added])
-    return np.where(np.abs(shares) > 1e-14 * values.max(), shares, 0.0)

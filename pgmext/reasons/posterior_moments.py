@@ -16,10 +16,11 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import label_index
-from pgmext.core import Floats, Network, PgmextError, check_memory, spell
+from pgmext.core import Captions, Floats, Network, PgmextError, check_memory
 from pgmext.engine import ModelOrEngine, prepare
 from pgmext.engine.conflicts import narrowing
-from pgmext.report import Heading, Report, Reportable, Table, format_number
+from pgmext.reasons.reporting import Findings
+from pgmext.report import Blocks, Heading, Reportable, Table, format_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,25 +35,24 @@ class PosteriorMoments(Reportable):
     do : dict
     """
 
-    evidence: dict[Hashable, Any]
+    evidence: Findings
     mean: pd.Series
     covariance: pd.DataFrame
-    do: dict[Hashable, Hashable]
+    do: Findings
+    _network: Network
 
     @property
     def std(self) -> pd.Series:
         """The standard deviations."""
         return pd.Series(np.sqrt(np.diag(self.covariance)), self.mean.index, name="std")
 
-    def report(self) -> Report:
-        given = spell(self.evidence, 12, self.do)
-        names = [str(name) for name in self.mean.index]
-        numbers = np.column_stack([self.mean, self.std, self.covariance])
-        header = ["", "mean", "std", *(f"covariance with {name}" for name in names)]
+    def _blocks(self) -> Blocks:
+        given = Captions(self._network).spell(self.evidence, 12, self.do)
+        names, covariance = list(self.mean.index), self.covariance.to_numpy()
+        numbers = np.column_stack([self.mean.to_numpy(), covariance.diagonal() ** 0.5, covariance])
         rows = [[name, *map(format_number, row)] for name, row in zip(names, numbers, strict=True)]
-        return Report(
-            [Heading(f"Moments given {given}" if given else "Moments"), Table(header, rows)]
-        )
+        yield Heading(f"Moments given {given}" if given else "Moments")
+        yield Table(["", "mean", "std", *(f"covariance with {name}" for name in names)], rows)
 
 
 def moments(
@@ -99,16 +99,14 @@ def moments(
     is_named = isinstance(quantities, Mapping)
     about = [_as_function(f)[0] for f in quantities.values()] if is_named else [quantities]
     engine, query = prepare(model, None, evidence, do, max_memory, markov=True, about=about)
-    network, observed = query.network, query.evidence
+    network = query.network
     if not is_named:
-        quantities = {
-            network.variables[v]: network.variables[v] for v in network.select(quantities)
-        }
+        quantities = {name: name for name in network.labels(network.select(quantities))}
     if not quantities:
         raise PgmextError("Give at least one variable or function.")
     factors = [_tabulated(network, name, f, engine.max_memory) for name, f in quantities.items()]
 
-    joint = cache(lambda *scope: engine.joint(scope, observed))
+    joint = cache(lambda *scope: engine.joint(scope, query.evidence))
     with narrowing(engine, query):
         means = [np.vdot(joint(*scope), values) for scope, values in factors]
     covariance = np.zeros((len(factors), len(factors)))
@@ -119,12 +117,8 @@ def moments(
             operands += [factors[k][1] - means[k], [axis[v] for v in factors[k][0]]]
         covariance[i, j] = covariance[j, i] = np.einsum(*operands, [])
     names = label_index(quantities)
-    return PosteriorMoments(
-        query.findings,
-        pd.Series(means, names, name="mean"),
-        pd.DataFrame(covariance, names, names),
-        query.settings,
-    )
+    mean, matrix = pd.Series(means, names, name="mean"), pd.DataFrame(covariance, names, names)
+    return PosteriorMoments(query.findings, mean, matrix, query.settings, network)
 
 
 def _as_function(quantity: Any) -> tuple[Any, Any]:
