@@ -252,6 +252,21 @@ class Conditioned:
         return self._steps[v, role]
 
 
+def d_connected(dag: Dag, sources: Iterable[int], given: Iterable[int] = ()) -> set[int]:
+    """The unobserved `sources`, and every variable that is d-connected to one, in linear time.
+
+    An observed variable is included if it is d-connected given the other observed variables.
+
+    Examples
+    --------
+    >>> dag = Dag("ABC", [(), (), (0, 1)])
+    >>> d_connected(dag, [0]), d_connected(dag, [0], given=[2])
+    ({0, 2}, {0, 1, 2})
+    """
+    observed = set(given)
+    return Conditioned(dag, observed).reach(set(sources) - observed)
+
+
 def requisite(dag: Dag, variables: Iterable[int], evidence: Evidence) -> Evidence:
     """The findings that the posterior of `variables` depends on, if `evidence` is possible.
 

@@ -133,10 +133,6 @@ def most_probable(
     whole_number(k, "k", least=1)
     if not (wanted := query.targets or query.unobserved):
         raise PgmextError("No variable is left to configure: all of them are observed or set.")
-
-    def completion(states: dict[int, int], log_probability: float) -> Completion:
-        return Completion(network.decode(states), query.findings, log_probability, query.settings)
-
     with narrowing(engine, query):
         ranked = engine.most_probable(observed, k=k, variables=wanted)
     if variables is None:
@@ -157,9 +153,9 @@ def most_probable(
         worth = -math.inf
     return MostProbable(
         evidence=query.findings,
-        configurations=[completion(*best) for best in ranked],
+        configurations=[Completion.of(query, *best) for best in ranked],
         marginals={network.variables[v]: network.by_state(v, p) for v, p in marginals.items()},
-        one_by_one=completion(picks, min(worth, 0.0)),
+        one_by_one=Completion.of(query, picks, min(worth, 0.0)),
         do=query.settings,
         _query=query,
     )

@@ -6,7 +6,7 @@ import pytest
 
 from pgmext.bridge import as_dag
 from pgmext.core import Dag
-from pgmext.graph import Conditioned, requisite
+from pgmext.graph import Conditioned, d_connected
 
 
 def random_query(seed):
@@ -76,11 +76,11 @@ def test_d_connected_agrees_with_networkx_for_observed_variables_too(cases):
     for g, x, _, given, graph, _ in cases:
         others = set(g) - set(x)
         expected = {v for v in others if not nx.is_d_separator(g, set(x), {v}, set(given) - {v})}
-        assert graph.reach(x) == expected | set(x)
+        assert d_connected(graph.dag, x, given) == expected | set(x)
 
 
 def test_an_observed_source_is_connected_to_nothing():
-    assert requisite(Dag("ab", [(), (0,)]), [1], {0: 0, 1: 0}) == {}
+    assert d_connected(Dag("ab", [(), (0,)]), [1], given=[1]) == set()
 
 
 def test_a_collider_is_opened_by_its_nearest_observed_descendant():

@@ -114,12 +114,13 @@ class PathFinder:
         """Of the followed state, given some findings: with no cut, and then with each."""
         if (known, floor) not in self._log_odds_by_subset:
             case, subsets, sides = self.case, self.case.subsets, []
+            observed = subsets.observe(sorted(known))
             followed = likelihood(case.network, case.target, case.state)
             for side in (followed, 1 - followed):
-                evidence = {**subsets.observe(sorted(known)), subsets.outcome: side.clip(floor)}
-                log_probability, gradient = subsets.engine.gradient(evidence)
+                weights = {subsets.outcome: np.maximum(side, floor)}
+                log_probability, gradient = subsets.engine.gradient({**observed, **weights})
                 ratios = [np.vdot(gradient[f], cpd) for f, cpd in self._cut_cpds]
-                sides.append(log_probability + np.log([1, *ratios]))
+                sides.append(log_probability + np.log(np.array([1, *ratios])))
             self._log_odds_by_subset[known, floor] = sides[0] - sides[1]
         return self._log_odds_by_subset[known, floor]
 

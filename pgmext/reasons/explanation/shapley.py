@@ -104,7 +104,7 @@ class _Game:
 
     def values(self, players: Collection[int]) -> Floats:
         """Under each subset of a few findings. The first is the top bit."""
-        known = np.indices([2] * len(players), bool).reshape(len(players), 2 ** len(players)).T
+        known = np.indices([2] * len(players), np.int8).reshape(-1, 2 ** len(players)).T == 1
         if self.case.subsets.joints is None:
             return self.among(players).posteriors(players, known)[:, 1]
         return self.case.subsets.posteriors(players, known)[:, self.case.state]

@@ -128,7 +128,7 @@ class Subsets:
             return np.log(self.joints[[-1, *(-1 - bit for bit in self._bits.values())]])
         batch, observed = Batch(self.engine), self.observe(self.evidence)
         states = self.engine.model.cards[self.outcome]
-        codes = self.codes(np.ones((states, len(observed)), bool), range(states))
+        codes = self.codes(np.ones((states, len(observed)), bool), np.arange(states))
         logs = batch.log_probabilities(codes)
         log_partition = 0 if self.network.directed else self.engine.log_probability({})
         if not observed or logs.max() == -np.inf:
@@ -144,7 +144,7 @@ class Subsets:
             without[findings, ruled_out] = batch.log_probabilities(codes)
         return np.vstack([logs, without]) - log_partition
 
-    def codes(self, known: Known, outcomes: Iterable[int]) -> Integers:
+    def codes(self, known: Known, outcomes: Integers) -> Integers:
         """A batch for `engine`, with a row for each subset and its state of the outcome."""
         observed = self.observe(self.evidence)
         codes = np.full((len(self.engine.model.variables), len(known)), MISSING, np.int32)
