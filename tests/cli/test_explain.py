@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pgmext.engine import Batch
+from pgmext.engine import Engine
 
 QUERY = ["explain", "gene", "A", "--given", "C=active", "B=active"]
 
@@ -31,8 +31,8 @@ def test_json_holds_the_numbers_and_the_check(cli):
 
 
 def test_a_wrong_answer_fails_the_check_with_status_1(cli, monkeypatch):
-    logs = Batch.log_probabilities
-    monkeypatch.setattr(Batch, "log_probabilities", lambda *arguments: logs(*arguments)[::-1])
+    joint = Engine.joint
+    monkeypatch.setattr(Engine, "joint", lambda *arguments: joint(*arguments)[..., ::-1])
     assert cli(*QUERY, "--check").status == 1
 
 
