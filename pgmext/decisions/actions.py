@@ -51,7 +51,7 @@ class Decision(Advice):
     losses: pd.DataFrame
     chances: pd.DataFrame
     sets: Hashable | None
-    _after: tuple[Hashable, ...]  # the findings that the action can change
+    _after: list[Hashable]  # the findings that the action can change
     _margin: float | None = None  # if set, the report gives the price
 
     def price(self, margin: float = 0.0, action: Hashable | None = None) -> float:
@@ -180,5 +180,5 @@ def decide(
         pd.DataFrame(problem.losses, actions, outcomes),
         pd.DataFrame(chances, actions, outcomes),
         None if problem.sets is None else network.variables[problem.sets],
-        tuple(network.variables[v] for v in query.evidence if v in problem.affected),
+        network.labels(v for v in query.evidence if v in problem.affected),
     )

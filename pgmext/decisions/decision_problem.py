@@ -112,8 +112,7 @@ def match_configurations(
     Messages speak of an `item` of `subject`.
     """
     variables = [network.variable(name) for name in index.names]
-    names = Labels(network.variables[v] for v in variables)
-    names.require_distinct("variable", f" in the {subject}")
+    Labels(network.labels(variables)).require_distinct("variable", f" in the {subject}")
 
     def describe(states: Sequence[int]) -> str:
         return network.describe(dict(zip(variables, states, strict=True)))

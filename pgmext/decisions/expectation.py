@@ -21,7 +21,7 @@ import numpy as np
 from pgmext.core import Evidence, Floats, Network, check_memory, likelihood, observed_states
 from pgmext.engine import CodedFactor
 from pgmext.engine.costs import FORWARD
-from pgmext.engine.plan import Tree
+from pgmext.engine.plan import Plan, Tree
 from pgmext.engine.planner import Planner
 from pgmext.engine.semirings import FLOOR, LOG_SUM, SUM
 from pgmext.engine.slicing import run_within
@@ -52,17 +52,14 @@ class Expectations:
 
         NaN where those CPDs and the evidence rule the configuration out.
         """
-        network = self._network
+        network, weights = self._network, self._likelihoods
         if not utilities:
             return np.zeros((*network.shape(known), 2))
         factors = utilities + [self.given(network.family(v), network.cpds[v]) for v in needed]
         held = {v for factor in factors for v in factor.scope}
         place = {v: position for position, v in enumerate([*known, *held.difference(known)])}
-        for v in place:
-            if v in self._likelihoods or v not in held:
-                factors.append(
-                    CodedFactor((v,), self._likelihoods.get(v, np.ones(network.cards[v])))
-                )
+        factors += [CodedFactor((v,), np.ones(network.cards[v])) for v in known if v not in held]
+        factors += [CodedFactor((v,), weights[v]) for v in place if v in weights]
         scopes = {f: tuple([place[v] for v in factor.scope]) for f, factor in enumerate(factors)}
         values = {f: factor.values for f, factor in enumerate(factors)}
         planner = Planner([*network.shape(place), *[3] * len(utilities)])
@@ -79,8 +76,10 @@ class Expectations:
             values[f] = step if before else step[..., 0, :]
             scopes[f] += (*before, tally)
             before = (tally,)
-        plan = planner.follow(tree, scopes, keep + before)
+        return self._run(planner.follow(tree, scopes, keep + before), values)
 
+    def _run(self, plan: Plan, values: dict[int, Floats]) -> Floats:
+        """The last tally's gain and loss over its probability; in logarithms, if need be."""
         sums = run_within(self._max_memory, plan, SUM, values, FORWARD).value
         with np.errstate(invalid="ignore"):
             if sums[..., 0].max() > FLOOR:

@@ -15,24 +15,15 @@ R. Shachter (1998), Bayes-Ball: the rational pastime.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from pgmext.core import (
-    Dag,
-    Diagram,
-    Floats,
-    PgmextError,
-    Query,
-    check_memory,
-    count_of,
-    listing,
-    observed_states,
-)
+from pgmext.core import Dag, Diagram, Floats, PgmextError, Query, check_memory, observed_states
+from pgmext.core.wording import count_of, listing
 from pgmext.decisions.decision_problem import ROUNDING, tied_for_least
 from pgmext.decisions.expectation import Expectations
 from pgmext.engine import CodedFactor, Engine
@@ -64,7 +55,7 @@ def time_order(diagram: Diagram, order: Sequence[int]) -> Dag:
     latest = _latest_upstream(dag, decisions)
     for turn, decision in enumerate(decisions[1:]):
         if all(latest[u] != turn for u in dag.parents[decision]):
-            names = [diagram.variables[v] for v in decisions]
+            names = diagram.labels(decisions)
             raise PgmextError(
                 f"The diagram does not say which of {names[turn]!r} and {names[turn + 1]!r} is "
                 f"decided first. Give the order of {listing(names)} as order=[...], or --order."
@@ -81,20 +72,12 @@ def backward_induction(
     """
     network, evidence = query.network, query.evidence | query.do
     states = observed_states(evidence)
-    decisions, known, news = [], set(states), []
-    observed: set[int] = set()  # since the last open decision
-    for v in dag.order:
-        if diagram.kinds[v] == "decision":
-            observed.update(dag.parents[v])
-            if v not in states:
-                decisions.append(v)
-                news.append({v, *observed} - known)
-                known |= news[-1]
-                observed.clear()
+    news = _news(diagram, dag, states.keys())
+    decisions, known = list(news), set(states).union(*news.values())
     latest = _latest_upstream(network, decisions)
     for v in evidence:
         if latest[v] >= 0:
-            finding, decision = (network.variables[u] for u in (v, decisions[latest[v]]))
+            finding, decision = network.labels([v, decisions[latest[v]]])
             raise PgmextError(
                 f"The finding on {finding!r} cannot be known before {decision!r} is decided. "
                 f"Give the one action taken at {decision!r} as evidence too."
@@ -122,22 +105,38 @@ def backward_induction(
         memory += _ENTRY_BYTES * prod(network.shape(scope))
         name, seen = network.variables[decision], count_of(len(scope) - 1, "observation")
         check_memory(memory, f"The policy of {name!r}, on {seen},", max_memory)
-        parts = expect(utilities, scope, needed)
-
-        gains, losses = parts.T
-        risks = losses - gains
-        best = tied_for_least(risks, losses + gains)
-        stages.append(Stage(decision, scope[:-1], ((risks - risks.min(axis=0)) * ~best).T))
-        chosen = np.take_along_axis(parts, risks.argmin(axis=0).T[..., None, None], -2)
-        value = np.fmax(chosen[..., 0, :], 0)  # the impossible counts for nothing
+        regrets, value = _choose(expect(utilities, scope, needed))
+        stages.append(Stage(decision, scope[:-1], regrets))
         deposit(CodedFactor(tuple(scope[:-1]), value))
-        known -= news[turn]
-        opened -= news[turn].difference(evidence)
+        known -= news[decision]
+        opened -= news[decision].difference(evidence)
 
     _, needed = _requisite(BayesBall(network, known, opened), downstream[-1], latest, -1)
     gain, loss = expect(downstream[-1], [], needed).tolist()
     rounding = ROUNDING * (gain + loss)
     return gain - loss if abs(gain - loss) > rounding else 0.0, rounding, stages[::-1]
+
+
+def _news(diagram: Diagram, dag: Dag, fixed: Set[int]) -> dict[int, set[int]]:
+    """Each open decision in turn, with what becomes known at it: its action and observations."""
+    news, known, observed = {}, set(fixed), set[int]()
+    for v in dag.order:
+        if diagram.kinds[v] == "decision":
+            observed.update(dag.parents[v])  # what a fixed decision saw is news at the next one
+            if v not in fixed:
+                news[v] = {v, *observed} - known
+                known |= news[v]
+                observed.clear()
+    return news
+
+
+def _choose(parts: Floats) -> tuple[Floats, Floats]:
+    """From the gain and loss by situation and action: each regret, and the best action's parts."""
+    gains, losses = parts.T  # with the actions first, as in `decide`
+    risks = losses - gains
+    regrets = (risks - risks.min(axis=0)) * ~tied_for_least(risks, losses + gains)
+    best = np.take_along_axis(parts, risks.argmin(axis=0).T[..., None, None], -2)[..., 0, :]
+    return regrets.T, np.fmax(best, 0)  # an impossible situation counts for nothing
 
 
 def _latest_upstream(dag: Dag, decisions: Sequence[int]) -> list[int]:

@@ -232,12 +232,13 @@ def next_measurement(
     gains[[v not in connected for v in chosen]] = 0
     values = gains - _costs(network, {} if costs is None else costs)[chosen]
     order = np.argsort(-values, kind="stable")
-    names = label_index([network.variables[chosen[i]] for i in order], "candidate")
+    ranked = network.labels(chosen[i] for i in order)
+    names = label_index(ranked, "candidate")
     return Ranking(
         query,
-        tuple(network.variables[v] for v in targets),
+        tuple(network.labels(targets)),
         "information" if loss is None else "risk",
-        network.variables[chosen[order[0]]] if chosen and values[order[0]] > 0 else None,
+        ranked[0] if (values > 0).any() else None,
         pd.Series(values[order], names, name="value"),
         pd.Series(gains[order], names, name="gain"),
         choices[worth.choice],
@@ -268,12 +269,10 @@ def choose_candidates(
                 unobservable.append(network.variables[v])
             else:
                 chosen.append(v)
-    if seen := [network.variables[v] for v in chosen if v not in still_open]:
+    if seen := network.labels(v for v in chosen if v not in still_open):
         raise PgmextError(f"These candidates are already observed: {listing(seen)}.")
-    if early := [network.variables[v] for v in (*query.evidence, *chosen) if v in later]:
-        raise PgmextError(
-            f"The action can change {listing(early)}, which cannot be observed first."
-        )
+    if early := listing(network.labels(v for v in (*query.evidence, *chosen) if v in later)):
+        raise PgmextError(f"The action can change {early}, which cannot be observed first.")
     return chosen, unobservable
 
 

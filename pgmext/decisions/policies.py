@@ -58,7 +58,7 @@ class Policy:
         self._used = [v for v, card in zip(stage.requisite, shape, strict=True) if card > 1]
         joint = joint.sum(axis=tuple(axis for axis, card in enumerate(shape) if card == 1))
         self._choices, self._chances = joint.argmax(axis=-1), joint.sum(axis=-1)
-        self.observations = tuple(network.variables[v] for v in self._used)
+        self.observations = tuple(network.labels(self._used))
         self.indifferent = not stage.regrets[arising[..., 0]].any()
 
     def __repr__(self) -> str:
@@ -110,8 +110,7 @@ class Policy:
         if not variables:
             return pd.Index(["always"])
         levels = [label_index(self._network.states[v]) for v in variables]
-        names = [self._network.variables[v] for v in variables]
-        index = pd.MultiIndex(levels, present.nonzero(), names=names)
+        index = pd.MultiIndex(levels, present.nonzero(), names=self._network.labels(variables))
         return index if index.nlevels > 1 else index.get_level_values(0)
 
 

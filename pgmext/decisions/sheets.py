@@ -25,7 +25,7 @@ def loss_from_sheet(
     bet        -1      1
     """
     variables = network.select(on)
-    names = Labels(network.variables[v] for v in variables)
+    names = Labels(network.labels(variables))
     first = sheet.columns[Labels(sheet.columns).find_in_any_case("action") or 0]
     if sheet[first].isna().any():
         raise PgmextError(f"A row of the loss has no action in the column {first!r}.")

@@ -86,7 +86,7 @@ class DiagramSolution(Advice):
         earlier = dag.ancestors([decision]).intersection(self._diagram.decisions)
         barred = dag.descendants([decision]).union(earlier, *(dag.parents[d] for d in earlier))
         chosen, _ = choose_candidates(query, candidates, [*barred, *self._diagram.utilities], set())
-        names, before = [dag.variables[v] for v in chosen], dag.variables[decision]
+        names, before = dag.labels(chosen), dag.variables[decision]
         values = [self.value_of_information([name], before) for name in names]
         ranked = pd.Series(values, label_index(names, "candidate"), float, "value")
         ranked = ranked.sort_values(ascending=False, kind="stable")

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import partial, reduce
 from operator import add
 from os import PathLike
 from typing import Any, TypeVar
@@ -118,15 +118,23 @@ class ChunkedData:
                 "Pass a list of DataFrames, or a function that starts reading afresh, "
                 "such as lambda: pd.read_csv(path, chunksize=100_000)."
             )
+        dask = sys.modules.get("dask.dataframe")  # no data can be Dask's unless it is imported
+        self._partitions = data.to_delayed() if dask and isinstance(data, dask.DataFrame) else []
 
     def total(self, job: Callable[[Chunk], T]) -> T:
         """The sum of `job` over the chunks, with one of them in memory at a time."""
         if self.whole is not None:
             return job(self.whole)
-        dask_frames = sys.modules.get("dask.dataframe")
-        if dask_frames and isinstance(self._data, dask_frames.DataFrame):
-            return self._total_on_dask(job)
-        return _sum(map(job, self._chunks()))
+        if not self._partitions:
+            return reduce(add, map(job, self._chunks()))
+        from dask.delayed import delayed
+
+        run, add_up = delayed(job), delayed(partial(reduce, add))
+        parts = enumerate(self._partitions)
+        sums = [run(delayed(Chunk)(part, self.sample_weight, number)) for number, part in parts]
+        while len(sums) > 1:
+            sums = [add_up(sums[i : i + _FAN_IN]) for i in range(0, len(sums), _FAN_IN)]
+        return sums[0].compute()
 
     def _chunks(self) -> Iterator[Chunk]:
         frames = self._data if isinstance(self._data, Iterable) else self._data()
@@ -139,24 +147,6 @@ class ChunkedData:
             yield Chunk(frame, self.sample_weight, number)
         if number is None:
             raise PgmextError("The data gave no chunks. Was it an iterator that is used up?")
-
-    @cached_property
-    def _partitions(self) -> list[Any]:
-        return self._data.to_delayed()
-
-    def _total_on_dask(self, job: Callable[[Chunk], T]) -> T:
-        from dask.delayed import delayed
-
-        run, weight = delayed(job), self.sample_weight
-        parts = enumerate(self._partitions)
-        sums = [run(delayed(Chunk)(part, weight, number)) for number, part in parts]
-        while len(sums) > 1:
-            sums = [delayed(_sum)(sums[i : i + _FAN_IN]) for i in range(0, len(sums), _FAN_IN)]
-        return sums[0].compute()
-
-
-def _sum(terms: Iterable[T]) -> T:
-    return reduce(add, terms)
 
 
 def _reordered(one: pd.Index, other: pd.Index) -> bool:

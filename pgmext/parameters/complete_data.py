@@ -65,5 +65,4 @@ def add_counts(fit: Fit, model: Any, data: Any, sample_weight: Any = None) -> Fi
 
 
 def _families(dag: Dag) -> dict[Any, set[Any]]:
-    names = dag.variables
-    return {names[v]: {names[u] for u in parents} for v, parents in enumerate(dag.parents)}
+    return {dag.variables[v]: set(dag.labels(parents)) for v, parents in enumerate(dag.parents)}

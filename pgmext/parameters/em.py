@@ -108,15 +108,14 @@ def _starts(fit: Fit, given: Floats, rng: np.random.Generator) -> Iterator[Float
     of `fit`, or random ones where a latent variable hides the family. Later runs start at random.
     """
     network, entries, latents = fit.network, fit.entries, fit.observed.latents
+    pseudo_counts = entries.join(fit.prior_counts)
+    sums = entries.join(fit.counts) + pseudo_counts
     # EM is slow to leave zero, so an entry that a missing value could support starts with a little.
     # A missing value of a variable with no children supports nothing.
     inferred = [v for v, count in enumerate(fit.observed.missing) if count and network.children[v]]
-    pseudo_counts = entries.join(fit.prior_counts)
-    sums = entries.join(fit.counts) + pseudo_counts
     a_little = entries.spread(np.minimum(entries.totals(sums) / 10, 0.5))
-    counted = entries.normalise(
-        np.maximum(sums, a_little * fit.entries_of(fit.families_with(inferred)))
-    )
+    supported = fit.entries_of(fit.families_with(inferred))
+    counted = entries.normalise(np.maximum(sums, a_little * supported))
     # With nothing observed below a variable, a random CPD would stay as it was drawn.
     informed = fit.entries_of(network.ancestors(set(range(len(network))).difference(latents)))
     hidden = informed & fit.entries_of(fit.families_with(latents))

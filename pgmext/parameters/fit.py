@@ -131,7 +131,7 @@ class Fit(Reportable):
 
     def _names(self, network: Network, variables: Iterable[int]) -> list[Hashable]:
         """The labels of `variables` in `network`; if it is dynamic, without their slices."""
-        labels = [network.variables[v] for v in variables]
+        labels = network.labels(variables)
         return list(names_of(labels)) if self.specification.dynamic else labels
 
     def _unseen(self, network: Network) -> list[str]:
@@ -150,9 +150,9 @@ class Fit(Reportable):
         axes = list(map(label_index, network.states, network.variables))
         for v in self.distinct:
             parents = [axes[u] for u in network.parents[v]]
-            columns = (
-                pd.MultiIndex.from_product(parents) if parents[1:] else (*parents, ["count"])[0]
-            )
+            columns = pd.MultiIndex.from_product(parents or [["count"]])
+            if columns.nlevels == 1:
+                columns = columns.get_level_values(0)
             values = self.counts[v].reshape(-1, network.cards[v]).T
             frames[network.variables[v]] = pd.DataFrame(values, axes[v], columns, copy=True)
         return frames
@@ -217,7 +217,7 @@ class Fit(Reportable):
             {
                 "variable": network.variables[v],
                 "states": network.states[v],
-                "parents": [network.variables[u] for u in network.parents[v]],
+                "parents": network.labels(network.parents[v]),
                 "missing_cells": self.observed.missing[v],
                 "counts": self.counts[v],
                 "prior_counts": self.prior_counts[v],
@@ -274,7 +274,7 @@ class Fit(Reportable):
     def _steps(self, shown: Network, v: int, most: int | None) -> Blocks:
         """The CPD of `v` from counts to probabilities, with the labels of `shown`."""
         family, cpd = shown.family(v), self.network.cpds[v]
-        *parents, name = (shown.variables[u] for u in family)
+        *parents, name = shown.labels(family)
         shared = ", and so in every slice" * (v in self.specification.repeats.values())
         yield Heading(conditional(name, *parents) + shared, 2)
         counts, prior = self.counts[v], self.prior_counts[v]

@@ -37,15 +37,14 @@ class _CodedChunk:
 
     def __init__(self, subnetwork: Subnetwork, chunk: Chunk) -> None:
         network, weights = subnetwork.network, chunk.weights()
+        states = network.states_by_label
         if isinstance(network, DynamicNetwork):
-            data, codes, _ = encode_sequences(
-                network, network.states_by_label, network.variables, chunk
-            )
+            data, codes, _ = encode_sequences(network, states, network.variables, chunk)
             slices = codes.shape[1]
             subnetwork = Subnetwork(network, subnetwork.chosen, subnetwork.max_memory, slices)
             codes = np.concatenate(codes.swapaxes(0, 1))
         else:
-            data = chunk.encode(network.variables, network.states_by_label, network.variables)
+            data = chunk.encode(network.variables, states, network.variables)
             codes = data.codes
         self.subnetwork, self.number, self.rows = subnetwork, chunk.number, data.rows
         codes = codes[subnetwork.variables]

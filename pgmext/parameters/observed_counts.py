@@ -9,17 +9,8 @@ import numpy as np
 from pgmext.bridge import require_discrete
 from pgmext.bridge.frames import sorted_states
 from pgmext.bridge.outlines import Outline
-from pgmext.core import (
-    MISSING,
-    Dag,
-    Dataset,
-    Floats,
-    Integers,
-    Labels,
-    PgmextError,
-    check_memory,
-    listing,
-)
+from pgmext.core import MISSING, Dag, Dataset, Floats, Integers, Labels, PgmextError, listing
+from pgmext.core.limits import check_memory
 from pgmext.parameters.chunks import Chunk
 from pgmext.parameters.counts import count_families
 
@@ -93,10 +84,9 @@ def count_chunk(outline: Outline, remedy: str, chunk: Chunk) -> ObservedCounts:
     missing = data.missing
     if remedy and missing.any():
         row = chunk.frame.index[(data.codes == MISSING).any(axis=0).argmax()]
-        where = listing(dag.variables[v] for v in missing.nonzero()[0])
+        where = listing(dag.labels(missing.nonzero()[0]))
         raise PgmextError(f"Values of {where} are missing, first in row {row}. {remedy}")
-    cells = undeclared_cells(data, weights)
-    check_discrete(dag, data.states, cells, partial=True)
+    cells = discrete_cells(dag, data, weights)
     check_size(dag, data.cards)
     families = [(*parents, v) for v, parents in enumerate(dag.parents)]
     counts = count_families(data.codes, data.cards, families, weights)
@@ -104,12 +94,13 @@ def count_chunk(outline: Outline, remedy: str, chunk: Chunk) -> ObservedCounts:
     return ObservedCounts(dag, data.states, counts, data.rows, missing, cells, others)
 
 
-def undeclared_cells(data: Dataset, weights: Floats | None) -> Floats:
-    """As `ObservedCounts` has them."""
+def discrete_cells(dag: Dag, data: Dataset, weights: Floats | None) -> Floats:
+    """A chunk's `undeclared_cells`, unless it already shows that a column is not discrete."""
     cells = np.zeros(len(data.variables))
     for v in data.undeclared:
         seen = data.codes[v] != MISSING
         cells[v] = np.count_nonzero(seen) if weights is None else weights[seen].clip(min=1).sum()
+    check_discrete(dag, data.states, cells, partial=True)
     return cells
 
 

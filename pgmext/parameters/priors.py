@@ -8,9 +8,8 @@ D. Heckerman, D. Geiger and D. Chickering (1995), Machine Learning 20, 197-243.
 """
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,31 +18,42 @@ from pgmext.bridge import as_network
 from pgmext.bridge.factors import factor_axes
 from pgmext.core import Dag, Floats, Labels, Network, PgmextError, listing
 from pgmext.engine import as_engine
+from pgmext.engine.blocks import spread
 
 
-@dataclass(frozen=True, eq=False)
-class _LabelledCounts:
-    """Counts with a variable and its states on each axis."""
+class _GivenCounts(NamedTuple):
+    """One CPD's pseudo-counts as given: with a variable and its states on each axis, or bare."""
 
     axes: dict[Hashable, Labels]
     values: Floats
 
     def laid_out(self, network: Network, v: int) -> Floats:
-        """The counts in the shape of the CPD of `v`, repeated along any parent they lack."""
-        family, variables = network.family(v), list(map(network.variable, self.axes))
-        if v not in variables or not set(variables) <= set(family):
+        """The counts, ready to broadcast against the CPD of `v`."""
+        return self._by_label(network, v) if self.axes else self._by_position(network, v)
+
+    def _by_label(self, network: Network, v: int) -> Floats:
+        family, axes = network.family(v), network.by_code(self.axes)
+        if v not in axes or not axes.keys() <= set(family):
             raise PgmextError(
                 f"The prior counts of {network.variables[v]!r} are over [{listing(self.axes)}], "
-                f"but its CPD is over [{listing(network.variables[u] for u in family)}]."
+                f"but its CPD is over [{listing(network.labels(family))}]."
             )
-        codes = [
-            [network.state(u, state) for state in states]
-            for u, states in zip(variables, self.axes.values(), strict=True)
-        ]
-        values = np.zeros(network.shape(variables))
+        codes = [[network.state(u, state) for state in states] for u, states in axes.items()]
+        values = np.zeros(network.shape(axes))
         np.add.at(values, np.ix_(*codes), self.values)
-        values = values.transpose([variables.index(u) for u in family if u in variables])
-        return np.expand_dims(values, [axis for axis, u in enumerate(family) if u not in variables])
+        return spread(values, tuple(axes), family)
+
+    def _by_position(self, network: Network, v: int) -> Floats:
+        cpd, card, shape = network.cpds[v], network.cards[v], self.values.shape
+        if shape in ((), (card,)):
+            return self.values
+        if shape != (card, cpd.size // card):
+            raise PgmextError(
+                f"The prior counts of {network.variables[v]!r} have shape {shape}. Its CPD "
+                f"needs {(card, cpd.size // card)}: a row for each state, a column for each "
+                "configuration of the parents."
+            )
+        return self.values.T.reshape(cpd.shape)
 
 
 class Prior:
@@ -80,7 +90,7 @@ class Prior:
         self._size = _number(equivalent_sample_size or 0, "The equivalent sample size")
         self._each = float(counts is None and equivalent_sample_size is None)
         self.rows: pd.DataFrame | None = None
-        self._by_variable: dict[Hashable, _LabelledCounts | Floats] = {}
+        self._by_variable: dict[Hashable, _GivenCounts] = {}
         if isinstance(counts, pd.DataFrame):
             self.rows = counts.copy()
         elif isinstance(counts, Real):
@@ -92,11 +102,10 @@ class Prior:
         """The states that the expert and the labelled pseudo-counts declare."""
         states: dict[Hashable, Labels] = {}
         if expert := self._expert:
-            for name in dag.variables:
-                states[name] = expert.states[_known_to(expert, name)]
+            states = {name: expert.states[_known_to(expert, name)] for name in dag.variables}
         for name, given in self._by_variable.items():
             dag.variables.code(name, "variable", " in the prior counts")
-            for axis, labels in given.axes.items() if isinstance(given, _LabelledCounts) else ():
+            for axis, labels in given.axes.items():
                 v = dag.variables.code(axis, "variable", f" in the prior counts of {name!r}")
                 known = states.get(dag.variables[v], Labels())
                 new = [state for state in labels if known.find(state) is None]
@@ -108,35 +117,20 @@ class Prior:
         counts = [np.full(cpd.shape, self._each) for cpd in network.cpds]
         for name, given in self._by_variable.items():
             v = network.variable(name)
-            counts[v] += _lay_out(given, network, v)
+            counts[v] += given.laid_out(network, v)
         if (expert := self._expert) is None:
             return [family + self._size / family.size for family in counts]
         engine, names = as_engine(expert, max_memory), network.variables
         for v in range(len(network)):
             codes = {names[u]: _known_to(expert, names[u]) for u in network.family(v)}
             axes = {name: expert.states[u] for name, u in codes.items()}
-            joint = _LabelledCounts(axes, engine.joint(list(codes.values()), {}))
+            joint = _GivenCounts(axes, engine.joint(list(codes.values()), {}))
             counts[v] += self._size * joint.laid_out(network, v)
         return counts
 
 
 def _known_to(expert: Network, name: Hashable) -> int:
     return expert.variables.code(name, "variable", " in the expert's network")
-
-
-def _lay_out(given: _LabelledCounts | Floats, network: Network, v: int) -> Floats:
-    if isinstance(given, _LabelledCounts):
-        return given.laid_out(network, v)
-    cpd, card = network.cpds[v], network.cards[v]
-    if given.shape in ((), (card,)):
-        return given
-    if given.shape != (card, cpd.size // card):
-        raise PgmextError(
-            f"The prior counts of {network.variables[v]!r} have shape {given.shape}. Its CPD "
-            f"needs {(card, cpd.size // card)}: a row for each state, a column for each "
-            "configuration of the parents."
-        )
-    return given.T.reshape(cpd.shape)
 
 
 def _by_variable(counts: Any) -> list[tuple[Hashable, Any]]:
@@ -154,14 +148,14 @@ def _by_variable(counts: Any) -> list[tuple[Hashable, Any]]:
     return list(zip(names, factors, strict=True))
 
 
-def _read(name: Hashable, given: Any) -> _LabelledCounts | Floats:
+def _read(name: Hashable, given: Any) -> _GivenCounts:
     what = f"The prior counts of {name!r}"
     if hasattr(given, "state_names"):
-        return _LabelledCounts(factor_axes(given), _numbers(given.values, what))
+        return _GivenCounts(factor_axes(given), _numbers(given.values, what))
     if isinstance(given, Mapping):
-        return _LabelledCounts({name: Labels(given)}, _numbers(list(given.values()), what))
+        return _GivenCounts({name: Labels(given)}, _numbers(list(given.values()), what))
     if not isinstance(given, pd.Series | pd.DataFrame):
-        return _numbers(given, what)
+        return _GivenCounts({}, _numbers(given, what))
     frame = pd.DataFrame(given)
     parents = [parent for parent in frame.columns.names if parent is not None]
     if len(parents) < frame.columns.nlevels and frame.shape[1] > 1:
@@ -172,7 +166,7 @@ def _read(name: Hashable, given: Any) -> _LabelledCounts | Floats:
     values = np.zeros(list(map(len, states)))
     np.add.at(values, codes, _numbers(frame, what).ravel())
     axes = {u: Labels(level.tolist()) for u, level in zip([name, *parents], states, strict=True)}
-    return _LabelledCounts(axes, values)
+    return _GivenCounts(axes, values)
 
 
 def _numbers(given: Any, what: str) -> Floats:

@@ -139,7 +139,7 @@ def _settled(means: Floats, within: float) -> bool:
 
 def _autocorrelation_time(chain: Floats) -> float:
     """How many draws of `chain` are worth one independent draw."""
-    power = np.abs(np.fft.rfft(chain - chain.mean(), 2 * len(chain))) ** 2
-    covariances = np.fft.irfft(power)[: len(chain)]
+    centred = chain - chain.mean()
+    covariances = np.correlate(centred, centred, "full")[len(chain) - 1 :]  # by lag
     until = (covariances <= 0).argmax()
     return float(2 * covariances[:until].sum() / covariances[0] - 1)

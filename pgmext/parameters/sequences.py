@@ -17,12 +17,7 @@ from pgmext.core import MISSING, Dag, Dataset, Floats, Integers, Labels, PgmextE
 from pgmext.core.dynamic import MAX_UNROLLED, as_timed, names_of, repeats
 from pgmext.parameters.chunks import Chunk
 from pgmext.parameters.counts import count_family
-from pgmext.parameters.observed_counts import (
-    ObservedCounts,
-    check_discrete,
-    check_size,
-    undeclared_cells,
-)
+from pgmext.parameters.observed_counts import ObservedCounts, check_size, discrete_cells
 
 
 def encode_sequences(
@@ -73,8 +68,7 @@ def count_sequences(outline: Outline, remedy: str, chunk: Chunk) -> ObservedCoun
                 f"{dag.variables[v + width]!r}."
             )
     weights = np.ones(sequences) if (given := chunk.weights()) is None else given
-    cells = undeclared_cells(data, np.tile(weights, slices))
-    check_discrete(dag, data.states * 2, cells, partial=True)
+    cells = discrete_cells(dag, data, np.tile(weights, slices))
     cards = data.cards * 2
     counts = list(map(np.zeros, check_size(dag, cards)))
     pairs = np.concatenate([codes[:, :-1], codes[:, 1:]]).reshape(2 * width, -1)

@@ -54,7 +54,7 @@ class _PriorEstimator(DiscreteParameterEstimator):
             warnings.warn(sentence, stacklevel=3)
         network = result.network
         self.result_, self.parameters_ = result, to_cpds(network)
-        self.state_names_ = dict(zip(network.variables, map(list, network.states), strict=True))
+        self.state_names_ = {name: list(states) for name, states in network.states_by_label.items()}
         return self
 
 
