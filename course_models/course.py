@@ -83,7 +83,8 @@ class Course(Reportable):
         return Report(blocks)
 
     def _blocks(self) -> Blocks:
-        yield from [Heading("Probabilistic graphical models, worked"), _CREDIT]
+        yield Heading("Probabilistic graphical models, worked")
+        yield _CREDIT
         if self.replaced:
             note = "Where a solution uses that, the lecture's values do not apply."
             yield f"This copy has its own {listing(self.replaced)}. {note}"
@@ -94,11 +95,12 @@ class Course(Reportable):
                 values = map(_cell, (check.lecture, check.solution, check.pgmpy, check.reference))
                 rows.append([number, check.name, *values, "yes" if check.ok else "NO"])
         header = ["§", "quantity", "lecture", "solution", "pgmpy", "reference", "agree"]
-        yield from [Heading("Do they agree?", 2), _LEGEND, Table(header, rows)]
-        if wrong := [check.name for check in self.disagreements]:
-            yield f"{len(wrong)} of {len(rows)} disagree: {listing(wrong)}."
-        else:
-            yield f"All {len(rows)} agree."
+        yield Heading("Do they agree?", 2)
+        yield _LEGEND
+        yield Table(header, rows)
+        wrong = [check.name for check in self.disagreements]
+        verdict = f"{len(wrong)} of {len(rows)} disagree: {listing(wrong)}."
+        yield verdict if wrong else f"All {len(rows)} agree."
 
     def to_dict(self) -> dict[str, Any]:
         """Each topic's blocks and checks. Numbers have ten decimals, which every run shares."""

@@ -5,7 +5,6 @@
 `solution` makes the report. `sheet` sets the query as an exercise.
 """
 
-from pgmext.reasons.derivation.sheet import question_sheet
-from pgmext.reasons.derivation.solution import derive
+import lazy_loader
 
-__all__ = ["derive", "question_sheet"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
