@@ -44,6 +44,7 @@ class Blocks:
             self.residents[key] = [v for f in group for v in model.scopes[f] if model.home[v] == f]
             outside = [v for f in group for v in model.scopes[f] if self.home[v] != key]
             self.scopes[key] = (*dict.fromkeys(outside), *self.residents[key])
+        # Each picks a block's index out of one for all the variables, which ends in an ellipsis.
         self._pickers = {key: itemgetter(*scope, -1) for key, scope in self.scopes.items()}
         self._products: dict[Semiring, tuple[FactorModel, Factors]] = {}  # with the latest numbers
 
