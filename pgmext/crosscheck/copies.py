@@ -7,7 +7,7 @@ a script writes its source, so that any call can be made again.
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from inspect import signature
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -182,11 +182,9 @@ class ModelCopy:
             return markov_network(self.factors, states)
         if absent := [name for name in self.nodes if name not in states]:
             raise PgmextError(f"The model has no CPD for {listing(absent)}.")
-        cpds, codes = by_variable(self.factors), Labels(states).codes
-        parents = [map(codes.__getitem__, cpds[name].variables[1:]) for name in states]
-        values = [cpds[name].matched(states) for name in states]
-        child_last = [cpd.transpose(*range(1, cpd.ndim), 0) for cpd in values]
-        return Network(states, states.values(), parents, child_last)
+        cpds = list(map(by_variable(self.factors).__getitem__, states))
+        contents = tuple((tuple(cpd.states), cpd.matched(states).tobytes()) for cpd in cpds)
+        return _bayesian_network(tuple(states.items()), contents)
 
     @property
     def recipe(self) -> Recipe:
@@ -275,6 +273,18 @@ def markov_network(factors: Sequence[FactorCopy], states: States) -> UndirectedN
     scopes = [list(map(Labels(states).index, factor.states)) for factor in factors]
     values = [factor.matched(states) for factor in factors]
     return UndirectedNetwork(list(states), states.values(), zip(scopes, values, strict=True))
+
+
+@lru_cache(1)  # most calls are about the same model as the one before
+def _bayesian_network(variables: tuple[Any, ...], cpds: tuple[Any, ...]) -> Network:
+    """From each variable with its states, and each CPD as its variables and its bytes."""
+    states, parents, values = dict(variables), [], []
+    codes = Labels(states).codes
+    for family, numbers in cpds:
+        parents.append([codes[name] for name in family[1:]])
+        cpd = np.frombuffer(numbers).reshape([len(states[name]) for name in family])
+        values.append(cpd.transpose(*range(1, cpd.ndim), 0))
+    return Network(states, states.values(), parents, values)
 
 
 def states_of(factors: Sequence[FactorCopy]) -> dict[Hashable, Labels]:
