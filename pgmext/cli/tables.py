@@ -63,29 +63,26 @@ def open_data(
     Only the `network`'s variables and the `used` columns are given a meaning, or all if there are
     neither. `drop` holds the words of ``--drop``.
     """
-    from pgmext.io.tables.states import find_states, match_states, name_columns
+    from pgmext.io.tables.states import as_states, labelled
 
-    declared = network.states_by_label if network else {}
+    asked = [name for name in used or () if name is not None]
     with open_sheet(path, read, network) as sheet:
-        names = name_columns(sheet, declared, [name for name in used or () if name is not None])
-        words = names.respell(parse_variables(names, list(drop)) or ())
-        dropped = {names.code(word, "column") for word in words}
-        columns = {}
-        for column, name in enumerate(names):
-            if column in dropped:
-                continue
-            if network and name in declared:
-                columns[name] = match_states(sheet, column, name, network, on_unknown)
-            elif name == "" and len(names) > 1:
-                sheet.notes.append("left out the unnamed first column")
-            elif (network or used is not None) and name not in (used or ()):
-                columns[name] = sheet.as_it_came(column)
-            else:
-                columns[name] = find_states(sheet, column, name, is_extra=bool(network))
-        if network or used is not None:
-            unused = [name for name in columns if name not in (*declared, *(used or ()))]
-            sheet.notes += [f"did not use {listing(map(repr, unused))}"] * bool(unused)
-        return sheet.frame(columns, columns.values()).set_axis(sheet.rows)
+        columns = labelled(sheet, asked)
+        names = Labels(columns)
+        for word in names.respell(parse_variables(names, list(drop)) or ()):
+            columns.pop(names[names.code(word, "column")], None)
+        if len(names) > 1 and columns.pop("", None):
+            sheet.notes.append("left out the unnamed first column")
+        meant = names if network is None and used is None else [*sheet.states, *asked]
+        data = {
+            name: as_states(sheet, column, name, on_unknown)
+            if name in meant
+            else column.as_it_came()
+            for name, column in columns.items()
+        }
+        if unused := listing(repr(name) for name in data if name not in meant):
+            sheet.notes.append(f"did not use {unused}")
+        return sheet.frame(data).set_axis(sheet.rows)
 
 
 def open_table(
@@ -99,11 +96,10 @@ def open_table(
 
     with open_sheet(path, read, measurements=True) as sheet:
         chosen = Labels(sheet.names).respell(sheet.names if used is None else used)
-        columns = [
-            measure(sheet, column) if name in chosen else sheet.as_it_came(column)
-            for column, name in enumerate(sheet.names)
-        ]
-        return sheet.frame(sheet.names, columns).set_axis(sheet.rows)
+        data = {
+            x.name: measure(sheet, x) if x.name in chosen else x.as_it_came() for x in sheet.columns
+        }
+        return sheet.frame(data).set_axis(sheet.rows)
 
 
 @contextmanager
@@ -126,8 +122,7 @@ def open_sheet(
     known = [field.name for field in fields(Settings) if field.name not in foreign]
     settings = Settings(**_settings(read or [], known))
     try:
-        states = network.states_by_label if network else {}
-        yield (sheet := read_sheet(path, settings, states, keep))
+        yield (sheet := read_sheet(path, settings, network, keep))
     except AmbiguousTableError as error:
         raise ParseError(error.worded(_spelled), error.file) from None
     if sheet.notes:

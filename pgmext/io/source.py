@@ -17,7 +17,7 @@ _ENCODINGS += [f"cp{page}" for page in (932, 949, *range(1250, 1258))]
 
 def read_bytes(path: FilePath, limit: int) -> bytes:
     """The file's contents, decompressed if it is gzipped."""
-    chunks: list[bytes] = []
+    chunks = []
     with expanded(path).open("rb") as file:
         check_size(path, stored := os.fstat(file.fileno()).st_size, limit)
         stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
@@ -26,8 +26,7 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
                 chunks.append(chunk)
                 check_size(path, sum(map(len, chunks)), limit)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            line = sum(chunk.count(b"\n") for chunk in chunks) + 1
-            raise ParseError(f"expected a whole gzip file: {error}", path, line) from None
+            raise ParseError(f"expected a whole gzip file: {error}", path) from None
     return b"".join(chunks)
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pgmext.core import Network
-    from pgmext.io.tables.sheet import Sheet
+    from pgmext.io.tables.sheet import Column, Sheet
     from pgmext.report import Report
 
 _REPORTED_ROWS = 50
@@ -65,6 +65,7 @@ def predict(
 
     from pgmext.engine import LabelledInference
     from pgmext.io import write_data
+    from pgmext.io.tables.states import as_states, labelled
     from pgmext.report.reportable import report_format
 
     if report:
@@ -73,7 +74,14 @@ def predict(
     inference = LabelledInference(network, max_memory)
     policy: Any = on_impossible.value
     with open_sheet(data, read, network, keep="all") as sheet:
-        rows, copied = _read_rows(sheet, network, on_unknown)
+        columns = labelled(sheet)
+        copied = [name for name in columns if name not in sheet.states]
+        cells = {
+            name: x.as_it_came() if name in copied else as_states(sheet, x, name, on_unknown)
+            for name, x in columns.items()
+        }
+        _check_copied(sheet, network, columns, copied)
+        rows = sheet.frame(cells).set_axis(sheet.rows)
         evidence, answers = rows.drop(columns=copied), []
         if variables or not (impute or score):
             targets = parse_variables(network.variables, variables)
@@ -84,11 +92,11 @@ def predict(
         if impute:
             for name, column in inference.impute(evidence, policy).items():
                 rows[name] = column
-        for column, name in enumerate(rows.columns[: len(sheet.names)]):
+        for name, column in columns.items():
             if name not in copied and network.intervals(network.variable(name)):
                 # A number is not replaced by its bin, but an imputed cell can only name one.
                 filled = rows[name].astype(object).where(evidence[name].isna())
-                rows[name] = filled.where(filled.notna(), sheet.as_it_came(column))
+                rows[name] = filled.where(filled.notna(), column.as_it_came())
                 copied.append(name)
         result = pd.concat([rows, *answers], axis=1)
         if len(taken := result.columns[result.columns.duplicated()]):
@@ -100,49 +108,29 @@ def predict(
             _report(result, sheet).save(report)
 
 
-def _read_rows(
-    sheet: "Sheet", network: "Network", on_unknown: str
-) -> tuple["pd.DataFrame", list[Hashable]]:
-    """The rows by their numbers in the file, and the names of the columns that are only copied."""
-    from pgmext.io.tables.states import match_states, name_columns
+def _check_copied(
+    sheet: "Sheet", network: "Network", columns: dict[Hashable, "Column"], copied: list[Hashable]
+) -> None:
+    """Refuse a column with nearly the name of an absent variable and its states. Note the rest."""
+    from pgmext.io.tables.cells import readings
     from pgmext.io.tables.writer import is_formula
 
-    states = network.states_by_label
-    names = name_columns(sheet, states)
-    absent = [v for v, name in enumerate(network.variables) if name not in names]
-    columns, copied = [], []
-    for column, name in enumerate(names):
-        if name in states:
-            columns.append(match_states(sheet, column, name, network, on_unknown))
-            continue
-        values = [cell for cell in sheet.columns[column].values if not sheet.is_missing(cell)]
-        _refuse_misspelt(name, values, network, absent)
-        columns.append(sheet.as_it_came(column))
-        copied.append(name)
-        if any(is_formula(str(cell)) for cell in sheet.columns[column].raw):
+    absent = [v for v, name in enumerate(network.variables) if name not in columns]
+    for name in copied:
+        values = [cell for cell in columns[name].values if not sheet.is_missing(cell)]
+        alike = [
+            network.variables[v]
+            for v in absent
+            if all(network.states[v].find_in_any_case(value) is not None for value in values)
+            or (network.intervals(v) and all(map(readings, values)))
+        ]
+        if values and (hint := suggestion(name, alike)):
+            problem = f"The column {name!r} is no variable, but holds the states of one"
+            raise PgmextError(f"{problem}.{hint} Rename the column.")
+        if any(is_formula(str(cell)) for cell in columns[name].raw):
             sheet.notes.append(f"put an apostrophe before what could run as a formula in {name!r}")
     if copied:
         sheet.notes.append(f"not in the network, so only copied: {listing(map(repr, copied))}")
-    return sheet.frame(names, columns).set_axis(sheet.rows), copied
-
-
-def _refuse_misspelt(
-    name: Hashable, values: list[Any], network: "Network", absent: list[int]
-) -> None:
-    """A column with nearly the name of an absent variable, and its states, was meant as it."""
-    from pgmext.io.tables.cells import readings
-
-    alike = [
-        network.variables[v]
-        for v in absent
-        if all(network.states[v].find_in_any_case(value) is not None for value in values)
-        or (network.intervals(v) and all(map(readings, values)))
-    ]
-    if values and (hint := suggestion(name, alike)):
-        raise PgmextError(
-            f"The column {name!r} is no variable, but holds the states of one.{hint} "
-            "Rename the column."
-        )
 
 
 def _report(result: "pd.DataFrame", sheet: "Sheet") -> "Report":

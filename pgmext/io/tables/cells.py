@@ -1,7 +1,4 @@
-"""The cells of one column, and what one cell may mean: a missing value, a number, or text.
-
-A column is held as its distinct values and a code for each row, so that giving it a meaning costs
-time by the distinct value and not by the cell.
+"""What one cell may mean: a missing value, a number, or text.
 
 As in a spreadsheet, a leading apostrophe says that the rest is text to be taken as it stands.
 `write_data` puts one before whatever would otherwise be run as a formula or read back changed.
@@ -9,19 +6,13 @@ As in a spreadsheet, a leading apostrophe says that the rest is text to be taken
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from pgmext.core import Floats, Integers
 from pgmext.core.labels import fold, plain
 
-HEAD = 100  # the rows that are searched for the separator and the header, and show a column's kind
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
 # "Na" and "Nan" are not among them: one is sodium and the other a name.
 MISSING_MARKS = {"", "?", "NA", "N/A", "NaN", "na", "n/a", "N/a", "nan", "NAN"}
@@ -33,64 +24,10 @@ _SPACES = re.compile("[ \u00a0\u2007\u202f]+")
 _DIGITS = r"(?:\d+|[1-9]\d{{0,2}}(?:[{0} ’']\d{{3}})+)(?:[{1}]\d*)?|[{1}]\d+"
 _NUMBER = rf"[+-]?(?:(?:{_DIGITS})(?:[eE][+-]?\d+)?|[Ii]nf)"
 _NUMBERS = {mark: re.compile(_NUMBER.format(group, mark)) for mark, group in (".,", ",.")}
-_PROGRAMS_NUMBERS = re.compile(r"(?:(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e[+-]?\d+)?)?\0)*+")
-_DECIMAL_POINT = re.compile(r"\.(?!\d{3}\0)")  # a point that cannot be marking thousands
 
 
 class Verbatim(str):
     """Text to be taken as it stands: marked by an apostrophe, or typed as text by Parquet."""
-
-
-@dataclass(eq=False)
-class Cells:
-    """Row ``r`` holds ``values[codes[r]]``, which the file spells ``raw[codes[r]]``."""
-
-    codes: Integers
-    values: list[Any]  # an empty cell is the empty string
-    raw: list[Any]
-    ordered: bool | None = None  # None unless the file declares the values as categories
-
-    def __getitem__(self, row: int) -> Any:
-        return self.values[self.codes[row]]
-
-    @cached_property
-    def counts(self) -> Integers:
-        return np.bincount(self.codes, minlength=len(self.values))
-
-    @cached_property
-    def is_numeric(self) -> bool:
-        """Whether it holds numbers, but for a stray cell or two."""
-        head = Counter(self.values[code] for code in self.codes[:HEAD].tolist())
-        numbers = sum(count for cell, count in head.items() if readings(cell))
-        return numbers > max(2, sum(head[cell] for cell in head if not is_missing(cell)) / 2)
-
-    @property
-    def repeats(self) -> bool:
-        """Whether its values recur so much that a new one is a surprise."""
-        singles, others = np.sum(self.counts == 1), np.sum(self.counts > 1)
-        return bool(singles <= min(4, len(self.codes) // 4) and others > 1)
-
-    @cached_property
-    def plain_numbers(self) -> Floats | None:
-        """Its values, if all are numbers as programs write them. These are checked all at once."""
-        text = "\0".join(self.values) + "\0" if {*map(type, self.values)} == {str} else "other"
-        if _PROGRAMS_NUMBERS.fullmatch(text) and ("." not in text or _DECIMAL_POINT.search(text)):
-            return np.array([float(cell or "nan") for cell in self.values])
-        return None
-
-    @cached_property
-    def numbers(self) -> Floats:
-        """Each row's number or NaN, by the decimal mark that fits: good enough to find a total."""
-        if self.plain_numbers is not None:
-            return self.plain_numbers[self.codes]
-        fits = list(map(readings, self.values))
-        mark = "," if any("." not in fit for fit in fits if fit) else "."
-        return np.array([fit.get(mark) for fit in fits], float)[self.codes]
-
-    def holds(self, text: str, rows: Any = slice(None)) -> Any:
-        """Whether the cell of each of `rows` is this plain text."""
-        codes = [code for code, x in enumerate(self.values) if x == text and type(x) is str]
-        return np.isin(self.codes[rows], codes) if codes else np.zeros_like(self.codes[rows], bool)
 
 
 def is_empty(cell: Any) -> bool:

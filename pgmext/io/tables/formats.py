@@ -5,106 +5,104 @@ import datetime
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice, zip_longest
 from typing import Any
 
-import clevercsv
 import numpy as np
 import pandas as pd
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 
 from pgmext.core import Integers, Labels, ParseError, PgmextError, TooLargeError, listing, require
-from pgmext.io.settings import AmbiguousTableError, Settings
 from pgmext.io.source import FilePath, check_size, encoding_of, expanded, read_bytes
-from pgmext.io.tables.cells import HEAD, Cells, Verbatim, unescape
-from pgmext.io.tables.sheet import Sheet
+from pgmext.io.tables.cells import Verbatim, unescape
+from pgmext.io.tables.sheet import HEAD, Column, Sheet
 
 MAX_SIZE = 2**31
 MAX_CELLS = 2**30
 MAX_COLUMNS = 100_000
 
-_QUOTED = re.compile(r"""(?<![^,;|\s])"(?:[^"]++|"")*+"?|["'~\\]""")
+_DIALECTS = [SimpleDialect(separator, '"', "") for separator in ",;\t|"]
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
-def read_cells(path: FilePath, settings: Settings) -> Sheet:
+def read_columns(sheet: Sheet) -> list[Column]:
     """All of a file's cells. Its first bytes tell the format, and a folder is Parquet."""
-    content = None if expanded(path).is_dir() else read_bytes(path, MAX_SIZE)
+    content = None if expanded(sheet.path).is_dir() else read_bytes(sheet.path, MAX_SIZE)
     if content is None or content.startswith(b"PAR1\x15"):
-        _refuse(path, settings, "Parquet", "sheet", "header", "skip", "separator", "encoding")
-        return _parquet(path, content, settings)
+        _refuse(sheet, "Parquet", "sheet", "header", "skip", "separator", "encoding")
+        return _parquet(sheet, content)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        _refuse(path, settings, "Excel", "separator", "encoding")
-        return _excel(path, content, settings)
-    _refuse(path, settings, "text", "sheet")
-    return _csv(path, content, settings)
+        _refuse(sheet, "Excel", "separator", "encoding")
+        return _excel(sheet, content)
+    _refuse(sheet, "text", "sheet")
+    content = _as_utf8(sheet, content).rstrip(b"\r\n")
+    return _csv(sheet, content) if content and not content.isspace() else []
 
 
-def _refuse(path: FilePath, settings: Settings, format: str, *names: str) -> None:
-    if given := [name for name in names if getattr(settings, name) is not None]:
-        raise PgmextError(f"{path} is a {format} file, to which {listing(given)} does not apply.")
+def _refuse(sheet: Sheet, format: str, *settings: str) -> None:
+    if given := listing(name for name in settings if getattr(sheet.settings, name) is not None):
+        raise PgmextError(f"{sheet.path} is a {format} file, to which {given} does not apply.")
 
 
-def _csv(path: FilePath, content: bytes, settings: Settings) -> Sheet:
-    encoding = settings.encoding or encoding_of(content)
-    with _expecting(path, f"a CSV, Excel or Parquet file, or an encoding other than {encoding}"):
+def _as_utf8(sheet: Sheet, content: bytes) -> bytes:
+    encoding = sheet.settings.encoding or encoding_of(content)
+    if not (sheet.settings.encoding or "utf" in encoding):
+        sheet.notes.append(f"read the text as {encoding}")
+    with _expecting(sheet, f"a CSV, Excel or Parquet file, or an encoding other than {encoding}"):
         if encoding != "utf-8" or not content.isascii():
             content = content.decode(encoding).removeprefix("\ufeff").encode()
-        content = content.rstrip(b"\r\n")
-        if b"\0" in content:
-            line = content.count(b"\n", 0, content.index(b"\0")) + 1
-            raise ValueError(f"line {line} holds a NUL byte")
-    if not content or content.isspace():
-        return Sheet(path, settings, [])
-    notes = [] if settings.encoding or "utf" in encoding else [f"read the text as {encoding}"]
-    separator = settings.separator or _separator(content)
-    with _expecting(path, f"cells parted by {separator!r}"):
-        columns = _parse(path, content, separator)
-    lengths = partial(_lengths, content, separator, len(columns[0].codes))
-    return Sheet(path, settings, columns, notes=notes, separator=separator, lengths=lengths)
+        if (null := content.find(b"\0")) >= 0:
+            raise ValueError(f"line {len(content[: null + 1].splitlines())} holds a NUL byte")
+    return content
+
+
+def _csv(sheet: Sheet, content: bytes) -> list[Column]:
+    sheet.separator = separator = sheet.settings.separator or _separator(content)
+    with _expecting(sheet, f"cells parted by {separator!r}"):
+        head = list(zip_longest(*islice(_records(_lines(content), separator), HEAD)))
+        ends = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+        _check_shape(sheet.path, rows := (int(ends) or content.count(b"\r")) + 1, len(head))
+        # pandas cuts a long row short if it opens a chunk, so a spare column is there to show it.
+        head.append(())
+        # Categories are much the quickest way to read a long column that repeats, and no other.
+        types = ["category" if rows > 10_000 and len({*x}) < HEAD // 2 else object for x in head]
+        frame = pd.read_csv(
+            io.BytesIO(content),
+            sep=separator,
+            names=range(len(head)),
+            dtype=dict(enumerate(types)),
+            na_filter=False,
+            skip_blank_lines=False,
+            # This is slow, and is only there so that quotes are seen.
+            skipinitialspace=separator == " " or (b'"' in content and b' "' in content),
+        )
+    sheet.lengths = partial(_lengths, content, separator, len(frame))
+    return [_untyped(series) for _, series in frame.items()]
 
 
 def _separator(content: bytes) -> str:
-    # Quoting is always the standard's, so the detector is shown nothing else that it could try.
-    lines = _QUOTED.sub("x", "".join(islice(_lines(content), HEAD))).split("\n")
-    sample = "\n".join(line[:300] for line in lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))
-    return (dialect and dialect.delimiter) or ","
-
-
-def _parse(path: FilePath, content: bytes, separator: str) -> list[Cells]:
-    head = list(zip_longest(*islice(_records(_lines(content), separator), HEAD)))
-    rows = (content.count(b"\n") or content.count(b"\r")) + 1
-    _check_shape(path, rows, len(head))
-    # pandas cuts a long row short if it opens a chunk, so a spare column is there to show it.
-    head.append(())
-    # Categories are much the quickest way to read a long column that repeats, and no other.
-    types = ["category" if rows > 10_000 and len({*x}) < HEAD // 2 else object for x in head]
-    frame = pd.read_csv(
-        io.BytesIO(content),
-        sep=separator,
-        names=range(len(head)),
-        dtype=dict(enumerate(types)),
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=separator == " " or b' "' in content,  # only so that quotes are seen
-    )
-    return [_coded(column) for _, column in frame.items()]
+    """The one under which the first rows are most alike, and their cells most ordinary."""
+    sample = "".join(islice(_lines(content), HEAD))[:30_000]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, _DIALECTS)
+    return max(_DIALECTS, key=lambda dialect: scores[dialect].Q or 0).delimiter
 
 
 def _lengths(content: bytes, separator: str, total: int, rows: Integers) -> Integers:
     """How many cells `rows` had before pandas padded them."""
-    if len(lines := content.splitlines()) != total:  # a cell holds a line end
+    is_plain = separator != " " and b'"' not in content
+    lines = io.BytesIO(content).readlines() if is_plain else content.splitlines()
+    if len(lines) != total:  # a cell holds a line end
         return np.fromiter(map(len, _records(_lines(content), separator)), int)[rows]
-    texts = (lines[row].decode() for row in rows.tolist())
-    if separator != " " and b'"' not in content:
-        return np.array([text.count(separator) + bool(text) for text in texts])
-    return np.fromiter(map(len, _records(texts, separator)), int)
+    if is_plain:
+        return np.array([lines[row].count(ord(separator)) + 1 for row in rows.tolist()])
+    return np.fromiter(map(len, _records((lines[row].decode() for row in rows), separator)), int)
 
 
-def _records(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -112,33 +110,33 @@ def _lines(content: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(content), "utf-8")
 
 
-def _coded(column: pd.Series) -> Cells:
-    codes, values = _distinct(column)
-    return Cells(codes, unescape(values), values)
+def _untyped(series: pd.Series) -> Column:
+    codes, values = _distinct(series)
+    return Column(codes, unescape(values), values)
 
 
-def _distinct(column: pd.Series) -> tuple[Integers, list[Any]]:
-    is_coded = column.dtype == "category"
-    codes, values = (column.cat.codes, column.cat.categories) if is_coded else column.factorize()
-    if values.dtype.kind == "f" and column.dtype != float:  # float32's 0.1 is not 0.10000000149
+def _distinct(series: pd.Series) -> tuple[Integers, list[Any]]:
+    array = series.array
+    is_coded = isinstance(array, pd.Categorical)
+    codes, values = (array.codes, array.categories) if is_coded else series.factorize()
+    if values.dtype.kind == "f" and series.dtype != float:  # float32's 0.1 is not 0.10000000149
         values = values.to_numpy().astype(str).astype(float)
-    return np.asarray(codes), values.tolist()
+    return codes, values.tolist()
 
 
-def _excel(path: FilePath, content: bytes, settings: Settings) -> Sheet:
+def _excel(sheet: Sheet, content: bytes) -> list[Column]:
     calamine = require("python_calamine", "tables")
-    with _expecting(path, "an Excel workbook"):
+    with _expecting(sheet, "an Excel workbook"):
         if content.startswith(b"PK"):
-            _check_archive(path, zipfile.ZipFile(io.BytesIO(content)))
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _worksheet(path, book, settings.sheet)
-        cells = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object).map(_as_text)
+            _check_archive(sheet.path, zipfile.ZipFile(io.BytesIO(content)))
+        page = _worksheet(sheet, calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)))
+        cells = pd.DataFrame(page.to_python(skip_empty_area=False), dtype=object).map(_as_text)
         grid = cells.to_numpy(object, copy=True)
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, right) in page.merged_cell_ranges or ():
             is_title = right > left and np.count_nonzero(grid[top : top + 1] != "") < 2
             if not is_title and top < len(grid) and left < grid.shape[1]:
                 grid[top : bottom + 1, left : right + 1] = grid[top, left]
-    return Sheet(path, settings, [_coded(pd.Series(column, dtype=object)) for column in grid.T])
+    return [_untyped(pd.Series(column, dtype=object)) for column in grid.T]
 
 
 def _as_text(value: Any) -> Any:
@@ -158,50 +156,50 @@ def _check_archive(path: FilePath, archive: zipfile.ZipFile) -> None:
                 _check_shape(path, int(extent[2]), columns)
 
 
-def _worksheet(path: FilePath, book: Any, choice: str | int | None) -> Any:
+def _worksheet(sheet: Sheet, book: Any) -> Any:
     names, load = Labels(book.sheet_names), partial(book.get_sheet_by_name, load_merged_cells=True)
-    if choice is None:
-        sheets = [sheet for sheet in map(load, names) if sheet.height] or [load(names[0])]
-        if len(sheets) > 1:
-            cause = f"it has several sheets: {listing(sheet.name for sheet in sheets)}."
-            raise AmbiguousTableError(cause, path, ("sheet", sheets[0].name, "or the like"))
-        return sheets[0]
+    if (choice := sheet.settings.sheet) is None:
+        filled = [page for page in map(load, names) if page.height] or [load(names[0])]
+        if len(filled) > 1:
+            cause = f"it has several sheets: {listing(page.name for page in filled)}."
+            sheet.ask(cause, ("sheet", filled[0].name, "or the like"))
+        return filled[0]
     numbered = {str(number): name for number, name in enumerate(names, 1)}
     (name,) = names.respell([choice])
     name = name if name in names else numbered.get(str(choice), choice)
-    return load(names[names.code(name, "sheet", f" in {path}")])
+    return load(names[names.code(name, "sheet", f" in {sheet.path}")])
 
 
-def _parquet(path: FilePath, content: bytes | None, settings: Settings) -> Sheet:
+def _parquet(sheet: Sheet, content: bytes | None) -> list[Column]:
     arrow = require("pyarrow.dataset", "tables")
-    with _expecting(path, "a Parquet file, or a folder of them, with plain columns"):
+    with _expecting(sheet, "a Parquet file, or a folder of them, with plain columns"):
         if content is None:
-            folder = arrow.dataset(expanded(path), partitioning="hive")
+            folder = arrow.dataset(expanded(sheet.path), partitioning="hive")
             # The shorter name comes first, so that part.2 precedes part.10.
             parts = sorted(folder.get_fragments(), key=lambda part: (len(part.path), part.path))
             data = arrow.FileSystemDataset(parts, folder.schema, folder.format, folder.filesystem)
         else:
             data = arrow.ParquetFileFormat().make_fragment(io.BytesIO(content))
-        _check_shape(path, data.count_rows(), data.head(0).num_columns)
+        _check_shape(sheet.path, data.count_rows(), data.head(0).num_columns)
         table = data.to_table()
         frame = table.to_pandas(integer_object_nulls=True)
         frame = frame.reset_index(drop=set(frame.index.names) <= {None, "__null_dask_index__"})
         # Parquet stores categories only if they are text. Of others, pandas notes that they were.
         entries = (table.schema.pandas_metadata or {}).get("columns", ())
         meant = {entry["name"] for entry in entries if entry["pandas_type"] == "categorical"}
-        lost = [name for name in frame.select_dtypes(exclude="category") if name in meant]
-        frame = frame.astype(dict.fromkeys(lost, "category"))
-        columns = [_typed(column) for _, column in frame.items()]
-    notes = [f"sorted the states of {name!r}, whose list the file does not hold" for name in lost]
-    return Sheet(path, settings, columns, list(map(str, frame)), notes=notes)
+        for name in filter(meant.__contains__, frame.select_dtypes(exclude="category")):
+            frame[name] = frame[name].astype("category")
+            sheet.notes.append(f"sorted the states of {name!r}, whose list the file does not hold")
+        sheet.rows = np.arange(len(frame)) + 1  # all of them are data
+        return [_typed(series) for _, series in frame.items()]
 
 
-def _typed(column: pd.Series) -> Cells:
-    """A column of a format that has types and missing values of its own."""
-    codes, distinct = _distinct(column)
+def _typed(series: pd.Series) -> Column:
+    """A column of a format that has names, types and missing values of its own."""
+    codes, distinct = _distinct(series)
     values = [Verbatim(x) if isinstance(x, str) and x else x for x in distinct] + [""]
     codes = np.where(codes < 0, np.intp(len(distinct)), codes)
-    return Cells(codes, values, values, getattr(column.dtype, "ordered", None))
+    return Column(codes, values, values, str(series.name), getattr(series.dtype, "ordered", None))
 
 
 def _check_shape(path: FilePath, rows: int, columns: int) -> None:
@@ -211,7 +209,7 @@ def _check_shape(path: FilePath, rows: int, columns: int) -> None:
 
 
 @contextmanager
-def _expecting(path: FilePath, what: str) -> Iterator[None]:
+def _expecting(sheet: Sheet, what: str) -> Iterator[None]:
     """Reword what a library raises for a damaged file, which may be nearly any exception."""
     try:
         yield
@@ -220,4 +218,4 @@ def _expecting(path: FilePath, what: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
         cause = re.sub(r"Expected \d+ fields in line (\d+).*", r"row \1 has too many cells", cause)
-        raise ParseError(f"expected {what}: {cause}", path) from error
+        raise ParseError(f"expected {what}: {cause}", sheet.path) from error

@@ -5,54 +5,53 @@ title. A title is made of lone cells, or of narrower rows that an empty row clos
 """
 
 from dataclasses import replace
+from functools import cache
 from statistics import median_high, mode
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from pgmext.core import Integers, ParseError, listing
+from pgmext.core import Integers, Network, ParseError, listing
 from pgmext.core.labels import fold
 from pgmext.io.settings import Choice, Settings
 from pgmext.io.source import FilePath
-from pgmext.io.tables.cells import HEAD, is_empty, readings, unescape
-from pgmext.io.tables.formats import read_cells
-from pgmext.io.tables.sheet import Sheet, row_shown
-from pgmext.io.tables.strays import States, check_strays
+from pgmext.io.tables.cells import is_empty, readings, unescape
+from pgmext.io.tables.formats import read_columns
+from pgmext.io.tables.sheet import HEAD, Sheet, row_shown
+from pgmext.io.tables.totals_and_notes import check_rows
 
 _Row: TypeAlias = dict[int, Any]
 """A row's filled cells, by column."""
 
 
-def read_sheet(path: FilePath, settings: Settings, states: States, keep: str = "none") -> Sheet:
-    """The data in a file. A model's `states`, by variable, help to tell it from what is not.
+def read_sheet(path: FilePath, settings: Settings, network: Network | None, keep: str) -> Sheet:
+    """The data in a file. A `network`'s variables and states help to tell it from what is not.
 
     `keep` says which rows of empty cells are rows of missing values: "none", "all", or the "inner"
     ones, unless a title or double spacing shows that the file is laid out for the eye.
     """
-    grid = read_cells(path, settings)
-    rows = np.arange(len(grid.columns[0].codes) if grid.columns else 0)
-    if grid.names:
-        return _cut(grid, rows)
-    if max(settings.skip or [0]) > len(rows):
-        raise ParseError(f"cannot skip row {max(settings.skip or [0])}, past the end", path)
-    rows = empty = np.delete(rows, [row - 1 for row in settings.skip or ()])
-    for column in grid.columns:
-        empty = empty[column.holds("", empty)]
-    if not (rows := np.setdiff1d(rows, empty, assume_unique=True)).size:
-        raise ParseError("expected a table, found an empty file", path)
-    header = settings.header - 1 if settings.header else _find_header(grid, rows[:HEAD], states)
+    grid = Sheet(path, settings, network)
+    grid.columns = read_columns(grid)
+    if grid.rows is not None:
+        return _cut(grid, grid.rows - 1)
+    rows, empty = _filled_and_empty(grid)
+    header = settings.header - 1 if settings.header else _find_header(grid, rows[:HEAD])
     if header not in rows:
         raise ParseError(f"expected the header in row {settings.header}, which is empty", path)
     title, rows, empty = rows[rows < header], rows[rows > header], empty[empty > header]
-    names = list(map(str, unescape([column.raw[column.codes[header]] for column in grid.columns])))
-    grid.names = ["", *names[:-1]] if _has_row_labels(grid, header, rows) else names
+    names = unescape([column.raw[column.codes[header]] for column in grid.columns])
+    names = ["", *names] if _has_row_labels(grid, header, rows) else names
+    for column, name in zip(grid.columns, names, strict=False):
+        column.name = str(name)
     sheet = _cut(grid, rows)
-    check_strays(sheet, states, only_variables=keep == "all")
+    check_rows(sheet, only_variables=keep == "all")
     _check_lengths(grid, header, rows)
-    is_double_spaced = len(rows) > 2 and (np.diff(rows) > 1).all()
-    inner, is_plain = empty[empty < rows[-1]], not (title.size or is_double_spaced)
-    kept = empty if keep == "all" else inner if keep == "inner" and is_plain else empty[:0]
-    if kept.size and grid.lengths and len(sheet.names) > 1:
+    is_for_the_eye = title.size or (len(rows) > 2 and (np.diff(rows) > 1).all())
+    inner = empty[empty < rows[-1]]
+    kept = (
+        empty if keep == "all" else inner if keep == "inner" and not is_for_the_eye else empty[:0]
+    )
+    if kept.size and grid.lengths and len(sheet.columns) > 1:
         kept = kept[grid.lengths(kept) > 1]  # a line without separators is no row of several cells
     sheet = _cut(grid, np.union1d(rows, kept)) if kept.size else sheet
     _check_names(sheet, header + 1)
@@ -62,11 +61,26 @@ def read_sheet(path: FilePath, settings: Settings, states: States, keep: str = "
     return sheet
 
 
-def _find_header(grid: Sheet, candidates: Integers, variables: States) -> int:
-    columns, rows = list(enumerate(grid.columns)), candidates.tolist()
-    head = [{i: column[row] for i, column in columns if not is_empty(column[row])} for row in rows]
-    known = set(map(fold, variables))
-    named = [len(known.intersection(map(fold, cells.values()))) for cells in head]
+def _filled_and_empty(grid: Sheet) -> tuple[Integers, Integers]:
+    """The rows of each kind, counted from zero, without those to skip."""
+    count, skip = len(grid.columns[0].codes) if grid.columns else 0, grid.settings.skip or ()
+    if max(skip, default=0) > count:
+        raise ParseError(f"cannot skip row {max(skip)}, past the end", grid.path)
+    rows = empty = np.delete(np.arange(count), [row - 1 for row in skip])
+    for column in grid.columns:
+        empty = empty[column.holds("", empty)] if empty.size else empty
+    if len(empty) == len(rows):
+        raise ParseError("expected a table, found an empty file", grid.path)
+    return np.setdiff1d(rows, empty, assume_unique=True), empty
+
+
+def _find_header(grid: Sheet, candidates: Integers) -> int:
+    columns = [[x.values[code] for code in x.codes[candidates].tolist()] for x in grid.columns]
+    head = [
+        {i: x for i, x in enumerate(row) if not is_empty(x)} for row in zip(*columns, strict=True)
+    ]
+    rows, known, folded = candidates.tolist(), set(map(fold, grid.states)), cache(fold)
+    named = [len(known.intersection(map(folded, cells.values()))) for cells in head]
     first = named.index(max(named)) if any(named) else _below_title(head, rows)
     cause = f"a row must name the columns, and {row_shown(rows[first] + 1, head[first].values())}"
     choices: list[Choice] = [("header", rows[first] + 1, "if it is the header")]
@@ -135,44 +149,40 @@ def _cut(grid: Sheet, rows: Integers) -> Sheet:
         header = listing(filter(None, grid.names))
         raise ParseError(f"expected rows of data below the header ({header})", grid.path)
     chosen = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
-    sheet = replace(grid, columns=[], names=[], rows=rows + 1)
-    for name, whole in zip(grid.names, grid.columns, strict=True):
-        column = replace(whole, codes=whole.codes[chosen], values=list(whole.values))
-        for code in () if column.ordered is not None else np.flatnonzero(column.counts == 0):
+    columns = [replace(x, codes=x.codes[chosen], values=list(x.values)) for x in grid.columns]
+    for column in columns:
+        for code in np.flatnonzero(column.counts == 0) if column.ordered is None else ():
             column.values[code] = ""
-        if name or not all(map(is_empty, column.values)):
-            sheet.names.append(name)
-            sheet.columns.append(column)
-    return sheet
+    used = [column for column in columns if column.name or not all(map(is_empty, column.values))]
+    return replace(grid, columns=used, rows=rows + 1)
 
 
 def _check_lengths(grid: Sheet, header: int, rows: Integers) -> None:
     """pandas pads a short row with empty cells, but nothing says which of its cells is missing."""
     width = max(index + 1 for index, name in enumerate(grid.names) if name or not index)
-    short = grid.columns[width - 1].holds("", rows)
     long = ~np.all([column.holds("", rows) for column in grid.columns[width:]], axis=0)
-    if grid.lengths and (suspects := np.flatnonzero(short | long)).size:
-        expected, *lengths = grid.lengths(np.r_[header, rows[suspects]]).tolist()
-        for index, length in zip(suspects.tolist(), lengths, strict=True):
-            if length < width or (long[index] and length > expected):
-                row = int(rows[index]) + 1
-                cause = f"expected {expected} cells in row {row}, as in the header, found {length}."
-                labels = [("header", header + 1, "if the first column holds row labels")]
-                grid.ask(cause, ("skip", [row], "if it is no data"), *labels * bool(long.all()))
+    if not (grid.lengths and (suspect := long | grid.columns[width - 1].holds("", rows)).any()):
+        return
+    expected, lengths = np.split(grid.lengths(np.r_[header, rows[suspect]]), [1])
+    for index in np.flatnonzero((lengths < width) | (long[suspect] & (lengths > expected))):
+        row, length = int(rows[suspect][index]) + 1, lengths[index]
+        cause = f"expected {expected[0]} cells in row {row}, as in the header, found {length}."
+        labels = [("header", header + 1, "if the first column holds row labels")]
+        grid.ask(cause, ("skip", [row], "if it is no data"), *labels * bool(long.all()))
 
 
 def _check_names(sheet: Sheet, header: int) -> None:
     """Only the first column may lack a name, and no two may share one."""
     below = ("header", int(sheet.rows[0]), f"if row {sheet.rows[0]} names the columns")
-    for index in [index for index, name in enumerate(sheet.names) if index and not name]:
-        if sheet.settings.header is None:
-            row = sheet.rows[sheet.columns[index].holds("").argmin()]
-            cause = f"expected a name for column {index + 1}, which row {row} fills."
+    for number, column in enumerate(sheet.columns[1:], 2):
+        if not column.name and sheet.settings.header is None:
+            row = sheet.rows[column.holds("").argmin()]
+            cause = f"expected a name for column {number}, which row {row} fills."
             sheet.ask(cause, ("header", header, "to read it without one"), below)
-        sheet.names[index] = f"column {index + 1}"
+        column.name = column.name or f"column {number}"
     if sheet.names.count(name := mode(sheet.names)) > 1:
         sheet.ask(f"the column {name!r} appears more than once.", below)
-    if sheet.separator and sheet.settings.separator is None and len(sheet.names) == 1:
+    if sheet.separator and sheet.settings.separator is None and len(sheet.columns) == 1:
         cells = {*sheet.columns[0].values} - {""}
         for mark in " ,;\t|":  # one column whose name and cells all split alike may be several
             counts, parts = {cell.count(mark) for cell in cells}, name.count(mark)

@@ -10,7 +10,7 @@ from pgmext.io.settings import Settings
 from pgmext.io.source import FilePath
 from pgmext.io.tables.cells import Verbatim, readings
 from pgmext.io.tables.layout import read_sheet
-from pgmext.io.tables.sheet import Sheet, plain_column
+from pgmext.io.tables.sheet import Column, Sheet
 
 _NEGATIVE = re.compile(r"^\((.+)\)$|^(.+)-$")  # as accountants write -3: (3) or 3-
 _TIME = r"((?:[T ]\d.*)?)"
@@ -64,34 +64,33 @@ def read_table(
     1 2024-02-02     2.0
     """
     settings = Settings(sheet, header, skip, separator, decimal, encoding, missing, dates, century)
-    data = read_sheet(path, settings, {})
+    data = read_sheet(path, settings, None, keep="none")
     data.log()
-    return data.frame(data.names, (measure(data, column) for column in range(len(data.names))))
+    return data.frame({column.name: measure(data, column) for column in data.columns})
 
 
-def measure(sheet: Sheet, column: int) -> Any:
+def measure(sheet: Sheet, column: Column) -> Any:
     """A column as numbers if all its cells are, or else as dates, or else as it is."""
-    cells, codes = sheet.observed(column), sheet.columns[column].codes
-    numbers = read_numbers(sheet, column, cells)
-    if numbers is None:
-        signed = [_NEGATIVE.sub(r"-\1\2", x) if type(x) is str else x for x in cells]
-        if (numbers := read_numbers(sheet, column, signed)) is not None:
-            sheet.notes.append("read a number in brackets, or before a minus sign, as negative")
-    if numbers is not None:
-        return plain_column(numbers, codes)
+    cells = sheet.observed(column)
+    if (numbers := read_numbers(sheet, column, cells)) is not None:
+        return column.typed(numbers)
+    signed = [_NEGATIVE.sub(r"-\1\2", x) if type(x) is str else x for x in cells]
+    if (numbers := read_numbers(sheet, column, signed)) is not None:
+        sheet.notes.append("read a number in brackets, or before a minus sign, as negative")
+        return column.typed(numbers)
     texts = [cell if cell is None else str(cell) for cell in cells]
     if Verbatim not in map(type, cells) and (days := _dates(sheet, column, texts)) is not None:
-        return days.take(codes)
-    return plain_column([str(cell) if isinstance(cell, str) else cell for cell in cells], codes)
+        return days.take(column.codes)
+    return column.typed([str(cell) if isinstance(cell, str) else cell for cell in cells])
 
 
-def read_numbers(sheet: Sheet, column: int, cells: Sequence[Any]) -> list[Any] | None:
+def read_numbers(sheet: Sheet, column: Column, cells: Sequence[Any]) -> list[Any] | None:
     """A number for each of a column's observed `cells`, or None if one is text.
 
     The numbers are ints if all of them are whole. Where the decimal mark is given, a cell that
     needs the other one is text.
     """
-    marks, plain = set(sheet.settings.decimal or ".,"), sheet.columns[column].plain_numbers
+    marks, plain = set(sheet.settings.decimal or ".,"), column.plain_numbers
     if plain is not None and "." in marks:
         numbers = [cell and x for cell, x in zip(cells, plain.tolist(), strict=True)]
     elif all(cell is None or marks & readings(cell).keys() for cell in cells):
@@ -105,7 +104,7 @@ def read_numbers(sheet: Sheet, column: int, cells: Sequence[Any]) -> list[Any] |
     return [x if x is None else int(x) if whole else float(x) for x in numbers]
 
 
-def _decimal_mark(sheet: Sheet, column: int, cells: Sequence[Any], code: int) -> str:
+def _decimal_mark(sheet: Sheet, column: Column, cells: Sequence[Any], code: int) -> str:
     """The mark in a cell such as 1,500 or 1.500, as the file's other numbers show it."""
     cell, marks = cells[code], sheet.decimal_marks
     # A program writes 1.200 and 950.000, or 1.2 and 950, but never 1.200 and 950.
@@ -121,7 +120,7 @@ def _decimal_mark(sheet: Sheet, column: int, cells: Sequence[Any], code: int) ->
     return min(marks)
 
 
-def _dates(sheet: Sheet, column: int, texts: Sequence[str | None]) -> pd.DatetimeIndex | None:
+def _dates(sheet: Sheet, column: Column, texts: Sequence[str | None]) -> pd.DatetimeIndex | None:
     """The texts as dates, or None if one is no date."""
     if not all(x is None or _PLAIN_DATE.fullmatch(x) or _NEEDS_ORDER.fullmatch(x) for x in texts):
         return None
@@ -140,7 +139,7 @@ def _dates(sheet: Sheet, column: int, texts: Sequence[str | None]) -> pd.Datetim
             years = [("century", year, f"for {year} to {year + 99}") for year in (2000, 1950, 1900)]
             sheet.ask(f"{texts[code]!r} in {sheet.place(column, code)} has no century.", *years)
     if parts and not given:
-        sheet.notes.append(f"read the dates of {sheet.names[column]!r} {_FIRST[order]} first")
+        sheet.notes.append(f"read the dates of {column.name!r} {_FIRST[order]} first")
     spelled = [dates.get(code, text) for code, text in enumerate(texts)]
     days = pd.to_datetime(spelled, format="mixed", utc=True, errors="coerce").tz_localize(None)
     return days if days.isna().sum() == texts.count(None) else None

@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import Model, as_network, is_measurement, why_not_discrete
-from pgmext.core import MISSING, Labels, Network, ParseError, count_of, listing, unknown
+from pgmext.core import MISSING, Labels, Network, ParseError, code_type, count_of, listing, unknown
 from pgmext.core.intervals import locate
 from pgmext.core.labels import plain
 from pgmext.io.settings import AmbiguousTableError, Settings
 from pgmext.io.source import FilePath
-from pgmext.io.tables.cells import DOUBTFUL_MARKS, Cells, Verbatim, alike, is_missing, readings
+from pgmext.io.tables.cells import DOUBTFUL_MARKS, Verbatim, alike, is_empty, is_missing, readings
 from pgmext.io.tables.layout import read_sheet
 from pgmext.io.tables.measurements import read_numbers
-from pgmext.io.tables.sheet import Sheet, plain_column
+from pgmext.io.tables.sheet import Column, Sheet
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ALLELES = re.compile(r"(?:([a-z])\1+)+")
@@ -96,29 +96,18 @@ def read_data(
     3   NaN    2
     """
     settings = Settings(sheet, header, skip, separator, decimal, encoding, missing, case=case)
-    network = None if model is None else as_network(model)
-    declared = network.states_by_label if network else {}
-    data = read_sheet(path, settings, declared, keep="inner")
+    data = read_sheet(path, settings, None if model is None else as_network(model), keep="inner")
     data.log()
-    names = name_columns(data, declared)
-    columns = [
-        match_states(data, column, name, network)
-        if network and name in declared
-        else find_states(data, column, name, is_extra=bool(declared) or name == "")
-        for column, name in enumerate(names)
-    ]
-    if names[0] == "" and len(names) > 1:
-        return data.frame(names[1:], columns[1:]).set_axis(np.asarray(columns[0]))
-    return data.frame(names, columns)
+    columns = {name: as_states(data, column, name) for name, column in labelled(data).items()}
+    index = columns.pop("") if next(iter(columns)) == "" and len(columns) > 1 else None
+    return data.frame(columns) if index is None else data.frame(columns).set_axis(np.asarray(index))
 
 
-def name_columns(
-    sheet: Sheet, variables: Collection[Hashable], others: Iterable[Hashable] = ()
-) -> Labels:
-    """Each column's variable, or its name among `others`, or else the name that the file gives."""
-    names = Labels(Labels(dict.fromkeys([*variables, *others])).respell(sheet.names))
-    if variables and not any(name in variables for name in names):
-        expected = f"expected columns named for the model's variables ({listing(variables)})"
+def labelled(sheet: Sheet, others: Iterable[Hashable] = ()) -> dict[Hashable, Column]:
+    """Each column under its variable, or its name among `others`, or else the file's name."""
+    names = Labels(Labels(dict.fromkeys([*sheet.states, *others])).respell(sheet.names))
+    if sheet.states and not any(name in sheet.states for name in names):
+        expected = f"expected columns named for the model's variables ({listing(sheet.states)})"
         if sheet.separator and len(names) == 1:
             sheet.ask(f"{expected}, found {names[0]}.", ("separator", " ", "if spaces part them"))
         raise ParseError(f"{expected}, found {listing(names)}", sheet.path)
@@ -126,46 +115,61 @@ def name_columns(
     for name in sheet.settings.case if isinstance(sheet.settings.case, Mapping) else ():
         if name not in (*names, *sheet.names):
             raise unknown(name, names, "column", " in case")
-    return names
+    return dict(zip(names, sheet.columns, strict=True))
 
 
-def match_states(
-    sheet: Sheet, column: int, name: Hashable, network: Network, on_unknown: str | None = None
-) -> pd.Categorical:
-    """A column as the states of a variable. `on_unknown` is that of `encode_frame`."""
-    v = network.variable(name)
-    states, intervals = network.states[v], network.intervals(v)
-    cells, case = sheet.columns[column], sheet.settings.case_of(name, sheet.names[column])
-    numbers: list[Any] = [None] * len(cells.values)
-    by_number = states.codes_by(lambda state: readings(str(state)).get("."))
-    by_number.pop(None, None)
-    if intervals:
-        numeric = [x if readings(x) and not sheet.is_missing(x) else None for x in cells.values]
-        numbers = read_numbers(sheet, column, numeric) or numbers
-        holders = locate(intervals, np.array(numbers, float)).tolist()
-        by_number = {x: code for x, code in zip(numbers, holders, strict=True) if code != MISSING}
-    elif by_number and not all(x == "" or states.find(x) is not None for x in cells.values):
-        numeric = [_narrowed(cell, by_number, sheet.settings.decimal) for cell in cells.values]
-        numbers = _number_states(sheet, column, numeric, case) or numbers
-    codes, marks = [], sheet.settings.missing
-    for index, (cell, number) in enumerate(zip(cells.values, numbers, strict=True)):
-        code = MISSING if type(cell) is str and not cell else states.find(cell)
-        is_mark = sheet.is_missing(str(cell)) or (cell in DOUBTFUL_MARKS and marks is None)
-        if code is None and (case == "merge" or not (case or _is_genotype(str(cell)))):
-            code = states.find_in_any_case(cell)
-            if is_mark and code is not None and not is_missing(str(states[code])):
-                code = None  # NA is not sodium
-        if code is None and is_mark:
-            sheet.notes.append(f"read {cell!r} as missing")
-        elif code is None and (code := by_number.get(number)) is None and cells.counts[index]:
+def as_states(sheet: Sheet, column: Column, name: Hashable, on_unknown: str | None = None) -> Any:
+    """A column as the states of the variable `name`, or if there is none as those that it holds.
+
+    `on_unknown` is that of `encode_frame`.
+    """
+    case = sheet.settings.case_of(name, column.name)
+    if not sheet.network or name not in sheet.states:
+        return _own_states(sheet, column, name, case)
+    states, codes = sheet.states[name], []
+    by_number = _number_codes(sheet, column, sheet.network, name, case)
+    for index, cell in enumerate(column.values):
+        code = _find_state(sheet, states, cell, case)
+        if code is None and (code := by_number[index]) == MISSING and column.counts[index]:
             if on_unknown != "missing":
                 error = unknown(cell, states, "state", f" in {sheet.place(column, index)}")
                 remedy = " --on-unknown missing takes it as a missing value." if on_unknown else ""
                 raise ParseError(f"{error}{remedy}", sheet.path)
-            count = count_of(int(cells.counts[index]), "cell")
+            count = count_of(int(column.counts[index]), "cell")
             sheet.notes.append(f"read the unknown state {cell!r} of {name!r} as missing ({count})")
-        codes.append(MISSING if code is None else code)
-    return _categorical(cells, codes, states)
+        codes.append(code)
+    return _categorical(column, codes, states)
+
+
+def _find_state(sheet: Sheet, states: Labels, cell: Any, case: str | None) -> int | None:
+    """The code of the state that a cell spells, MISSING if it is a mark for that, or else None."""
+    if (code := MISSING if is_empty(cell) else states.find(cell)) is not None:
+        return code
+    if case == "merge" or not (case or _is_genotype(str(cell))):
+        code = states.find_in_any_case(cell)
+    is_doubtful = cell in DOUBTFUL_MARKS and sheet.settings.missing is None
+    is_state = code is not None and is_missing(str(states[code]))  # n/a is N/A, but NA is no sodium
+    if (is_doubtful or sheet.is_missing(str(cell))) and not is_state:
+        sheet.notes.append(f"read {cell!r} as missing")
+        return MISSING
+    return code
+
+
+def _number_codes(
+    sheet: Sheet, column: Column, network: Network, name: Hashable, case: str | None
+) -> list[int]:
+    """For each of a column's values, the state that is its number or holds it, or MISSING."""
+    states, cells, none = sheet.states[name], column.values, [None] * len(column.values)
+    if intervals := network.intervals(network.variable(name)):
+        numeric = [x if readings(x) and not sheet.is_missing(x) else None for x in cells]
+        numbers = read_numbers(sheet, column, numeric) or none
+        return locate(intervals, np.array(numbers, float)).tolist()
+    codes = states.codes_by(lambda state: readings(str(state)).get("."))
+    codes.pop(None, None)
+    if not codes or all(cell == "" or states.find(cell) is not None for cell in cells):
+        return [MISSING] * len(cells)
+    numeric = [_narrowed(cell, codes, sheet.settings.decimal) for cell in cells]
+    return [codes.get(x, MISSING) for x in _number_states(sheet, column, numeric, case) or none]
 
 
 def _narrowed(cell: Any, numbers: Collection[Hashable], decimal: str | None) -> Any:
@@ -176,52 +180,51 @@ def _narrowed(cell: Any, numbers: Collection[Hashable], decimal: str | None) -> 
     return cell if values else None
 
 
-def find_states(sheet: Sheet, column: int, name: Hashable, *, is_extra: bool = False) -> Any:
+def _own_states(sheet: Sheet, column: Column, name: Hashable, case: str | None) -> Any:
     """A column as the states that it holds.
 
     An extra column, such as an identifier beside a model's variables, keeps its spellings and
     raises no question.
     """
-    cells = sheet.columns[column]
-    is_verbatim = is_extra or len(cells.values) > max(1000, len(cells.codes) / 2)  # identifiers
-    case = sheet.settings.case_of(name, sheet.names[column])
+    is_extra = bool(sheet.states) or name == ""
+    is_verbatim = is_extra or len(column.values) > max(1000, len(column.codes) / 2)  # identifiers
     values, numbers = sheet.observed(column, ask=not is_extra), None
     with suppress(*[AmbiguousTableError] * is_extra):
         numbers = _number_states(sheet, column, values, case or ("keep" if is_extra else None))
     if numbers is None and any(isinstance(value, str) for value in values):
         values = _text_states(sheet, column, values, case or ("keep" if is_verbatim else None))
-    values, declared = numbers or values, cells.ordered is not None
+    values, declared = numbers or values, column.ordered is not None
     states: Any = Labels(dict.fromkeys(value for value in values if value is not None))
-    count = sum(compress(cells.counts.tolist(), (value is not None for value in values)))
+    count = sum(compress(column.counts.tolist(), (value is not None for value in values)))
     if not declared and (why_not_discrete(name, states, count) or is_measurement(states)):
-        return plain_column(values, cells.codes)  # learners take a categorical's states as meant
+        return column.typed(values)  # learners take a categorical's states as meant
     states = states if declared else Labels(sorted(states))
-    return _categorical(cells, [states.codes.get(value, MISSING) for value in values], states)
+    return _categorical(column, [states.codes.get(value, MISSING) for value in values], states)
 
 
-def _categorical(cells: Cells, codes: list[int], states: Labels) -> pd.Categorical:
-    rows = np.array(codes, np.min_scalar_type(-len(states) - 1)).take(cells.codes)
+def _categorical(column: Column, codes: list[int], states: Labels) -> pd.Categorical:
+    rows = np.array(codes, code_type(len(states))).take(column.codes)
     categories = pd.Index(list(states), tupleize_cols=False)
-    return pd.Categorical.from_codes(rows, categories, bool(cells.ordered), validate=False)
+    return pd.Categorical.from_codes(rows, categories, bool(column.ordered), validate=False)
 
 
-def _number_states(sheet: Sheet, column: int, cells: list[Any], case: str | None) -> Any:
+def _number_states(sheet: Sheet, column: Column, cells: list[Any], case: str | None) -> Any:
     """The cells as numbers; None if one is text, or if 3.1 and 3.10 are to stay apart."""
     numbers = read_numbers(sheet, column, cells)
     if numbers is None or case == "merge" or len(set(numbers)) == len(numbers):
         return numbers
-    fractions = {
-        cell for cell, x in zip(cells, numbers, strict=True) if type(cell) is str and x % 1
-    }
-    if (twins := alike(sorted(fractions), lambda text: text.rstrip("0"))) and case is None:
+    fractions = [
+        x for x, number in zip(cells, numbers, strict=True) if type(x) is str and number % 1
+    ]
+    if (twins := alike(sorted(set(fractions)), lambda text: text.rstrip("0"))) and case is None:
         _ask_if_one_state(sheet, column, twins[0], "spell one number")
     return None if twins else numbers
 
 
-def _text_states(sheet: Sheet, column: int, cells: list[Any], case: str | None) -> list[Any]:
+def _text_states(sheet: Sheet, column: Column, cells: list[Any], case: str | None) -> list[Any]:
     """The cells as text, with each state in its commonest spelling."""
     uses: Counter[str] = Counter()
-    for cell, count in zip(cells, sheet.columns[column].counts.tolist(), strict=True):
+    for cell, count in zip(cells, column.counts.tolist(), strict=True):
         if cell is not None and case != "keep" and (case or not isinstance(cell, Verbatim)):
             uses[str(cell)] += count
     merged: dict[str, str] = {}
@@ -259,8 +262,7 @@ def _is_one_word(spellings: Collection[str]) -> bool:
     return is_typed and any(len(word) > 2 or word.lower() in ("no", "on", "ok") for word in varied)
 
 
-def _ask_if_one_state(sheet: Sheet, column: int, spellings: Iterable[str], how: str) -> None:
-    name = sheet.names[column]
-    cause = f"column {name!r} holds {listing(map(repr, sorted(spellings)))}, which {how}."
-    merge = "case", {name: "merge"}, "if they are one state"
-    sheet.ask(cause, merge, ("case", {name: "keep"}, "if they are not"))
+def _ask_if_one_state(sheet: Sheet, column: Column, spellings: Iterable[str], how: str) -> None:
+    cause = f"column {column.name!r} holds {listing(map(repr, sorted(spellings)))}, which {how}."
+    merge = "case", {column.name: "merge"}, "if they are one state"
+    sheet.ask(cause, merge, ("case", {column.name: "keep"}, "if they are not"))
