@@ -25,7 +25,8 @@ MAX_SIZE = 2**31
 MAX_CELLS = 2**30
 MAX_COLUMNS = 100_000
 
-_DIALECTS = [SimpleDialect(separator, '"', "") for separator in ",;\t|"]
+_DIALECTS = [SimpleDialect(separator, "", "") for separator in ",;\t|"]
+_QUOTED = re.compile(r'(?<![^,;|\s])"(?:[^"]++|"")*+"?|"')
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
@@ -86,7 +87,8 @@ def _csv(sheet: Sheet, content: bytes) -> list[Column]:
 
 def _separator(content: bytes) -> str:
     """The one under which the first rows are most alike, and their cells most ordinary."""
-    sample = "".join(islice(_lines(content), HEAD))[:30_000]
+    # Quotes are blanked, as the library would take the inch mark in 12" to open a quoted cell.
+    sample = _QUOTED.sub("x", "".join(islice(_lines(content), HEAD)))[:30_000]
     scores = ConsistencyDetector().compute_consistency_scores(sample, _DIALECTS)
     return max(_DIALECTS, key=lambda dialect: scores[dialect].Q or 0).delimiter
 

@@ -86,6 +86,11 @@ def test_a_missing_header_is_noticed_in_one_column_and_beside_identifiers(text, 
         read_data(file("a.csv", text))
 
 
+def test_an_inch_mark_opens_no_quoted_cell(file):
+    frame = read_data(file("a.csv", 'Pipes, 2024\nload;size\n1,5;12"\n2,5;8"'))
+    assert rows(frame) == [["load", "size"], [1.5, '12"'], [2.5, '8"']]
+
+
 def test_a_header_of_years_beside_a_name_is_a_header(file):
     assert rows(read_data(file("a.csv", "id,2023,2024\np1,3,4\n")))[0] == ["id", "2023", "2024"]
 
