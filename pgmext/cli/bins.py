@@ -1,5 +1,6 @@
 """``--bins`` and ``--cuts``, for the commands that learn from columns of numbers."""
 
+from itertools import product
 from typing import Annotated, Any
 
 import typer
@@ -19,13 +20,11 @@ CutsOption = Annotated[
     list[str] | None,
     typer.Option("--cuts", metavar="COLUMN=X,Y ...", help="Cut points of your own."),
 ]
-DropOption = Annotated[
-    list[str] | None, typer.Option("--drop", metavar="COLUMN ...", help="Columns to leave out.")
-]
 WeightsOption = Annotated[
     str | None,
     typer.Option("--weights", metavar="COLUMN", help="The column of how many rows each counts as."),
 ]
+_FORMS = {"--bins": "N, COLUMN=N or COLUMN=none", "--cuts": "COLUMN=X,Y"}
 
 
 def parse_bins(columns: Any, bins: list[str] | None, cuts: list[str] | None) -> dict[str, Any]:
@@ -35,20 +34,19 @@ def parse_bins(columns: Any, bins: list[str] | None, cuts: list[str] | None) -> 
     {'default': 3, 'bins': {'hour': None, 'age': [40.0, 62.5]}}
     """
     chosen: dict[Any, Any] = {}
-    for word, is_cut in [*((x, False) for x in bins or ()), *((x, True) for x in cuts or ())]:
+    for flag, word in [*product(["--bins"], bins or ()), *product(["--cuts"], cuts or ())]:
         name, _, text = word.rpartition("=")
         if (column := column_named(columns, name) if name else None) in chosen:
             raise PgmextError(f"The bins of {name or 'the other columns'} are given twice.")
         try:
-            if is_cut and name:
+            if flag == "--bins":
+                chosen[column] = None if name and text == "none" else int(text)
+            elif name:
                 chosen[column] = list(map(float, text.split(",")))
             else:
-                chosen[column] = None if name and text == "none" else int("" if is_cut else text)
+                raise ValueError
         except ValueError:
-            form = (
-                "COLUMN=X,Y after --cuts" if is_cut else "N, COLUMN=N or COLUMN=none after --bins"
-            )
-            raise PgmextError(f"Expected {form}, not {word!r}.") from None
+            raise PgmextError(f"Expected {_FORMS[flag]} after {flag}, not {word!r}.") from None
     return ({"default": chosen.pop(None)} if None in chosen else {}) | {"bins": chosen}
 
 

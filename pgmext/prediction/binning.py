@@ -44,7 +44,7 @@ class Binning(Reportable):
 
     def _blocks(self) -> Blocks:
         if self:
-            yield Heading("Columns")
+            yield Heading("Columns", 2)
         if self.cut_points:
             yield "These were binned. A number on a cut point is in the bin above it."
             rows = ([name, ", ".join(map(_spelled, x))] for name, x in self.cut_points.items())

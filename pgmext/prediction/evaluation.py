@@ -94,14 +94,12 @@ def evaluate(
     if hasattr(model, "to_model"):
         model = partial(learn_network, search=model)
     network = None if callable(model) or isinstance(model, BaseEstimator) else as_network(model)
+    if network and cv is not None:
+        raise PgmextError("A network is already fitted. To cross-validate, pass what learns it.")
     if network:
-        if cv is not None:
-            raise PgmextError(
-                "A network is already fitted. To cross-validate, pass what learns it."
-            )
         v = network.variable(target)
-        target = network.variables[v]
-        data = data.rename(columns={x: target for x in data if network.find_variable(x) == v})
+        if (target := network.variables[v]) not in data:  # its column may bear its caption
+            data = data.rename(columns={x: target for x in data if network.find_variable(x) == v})
     names = Labels(data.columns)
     target = names[names.code(target, "column", " for the target")]
     is_fixed = network is not None or (cv is None and _is_fitted(model))
@@ -135,9 +133,8 @@ def evaluate(
     if unlabelled := int((truth == MISSING).sum()):
         notes.append(f"Not scored, for having no {captions.name}: {count_of(unlabelled, 'row')}.")
     if sample_weight is not None and not is_fixed:
-        notes.append(
-            "A row stays whole in its fold. If its weight counts separate cases, repeat it instead."
-        )
+        advice = "If its weight counts separate cases, repeat it instead."
+        notes.append(f"A row stays whole in its fold. {advice}")
     order = np.argsort(rows, kind="stable")
     rows, folds = rows[order], None if is_fixed else len(parts)
     predictions = pd.DataFrame(probabilities[order], data.index[rows], columns)

@@ -23,7 +23,6 @@ from pgmext.report import (
     Heading,
     Node,
     Picture,
-    Report,
     Reportable,
     draw_graph,
     format_probability,
@@ -94,10 +93,6 @@ class ClassifierFit(Reportable):
     columns: Binning
     _data: str
 
-    def report(self) -> Report:
-        """The graph, what its CPDs are for, and what was done to the columns."""
-        return join(Report(self._blocks()), columns=self.columns).report()
-
     def _blocks(self) -> Blocks:
         c, size = self.network.variable(self.target), self._data
         if unlabelled := self.unlabelled_rows:
@@ -114,6 +109,7 @@ class ClassifierFit(Reportable):
             "share their weight. They are not the data's frequencies, and the edges are not causes."
         )
         yield Figure("The classifier's graph.", self.plot)
+        yield from self.columns.report().blocks
 
     def plot(self) -> Picture:
         """The graph, with the edges between attributes in colour."""

@@ -149,7 +149,7 @@ class StructureAveraging(StructureSearch):
         return method
 
     @cached_property
-    def graph_(self) -> list[int]:
+    def parent_sets_(self) -> list[int]:
         """The most probable graph that a search finds."""
         scorer = make_scorer(self.data_, self.formula_, self.space_, self.max_memory_)
         return best_graph(scorer, "auto", self.seed, self.max_memory_)[0]

@@ -19,7 +19,7 @@ from pgmext.structure.cpdag import extend
 from pgmext.structure.pc import CiTest, PcRun, Separation
 from pgmext.structure.presentation import describe_direction, draw_cpdag
 from pgmext.structure.search import StructureSearch, labelled_square
-from pgmext.structure.search_data import SearchData
+from pgmext.structure.search_data import SearchData, discrete_data
 
 if TYPE_CHECKING:
     from pgmpy.base import PDAG
@@ -81,7 +81,7 @@ class ConstraintSearch(StructureSearch):
 
     def _encode(self, data: pd.DataFrame, sample_weight: Any) -> SearchData:
         if not callable(self.ci_test):
-            return super()._encode(data, sample_weight)
+            return discrete_data(data, sample_weight=sample_weight)
         if sample_weight is not None:
             raise PgmextError("A callable test cannot be given sample_weight: name the test.")
         return SearchData(encode_frame(data))
@@ -92,7 +92,7 @@ class ConstraintSearch(StructureSearch):
         self.separating_sets_ = {pair: test.given for pair, test in self.run_.separations.items()}
 
     @cached_property
-    def graph_(self) -> list[int]:
+    def parent_sets_(self) -> list[int]:
         """One DAG with these edges and arrows and, where that is possible, no other v-structure."""
         return extend(self.run_.adjacent, self.run_.arrows)
 

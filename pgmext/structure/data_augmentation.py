@@ -55,10 +55,13 @@ def augmented_estimates(
             state.redraw_edge(parent, child, rarer, before[rarer] == MISSING, rng)
         counter = RowCounter(codes, data.cards, weights)
         families = FamilyScores(counter, score, space)
-        if narrow:
-            candidates = CandidateParents.every(families, candidates)
-        else:
+        if not narrow:
             candidates = CandidateParents.near(families, [graph])
+        elif candidates is None:
+            masks, scores = families.every_parent_set()
+            candidates = CandidateParents([sets.tolist() for sets in masks], scores)
+        else:  # the same sets need only new scores
+            candidates.scores = families.every_parent_set()[1]
         chain = BlockGibbsChain(candidates, graph, guide, rng)
         estimate = chain.run(1 if narrow else size // 4).estimate(counter, draws / steps)
         graph = chain.graph

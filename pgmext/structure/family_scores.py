@@ -47,9 +47,7 @@ class FamilyScores:
         How many imputations of each row the counter holds.
     """
 
-    def __init__(
-        self, counter: RowCounter, score: Score, space: SearchSpace, copies: int = 1
-    ) -> None:
+    def __init__(self, counter: RowCounter, score: Score, space: SearchSpace, copies: int = 1):
         self.counter = copy(counter)  # so that its large cache lasts no longer than the search
         self.score, self.space, self.copies = score, space, copies
         self.rows = counter.total / copies
@@ -83,7 +81,7 @@ class FamilyScores:
             given, cards = members(parents), self.counter.cards
             q = prod(float(cards[u]) for u in given)
             if kernel := self._kernel_for(q * cards[v]):
-                fit = kernel(np.array([*given, v]), *self._constant).item()
+                fit = kernel(np.array([*given, v]), *self._a_constant).item()
                 self._locals[key] = float(fit - self.score.penalty(self.rows, q, cards[v]))
             else:
                 self._locals[key] = family_score(self.counter, self.score, v, given, self.copies)
@@ -110,7 +108,8 @@ class FamilyScores:
         penalty = self.score.penalty(self.rows, q * self.cards, r)
         self.passes_ahead = max(self.passes_ahead, len(self._gains) / 2)
         if kernel := self._kernel_for(q * r):
-            return np.where(legal, kernel(np.array([*given, v]), *self._others) - penalty, -np.inf)
+            fit = kernel(np.array([*given, v]), *self._each_variable)
+            return np.where(legal, fit - penalty, -np.inf)
         crosstab = counter.crosstab(counter.split(counter.group(given), v))
         crosstab = crosstab.reshape(-1, r, crosstab.shape[1])
         family = crosstab[:, :, counter.starts[v] : counter.starts[v] + r].sum(axis=1)
@@ -141,7 +140,8 @@ class FamilyScores:
         cards = np.array(counter.cards)
         shown = np.delete(counter.indicators, cards.cumsum() - 1, axis=1).astype(np.uint8, "C")
         # As one more parent: each variable, or a constant, which scores the family as it is.
-        self._others, self._constant = (shown, cards), (shown[:, :0].copy(), np.ones(1, int))
+        self._each_variable = shown, cards
+        self._a_constant = shown[:, :0].copy(), np.ones(1, int)
         n_log_n = self.score.entries(np.arange(counter.total + 1) / self.copies, 1, 1)
         return partial(likelihoods, counter.codes, cards, weights, n_log_n)
 

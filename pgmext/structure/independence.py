@@ -70,9 +70,7 @@ def many_tests(
     counter: RowCounter, test: str, x: int, givens: Sequence[Sequence[int]]
 ) -> CiResults:
     """Test `x` against every variable under each set in `givens`: shape (givens, variables)."""
-    crosstabs = [
-        counter.crosstab(counter.split(counter.group(given), x), [x, *given]) for given in givens
-    ]
+    crosstabs = [counter.crosstab(counter.split(counter.group(z), x), [x, *z]) for z in givens]
     crosstab, size = np.concatenate(crosstabs), len(counter)
     lines, states = np.divmod(np.flatnonzero(crosstab != 0), crosstab.shape[1])
     y, strata = counter.owners[states], lines // counter.cards[x]

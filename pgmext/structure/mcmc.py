@@ -14,6 +14,7 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from pgmext.core import Floats, Integers, progress
 from pgmext.structure.bitsets import edge_matrix, mask_of, members
@@ -44,7 +45,7 @@ def graph_shares(graphs: Sequence[Sequence[int]]) -> dict[tuple[int, ...], float
 
 
 def chain_estimates(
-    families: FamilyScores, draws: int, effort: float, rng: np.random.Generator
+    families: FamilyScores, draws: int, effort: float, rng: Generator
 ) -> Iterator[PosteriorEstimate]:
     """Each chain starts from a good graph that a search of its own has found."""
     smallest, seeds = families.space.smallest, rng.integers(2**32, size=CHAINS).tolist()
@@ -58,7 +59,7 @@ def chain_estimates(
         yield chain.estimate(families.counter, draws / CHAINS)
 
 
-class CandidateParents(NamedTuple):
+class CandidateParents:
     """The parent sets that a chain chooses among.
 
     Attributes
@@ -69,31 +70,19 @@ class CandidateParents(NamedTuple):
     scores : list of ndarray
     """
 
-    sets: list[list[int]]
-    parents: list[Integers]
-    scores: list[Floats]
-
-    @classmethod
-    def of(cls, sets: list[list[int]], scores: list[Floats]) -> "CandidateParents":
+    def __init__(self, sets: list[list[int]], scores: list[Floats]) -> None:
+        self.sets, self.scores = sets, scores
         distinct = set().union(*sets)
         width = max(1, *map(int.bit_count, distinct))
         padded = {mask: (members(mask) + [len(sets)] * width)[:width] for mask in distinct}
-        return cls(sets, [np.array([padded[mask] for mask in masks]) for masks in sets], scores)
-
-    @classmethod
-    def every(cls, families: FamilyScores, last: "CandidateParents | None") -> "CandidateParents":
-        """All the allowed sets. Those of the `last` call need only new scores."""
-        masks, scores = families.every_parent_set()
-        if last is None:
-            return cls.of([sets.tolist() for sets in masks], scores)
-        return last._replace(scores=scores)
+        self.parents = [np.array([padded[mask] for mask in masks]) for masks in sets]
 
     @classmethod
     def near(cls, families: FamilyScores, graphs: Sequence[Sequence[int]]) -> "CandidateParents":
         """Some of each variable's best candidates given `graphs`, and any one variable more."""
         variables = progress(range(len(families)), "Scoring parent sets")
         scored = [_plausible_sets(families, v, graphs) for v in variables]
-        return cls.of(list(map(list, scored)), [np.array([*sets.values()]) for sets in scored])
+        return cls(list(map(list, scored)), [np.array([*sets.values()]) for sets in scored])
 
 
 def _plausible_sets(
@@ -130,7 +119,7 @@ class BlockGibbsChain:
     Parameters
     ----------
     candidates : CandidateParents
-    start : sequence of int
+    start : list of int
     guide : ndarray
         Rough edge probabilities, along which blocks are grown.
     rng : numpy.random.Generator
@@ -142,11 +131,7 @@ class BlockGibbsChain:
     """
 
     def __init__(
-        self,
-        candidates: CandidateParents,
-        start: Sequence[int],
-        guide: Floats,
-        rng: np.random.Generator,
+        self, candidates: CandidateParents, start: list[int], guide: Floats, rng: Generator
     ) -> None:
         self.candidates, self.rng, self.graph = candidates, rng, list(start)
         self.graphs: list[tuple[int, ...]] = []

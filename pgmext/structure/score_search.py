@@ -100,8 +100,10 @@ class ScoreSearch(StructureSearch):
             raise unknown(self.method, ["auto", *METHODS], "method")
         self.space_ = self._space(data.variables, self.max_parents)
         scorer = make_scorer(data, self.formula_, self.space_, self.max_memory_)
-        self.graph_, self.method_ = best_graph(scorer, self.method, self.seed, self.max_memory_)
-        self.score_ = scorer.total(self.graph_)
+        self.parent_sets_, self.method_ = best_graph(
+            scorer, self.method, self.seed, self.max_memory_
+        )
+        self.score_ = scorer.total(self.parent_sets_)
 
     @cached_property
     def edges_(self) -> list[dict[str, Any]]:
@@ -111,8 +113,8 @@ class ScoreSearch(StructureSearch):
         """
         names, one_way = self.data_.variables, self.space_.one_way
         scorer = make_scorer(self.data_, self.formula_, self.space_, self.max_memory_)
-        gains = scorer.edge_gains(self.graph_)
-        compelled = compelled_edges(edge_matrix(self.graph_), one_way)
+        gains = scorer.edge_gains(self.parent_sets_)
+        compelled = compelled_edges(edge_matrix(self.parent_sets_), one_way)
         return [
             {
                 "parent": names[u],
@@ -142,7 +144,7 @@ class ScoreSearch(StructureSearch):
 
     def plot(self) -> Picture:
         """The graph, with a dashed arrow where the direction is open."""
-        compelled = compelled_edges(edge_matrix(self.graph_), self.space_.one_way)
+        compelled = compelled_edges(edge_matrix(self.parent_sets_), self.space_.one_way)
         return draw_cpdag(self.dag_, compelled, open_arrows=True)
 
     def _facts(self) -> dict[str, object]:

@@ -7,7 +7,6 @@ than most searches. pgmpy is imported only for `causal_graph_` and `to_model`.
 from __future__ import annotations
 
 import warnings
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from pgmext import parameters
 from pgmext.bridge import label_index, to_model
 from pgmext.bridge.graphs import to_dag
 from pgmext.core import Dag, Dataset, Labels, PgmextError, memory_limit, unknown
@@ -28,11 +28,9 @@ if TYPE_CHECKING:
     from pgmpy.base import DAG, PDAG
     from pgmpy.models import DiscreteBayesianNetwork
 
-    from pgmext.parameters import Fit
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class StructureSearch(Knowledge, Reportable, ABC):
+class StructureSearch(Knowledge, Reportable):
     """The fields are its settings, and whatever `fit` learns has a name that ends in ``_``."""
 
     max_memory: float | None = None
@@ -51,7 +49,7 @@ class StructureSearch(Knowledge, Reportable, ABC):
 
     @cached_property
     def dag_(self) -> Dag:
-        return Dag(self.data_.variables, map(members, self.graph_))
+        return Dag(self.data_.variables, map(members, self.parent_sets_))
 
     @cached_property
     def causal_graph_(self) -> DAG | PDAG:
@@ -59,7 +57,7 @@ class StructureSearch(Knowledge, Reportable, ABC):
 
     @property
     def adjacency_matrix_(self) -> pd.DataFrame:
-        return labelled_square(edge_matrix(self.graph_).astype(int), self.data_.variables)
+        return labelled_square(edge_matrix(self.parent_sets_).astype(int), self.data_.variables)
 
     def to_model(self) -> DiscreteBayesianNetwork:
         """The graph as a pgmpy model, fitted to the same rows and weights, by EM if need be.
@@ -72,12 +70,10 @@ class StructureSearch(Knowledge, Reportable, ABC):
             warn_unconverged("EM stopped before it converged.", stacklevel=3)
         return to_model(fit.network)
 
-    def fit_cpds(self) -> Fit:
-        from pgmext.parameters import fit_em
-
-        data = self.data_
+    def fit_cpds(self) -> parameters.Fit:  # `to_model` without pgmpy, for the commands
+        data, limit = self.data_, self.max_memory_
         rows = Dataset(data.variables, data.states, data.codes)
-        return fit_em(self.dag_, rows, sample_weight=data.weights, max_memory=self.max_memory_)
+        return parameters.fit_em(self.dag_, rows, sample_weight=data.weights, max_memory=limit)
 
     def to_dict(self) -> dict[str, Any]:
         """The facts of the report, unrounded and ready for strict JSON."""
@@ -88,9 +84,9 @@ class StructureSearch(Knowledge, Reportable, ABC):
     def _encode(self, data: pd.DataFrame, sample_weight: Any) -> SearchData:
         return discrete_data(data, sample_weight=sample_weight)
 
-    @abstractmethod
     def _search(self, data: SearchData) -> None:
-        """Learn `graph_`, which is each variable's set of parents, and what the report needs."""
+        """Learn the graph, as `parent_sets_`, and whatever else the report needs."""
+        raise NotImplementedError
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
@@ -108,6 +104,7 @@ class StructureSearch(Knowledge, Reportable, ABC):
         return BaseEstimator().__sklearn_tags__()
 
     def __getattr__(self, name: str) -> Any:
+        """Say so where a result is asked for before `fit`."""
         if name.startswith("_") or not name.endswith("_") or "data_" in vars(self):
             return super().__getattribute__(name)
         from sklearn.exceptions import NotFittedError
@@ -120,7 +117,8 @@ class StructureSearch(Knowledge, Reportable, ABC):
 
     def __repr__(self) -> str:
         changed = (f.name for f in fields(self) if getattr(self, f.name) is not f.default)
-        return f"{type(self).__name__}({', '.join(f'{x}={getattr(self, x)!r}' for x in changed)})"
+        settings = (f"{name}={getattr(self, name)!r}" for name in changed)
+        return f"{type(self).__name__}({', '.join(settings)})"
 
     def __str__(self) -> str:
         return super().__str__() if "data_" in vars(self) else repr(self)

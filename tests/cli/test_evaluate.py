@@ -92,6 +92,14 @@ def test_a_network_is_scored_and_refitted_by_its_bounds(cli, tmp_path):
     assert load_network("new.xdsl").find_state(0, 61) == 1
 
 
+def test_the_target_may_be_named_by_its_caption(cli):
+    ages = load_network("ages.xdsl")
+    ages.annotations[1] = Annotation("Has the flu")
+    save_network(ages, "flu.xdsl")
+    out = cli("evaluate", "flu.xdsl", "p.csv", "--target", "Has the flu").out
+    assert out.startswith("Predictions of Has the flu")
+
+
 def test_predict_writes_numbers_as_they_came_and_imputes_a_bin(cli, tmp_path):
     (tmp_path / "new.csv").write_text("age,ill\n63.50,\n7,no\n,no\n")
     out = cli("predict", "ages.xdsl", "new.csv", "--variables", "ill", "--impute").out

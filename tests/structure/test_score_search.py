@@ -195,7 +195,7 @@ frame = sample("asia", 200)
 for search in px.ScoreSearch(method="order"), px.ConstraintSearch(), px.StructureAveraging():
     print(search.fit(frame).render("json"))
 print(px.ScoreSearch().fit(with_gaps(frame, 0.1)).render("json"))
-assert "pgmpy" not in sys.modules
+assert "pgmpy" not in sys.modules and "sklearn" not in sys.modules
 """
 
 
@@ -258,3 +258,11 @@ def test_the_kernel_scores_one_more_parent_as_the_reference_does(parents, monkey
     expected = [local(1, (*parents, u)) - local(1, parents) for u in others]
     assert families.gains(1, mask)[others] == pytest.approx(expected)
     assert vars(families)["_kernel"]
+
+
+@pytest.mark.parametrize(("rows", "loaded"), [(500, False), (10_000, True)])
+def test_the_kernel_is_loaded_only_for_a_search_that_repays_it(rows, loaded, monkeypatch):
+    asked = []
+    monkeypatch.setattr(family_scores.FamilyScores, "_kernel", property(asked.append))
+    px.ScoreSearch().fit(sample("alarm", rows))
+    assert bool(asked) == loaded

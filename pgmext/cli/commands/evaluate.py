@@ -7,14 +7,8 @@ from typing import Annotated, Any
 import typer
 
 import pgmext as px
-from pgmext.cli.bins import (
-    BinsOption,
-    CutsOption,
-    DropOption,
-    WeightsOption,
-    column_named,
-    parse_bins,
-)
+from pgmext import prediction
+from pgmext.cli.bins import BinsOption, CutsOption, WeightsOption, column_named, parse_bins
 from pgmext.cli.options import (
     DEFAULT_MEMORY,
     FormatOption,
@@ -23,7 +17,7 @@ from pgmext.cli.options import (
     open_network,
     show,
 )
-from pgmext.cli.tables import OnUnknown, OnUnknownOption, ReadOption, open_data
+from pgmext.cli.tables import DropOption, OnUnknown, OnUnknownOption, ReadOption, open_data
 from pgmext.core import PgmextError
 
 
@@ -58,8 +52,6 @@ def evaluate(
     output: OutputOption = None,
 ) -> None:
     """Say how well a column is predicted: log loss, AUC, accuracy, ROC and calibration."""
-    from pgmext.prediction import bin_columns, learn_classifier
-
     if len(sources) > 2:
         raise PgmextError(f"Expected DATA, or NETWORK DATA, not {' '.join(sources)!r}.")
     network = open_network(sources[0]) if len(sources) == 2 else None
@@ -77,14 +69,13 @@ def evaluate(
     settings = parse_bins(data, bins, cuts)
     if target in settings["bins"]:  # every fold must have the same classes
         classes = {target: settings["bins"].pop(target)}
-        data[target] = bin_columns(data[[target]], classes)[0][target]
+        data[target] = prediction.bin_columns(data[[target]], classes)[0][target]
 
-    def learn(rows: Any, sample_weight: Any = None) -> Any:
+    def learn(rows: Any, **weighting: Any) -> Any:
         if method is not Learner.score:
-            return learn_classifier(rows, target, sample_weight=sample_weight, **settings).network
-        binned, _ = bin_columns(rows, sample_weight=sample_weight, **settings)
-        search = px.ScoreSearch(max_memory=max_memory).fit(binned, sample_weight=sample_weight)
-        return search.fit_cpds().network
+            return prediction.learn_classifier(rows, target, **weighting, **settings).network
+        binned, _ = prediction.bin_columns(rows, **weighting, **settings)
+        return px.ScoreSearch(max_memory=max_memory).fit(binned, **weighting).fit_cpds().network
 
     model = network or learn
     result = px.evaluate(

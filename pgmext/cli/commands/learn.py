@@ -7,17 +7,11 @@ from typing import Annotated, Any
 import typer
 
 import pgmext as px
-from pgmext.cli.bins import (
-    BinsOption,
-    CutsOption,
-    DropOption,
-    WeightsOption,
-    column_named,
-    parse_bins,
-)
+from pgmext import io, prediction
+from pgmext.cli.bins import BinsOption, CutsOption, WeightsOption, column_named, parse_bins
 from pgmext.cli.edges import parse_edges
 from pgmext.cli.options import DEFAULT_MEMORY, Format, MaxMemoryOption, parse_variables, show
-from pgmext.cli.tables import DataArgument, ReadOption, open_data
+from pgmext.cli.tables import DataArgument, DropOption, ReadOption, open_data
 from pgmext.core import Labels, PgmextError
 
 
@@ -91,7 +85,6 @@ def learn(
     given = {name: value for name, value in locals().items() if value is not None}
     _check_options(given, method)
 
-    from pgmext import io, prediction
     from pgmext.report.reportable import report_format
 
     if output:
@@ -140,23 +133,21 @@ def _check_options(given: dict[str, Any], method: Method) -> None:
         raise PgmextError(f"--{names[0].replace('_', '-')} does not apply to {job}.")
 
 
-def _edges(words: list[str] | None) -> list[tuple[Any, Any]]:
+def _edges(words: list[str] | None) -> list[Any]:
     """Each edge is read alone, because forbidden edges may well form a cycle."""
-    edges = []
+    edges: list[Any] = []
     for chain in filter(str.strip, ",".join(words or ()).split(",")):
         dag = parse_edges([chain])
         if not dag.edges:
             raise PgmextError(f"Expected an edge such as 'A->B', not {chain!r}.")
-        edges += [(dag.variables[parent], dag.variables[child]) for parent, child in dag.edges]
+        edges += map(dag.labels, dag.edges)
     return edges
 
 
 def _write_network(search: Any, method: Method, path: Path) -> "px.report.Report":
     """Fit the CPDs and save the network. Returns the report's section about it."""
-    from pgmext.io import save_network
-
     fit = search.fit_cpds()
-    save_network(fit.network, path)
+    io.save_network(fit.network, path)
     graph = {
         Method.score: "this graph",
         Method.constraint: "this graph, with a direction chosen for each open edge",
