@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from pgmext.core import PgmextError
@@ -35,27 +36,20 @@ class Scenario:
     @classmethod
     def parse(cls, body: bytes) -> "Scenario":
         try:
-            return cls._of(**json.loads(body, parse_int=float))
+            return cls._of(json.loads(body, parse_int=float))
         except (TypeError, ValueError, RecursionError) as error:
             raise PgmextError("This is not a scenario that the page could have sent.") from error
 
     @classmethod
-    def _of(
-        cls,
-        evidence: Any = (),
-        do: Any = (),
-        target: Any = None,
-        state: Any = None,
-        ends: Any = (),
-        pinned: Any = None,
-        boxes: Any = (),
-    ) -> "Scenario":
-        sizes = {name: (float(width), float(height)) for name, width, height in boxes}
-        if len(ends) not in (0, 2) or not all(0 < x < 10_000 for s in sizes.values() for x in s):
+    def _of(cls, fields: Any) -> "Scenario":
+        sent: Any = cls(**fields)
+        boxes = {name: (float(width), float(height)) for name, width, height in sent.boxes}
+        ends, lengths = [*map(str, sent.ends)], chain(*boxes.values())
+        if len(ends) not in (0, 2) or not all(0 < length < 10_000 for length in lengths):
             raise ValueError
-        target, state = (None if name is None else str(name) for name in (target, state))
-        pinned = None if pinned is None else cls._of(**pinned)
-        return cls(dict(evidence), dict(do), target, state, [*map(str, ends)], pinned, sizes)
+        target, state = (None if name is None else str(name) for name in (sent.target, sent.state))
+        pinned = None if sent.pinned is None else cls._of(sent.pinned)
+        return cls(dict(sent.evidence), dict(sent.do), target, state, ends, pinned, boxes)
 
     @property
     def followed(self) -> Any:
@@ -69,16 +63,14 @@ class Scenario:
         lines += [f"do = {self.do!r}"] if self.do else []
         lines.append(f"marginals = px.ExactInference(model).marginals({given})")
         if pinned := self.pinned:
-            pinned_given = f"{pinned.evidence!r}" + f", do={pinned.do!r}" * bool(pinned.do)
-            lines.append(f"pinned = px.ExactInference(model).marginals({pinned_given})")
+            do = f", do={pinned.do!r}" if pinned.do else ""
+            lines.append(f"pinned = px.ExactInference(model).marginals({pinned.evidence!r}{do})")
         if self.target is None:
             lines.append("print(marginals)")
         else:
             lines.append(f"print(px.explain(model, {self.followed!r}, {given}))")
-            if directed:
-                lines.append(
-                    f"print(px.next_measurement(model, {self.target!r}, evidence={given}))"
-                )
+        if self.target is not None and directed:
+            lines.append(f"print(px.next_measurement(model, {self.target!r}, evidence={given}))")
         if self.ends:
             x, y = self.ends
             lines.append(f"print(px.trace_dseparation(model, {x!r}, {y!r}, {given}))")

@@ -58,9 +58,9 @@ class AdjustmentCriterion:
 
     def causal_route(self, v: int) -> tuple[list[int], list[int]]:
         """A causal path at or above the forbidden `v`, and the way down from it to `v`."""
-        descent = _nearest(v, self.dag.parents, self.causal)[::-1]
-        before = _nearest(descent[0], self._cut.parents, set(self.x))[:0:-1]
-        return before + _nearest(descent[0], self._cut.children, set(self.y)), descent
+        descent = _shortest_descent(self.dag, self.causal, [v])
+        before = _shortest_descent(self._cut, self.x, descent[:1])
+        return before[:-1] + _shortest_descent(self._cut, descent[:1], self.y), descent
 
     def minimal_sets(self) -> Iterator[frozenset[int]]:
         """Each adjustment set from which no variable can be spared.
@@ -85,14 +85,7 @@ class AdjustmentCriterion:
                 queue.extend(barred | {v} for v in sorted(separator - last_chances))
 
 
-def _nearest(start: int, neighbours: tuple[Collection[int], ...], ends: set[int]) -> list[int]:
-    """A shortest route from `start` to one of `ends`, which must be in reach."""
-    before, queue = {start: start}, deque([start])
-    while (v := queue.popleft()) not in ends:
-        unseen = [u for u in neighbours[v] if u not in before]
-        before |= dict.fromkeys(unseen, v)
-        queue += unseen
-    route = [v]
-    while route[-1] != start:
-        route.append(before[route[-1]])
-    return route[::-1]
+def _shortest_descent(dag: Dag, starts: Collection[int], ends: Collection[int]) -> list[int]:
+    """A shortest directed route from one of `starts` to one of `ends`, which is in reach."""
+    graph = Conditioned(dag, ends)
+    return graph.descent(next(v for v in graph.openers if v in starts))

@@ -157,7 +157,7 @@ class Conditioned:
     Examples
     --------
     >>> dag = Dag("ABC", [(), (), (0, 1)])
-    >>> print(Conditioned(dag, [2]).open_path([0], [1]))
+    >>> print(*Conditioned(dag, [2]).open_paths([0], [1]))
     A → C ← B
     >>> Conditioned(dag, []).why_separated([0], [1])
     'A → C ← B is blocked at C (head-to-head, no evidence at or below it)'
@@ -172,15 +172,15 @@ class Conditioned:
         self.given = frozenset(self.status)
         self.status.update({v: "partly observed" for v in weighed if v not in self.given})
         queue = list(self.status)
-        self._openers = {v: v for v in queue}  # each variable's nearest observed descendant
+        self.openers = {v: v for v in queue}  # nearest observed descendants, nearest first
         self._towards_opener = {}
         for v in queue:
             for parent in dag.parents[v]:
-                if parent not in self._openers:
-                    self._openers[parent] = self._openers[v]
+                if parent not in self.openers:
+                    self.openers[parent] = self.openers[v]
                     self._towards_opener[parent] = v
                     queue.append(parent)
-        self.ball = BayesBall(dag, self.given, self._openers)
+        self.ball = BayesBall(dag, self.given, self.openers)
         self._any = BayesBall(dag, (), range(len(dag)))
         self._steps: dict[tuple[int, Role], Step] = {}  # paths share them
 
@@ -192,11 +192,6 @@ class Conditioned:
     def open_route(self, sources: Iterable[int], targets: Iterable[int]) -> list[int] | None:
         """The variables on a shortest open path, in linear time; None if there is none."""
         return next(self.ball.shortest_paths(sources, targets), None)
-
-    def open_path(self, sources: Iterable[int], targets: Iterable[int]) -> Path | None:
-        """`open_route`, traced."""
-        route = self.open_route(sources, targets)
-        return self.trace(route) if route else None
 
     def reach(self, sources: Iterable[int]) -> set[int]:
         """`sources`, and each variable with an open path to one, given the other findings."""
@@ -244,7 +239,7 @@ class Conditioned:
     def _step(self, v: int, role: Role) -> Step:
         if (v, role) not in self._steps:
             labels, observed = self.dag.variables, v in self.given
-            opener = self._openers.get(v) if role == "head-to-head" else None
+            opener = self.openers.get(v) if role == "head-to-head" else None
             blocks = opener is None if role == "head-to-head" else observed
             opened_by = None if opener is None else labels[opener]
             status = self.status.get(v if opener is None else opener, "not observed")

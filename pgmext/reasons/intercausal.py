@@ -11,7 +11,7 @@ M. Wellman and M. Henrion (1993), Explaining "explaining away".
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -30,13 +30,8 @@ from pgmext.graph import Conditioned
 from pgmext.reasons.log_odds import shift
 from pgmext.reasons.pictures import NetworkPicture
 from pgmext.reasons.reporting import Findings, spell_given
-from pgmext.report import Bar, Blocks, Figure, Heading, Picture, Reportable, Table
-from pgmext.report.numbers import (
-    contrast,
-    format_log_probability,
-    format_number,
-    format_probability,
-)
+from pgmext.report import Bar, Blocks, Figure, Heading, Picture, Reportable, Table, contrast
+from pgmext.report.numbers import format_log_probability, format_number, format_probability
 
 
 class CauseOdds(NamedTuple):
@@ -83,8 +78,8 @@ class Rivalry:
         network, joints = self.engine.network, np.full((2, 2, 2), -math.inf)
         sides = []
         for v, finding in {**self.cause, **self.rival}.items():
-            named, prior = likelihood(network, v, finding), self.evidence.get(v, 1)
-            sides.append([(v, named * prior), (v, (1 - named) * prior)])
+            named, weights = likelihood(network, v, finding), self.evidence.get(v, 1)
+            sides.append([(v, named * weights), (v, (1 - named) * weights)])
         seen = {v: f / f.max() if isinstance(f, np.ndarray) else f for v, f in self.effect.items()}
         for entry, (effect, *causes) in enumerate(product([{}, seen], *sides)):
             with suppress(ImpossibleEvidenceError):
@@ -152,14 +147,14 @@ class ExplainingAway(Reportable):
         """
         return tuple(map(math.exp, self.log_likelihoods))
 
-    @property
+    @cached_property
     def log_likelihoods(self) -> tuple[float, ...]:
         """The logarithms of `likelihoods`, which do not underflow."""
         before, after = self._rivalry.log_joints
         with np.errstate(invalid="ignore"):
             return tuple(np.minimum(after - before, 0).ravel().tolist())
 
-    @cached_property
+    @property
     def synergy(self) -> float | None:
         """The first likelihood times the last, less the product of the other two.
 
@@ -167,8 +162,14 @@ class ExplainingAway(Reportable):
         """
         if any(map(math.isnan, self.log_likelihoods)):
             return None
-        exact = _determinant(self.log_likelihoods)
+        exact = self._exact_synergy
         return math.copysign(max(abs(float(exact)), math.ulp(0)), exact) if exact else 0.0
+
+    @cached_property
+    def _exact_synergy(self) -> Decimal:
+        both, only_cause, only_rival, neither = self.log_likelihoods
+        along, across = both + neither, only_cause + only_rival
+        return Decimal(along).exp() - Decimal(across).exp() if shift(along, across) else Decimal(0)
 
     @property
     def independent(self) -> bool:
@@ -176,7 +177,8 @@ class ExplainingAway(Reportable):
 
         If so, the sign of `synergy` is the direction in which the rival moves the cause.
         """
-        return not _determinant(self._rivalry.log_joints[0].ravel().tolist())
+        (both, only_cause), (only_rival, neither) = self._rivalry.log_joints[0].tolist()
+        return not shift(both + neither, only_cause + only_rival)
 
     @property
     def summary(self) -> str:
@@ -195,9 +197,7 @@ class ExplainingAway(Reportable):
             return f"{rival} reinforces {effect}{idle}: {move}{aside}."
         where = "above" if odds.net > 0 else "below" if odds.net else "back to"
         still = "still " if odds.net * odds.push > 0 else ""
-        start = (
-            contrast(self.prior, self.given_both)[0] if odds.net else format_probability(self.prior)
-        )
+        start, _ = contrast(self.prior, self.given_both if odds.net else self.prior)
         prior = f"its {start} {others} alone" if aside else "the prior"
         return f"{rival} explains away {effect}: {move}, {still}{where} {prior}."
 
@@ -263,7 +263,7 @@ class ExplainingAway(Reportable):
         yield Heading(f"Why: the likelihood of {self._spell(self.effect)}", 2)
         rows = [[cause, both, only_cause], ["otherwise", only_rival, neither]]
         yield Table(["", rival, "otherwise"], rows)
-        synergy = _determinant(self.log_likelihoods)
+        synergy = self._exact_synergy
         value = f"{synergy:.2e}" if 0 < abs(synergy) < 1e-300 else format_number(synergy)
         sign = "positive" if synergy > 0 else "negative" if synergy else "zero"
         bearing = ("no evidence about", "evidence for", "evidence against")[int(np.sign(odds.net))]
@@ -348,12 +348,6 @@ def explaining_away(
         raise narrow_conflict(engine, {**evidence, **effect, **rival}, query.settings)
     stages = *np.logaddexp.reduce(rivalry.log_joints, axis=2).tolist(), *with_rival.tolist()
     return rivalry.judged(CauseOdds(*(named - rest for named, rest in stages)))
-
-
-def _determinant(logs: Sequence[float]) -> Decimal:
-    """Of a two-by-two matrix, from its logarithms row by row: zero if it is only rounding."""
-    along, across = logs[0] + logs[3], logs[1] + logs[2]
-    return Decimal(along).exp() - Decimal(across).exp() if shift(along, across) else Decimal(0)
 
 
 def _probability(log_odds: float) -> float:

@@ -135,11 +135,8 @@ def most_probable(
         raise PgmextError("No variable is left to configure: all of them are observed or set.")
     with narrowing(engine, query):
         ranked = engine.most_probable(observed, k=k, variables=wanted)
-    if variables is None:
-        everything = engine.marginals(observed)
-        marginals = {v: everything[v] for v in wanted}
-    else:
-        marginals = {v: engine.joint([v], observed) for v in wanted}
+    posteriors = engine.marginals(observed, wanted)
+    marginals = {v: posteriors[v] for v in wanted}
     picks = dict(ranked[0][0])
     for v, marginal in marginals.items():
         if marginal.max() > marginal[picks[v]] + ROUNDING:

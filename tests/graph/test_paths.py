@@ -68,8 +68,8 @@ def test_the_one_open_path_is_a_shortest_open_simple_path(cases):
     for _, x, y, _, graph, expected in cases:
         open_paths = [path for path, is_open in expected.items() if is_open]
         shortest = [path for path in open_paths if len(path) == min(map(len, open_paths))]
-        found = graph.open_path(x, y)
-        assert found.nodes in shortest if shortest else found is None
+        route = graph.open_route(x, y)
+        assert tuple(route) in shortest if shortest else route is None
 
 
 def test_d_connected_agrees_with_networkx_for_observed_variables_too(cases):
@@ -85,7 +85,7 @@ def test_an_observed_source_is_connected_to_nothing():
 
 def test_a_collider_is_opened_by_its_nearest_observed_descendant():
     dag = Dag(["a", "b", "c", "d", "far", "near"], [(), (), (0, 1), (2,), (3,), (2,)])
-    assert Conditioned(dag, [4, 5]).open_path([0], [1]).steps[0].opened_by == "near"
+    assert Conditioned(dag, [4, 5]).trace([0, 2, 1]).steps[0].opened_by == "near"
 
 
 def test_a_dense_dead_end_is_not_enumerated():

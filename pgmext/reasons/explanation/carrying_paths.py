@@ -71,8 +71,9 @@ class PathFinder:
             return [CarryingPath(self.graph.trace([finding]), None, 1.0)]
         if not alone and (route := self._only_routes.get(finding)):
             return [_carrier(self.graph, route, frozenset(route[-2:]), 1.0)]
-        graph, known = case.graph(case.others(finding)), case.others(finding)
-        ball, known = (case.graph([]).ball, frozenset()) if alone else (graph.ball, known)
+        graph = case.graph(case.others(finding))  # a path is told as the others leave it
+        known = frozenset[int]() if alone else case.others(finding)
+        ball = case.graph(known).ball
         routes = list(islice(ball.simple_paths([case.target], [finding]), 2))
         if len(routes) < 2:
             return [_carrier(graph, route, frozenset(route[-2:]), 1.0) for route in routes]
@@ -169,8 +170,10 @@ def _widest(ball: BayesBall, target: int, finding: int, losses: dict[Link, float
     levels = sorted(set(losses.values()), reverse=True)
     chosen = [shortest(levels[bisect_left(levels, True, key=lambda x: bool(shortest(x)))])]
     least = _LEAST * max(width(chosen[0]), _LEAST)
-    notable = along({link for link, lost in losses.items() if abs(lost) >= least})
-    candidates = list(islice(notable.simple_paths([target], [finding]), _CANDIDATES))
+    notable = {link for link, lost in losses.items() if abs(lost) >= least}
+    if notable.issubset(_links(chosen[0])):
+        return chosen
+    candidates = list(islice(along(notable).simple_paths([target], [finding]), _CANDIDATES))
     while candidates and len(chosen) < _MOST_PATHS:
         used.update(_links(chosen[-1]))
         if not width(best := max(candidates, key=width)):

@@ -28,6 +28,8 @@ from pgmext.engine.semirings import FLOOR
 from pgmext.reasons.explanation.case import Case
 from pgmext.reasons.explanation.subsets import Known, Subsets
 
+Added = Callable[[Known], Floats]  # for each subset, what each finding adds to its other members
+
 MOST_EXACT = 14
 TOLERANCE = 0.005
 _STANDARD_ERRORS = 3.5  # in a stated error
@@ -45,8 +47,7 @@ def shapley_values(case: Case, tolerance: float | None) -> dict[int, tuple[float
     """For each finding that can matter, its share and the error in that."""
     game = _Game(case)
     if len(game.players) <= MOST_EXACT:
-        exact = _exact_shares(game.values(game.players))
-        shares, errors = exact, np.zeros(len(exact))
+        shares, errors = _exact_shares(game.values(game.players)), np.zeros(len(game.players))
     else:
         shares, errors = _sampled_shares(game, tolerance)
     return {v: (float(shares[j]), float(errors[j])) for j, v in enumerate(game.players)}
@@ -69,7 +70,7 @@ def _sampled_shares(game: "_Game", tolerance: float | None) -> tuple[Floats, Flo
     far where the evidence is so improbable that the passes run in logarithms.
     """
     case = game.case
-    exact, levels = game.levels(tolerance or TOLERANCE)
+    exact, levels = _levels(game, tolerance or TOLERANCE)
     rise = (case.posterior - case.prior)[case.state]
     price = costs.IN_LOGS if case.log_totals[0] < math.log(FLOOR) else 1
     while True:
@@ -109,61 +110,75 @@ class _Game:
             return self.among(players).posteriors(players, known)[:, 1]
         return self.case.subsets.posteriors(players, known)[:, self.case.state]
 
-    def levels(self, tolerance: float) -> tuple[Floats, list["_Level"]]:
-        """The exact shares among the strongest findings, and the levels that add the rest."""
-        rng = np.random.default_rng(0)
-        whole = _Level(self, list(range(len(self.players))), rng)
-        known, added = whole.pilot()
-        importance, levels = np.abs(added).sum(axis=0), [whole]
-        for _ in range(_ATTEMPTS if whole.work > _SAVING * whole.least_work else 0):
-            levels = [whole]
-            for members in self._parts(importance):
-                if (level := _Level(self, members, rng)).work * _SAVING < levels[-1].work:
-                    levels[-1].rest_on(level.added)
-                    levels.append(level)
-            if len(levels) == 1:
-                break
-            importance += np.abs(whole.draw()).sum(axis=0)
-            if _STANDARD_ERRORS**2 * whole.variance.max() < tolerance**2:  # nothing was overlooked
-                break
-        exact, adds = self._core(*(levels[-1].pilot() if levels[1:] else (known, added)))
-        levels[-1].rest_on(adds)
-        for level in levels:
-            if not level.drawn:
-                level.draw()
-        return exact, levels
 
-    def _parts(self, importance: Floats) -> list[list[int]]:
-        """Ever fewer findings: those that matter most for the ancestors that they bring."""
-        network = self.case.network
-        new = np.zeros((len(self.players), len(network)), bool)
-        for row, v in zip(new, self.players, strict=True):
-            row[list(network.ancestors([v]))] = True
-        costs, order, sizes = new.sum(axis=1), list[int](), [0]
-        worth = importance + 1e-5
-        for _ in self.players:
-            order.append(j := int((worth / (costs + 1e-9) ** 2).argmax()))
-            brought = np.flatnonzero(new[j])
-            sizes.append(sizes[-1] + len(brought))
-            costs -= new[:, brought].sum(axis=1)
-            new[:, brought], worth[j] = False, -1
-        ends = np.searchsorted(sizes[1:], sizes[-1] * _PARTS, "right")
-        return [sorted(order[:end]) for end in ends if end > MOST_EXACT]
+def _levels(game: _Game, tolerance: float) -> tuple[Floats, list["_Level"]]:
+    """The exact shares among the strongest findings, and the levels that add the rest.
 
-    def _core(self, known: Known, added: Floats) -> tuple[Floats, Callable[[Known], Floats]]:
-        """The shares among the strongest findings alone, and what each adds there to a subset."""
-        core = np.sort(np.argsort(-np.abs(added).sum(axis=0), kind="stable")[:MOST_EXACT])
-        values, bits = self.values([self.players[j] for j in core]), 1 << np.arange(len(core))[::-1]
+    The whole network comes first, and each further level is a much cheaper part of it. The parts
+    are chosen again while the draws on the whole show that they overlook a finding.
+    """
+    rng = np.random.default_rng(0)
+    whole = _Level(game, list(range(len(game.players))), rng)
+    known, added = whole.pilot()
+    importance, levels = np.abs(added).sum(axis=0), [whole]
+    for _ in range(_ATTEMPTS if whole.work > _SAVING * whole.least_work else 0):
+        levels = [whole]
+        for members in _nested_parts(game, importance):
+            if (level := _Level(game, members, rng)).work * _SAVING < levels[-1].work:
+                levels[-1].rest_on(level.added)
+                levels.append(level)
+        if len(levels) == 1:
+            break
+        importance += np.abs(whole.draw()).sum(axis=0)
+        if _STANDARD_ERRORS**2 * whole.variance.max() < tolerance**2:
+            break
+    if len(levels) > 1:
+        known, added = levels[-1].pilot()
+    exact, exactly_added = _exact_level(game, known, added)
+    levels[-1].rest_on(exactly_added)
+    for level in levels:
+        if not level.drawn:
+            level.draw()
+    return exact, levels
 
-        def adds(known: Known) -> Floats:
-            subsets, steps = (known[:, core] @ bits)[:, None], np.zeros(known.shape)
-            steps[:, core] = values[subsets | bits] - values[subsets & ~bits]
-            return steps
 
-        # It does harm where the other findings make the strongest redundant.
-        helps, shares = _squares(added - adds(known)) < _squares(added), np.zeros(known.shape[1])
-        shares[core] = _exact_shares(values)
-        return helps * shares, lambda known: helps * adds(known)
+def _nested_parts(game: _Game, importance: Floats) -> list[list[int]]:
+    """Ever fewer findings: those that matter most for the ancestors that they bring."""
+    network = game.case.network
+    lacking = np.zeros((len(game.players), len(network)), bool)  # each one's ancestors, not yet in
+    for row, v in zip(lacking, game.players, strict=True):
+        row[list(network.ancestors([v]))] = True
+    worth, price = importance + 1e-5, lacking.sum(axis=1)
+    order, sizes = [], [0]
+    for _ in game.players:
+        best = int((worth / (price + 1e-9) ** 2).argmax())
+        brought = np.flatnonzero(lacking[best])
+        order.append(best)
+        sizes.append(sizes[-1] + len(brought))
+        price -= lacking[:, brought].sum(axis=1)
+        lacking[:, brought], worth[best] = False, -1
+    ends = np.searchsorted(sizes[1:], sizes[-1] * _PARTS, "right")
+    return [sorted(order[:end]) for end in ends if end > MOST_EXACT]
+
+
+def _exact_level(game: _Game, known: Known, added: Floats) -> tuple[Floats, Added]:
+    """The shares among the findings that `added` most, and what each adds there to a subset.
+
+    It is a control variate, and is left at zero for a finding whose variance it would raise.
+    """
+    strongest = np.sort(np.argsort(-np.abs(added).sum(axis=0), kind="stable")[:MOST_EXACT])
+    values = game.values([game.players[j] for j in strongest])
+    bits = 1 << np.arange(len(strongest))[::-1]
+
+    def adds(known: Known) -> Floats:
+        subsets, steps = (known[:, strongest] @ bits)[:, None], np.zeros(known.shape)
+        steps[:, strongest] = values[subsets | bits] - values[subsets & ~bits]
+        return steps
+
+    shares = np.zeros(len(game.players))
+    shares[strongest] = _exact_shares(values)
+    helps = _squares(added - adds(known)) < _squares(added)
+    return helps * shares, lambda known: helps * adds(known)
 
 
 class _Level:
@@ -179,7 +194,7 @@ class _Level:
             self.work = _MOST_WORK
         self.drawn = 0
 
-    def rest_on(self, below: Callable[[Known], Floats]) -> None:
+    def rest_on(self, below: Added) -> None:
         """Start afresh, given what the findings add in the level below."""
         self.below, self.drawn = below, 0
         self.sums, self.squares = np.zeros((2, self.count))
