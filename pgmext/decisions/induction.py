@@ -28,7 +28,7 @@ from pgmext.decisions.decision_problem import ROUNDING, tied_for_least
 from pgmext.decisions.expectation import Expectations
 from pgmext.engine import CodedFactor, Engine
 from pgmext.engine.conflicts import narrowing
-from pgmext.graph.walks import BayesBall
+from pgmext.graph import BayesBall
 
 _SIGNS = np.array([1.0, -1.0])
 _ENTRY_BYTES = 112  # for one action in one situation, from the query to the rules

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import label_index
-from pgmext.core import Floats, Network, PgmextError, Query, encode_query, listing, observed_states
+from pgmext.core import Floats, Network, PgmextError, Query, encode_query, listing
 from pgmext.decisions.advice import Advice
 from pgmext.decisions.decision_problem import DecisionProblem, named_in
 from pgmext.decisions.value_of_information import OutcomeValues, fall_in_risk, mutual_information
@@ -226,7 +226,7 @@ def next_measurement(
             worth = fall_in_risk(problem, chosen)
         engine, known = problem.engine, problem.worlds[0][0]
 
-    connected = Conditioned(engine.network, observed_states(known) | query.do, known).reach(targets)
+    connected = Conditioned.on(engine.network, known, query.do).reach(targets)
     cards = np.array(network.shape(chosen), int)
     gains = np.add.reduceat(worth.gains, cards.cumsum() - cards).clip(min=0)
     gains[[v not in connected for v in chosen]] = 0

@@ -42,7 +42,8 @@ def loss_from_sheet(
             for v, name in zip(variables, names, strict=True)
         ]
         rows = pd.MultiIndex.from_arrays([actions, *levels], names=["action", *names])
-        for action, *states in rows[rows.duplicated()]:
+        if rows.has_duplicates:
+            action, *states = rows[rows.duplicated()][0]
             raise PgmextError(f"The loss has two rows for {action!r} and {listing(states)}.")
         losses = body.iloc[:, others[0]].set_axis(rows)
         return losses.unstack(list(range(1, rows.nlevels))).loc[rows.unique(0)]
