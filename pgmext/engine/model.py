@@ -142,18 +142,13 @@ class FactorModel:
             for scope, values, child in [*old, *factors]
         ]
         part = FactorModel([*self.shape(kept), *cards], recoded)
-        part.inherit(self, {v: places[v] for v in kept})
-        return part, places
-
-    def inherit(self, whole: "FactorModel", places: Mapping[int, int]) -> None:
-        """Take the sweep and the gates of `whole`, some of whose variables are here at `places`."""
-        for v, place in places.items():
-            self.sweep[place] = whole.sweep[v]
-        self._chains = {
+        part.sweep[: len(kept)] = [self.sweep[v] for v in kept]
+        part._chains = {
             places[v]: (weakest, [places[u] for u in chain])
-            for v, (weakest, chain) in whole._chains.items()
+            for v, (weakest, chain) in self._chains.items()
             if v in places
         }
+        return part, places
 
     def entail(self, states: Mapping[int, int]) -> Mapping[int, int]:
         """`states`, and those that they force on auxiliary variables.

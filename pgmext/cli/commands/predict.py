@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Hashable
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -23,14 +22,8 @@ if TYPE_CHECKING:
 
     from pgmext.core import Network
     from pgmext.io.tables.sheet import Column, Sheet
-    from pgmext.report import Report
 
 _REPORTED_ROWS = 50
-
-
-class OnImpossible(StrEnum):
-    refuse = "raise"
-    nan = "nan"
 
 
 def predict(
@@ -47,8 +40,9 @@ def predict(
         bool, typer.Option("--score", help="Add the log probability of each row's observed cells.")
     ] = False,
     on_impossible: Annotated[
-        OnImpossible, typer.Option(help="For rows of probability zero: stop, or leave them empty.")
-    ] = OnImpossible.refuse,
+        Literal["raise", "nan"],
+        typer.Option(help="For rows of probability zero: stop, or leave them empty."),
+    ] = "raise",
     on_unknown: OnUnknownOption = OnUnknown.error,
     read: ReadOption = None,
     max_memory: MaxMemoryOption = DEFAULT_MEMORY,
@@ -72,7 +66,6 @@ def predict(
         report_format(report)  # refuses a wrong suffix before the work
     network = open_network(source)
     inference = LabelledInference(network, max_memory)
-    policy: Any = on_impossible.value
     with open_sheet(data, read, network, keep="all") as sheet:
         columns = labelled(sheet)
         copied = [name for name in columns if name not in sheet.states]
@@ -85,12 +78,12 @@ def predict(
         evidence, answers = rows.drop(columns=copied), []
         if variables or not (impute or score):
             targets = parse_variables(network.variables, variables)
-            posteriors = inference.predict_proba(evidence, targets, policy)
+            posteriors = inference.predict_proba(evidence, targets, on_impossible)
             answers.append(posteriors.set_axis([f"{v}={s}" for v, s in posteriors], axis=1))
         if score:
-            answers.append(inference.score_samples(evidence, policy).to_frame())
+            answers.append(inference.score_samples(evidence, on_impossible).to_frame())
         if impute:
-            for name, column in inference.impute(evidence, policy).items():
+            for name, column in inference.impute(evidence, on_impossible).items():
                 rows[name] = column
         for name, column in columns.items():
             if name not in copied and network.intervals(network.variable(name)):
@@ -105,7 +98,7 @@ def predict(
             )
         write_data(result, output or sys.stdout, verbatim=copied)
         if report:
-            _report(result, sheet).save(report)
+            _save_report(result, sheet, report)
 
 
 def _check_copied(
@@ -133,15 +126,15 @@ def _check_copied(
         sheet.notes.append(f"not in the network, so only copied: {listing(map(repr, copied))}")
 
 
-def _report(result: "pd.DataFrame", sheet: "Sheet") -> "Report":
-    from pgmext.report import Heading, Report, Sentence, Table, format_probability
+def _save_report(result: "pd.DataFrame", sheet: "Sheet", path: Path) -> None:
+    from pgmext.report import Heading, Report, Table, format_probability
 
     first = result.head(_REPORTED_ROWS).astype(object).fillna("")
     cells = first.map(
         lambda x: format_probability(x) if isinstance(x, float) and 0 < x < 1 else str(x)
     )
     shown = "" if len(first) == len(result) else f" The first {len(first)} are shown."
-    count = Sentence(f"Answered {count_of(len(result), 'row')}.{shown}")
-    notes = [Sentence(sheet.summary())] if sheet.notes else []
-    rows = [[str(number), *row] for number, *row in cells.itertuples()]
-    return Report([Heading("Predictions"), count, *notes, Table(["row", *map(str, result)], rows)])
+    count = f"Answered {count_of(len(result), 'row')}.{shown}"
+    notes = sheet.summary() if sheet.notes else ""
+    table = Table(["row", *result], cells.itertuples())
+    Report([Heading("Predictions"), count, notes, table]).save(path)
