@@ -35,7 +35,7 @@ def show_answer(
     check: Any = None,
 ) -> None:
     """Show `result`, on a screen in summary. Exit with status 1 if its `check` disagrees."""
-    from pgmext.reasons.wording import Summarised
+    from pgmext.reasons.reporting import Summarised
     from pgmext.report import join, save_figure
 
     if plot:

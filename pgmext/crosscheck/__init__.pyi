@@ -5,8 +5,5 @@ from .log import Log as Log
 from .network_comparison import compare_networks as compare_networks
 from .second_opinions import SecondOpinions as SecondOpinions
 from .second_opinions import check_configuration as check_configuration
-from .second_opinions import check_marginals as check_marginals
-from .second_opinions import check_most_probable as check_most_probable
 from .second_opinions import check_posteriors as check_posteriors
-from .second_opinions import check_query as check_query
 from .sweep import cross_check as cross_check

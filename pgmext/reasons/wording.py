@@ -1,1 +1,0 @@
-from pgmext.reasons.reporting import Summarised as Summarised
