@@ -81,9 +81,10 @@ class Expectations:
     def _run(self, plan: Plan, values: dict[int, Floats]) -> Floats:
         """The last tally's gain and loss over its probability; in logarithms, if need be."""
         sums = run_within(self._max_memory, plan, SUM, values, FORWARD).value
+        probability, parts = sums[..., :1], sums[..., 1:]
         with np.errstate(invalid="ignore"):
-            if sums[..., 0].max() > FLOOR:
-                return sums[..., 1:] / sums[..., :1]
+            if min(probability.max(), parts.max()) > FLOOR:
+                return parts / probability
             logs = {f: LOG_SUM.from_probability(x) for f, x in values.items()}
             sums = run_within(self._max_memory, plan, LOG_SUM, logs, FORWARD).value
             return np.exp(sums[..., 1:] - sums[..., :1])

@@ -252,15 +252,16 @@ def test_a_long_chain_remembers_only_the_last_state():
     assert list(solution.policies["D499"].regrets.index.names) == ["S499"]
 
 
-def test_findings_whose_probability_underflows_still_count():
-    count, sign = 1201, [[0.2, 0.8], [0.1, 0.9]]
+@pytest.mark.parametrize(("count", "scale"), [(1201, 1), (201, 1e-200)])
+def test_findings_that_make_the_sums_underflow_still_count(count, scale):
+    sign = [[0.2, 0.8], [0.1, 0.9]]
     opposite = sign[::-1]
     names, kinds = ["X", "D", "U", *range(count)], ["chance", "decision", "utility"]
-    arrays = [[0.5, 0.5], None, np.eye(2), *[sign, opposite] * (count // 2), sign]
+    arrays = [[0.5, 0.5], None, scale * np.eye(2), *[sign, opposite] * (count // 2), sign]
     parents = [(), (), (0, 1), *[(0,)] * count]
     diagram = Diagram(names, ["ab"] * len(names), kinds + ["chance"] * count, parents, arrays)
     solution = solve(diagram, dict.fromkeys(range(count), "a"))
-    assert solution.expected_utility == pytest.approx(2 / 3)
+    assert solution.expected_utility / scale == pytest.approx(2 / 3)
 
 
 def test_utilities_in_any_order_keep_a_tree_narrow():

@@ -79,11 +79,8 @@ def decide(
             "Name its file straight after the network, and its variables with --on."
         )
     if not on:
-        if (
-            loss
-            or network in example_names()
-            or not (diagram := io.load_diagram(network)).utilities
-        ):
+        diagram = None if loss or network in example_names() else io.load_diagram(network)
+        if not (diagram and diagram.utilities):
             raise PgmextError("Say with --on what the loss depends on, or what to learn about.")
         solution = decisions.InfluenceDiagram.from_coded(diagram).solve(
             parse_assignment(diagram.network, given),
@@ -116,11 +113,9 @@ def decide(
     if check:
         chances, checks = decision.chances, []
         for action, row in (chances if sets else chances.head(1)).iterrows():
-            posterior = {tuple(chances.columns.names): row}
-            acted = settings | {sets: action} if sets else settings
-            checks.append(
-                crosscheck.check_posteriors(model, posterior, evidence, acted, max_memory)
-            )
+            joint = {tuple(chances.columns.names): row}
+            forced = settings | {sets: action} if sets else settings
+            checks.append(crosscheck.check_posteriors(model, joint, evidence, forced, max_memory))
         verdict = crosscheck.SecondOpinions.worst_of(checks)
     show_answer(report.join(decision.priced(margin), next=ranking), format, output, check=verdict)
 
