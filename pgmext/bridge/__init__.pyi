@@ -4,6 +4,7 @@ from .discreteness import why_not_discrete as why_not_discrete
 from .factors import aligned_values as aligned_values
 from .factors import as_likelihoods as as_likelihoods
 from .factors import to_factor as to_factor
+from .frames import configuration_index as configuration_index
 from .frames import decode_frame as decode_frame
 from .frames import distinct_rows as distinct_rows
 from .frames import encode_frame as encode_frame

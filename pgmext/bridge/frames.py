@@ -87,13 +87,12 @@ def encode_frame(
 
 def decode_frame(data: Dataset, index: pd.Index | None = None) -> pd.DataFrame:
     """The data as a DataFrame of categoricals."""
-    for name, states in zip(data.variables, data.states, strict=True):
-        if label_index(states).hasnans:
+    columns = {}
+    for v, states in enumerate(map(label_index, data.states)):
+        if states.hasnans:
+            name = data.variables[v]
             raise PgmextError(f"A state of {name!r} is None or NaN: a missing value to pandas.")
-    columns = {
-        v: pd.Categorical.from_codes(codes, label_index(states))
-        for v, (states, codes) in enumerate(zip(data.states, data.codes, strict=True))
-    }
+        columns[v] = pd.Categorical.from_codes(data.codes[v], states)
     frame = pd.DataFrame(columns, index=index)
     frame.columns = label_index(data.variables)
     return frame
@@ -104,10 +103,16 @@ def label_index(labels: Iterable[Hashable], name: Hashable = None) -> pd.Index:
     return pd.Index(list(labels), name=name, tupleize_cols=False)
 
 
+def configuration_index(network: Network, variables: Sequence[int]) -> pd.Index:
+    """Every configuration of one or more `variables`, with a level named after each."""
+    levels = [label_index(network.states[v], network.variables[v]) for v in variables]
+    return pd.MultiIndex.from_product(levels) if levels[1:] else levels[0]
+
+
 def state_index(network: Network, variables: Sequence[int]) -> pd.MultiIndex:
     """A (variable, state) pair for each state of `variables`, in order."""
     # Levels in order of appearance keep pandas from warning about an unsorted index.
-    names = [network.variables[v] for v in variables]
+    names = network.labels(variables)
     states = [state for v in variables for state in network.states[v]]
     distinct = Labels(dict.fromkeys(states))
     owners = np.repeat(range(len(names)), network.shape(variables))

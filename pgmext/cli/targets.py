@@ -10,7 +10,11 @@ _WRITTEN = ("output", "report", "plot", "solution")
 
 
 def check_targets(parameters: Mapping[str, Any]) -> None:
-    """Refuse to write into a missing folder, twice to one file, or over a file being read."""
+    """Refuse an unknown suffix, a missing folder, one file named twice, or one being read."""
+    if parameters.get("report") and not parameters.get("format"):
+        from pgmext.report.reportable import report_format
+
+        report_format(parameters["report"])
     targets = [Path(parameters[name]) for name in _WRITTEN if parameters.get(name)]
     words = [
         word
