@@ -60,10 +60,7 @@ def predict(
     from pgmext.engine import LabelledInference
     from pgmext.io import write_data
     from pgmext.io.tables.states import as_states, labelled
-    from pgmext.report.reportable import report_format
 
-    if report:
-        report_format(report)  # refuses a wrong suffix before the work
     network = open_network(source)
     inference = LabelledInference(network, max_memory)
     with open_sheet(data, read, network, keep="all") as sheet:
