@@ -23,7 +23,7 @@ _CACHED_NUMBERS = 2**17
 def chunks(rows: int, width: int) -> list[slice]:
     """One or more runs of rows, which fit the processor's cache unless they are very wide."""
     step = max(_CACHED_NUMBERS // width, min(4 * width, 2**24 // width), 1)
-    return [slice(start, start + step) for start in range(0, max(rows, 1), step)]
+    return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
 
 
 class Span:
@@ -136,10 +136,10 @@ class QR:
         self.rows = rows if row_weights is None else round(row_weights.sum())
         self.r = np.empty((0, width))
         for chunk in chunks(rows, width):
-            design, responses = block(chunk)
-            stacked = np.empty((len(self.r) + len(design), width), order="F")
-            old, new = np.split(stacked, [len(self.r)])
-            old[:], new[:, :-1], new[:, -1] = self.r, design, responses
+            stacked = np.empty((len(self.r) + chunk.stop - chunk.start, width), order="F")
+            stacked[: len(self.r)] = self.r
+            new = stacked[len(self.r) :]
+            new[:, :-1], new[:, -1] = block(chunk)
             if row_weights is not None:
                 new *= np.sqrt(row_weights[chunk, None])
             panel = min(*stacked.shape, max(4, width // 8), 64)

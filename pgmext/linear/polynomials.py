@@ -141,11 +141,14 @@ class PolynomialFit:
 
     def features(self, x: Floats, size: int | None = None) -> Floats:
         """The columns that the posteriors' weights multiply, or the first `size` of them."""
+        return self._columns(x, size) @ self._to_basis[:size, :size]
+
+    def _columns(self, x: Floats, size: int | None) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             columns = self.basis(x, size)
-        if not np.abs(columns).max(initial=0) < _LARGEST_FEATURE:
-            raise PgmextError("An x lies too far beyond the data to evaluate a polynomial there.")
-        return columns @ self._to_basis[:size, :size]
+            if np.linalg.norm(columns) < _LARGEST_FEATURE:
+                return columns
+        raise PgmextError("An x lies too far beyond the data to evaluate a polynomial there.")
 
     def mean(self, x: Floats, degree: int | None = None) -> Floats:
         """The curve of one degree, or the mean of all.
@@ -153,12 +156,12 @@ class PolynomialFit:
         Beyond the data, a degree of negligible probability can be large enough to carry the mean
         off. Where it strays from the most probable curve, that curve takes its place.
         """
-        posterior = self.posterior(degree)
-        features = self.features(x, posterior.size)
-        mean = posterior.mean(features)
+        weights = self.posterior(degree).weights
+        size = len(weights)
+        mean = self._columns(x, size) @ (self._to_basis[:size, :size] @ weights)
         if degree is None and (beyond := self.is_beyond(x)).any():
-            best = self.posterior(self.best_degree)
-            curve, std = best.mean(features[beyond]), best.std(features[beyond], noise=True)
+            best, features = self.posterior(self.best_degree), self.features(x[beyond])
+            curve, std = best.mean(features), best.std(features, noise=True)
             mean[beyond] = np.where(np.abs(mean[beyond] - curve) > std, curve, mean[beyond])
         return mean
 
