@@ -116,6 +116,8 @@ def moments(
         for k in (i, j):  # centred first, so that a large mean costs no digits
             operands += [factors[k][1] - means[k], [axis[v] for v in factors[k][0]]]
         covariance[i, j] = covariance[j, i] = np.einsum(*operands, [])
+    std = np.sqrt(covariance.diagonal())
+    covariance[np.abs(covariance) < 1e-14 * np.outer(std, std)] = 0  # it is only rounding
     names = label_index(quantities)
     mean, matrix = pd.Series(means, names, name="mean"), pd.DataFrame(covariance, names, names)
     return PosteriorMoments(query.findings, mean, matrix, query.settings, network)

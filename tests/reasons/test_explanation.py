@@ -191,3 +191,25 @@ def test_a_bad_target_is_refused_with_the_cause(target, message):
 def test_a_query_past_the_memory_limit_is_refused():
     with pytest.raises(px.TooLargeError):
         px.explain(gene(), "A", {"C": "active"}, max_memory=20)
+
+
+@pytest.mark.parametrize("evidence", [{}, {"xray": "yes"}, {"tub": "yes", "bronc": "no"}])
+def test_independent_findings_have_a_conflict_of_exactly_zero(evidence):
+    assert px.explain(find_network("asia"), "lung", evidence).conflict == 0
+
+
+def test_a_finding_that_was_certain_has_a_log_probability_of_exactly_zero():
+    network = binary(T=("", 0.3), A=("T", [0.1, 0.7]), B=("A", [1, 1]))
+    assert px.explain(network, "T", {"B": 1}).log_probability == 0
+
+
+def test_the_same_findings_give_the_same_numbers_one_query_at_a_time(random_cases, monkeypatch):
+    monkeypatch.setattr("pgmext.reasons.explanation.subsets.MOST_ENTRIES", 0)
+
+    def numbers(result):
+        each = ((f.share, f.change, f.contribution, f.probability) for f in result.findings)
+        return [result.conflict, *sum(each, ()), *(pair.change for pair in result.pairs)]
+
+    for network, _, _, result in random_cases[:60]:
+        again = px.explain(network, result.target, result.evidence)
+        assert numbers(again) == pytest.approx(numbers(result), abs=1e-12)

@@ -3,6 +3,7 @@ import pytest
 
 from pgmext import PgmextError, reference
 from pgmext.core import Network
+from pgmext.io import find_network
 from pgmext.reasons import moments
 from tests.networks import awkward_network, gene, random_evidence
 
@@ -43,3 +44,8 @@ def test_numbers_that_a_file_spelled_as_text_count_as_numbers():
 def test_states_that_are_not_numbers_are_refused():
     with pytest.raises(PgmextError, match="'A' takes the value 'active'"):
         moments(gene(), "A")
+
+
+def test_independent_quantities_have_a_covariance_of_exactly_zero():
+    quantities = {"a": lambda tub: tub == "yes", "b": lambda bronc: bronc == "yes"}
+    assert moments(find_network("asia"), quantities).covariance.loc["a", "b"] == 0

@@ -21,13 +21,31 @@ QUESTIONS = {
 }
 
 
-@pytest.fixture(scope="module", params=QUESTIONS)
-def result(request):
+@pytest.fixture(scope="module")
+def assay():
     plain, reporter = gene(), Annotation("Reporter", state_captions=("glows", "dark"))
     captions = {0: Annotation("First"), 1: Annotation("Second"), 2: reporter}
     names = ["id_a", "id_b", "id_c"]
     network = Network(names, plain.states, plain.parents, plain.cpds, "Assay", captions)
-    return QUESTIONS[request.param](to_model(network))
+    return to_model(network)
+
+
+@pytest.fixture(scope="module", params=QUESTIONS)
+def result(request, assay):
+    return QUESTIONS[request.param](assay)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda model: most_probable(model, SEEN).configurations[0],
+        lambda model: px.moments(model, lambda id_a: id_a == "active", SEEN),
+        lambda model: px.explaining_away(model, {"First": "active"}, SEEN, {"Second": "active"}),
+    ],
+)
+def test_a_result_with_no_summary_prints_captions_too(assay, ask):
+    text = str(ask(assay))
+    assert ("Reporter=glows" in text, "id_" in text) == (True, False)
 
 
 def test_captions_are_taken_and_shown_in_place_of_names(result):

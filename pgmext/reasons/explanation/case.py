@@ -11,7 +11,7 @@ from pgmext.engine import Engine
 from pgmext.engine.conflicts import narrow_conflict
 from pgmext.graph import Conditioned
 from pgmext.reasons.explanation.subsets import Subsets
-from pgmext.reasons.log_odds import ROUNDING
+from pgmext.reasons.log_odds import ROUNDING, shift
 
 
 class Case:
@@ -58,13 +58,14 @@ class Case:
     def log_probability(self) -> float:
         """log P(evidence), with each likelihood as it was given."""
         scales = [math.log(f.max()) for f in self.evidence.values() if isinstance(f, np.ndarray)]
-        return math.fsum([self.log_totals[0], *scales]) if self.evidence else 0.0
+        total = math.fsum([self.log_totals[0], *scales])
+        return total if abs(total) > 1e-14 else 0.0  # certain, whatever the rounding
 
     @property
     def conflict(self) -> float:
-        """log(∏ P(finding) / P(evidence))."""
+        """log(∏ P(finding) / P(evidence)); zero if it is only rounding."""
         logs = [math.log(max(p, math.ulp(0))) for p in self.subsets.each_alone()]
-        return math.fsum([*logs, -self.log_totals[0]]) if logs else 0.0
+        return shift(float(self.log_totals[0]), math.fsum(logs))
 
     @cached_property
     def stages(self) -> Floats:

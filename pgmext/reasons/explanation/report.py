@@ -72,7 +72,7 @@ def overview(result: Explanation, *, brief: bool) -> Blocks:
 
 def step_by_step(result: Explanation) -> Blocks:
     """The findings in the order given, if there are several and only a few."""
-    if 1 < len(result.findings) <= FEW:
+    if _has_steps(result):
         rows = []
         for f in result.findings:
             so_far, without = (format_probability(p[result.state]) for p in (f.so_far, f.without))
@@ -83,7 +83,13 @@ def step_by_step(result: Explanation) -> Blocks:
 
 def key(result: Explanation) -> dict[str, str]:
     """What the report's columns mean."""
-    return KEY | _STEP_KEY if any(step_by_step(result)) else KEY if result.findings else {}
+    if _has_steps(result):
+        return KEY | _STEP_KEY
+    return KEY if result.findings else {}
+
+
+def _has_steps(result: Explanation) -> bool:
+    return 1 < len(result.findings) <= FEW
 
 
 def _state_table(result: Explanation) -> Table:
@@ -115,7 +121,8 @@ def _path_cells(result: Explanation, brief: bool) -> dict[Hashable, list[str]]:
     """By finding. On a screen, only the strongest get more than one."""
     cells, room = {}, _MOST_FURTHER_PATHS
     for finding in result.leading:
-        most = 1 + room * _notable(result, finding.share) if brief else len(finding.paths)
+        further = room if _notable(result, finding.share) else 0
+        most = 1 + further if brief else len(finding.paths)
         cells[finding.variable] = _describe_paths(result._case.network, finding, most)
         room -= len(cells[finding.variable]) - 1
     return cells
