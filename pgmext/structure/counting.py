@@ -7,6 +7,7 @@ configurations there are.
 """
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -130,11 +131,17 @@ class RowCounter:
 
     def crosstab(self, groups: RowGroups, complete_for: Iterable[int] = ()) -> Integers:
         """The rows of each group that show each state of each variable: (groups, all states)."""
-        indices, weights = groups.numbers.astype(np.int32), self.complete(complete_for)
-        each = len(indices) // len(weights)  # a row is in one group of each of several groupings
-        steps = np.arange(0, len(indices) + 1, each, dtype=np.int32)
-        membership = csc_array((weights.repeat(each), indices, steps), (groups.size, len(weights)))
+        weights = self.complete(complete_for)
+        each = len(groups.numbers) // len(weights)  # a row is in one group of each grouping
+        membership = copy(self._no_membership)  # a new one's checks take longer than the product
+        membership.resize(groups.size, len(weights))
+        membership.data, membership.indices = weights.repeat(each), groups.numbers.astype(np.int32)
+        membership.indptr = np.arange(0, len(groups.numbers) + 1, each, dtype=np.int32)
         return membership @ self.indicators
+
+    @cached_property
+    def _no_membership(self) -> csc_array:
+        return csc_array((1, len(self.weights)))
 
     @cached_property
     def indicators(self) -> Integers:

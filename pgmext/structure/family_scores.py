@@ -56,7 +56,7 @@ class FamilyScores:
         self._column_cards = self.cards[counter.owners]
         self._locals: dict[tuple[int, int], float] = {}
         self._gains: dict[tuple[int, int], Floats] = {}
-        self.passes_ahead = 0.0  # as a search announces them, or else half of those made so far
+        self._passes_ahead = 0.0
         self._saved_by_kernel = 70_000 + len(counter.weights) * len(counter.owners) / 10  # a pass
 
     def __len__(self) -> int:
@@ -106,7 +106,7 @@ class FamilyScores:
         if len(given) >= self.space.max_parents or not legal.any():
             return np.full(len(self), -np.inf)
         penalty = self.score.penalty(self.rows, q * self.cards, r)
-        self.passes_ahead = max(self.passes_ahead, len(self._gains) / 2)
+        self.expect(len(self._gains) / 2)  # a search that has run long will run on
         if kernel := self._kernel_for(q * r):
             fit = kernel(np.array([*given, v]), *self._each_variable)
             return np.where(legal, fit - penalty, -np.inf)
@@ -123,8 +123,12 @@ class FamilyScores:
         fit -= self.score.configurations(configurations, wider, r).sum(axis=0)
         return np.where(legal, np.add.reduceat(fit, counter.starts) - penalty, -np.inf)
 
+    def expect(self, passes: float) -> None:
+        """Take notice that at least about so many passes over the rows lie ahead."""
+        self._passes_ahead = max(self._passes_ahead, passes)
+
     def _kernel_for(self, entries: float) -> Callable[..., Floats] | None:
-        pays = self.passes_ahead * self._saved_by_kernel > _LOADING_KERNEL
+        pays = self._passes_ahead * self._saved_by_kernel > _LOADING_KERNEL
         return self._kernel if pays and entries <= _KERNEL_ENTRIES else None
 
     @cached_property

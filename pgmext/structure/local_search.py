@@ -26,7 +26,7 @@ from pgmext.structure.bitsets import ancestor_matrix, edge_matrix, mask_of, memb
 from pgmext.structure.family_scores import FamilyScores
 
 PATCHES = 8, 8, 8, 24  # a shake moves at most one of these numbers of variables
-_PASSES = 75  # over the rows, for each variable, in a typical search of orderings
+_CLIMB_PASSES, _ORDER_PASSES = 2.5, 75  # over the rows, for each variable, in a typical search
 
 
 class _ScoredFamily(NamedTuple):
@@ -42,6 +42,7 @@ _Change: TypeAlias = tuple[int, _ScoredFamily]
 def climb(families: FamilyScores, start: Sequence[int]) -> list[int]:
     """The local optimum that steepest ascent reaches from the graph `start`."""
     graph, tie = list(start), families.tie
+    families.expect(_CLIMB_PASSES * len(graph))
     # The matrices have a row for the child and a column for the parent.
     gains = np.array([families.gains(v, parents) for v, parents in enumerate(graph)])
     edges, ancestors = edge_matrix(graph).T.copy(), ancestor_matrix(graph)
@@ -81,7 +82,7 @@ def search_orders(
     """A graph that scores at least as well as hill climbing from `start`."""
     rng = Random(seed)
     if families.space.max_parents > 2:  # with fewer, it soon runs out of new families
-        families.passes_ahead = _PASSES * effort * len(start)
+        families.expect(_ORDER_PASSES * effort * len(start))
     graph = climb(families, start)
     order = list(Dag(range(len(graph)), map(members, graph)).order)
     best = _Ordering(_ParentChooser(families), order, graph)
@@ -204,7 +205,7 @@ class _Ordering:
         return members(touched)
 
     def _stops(self, v: int, step: int) -> Iterator[tuple[int, float, list[_Change]]]:
-        """The places in one direction at which a family changes, with the gain and changes so far.
+        """The places in one direction that are better for `v`, with the gain and the changes.
 
         Passing a variable matters only if one of the two has, or would like, the other as a parent.
         So the slide jumps from one such variable to the next, whatever the number between them.
@@ -233,7 +234,8 @@ class _Ordering:
                 new = choose(v, moved.parents, before ^ bit | passed if step > 0 else before)
                 gain += new.score - moved.score
                 changes.append((v, moved := new))
-            yield place, gain, changes
+            if gain > 0:
+                yield place, gain, changes
 
     def _renumber(self, first: int, last: int, before: int) -> None:
         for place in range(first, last + 1):

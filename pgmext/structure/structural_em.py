@@ -148,7 +148,7 @@ class _GroupEm:
         """The group's score and CPDs.
 
         An edge is done `without` by holding its child's distributions equal along it. So the
-        engine's plan is kept, and the run starts from the CPDs that were fitted with the edge.
+        engine's plan is kept, and the run starts from the counts expected with the edge.
         """
         entries, data = self.entries, self.data
 
@@ -160,20 +160,22 @@ class _GroupEm:
                 families[place] = families[place].sum(self.parents[v].index(u), keepdims=True)
             return families
 
+        def m_step(counts: Floats) -> Floats:
+            sums = map(np.broadcast_to, pooled(counts + self.pseudo_counts), entries.shapes)
+            return entries.normalise(entries.join(sums))
+
         def em_map(cpds: Floats) -> Iterate:
             batch = self.batch.with_cpds(entries.split(cpds))
             logs, expected = batch.expected_counts(data.codes, data.weights)
-            counts, objective = entries.join(expected), float(logs @ data.weights)
-            sums = map(np.broadcast_to, pooled(counts + self.pseudo_counts), entries.shapes)
-            objective += float(self.pseudo_counts @ np.log(cpds))
-            return Iterate(cpds, objective, counts, entries.normalise(entries.join(sums)))
+            objective = float(logs @ data.weights) + float(self.pseudo_counts @ np.log(cpds))
+            return Iterate(cpds, objective, counts := entries.join(expected), m_step(counts))
 
-        start = em_map(self.start).following if without else self.start
+        start = m_step(self.counts) if without else self.start
         for last in islice(squarem(em_map, entries, start), _MAX_ITER):
             if last.change <= _TOLERANCE:
                 break
         if not without:
-            self.start = last.cpds
+            self.counts = last.counts
         total = last.objective - xlogy(last.counts + self.pseudo_counts, last.cpds).sum()
         for v, counts in zip(self.variables, pooled(last.counts), strict=True):
             if v in self.parents:
