@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmext.bridge import label_index
+from pgmext.bridge import configuration_index, label_index
 from pgmext.core import Labels, PgmextError, listing
 from pgmext.decisions.advice import Advice
 from pgmext.decisions.decision_problem import DecisionProblem, named_in, tied_for_least
@@ -170,8 +170,7 @@ def decide(
     (best,) = np.nonzero(tied_for_least(risks, np.abs(terms).sum(axis=1)))
 
     actions = label_index(problem.actions, "action")
-    levels = [label_index(network.states[v], network.variables[v]) for v in problem.variables]
-    outcomes = levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
+    outcomes = configuration_index(network, problem.variables)
     return Decision(
         query,
         problem.actions[best[0]],

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pgmext.bridge import label_index
+from pgmext.bridge import configuration_index
 from pgmext.core import Dag, Floats, Network, Query
 from pgmext.decisions.induction import Stage
 from pgmext.engine import CodedFactor, Engine, FactorModel
@@ -67,13 +67,15 @@ class Policy:
     @cached_property
     def actions(self) -> pd.Series:
         arising = self._chances > 0
-        return self._options[self._choices[arising]].to_series(self._index(self._used, arising))
+        actions = configuration_index(self._network, [self._stage.decision])
+        return actions[self._choices[arising]].to_series(self._index(self._used, arising))
 
     @cached_property
     def regrets(self) -> pd.DataFrame:
-        _, requisite, regrets = self._stage
+        decision, requisite, regrets = self._stage
         possible = ~np.isnan(regrets[..., 0])
-        return pd.DataFrame(regrets[possible], self._index(requisite, possible), self._options)
+        actions = configuration_index(self._network, [decision])
+        return pd.DataFrame(regrets[possible], self._index(requisite, possible), actions)
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -101,17 +103,11 @@ class Policy:
                 uncovered[covered] = 0
         yield Rule(actions[usual], {}, float(uncovered.sum()))
 
-    @property
-    def _options(self) -> pd.Index:
-        network, decision = self._network, self._stage.decision
-        return label_index(network.states[decision], network.variables[decision])
-
     def _index(self, variables: list[int], present: NDArray[np.bool_]) -> pd.Index:
+        """The configurations of `variables` that are `present`."""
         if not variables:
             return pd.Index(["always"])
-        levels = [label_index(self._network.states[v]) for v in variables]
-        index = pd.MultiIndex(levels, present.nonzero(), names=self._network.labels(variables))
-        return index if index.nlevels > 1 else index.get_level_values(0)
+        return configuration_index(self._network, variables)[present.ravel()]
 
 
 def policies_of(

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pgmext.bridge import label_index
+from pgmext.bridge import configuration_index
 from pgmext.core import Captions, Entries, Floats, Network, PgmextError
 from pgmext.core.dynamic import names_of
 from pgmext.core.wording import conditional, count_of, listing
@@ -147,14 +147,11 @@ class Fit(Reportable):
     def labelled_counts(self) -> dict[Hashable, pd.DataFrame]:
         """By variable, a row for each state and a column for each configuration of the parents."""
         network, frames = self.network, {}
-        axes = list(map(label_index, network.states, network.variables))
         for v in self.distinct:
-            parents = [axes[u] for u in network.parents[v]]
-            columns = pd.MultiIndex.from_product(parents or [["count"]])
-            if columns.nlevels == 1:
-                columns = columns.get_level_values(0)
+            states, parents = configuration_index(network, [v]), network.parents[v]
+            columns = configuration_index(network, parents) if parents else ["count"]
             values = self.counts[v].reshape(-1, network.cards[v]).T
-            frames[network.variables[v]] = pd.DataFrame(values, axes[v], columns, copy=True)
+            frames[network.variables[v]] = pd.DataFrame(values, states, columns, copy=True)
         return frames
 
     def verdict(self) -> str:
