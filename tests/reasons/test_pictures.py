@@ -61,3 +61,8 @@ def test_a_very_long_path_loses_its_middle_but_not_its_blocker(drawn):
     nodes, _ = drawn(px.trace_dseparation(nx.path_graph(5000, nx.DiGraph), 0, 4999, 3000))
     assert len(nodes) < 25
     assert nodes["3000"].outline == INK
+
+
+def test_a_valid_adjustment_is_drawn_with_a_path_that_it_blocks(drawn):
+    nodes, colours = drawn(px.check_adjustment(find_network("asia"), "lung", "dysp", "smoke"))
+    assert (nodes["smoke"].outline, colours["smoke", "bronc"]) == (INK, INK)

@@ -69,11 +69,10 @@ class Subsets:
             v: (places[witnesses[v]], 1) if v in soft else (places[v], int(finding))
             for v, finding in evidence.items()
         }
-        self._bits = {v: 1 << (len(evidence) - place) for place, v in enumerate(evidence, 1)}
 
     @cached_property
     def joints(self) -> Floats | None:
-        """P(subset, outcome), a row for each subset, with the first finding as the top bit.
+        """P(subset, outcome), a row for each subset.
 
         None if it would be too large or too small.
         """
@@ -86,6 +85,11 @@ class Subsets:
                 joints = joint.reshape(-1, joint.shape[-1])
                 return joints if joints[-1].sum() > _TINY else None
         return None
+
+    @cached_property
+    def _bits(self) -> dict[int, int]:
+        """What each finding adds to the number of a row of `joints`."""
+        return {v: 1 << (len(self.evidence) - n) for n, v in enumerate(self.evidence, 1)}
 
     @cached_property
     def priors(self) -> list[Floats]:
