@@ -140,7 +140,8 @@ class _GroupEm:
         ]
         self.entries = entries = Entries(family.shape for family in counts)
         self.pseudo_counts = 1 / np.repeat(entries.sizes, entries.sizes)
-        self.start = entries.normalise(entries.join(counts) + 0.5)
+        self.counts = entries.join(counts)  # of the complete rows, until a run has expected ones
+        self.start = entries.normalise(self.counts + 0.5)
         network = Network(data.variables, data.states, parents, entries.split(self.start))
         self.batch = engine.Batch(engine.Engine(network, observed.max_memory))
 
@@ -151,18 +152,16 @@ class _GroupEm:
         engine's plan is kept, and the run starts from the counts expected with the edge.
         """
         entries, data = self.entries, self.data
-
-        def pooled(counts: Floats) -> list[Floats]:
-            families = entries.split(counts)
-            if without:
-                u, v = without
-                place = self.variables.index(v)
-                families[place] = families[place].sum(self.parents[v].index(u), keepdims=True)
-            return families
+        place, axes = 0, tuple[int, ...]()  # the CPD that does without the edge, and its axis
+        if without:
+            u, v = without
+            place, axes = self.variables.index(v), (self.parents[v].index(u),)
 
         def m_step(counts: Floats) -> Floats:
-            sums = map(np.broadcast_to, pooled(counts + self.pseudo_counts), entries.shapes)
-            return entries.normalise(entries.join(sums))
+            sums = counts + self.pseudo_counts
+            family = entries.split(sums)[place]
+            family[...] = family.sum(axes, keepdims=True)
+            return entries.normalise(sums)
 
         def em_map(cpds: Floats) -> Iterate:
             batch = self.batch.with_cpds(entries.split(cpds))
@@ -177,7 +176,9 @@ class _GroupEm:
         if not without:
             self.counts = last.counts
         total = last.objective - xlogy(last.counts + self.pseudo_counts, last.cpds).sum()
-        for v, counts in zip(self.variables, pooled(last.counts), strict=True):
+        families = entries.split(last.counts)
+        families[place] = families[place].sum(axes, keepdims=True)
+        for v, counts in zip(self.variables, families, strict=True):
             if v in self.parents:
                 r = counts.shape[-1]
                 total += self.score.family(counts, counts.sum(axis=-1), counts.size / r, r)

@@ -84,13 +84,8 @@ def learn(
     """Learn a network from data: bins, a graph, then CPDs. Values may be missing."""
     given = {name: value for name, value in locals().items() if value is not None}
     _check_options(given, method)
-
-    from pgmext.report.reportable import report_format
-
     if output:
         io.network_format(output)  # refuses a wrong suffix before the work
-    if report and not format:
-        format = Format(report_format(report))
     frame = open_data(data, None, read, drop=drop or ())
     weights = weights and column_named(frame, weights)
     binning: dict[str, Any] = parse_bins(frame, bins, cuts) | {"sample_weight": weights}
