@@ -1,3 +1,14 @@
+from . import causal as causal
+from . import counting as counting
+from . import dynamic as dynamic
+from . import elimination as elimination
+from . import equivalence as equivalence
+from . import factors as factors
+from . import gaussian as gaussian
+from . import inference as inference
+from . import sampling as sampling
+from . import semigraphoid as semigraphoid
+from . import separation as separation
 from .counting import aic as aic
 from .counting import bdeu as bdeu
 from .counting import bic as bic

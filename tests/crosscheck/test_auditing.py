@@ -125,6 +125,18 @@ def test_a_change_to_the_model_between_queries_is_seen():
     assert log.agreed == 2
 
 
+def test_models_with_the_same_numbers_are_each_judged_by_their_own_labels():
+    with px.audit() as log:
+        for states in (["no", "yes"], ["yes", "no"]):
+            VariableElimination(network(AB, states)).query(["A"], {"B": "yes"})
+    assert log.agreed == 2
+
+
+def test_a_memory_limit_that_is_no_number_is_refused():
+    with pytest.raises(px.PgmextError, match="number of bytes"), px.audit(max_memory="1GB"):
+        pass
+
+
 def test_queries_after_virtual_evidence_are_still_about_the_users_model():
     engine = VariableElimination(network(COLLIDER))
     with px.audit() as log:

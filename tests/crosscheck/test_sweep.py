@@ -149,6 +149,7 @@ def test_columns_that_do_not_match_the_network_are_named():
         ({"data": rows().head(0)}, "no rows"),
         ({"data": [1, 2]}, "DataFrame"),
         ({"data": rows().assign(A=7)}, "Unknown state 7"),
+        ({"max_memory": "1GB"}, "number of bytes"),
         ({"seed": -1}, "seed must be a whole number of at least 0, not -1"),
         ({"seed": "one"}, "seed must be a whole number of at least 0, not 'one'"),
     ],

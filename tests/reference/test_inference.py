@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from fractions import Fraction
 from itertools import product
 from math import log, prod
@@ -103,3 +105,8 @@ def test_a_huge_table_is_refused_before_it_is_built():
 def test_a_pgmpy_model_is_told_how_to_get_in():
     with pytest.raises(PgmextError, match="as_network"):
         reference.probability(object(), {"A": ON})
+
+
+def test_each_module_is_reached_from_a_bare_import():
+    code = "import pgmext as px; px.reference.counting.bic, px.reference.causal.meets_back_door"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
