@@ -11,10 +11,9 @@ from functools import partial
 from itertools import islice, zip_longest
 from typing import Any
 
+import clevercsv
 import numpy as np
 import pandas as pd
-from clevercsv.consistency import ConsistencyDetector
-from clevercsv.dialect import SimpleDialect
 
 from pgmext.core import Integers, Labels, ParseError, PgmextError, TooLargeError, listing, require
 from pgmext.io.source import FilePath, check_size, encoding_of, expanded, read_bytes
@@ -25,8 +24,7 @@ MAX_SIZE = 2**31
 MAX_CELLS = 2**30
 MAX_COLUMNS = 100_000
 
-_DIALECTS = [SimpleDialect(separator, "", "") for separator in ",;\t|"]
-_QUOTED = re.compile(r'(?<![^,;|\s])"(?:[^"]++|"")*+"?|"')
+_QUOTED = re.compile(r"""(?<![^,;|\s])"(?:[^"]++|"")*+"?|["'~\\]""")
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
@@ -78,6 +76,7 @@ def _csv(sheet: Sheet, content: bytes) -> list[Column]:
             dtype=dict(enumerate(types)),
             na_filter=False,
             skip_blank_lines=False,
+            low_memory=rows * len(head) > 2**22,  # joining chunks is slow for a small file
             # This is slow, and is only there so that quotes are seen.
             skipinitialspace=separator == " " or (b'"' in content and b' "' in content),
         )
@@ -86,11 +85,12 @@ def _csv(sheet: Sheet, content: bytes) -> list[Column]:
 
 
 def _separator(content: bytes) -> str:
-    """The one under which the first rows are most alike, and their cells most ordinary."""
-    # Quotes are blanked, as the library would take the inch mark in 12" to open a quoted cell.
-    sample = _QUOTED.sub("x", "".join(islice(_lines(content), HEAD)))[:30_000]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, _DIALECTS)
-    return max(_DIALECTS, key=lambda dialect: scores[dialect].Q or 0).delimiter
+    # Quoting is always the standard's, so the detector is shown nothing else that it could try.
+    lines = _QUOTED.sub("x", "".join(islice(_lines(content), HEAD))).split("\n")
+    sample = "\n".join(line[:300] for line in lines)
+    sample = sample[:4000] + sample[4000:][-4000:]  # it is slow, and the start may be all title
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))
+    return (dialect and dialect.delimiter) or ","  # a single column has none
 
 
 def _lengths(content: bytes, separator: str, total: int, rows: Integers) -> Integers:

@@ -91,6 +91,11 @@ def test_an_inch_mark_opens_no_quoted_cell(file):
     assert rows(frame) == [["load", "size"], [1.5, '12"'], [2.5, '8"']]
 
 
+def test_the_separator_is_the_mark_that_every_row_has(file):
+    frame = read_data(file("a.csv", "gene,tags\n" + "x|y,a;b\n" * 30))
+    assert rows(frame) == [["gene", "tags"], *[["x|y", "a;b"]] * 30]
+
+
 def test_a_header_of_years_beside_a_name_is_a_header(file):
     assert rows(read_data(file("a.csv", "id,2023,2024\np1,3,4\n")))[0] == ["id", "2023", "2024"]
 
