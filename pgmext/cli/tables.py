@@ -71,7 +71,8 @@ def open_data(
         names = Labels(columns)
         for word in names.respell(parse_variables(names, list(drop)) or ()):
             columns.pop(names[names.code(word, "column")], None)
-        if len(names) > 1 and columns.pop("", None):
+        if "" in columns and len(names) > 1:
+            del columns[""]
             sheet.notes.append("left out the unnamed first column")
         meant = names if network is None and used is None else [*sheet.states, *asked]
         data = {

@@ -3,12 +3,12 @@ from .networks.examples import find_network as find_network
 from .networks.formats import load_diagram as load_diagram
 from .networks.formats import load_network as load_network
 from .networks.formats import network_format as network_format
+from .networks.formats import parse_network as parse_network
 from .networks.formats import read_evidence as read_evidence
 from .networks.formats import read_network as read_network
 from .networks.formats import save_network as save_network
+from .networks.formats import write_evidence as write_evidence
 from .networks.formats import write_network as write_network
-from .networks.textbook import parse_network as parse_network
-from .networks.uai import write_evidence as write_evidence
 from .tables.measurements import read_table as read_table
 from .tables.states import read_data as read_data
 from .tables.writer import write_data as write_data

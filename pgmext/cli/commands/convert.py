@@ -24,10 +24,7 @@ def convert(
     """Write a network in another file format."""
     from pgmext.core import Timed
     from pgmext.report import Report
-    from pgmext.report.reportable import report_format
 
-    if report and not format:
-        report_format(report)  # refuse before anything is written
     unread: list[str] = []
     model = io.find_network(network, unread)
     io.save_network(model, output)

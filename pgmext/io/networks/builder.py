@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from math import prod
-from typing import Any
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -90,6 +90,12 @@ class NetworkBuilder:
     def refusal(self, name: str, kind: str, start: object) -> ParseError:
         """The error for a node of a `kind` that a discrete Bayesian network does not have."""
         return self.error(f"{name!r} is {kind}; expected only discrete chance nodes", start)
+
+    def kind(self, name: str, word: str, start: object) -> NodeKind:
+        """The kind of node that a `word` names, unless it is one to refuse."""
+        if word not in get_args(NodeKind):
+            raise self.refusal(name, f"a {word[:30]} node", start)
+        return cast(NodeKind, word)
 
     def no_state(self, name: str, states: Iterable[str], word: str, start: object) -> ParseError:
         """The error for a `word` that is none of a variable's `states`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
 MAX_SIZE = 2**28
+MAX_EVIDENCE_SIZE = 2**24
 
 # Each format's module, and its suffixes. A module that has `write` is written too.
 _FORMATS = {
@@ -92,6 +93,43 @@ def read_network(path: FilePath) -> DiscreteBayesianNetwork:
     return to_model(load_network(path))
 
 
+def parse_network(text: str) -> DiscreteBayesianNetwork:
+    """Make a network from a line for each CPD. `read_network` reads the same from a file.
+
+    Parameters
+    ----------
+    text : str
+        Lines such as ``Child | Parent, Other: state = numbers; state = numbers``. A state has a
+        number for each configuration of the parents, the last parent changing fastest: 0.25, 1/4
+        or 25%. One state may go without, and takes what the others leave. ``#`` starts a comment.
+
+    Returns
+    -------
+    DiscreteBayesianNetwork
+
+    Raises
+    ------
+    ParseError
+        Naming the line.
+
+    See Also
+    --------
+    read_network, derive, question_sheet
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> lawn = parse_network('''
+    ...     Rain: yes = 1/3; no
+    ...     Wet | Rain: yes = 0.9 0.2; no''')
+    >>> px.derive(lawn, {"Rain": "yes"}, {"Wet": "yes"}).value
+    Fraction(9, 13)
+    """
+    if not isinstance(text, str):
+        raise PgmextError(f"Expected text, not a {type(text).__name__}. read_network opens files.")
+    return to_model(textbook.read("the text", text).network())
+
+
 def write_network(model: Model, path: FilePath) -> None:
     """Write a network so that `read_network` gives it back to the last bit.
 
@@ -154,8 +192,36 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Any]:
     {'C': 'active', 'B': 'inactive'}
     """
     if suffix(path) in _FORMATS[netica]:
-        return netica.read_findings(path, _text(path), encode_model(model))
-    return uai.read_evidence(path, model)
+        return netica.read_findings(path, _text(path, MAX_SIZE), encode_model(model))
+    return uai.read_findings(path, _text(path, MAX_EVIDENCE_SIZE), encode_model(model))
+
+
+def write_evidence(evidence: Mapping[Any, Any], path: FilePath, model: Model) -> None:
+    """Write evidence for the UAI file of `model`.
+
+    Parameters
+    ----------
+    evidence : mapping
+        States by variable.
+    path : str or path
+        By custom, the network file's name followed by ``.evid``.
+    model : DiscreteBayesianNetwork
+
+    See Also
+    --------
+    read_evidence, write_network
+
+    Examples
+    --------
+    >>> import pgmext as px
+    >>> from pathlib import Path
+    >>> path = Path("gene.uai.evid")
+    >>> write_evidence({"C": "active", "B": "inactive"}, path, px.example_network("gene"))
+    >>> print(path.read_text())
+    2 2 0 1 1
+    """
+    pairs = [f" {v} {state}" for v, state in encode_model(model).encode(evidence).items()]
+    write_bytes(path, f"{len(pairs)}{''.join(pairs)}\n".encode())
 
 
 def load_network(path: FilePath, unread: list[str] | None = None) -> Network:
@@ -174,13 +240,13 @@ def load_diagram(path: FilePath) -> Diagram:
     return contents.diagram()
 
 
-def _text(path: FilePath) -> str:
-    text = decode(read_bytes(path, MAX_SIZE))
+def _text(path: FilePath, limit: int) -> str:
+    text = decode(read_bytes(path, limit))
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _read(path: FilePath) -> NetworkBuilder | Network:
-    text = _text(path)
+    text = _text(path, MAX_SIZE)
     if re.match(r"\s*<", text):  # Weka, for one, saves XML as .bif
         root = xml_tree.parse(path, text)
         if root.tag not in _BY_XML_ROOT:

@@ -35,8 +35,7 @@ _ATTRIBUTE = token(rf"({_ID})\s*+=")
 _POTENTIAL = token(r"potential\b")
 _FAMILY = token(rf"\(\s*+({_ID})\s*+(?:\|([^(){{}}|;]*+))?\)")
 
-_NODES: dict[str, NodeKind] = {"": "chance", "decision": "decision", "utility": "utility"}
-_KINDS = {"instance": "an instance of another class", "temporal": "a temporal clone"}
+_OBJECTS = {"instance": "an instance of another class", "temporal": "a temporal clone"}
 _KEYWORDS = "net|class|node|potential|discrete|continuous|decision|utility|function|instance"
 _PLAIN_NAME = re.compile(rf"(?!(?:{_KEYWORDS}|temporal|data|states)$)[A-Za-z_][A-Za-z0-9_]*")
 _PLAIN_STATE = re.compile(r'[^"\\]+')
@@ -58,11 +57,12 @@ def read(path: FilePath, text: str) -> NetworkBuilder:
             family = cursor.expect(_FAMILY, "the variables, as in (Wet | Rain)")
             potentials.append((family, _body(cursor)))
         elif head := cursor.match(_NODE):
-            kind = " ".join(w for w in head[1].lower().split() if w not in ("discrete", "node"))
-            if kind not in _NODES:
-                raise builder.refusal(head[2], _KINDS.get(kind, f"a {kind} node"), head.start())
+            word = " ".join(w for w in head[1].lower().split() if w not in ("discrete", "node"))
+            if word in _OBJECTS:
+                raise builder.refusal(head[2], _OBJECTS[word], head.start())
+            kind = builder.kind(head[2], word or "chance", head.start())
             nodes.append(fields := _body(cursor))
-            builder.declare(_node(head[2], _NODES[kind], fields, head.start()))
+            builder.declare(_node(head[2], kind, fields, head.start()))
         elif more := cursor.fields(_ATTRIBUTE):
             net |= more
         else:

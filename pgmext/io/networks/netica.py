@@ -20,7 +20,7 @@ from math import prod
 
 import numpy as np
 
-from pgmext.core import Floats, Network, NodeKind, listing
+from pgmext.core import Floats, Network, listing
 from pgmext.core.intervals import Interval, as_number, locate
 from pgmext.io.networks.builder import NetworkBuilder, Node
 from pgmext.io.networks.cursor import CLOSE, END, NOTHING, STRING, Fields, TextCursor, token
@@ -46,8 +46,7 @@ _ESCAPE = re.compile(r"\\(?:\n[ \t]*|(.))")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "", None: ""}
 _EMPTY = re.compile(r"@imposs|@undef|\*")
 _PUNCTUATION = str.maketrans("(),", "   ")
-_CONSTANT = ("CONSTANT", "ASSUME")
-_KINDS: dict[str, NodeKind] = {"NATURE": "chance", "DECISION": "decision", "UTILITY": "utility"}
+_CONSTANT = ("constant", "assume")
 
 
 @dataclass
@@ -76,12 +75,12 @@ class _Block:
     @property
     def findings(self) -> list[str]:
         """The fields that hold one."""
-        keys = filter(_FINDING.search, self.fields) if self.kind != "UTILITY" else ()
+        keys = filter(_FINDING.search, self.fields) if self.kind != "utility" else ()
         return sorted(filter(self.text, keys))
 
     @property
     def kind(self) -> str:
-        return self.text("kind").upper() or "NATURE"
+        return self.text("kind").lower() or "nature"
 
     @property
     def is_continuous(self) -> bool:
@@ -172,11 +171,10 @@ def _unread(path: FilePath, net: _Block, nodes: list[_Block]) -> Iterator[str]:
 
 
 def _node(builder: NetworkBuilder, block: _Block) -> Node:
-    if block.kind not in _KINDS:
-        raise builder.refusal(block.name, f"a {block.kind[:30].lower()} node", block.start)
+    kind = builder.kind(block.name, "chance" if block.kind == "nature" else block.kind, block.start)
     if any(as_number(delay) != 0 for delay in block.words("delays")):
         raise builder.refusal(block.name, "linked over time: expand time in Netica", block.start)
-    states = [] if block.kind == "UTILITY" else _states(builder, block)
+    states = [] if kind == "utility" else _states(builder, block)
     titles = [] if block.items("statetitles") == states else block.items("statetitles")
     visual = next((inner for inner in block.blocks if inner.keyword == "visual"), block)
     shown = {
@@ -186,7 +184,7 @@ def _node(builder: NetworkBuilder, block: _Block) -> Node:
         "position": visual.text("center"),
         "bounds": block.words("levels") if block.is_continuous else (),
     }
-    return Node(block.name, states, block.start, _KINDS[block.kind], shown=shown)
+    return Node(block.name, states, block.start, kind, shown=shown)
 
 
 def _unquoted(text: str) -> str:

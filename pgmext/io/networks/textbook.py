@@ -7,64 +7,20 @@ One state may go without numbers, and takes what the others leave. The numbers a
 fractions, so a distribution must sum to exactly one.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pgmext.bridge import to_model
-from pgmext.core import PgmextError, conditional, count_of, listing
+from pgmext.core import conditional, count_of, listing
 from pgmext.io.networks.builder import NetworkBuilder, Node
 from pgmext.io.source import FilePath
 
-if TYPE_CHECKING:
-    from pgmpy.models import DiscreteBayesianNetwork
-
 OPENING = re.compile(r"(?:\s|#.*+)*+[^:{}/%\n]++:[^:={}]*+=")
 _NUMBER = re.compile(r"\d{1,20}/(?!0+$)\d{1,20}|(?:\d{1,20}|\d{0,20}\.\d{1,20})(?:[eE]-\d\d?|%)?")
-
-
-def parse_network(text: str) -> DiscreteBayesianNetwork:
-    """Make a network from a line for each CPD. `read_network` reads the same from a file.
-
-    Parameters
-    ----------
-    text : str
-        Lines such as ``Child | Parent, Other: state = numbers; state = numbers``. A state has a
-        number for each configuration of the parents, the last parent changing fastest: 0.25, 1/4
-        or 25%. One state may go without, and takes what the others leave. ``#`` starts a comment.
-
-    Returns
-    -------
-    DiscreteBayesianNetwork
-
-    Raises
-    ------
-    ParseError
-        Naming the line.
-
-    See Also
-    --------
-    read_network, derive, question_sheet
-
-    Examples
-    --------
-    >>> import pgmext as px
-    >>> lawn = parse_network('''
-    ...     Rain: yes = 1/3; no
-    ...     Wet | Rain: yes = 0.9 0.2; no''')
-    >>> px.derive(lawn, {"Rain": "yes"}, {"Wet": "yes"}).value
-    Fraction(9, 13)
-    """
-    if not isinstance(text, str):
-        raise PgmextError(f"Expected text, not a {type(text).__name__}. read_network opens files.")
-    return to_model(read("the text", text).network())
 
 
 def read(path: FilePath, text: str) -> NetworkBuilder:

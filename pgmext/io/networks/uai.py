@@ -13,21 +13,17 @@ and so on, as pgmpy calls them, and states are the numbers from zero.
 
 import re
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from math import prod
-from typing import Any
 
 import numpy as np
 
-from pgmext.bridge import Model, encode_model
 from pgmext.core import Floats, Network, ParseError, UndirectedNetwork
 from pgmext.core.undirected import are_weights
 from pgmext.io.networks.builder import NetworkBuilder, Node
 from pgmext.io.networks.cursor import NOTHING, TextCursor, token
 from pgmext.io.networks.distributions import format_distributions
-from pgmext.io.source import FilePath, decode, read_bytes, write_bytes
-
-MAX_EVIDENCE_SIZE = 2**24
+from pgmext.io.source import FilePath
 
 _NOUNS = {"bounds": "interval bounds", "faults": "fault marks", "latent": "latent marks"}
 _COMMENTS = re.compile(r"(#[^\n]*|^c\b[^\n]*)", re.MULTILINE)
@@ -136,10 +132,9 @@ def warn_of_loss(path: FilePath, network: Network) -> None:
         warnings.warn(f"UAI has no place for {lost}, so {path} is without them.", stacklevel=4)
 
 
-def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Hashable]:
+def read_findings(path: FilePath, text: str, network: Network) -> dict[Hashable, Hashable]:
     """A count, then that many pairs of variable and state, numbered from zero."""
-    network = encode_model(model)
-    cursor = TextCursor(path, decode(read_bytes(path, MAX_EVIDENCE_SIZE)), _COMMENTS)
+    cursor = TextCursor(path, text, _COMMENTS)
     if len(cursor.text.split()) % 2 == 0:
         cursor.match(token(r"1(?!\S)"))  # the older form's number of samples
     evidence: dict[int, int] = {}
@@ -149,31 +144,3 @@ def read_evidence(path: FilePath, model: Model) -> dict[Hashable, Hashable]:
         evidence[v] = _integer(cursor, f"a state of variable {v} from {low} to {high}", low, high)
     cursor.expect(NOTHING, "the end of the file after one set of evidence")
     return network.decode(evidence)
-
-
-def write_evidence(evidence: Mapping[Any, Any], path: FilePath, model: Model) -> None:
-    """Write evidence for the UAI file of `model`.
-
-    Parameters
-    ----------
-    evidence : mapping
-        States by variable.
-    path : str or path
-        By custom, the network file's name followed by ``.evid``.
-    model : DiscreteBayesianNetwork
-
-    See Also
-    --------
-    read_evidence, write_network
-
-    Examples
-    --------
-    >>> import pgmext as px
-    >>> from pathlib import Path
-    >>> path = Path("gene.uai.evid")
-    >>> write_evidence({"C": "active", "B": "inactive"}, path, px.example_network("gene"))
-    >>> print(path.read_text())
-    2 2 0 1 1
-    """
-    pairs = [f" {v} {state}" for v, state in encode_model(model).encode(evidence).items()]
-    write_bytes(path, f"{len(pairs)}{''.join(pairs)}\n".encode())

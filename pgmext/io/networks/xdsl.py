@@ -26,7 +26,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from pgmext.core import Diagram, Floats, Gate, Network, NodeKind
+from pgmext.core import Diagram, Floats, Gate, Network
 from pgmext.core.network import expand
 from pgmext.io.networks import annotations, identifiers, xdsl_dynamic
 from pgmext.io.networks.builder import PLACE, NetworkBuilder, Node
@@ -34,12 +34,8 @@ from pgmext.io.networks.distributions import are_distributions, format_distribut
 from pgmext.io.networks.xml_tree import DECLARATION, branch, leaf, line, only, text_of, words
 from pgmext.io.source import FilePath
 
-_NODES: dict[str, NodeKind] = {
-    **dict.fromkeys(["cpt", "deterministic", "noisymax"], "chance"),
-    "decision": "decision",
-    "utility": "utility",
-}
-_KINDS = {"equation": "a continuous (equation) node", "noisyadder": "a noisy-adder node"}
+_KINDS = {"equation": "continuous (equation)", "noisyadder": "noisy-adder"}
+_KINDS |= dict.fromkeys(["cpt", "deterministic", "noisymax"], "chance")
 _SHOWN = {"caption", "description", "position", "role", "faults"}
 _DEFAULT_ID = re.compile(r"Unnamed|Network\d+")
 _REVERSED = "pgmext_reversed"  # the model lists this noisy node's states from the weakest up
@@ -137,13 +133,12 @@ class _SmileReader(NetworkBuilder):
         return name
 
     def _declare(self, element: Element, drawn: dict[str, Any]) -> None:
-        name, tag, outcomes = self._id(element), element.tag, element.findall("state")
-        if tag not in _NODES:
-            raise self.refusal(name, _KINDS.get(tag, f"a {tag} node"), element)
+        name, outcomes = self._id(element), element.findall("state")
+        kind = self.kind(name, _KINDS.get(element.tag, element.tag), element)
         faults = tuple([state.get("fault") == "true" for state in outcomes])
         shown = {**drawn, "role": element.get("diagtype", ""), "faults": any(faults) and faults}
         states, properties = list(map(self._id, outcomes)), _properties(element, "property")
-        self.declare(Node(name, states, element, _NODES[tag], properties, shown))
+        self.declare(Node(name, states, element, kind, properties, shown))
 
     def _read_cpd(self, element: Element) -> None:
         tag, parents = element.tag, words(element, "parents")

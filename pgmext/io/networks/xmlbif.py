@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from pgmext.core import Network, NodeKind
+from pgmext.core import Network
 from pgmext.io.networks import annotations, identifiers, xml_tree
 from pgmext.io.networks.builder import NetworkBuilder, Node
 from pgmext.io.networks.distributions import format_distributions
@@ -21,11 +21,6 @@ from pgmext.io.source import FilePath
 
 _PLAIN = re.compile(r"(?! ).+(?<! )")
 _QUOTED = re.compile(r"'((?:[^'\\]|\\.)++)'")
-_KINDS: dict[str, NodeKind] = {
-    **dict.fromkeys(["nature", "chance", "discrete"], "chance"),
-    "decision": "decision",
-    "utility": "utility",
-}
 
 
 def read(path: FilePath, root: Element) -> NetworkBuilder:
@@ -39,9 +34,8 @@ def read(path: FilePath, root: Element) -> NetworkBuilder:
     properties = identifiers.parse_properties(_texts(network, "property"))
     builder.set_name("".join(_texts(network, "name")), properties, network)
     for child in network.findall("variable"):
-        name, kind = plain(text_of(only(child, "name", path))), child.get("type", "nature").lower()
-        if kind not in _KINDS:
-            raise builder.refusal(name, f"a {kind} node", child)
+        name, word = plain(text_of(only(child, "name", path))), child.get("type", "nature").lower()
+        kind = builder.kind(name, "chance" if word in ("nature", "discrete") else word, child)
         states = list(map(plain, _texts(child, "outcome", "value")))
         properties = identifiers.parse_properties(texts := _texts(child, "property"))
         remarks = "\n".join([text for text in texts if "=" not in text])
@@ -49,7 +43,7 @@ def read(path: FilePath, root: Element) -> NetworkBuilder:
             "description": properties.get("description", remarks),  # pyAgrum's two forms
             "position": properties.get("position"),
         }
-        builder.declare(Node(name, states, child, _KINDS[kind], properties, shown))
+        builder.declare(Node(name, states, child, kind, properties, shown))
     for child in network:
         if child.tag in ("definition", "probability"):
             name = plain(text_of(only(child, "for", path)))

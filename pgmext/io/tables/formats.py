@@ -192,7 +192,7 @@ def _parquet(sheet: Sheet, content: bytes | None) -> list[Column]:
         for name in filter(meant.__contains__, frame.select_dtypes(exclude="category")):
             frame[name] = frame[name].astype("category")
             sheet.notes.append(f"sorted the states of {name!r}, whose list the file does not hold")
-        sheet.rows = np.arange(len(frame)) + 1  # all of them are data
+        sheet.is_typed = True
         return [_typed(series) for _, series in frame.items()]
 
 

@@ -17,7 +17,7 @@ from pgmext.io.settings import Choice, Settings
 from pgmext.io.source import FilePath
 from pgmext.io.tables.cells import is_empty, readings, unescape
 from pgmext.io.tables.formats import read_columns
-from pgmext.io.tables.sheet import HEAD, Sheet, row_shown
+from pgmext.io.tables.sheet import HEAD, Sheet
 from pgmext.io.tables.totals_and_notes import check_rows
 
 _Row: TypeAlias = dict[int, Any]
@@ -32,7 +32,8 @@ def read_sheet(path: FilePath, settings: Settings, network: Network | None, keep
     """
     grid = Sheet(path, settings, network)
     grid.columns = read_columns(grid)
-    if grid.rows is not None:
+    grid.rows = np.arange(len(grid.columns[0].codes) if grid.columns else 0) + 1
+    if grid.is_typed:
         return _cut(grid, grid.rows - 1)
     rows, empty = _filled_and_empty(grid)
     header = settings.header - 1 if settings.header else _find_header(grid, rows[:HEAD])
@@ -46,11 +47,9 @@ def read_sheet(path: FilePath, settings: Settings, network: Network | None, keep
     sheet = _cut(grid, rows)
     check_rows(sheet, only_variables=keep == "all")
     _check_lengths(grid, header, rows)
-    is_for_the_eye = title.size or (len(rows) > 2 and (np.diff(rows) > 1).all())
+    is_plain = not title.size and not (len(rows) > 2 and (np.diff(rows) > 1).all())
     inner = empty[empty < rows[-1]]
-    kept = (
-        empty if keep == "all" else inner if keep == "inner" and not is_for_the_eye else empty[:0]
-    )
+    kept = empty if keep == "all" else inner if keep == "inner" and is_plain else empty[:0]
     if kept.size and grid.lengths and len(sheet.columns) > 1:
         kept = kept[grid.lengths(kept) > 1]  # a line without separators is no row of several cells
     sheet = _cut(grid, np.union1d(rows, kept)) if kept.size else sheet
@@ -63,10 +62,9 @@ def read_sheet(path: FilePath, settings: Settings, network: Network | None, keep
 
 def _filled_and_empty(grid: Sheet) -> tuple[Integers, Integers]:
     """The rows of each kind, counted from zero, without those to skip."""
-    count, skip = len(grid.columns[0].codes) if grid.columns else 0, grid.settings.skip or ()
-    if max(skip, default=0) > count:
+    if max(skip := grid.settings.skip or (), default=0) > len(grid.rows):
         raise ParseError(f"cannot skip row {max(skip)}, past the end", grid.path)
-    rows = empty = np.delete(np.arange(count), [row - 1 for row in skip])
+    rows = empty = np.delete(grid.rows - 1, [row - 1 for row in skip])
     for column in grid.columns:
         empty = empty[column.holds("", empty)] if empty.size else empty
     if len(empty) == len(rows):
@@ -75,14 +73,13 @@ def _filled_and_empty(grid: Sheet) -> tuple[Integers, Integers]:
 
 
 def _find_header(grid: Sheet, candidates: Integers) -> int:
-    columns = [[x.values[code] for code in x.codes[candidates].tolist()] for x in grid.columns]
-    head = [
-        {i: x for i, x in enumerate(row) if not is_empty(x)} for row in zip(*columns, strict=True)
-    ]
-    rows, known, folded = candidates.tolist(), set(map(fold, grid.states)), cache(fold)
+    """The header among the first filled rows, unless it or the title above it may be data."""
+    rows = candidates.tolist()
+    head = [{i: x for i, x in enumerate(grid.row(row)) if not is_empty(x)} for row in rows]
+    known, folded = set(map(fold, grid.states)), cache(fold)
     named = [len(known.intersection(map(folded, cells.values()))) for cells in head]
     first = named.index(max(named)) if any(named) else _below_title(head, rows)
-    cause = f"a row must name the columns, and {row_shown(rows[first] + 1, head[first].values())}"
+    cause = f"a row must name the columns, and {grid.shown(rows[first])}"
     choices: list[Choice] = [("header", rows[first] + 1, "if it is the header")]
     choices += [("header", rows[0] + 1, f"if row {rows[0] + 1} is")] * (first > 0)
     if not any(named) and _may_be_data(head, first, rows):
@@ -92,12 +89,12 @@ def _find_header(grid: Sheet, candidates: Integers) -> int:
         numbers = [column for column, cell in cells.items() if readings(cell)]
         stacked = any(readings(head[index - 1].get(column)) for column in numbers)
         if stacked or len(numbers) == len(cells) > 1 or any(_recurs(head, index, i) for i in cells):
-            above = row_shown(rows[index] + 1, cells.values())
-            grid.ask(f"{cause} may have data above it, in {above}.", *choices)
+            grid.ask(f"{cause} may have data above it, in {grid.shown(rows[index])}.", *choices)
     return rows[first]
 
 
 def _below_title(head: list[_Row], rows: list[int]) -> int:
+    """The index in `head` of the first row that is wider than a title; 0 if there is no title."""
     widths = list(map(len, head))
     if [*head[0]] == [*range(1, max(map(max, head)) + 1)]:
         return 0  # every column is named but that of the row labels
@@ -128,6 +125,7 @@ def _may_be_data(head: list[_Row], index: int, rows: list[int]) -> bool:
 
 
 def _recurs(head: list[_Row], index: int, column: int) -> bool:
+    """Whether another row has the same cell in that column."""
     cell = head[index][column]  # with no letter or digit, it is a ruled line
     return any(map(str.isalnum, str(cell))) and sum(row.get(column) == cell for row in head) > 1
 

@@ -7,7 +7,7 @@ time by the distinct value and not by the cell.
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NoReturn
@@ -93,7 +93,8 @@ class Sheet:
     settings: Settings
     network: Network | None  # the model that the data is for
     columns: list[Column] = field(default_factory=list)
-    rows: Any = None  # the numbers that a spreadsheet gives them; None until the data is found
+    rows: Any = None  # the number that a spreadsheet gives each
+    is_typed: bool = False  # Parquet: the format names the columns, and every row is data
     notes: list[str] = field(default_factory=list)  # what was left out or assumed, as phrases
     separator: str | None = None
     lengths: Callable[[Integers], Integers] | None = None  # CSV: the cells that rows really have
@@ -123,6 +124,14 @@ class Sheet:
         if self.notes:
             logging.getLogger("pgmext").warning(self.summary())
 
+    def row(self, index: int) -> list[Any]:
+        return [column.values[column.codes.item(index)] for column in self.columns]
+
+    def shown(self, index: int) -> str:
+        """A row for a message: its number and its first cells."""
+        cells = (str(cell)[:30] for cell in self.row(index) if cell != "")
+        return f"row {self.rows[index]} ({listing(cells, most=4)})"
+
     def place(self, column: Column, code: int) -> str:
         """Where a value first appears."""
         return f"row {self.rows[(column.codes == code).argmax()]}, column {column.name!r}"
@@ -133,9 +142,8 @@ class Sheet:
         marks = [cell for cell in cells if cell in DOUBTFUL_MARKS and type(cell) is str]
         if marks and ask and self.settings.missing is None and "**" not in cells:  # ** is a rating
             cause = f"{marks[0]!r} in {self.place(column, cells.index(marks[0]))} may be missing."
-            self.ask(
-                cause, ("missing", marks, "if it is"), ("missing", [], "if only empty cells are")
-            )
+            otherwise: Choice = "missing", [], "if only empty cells are"
+            self.ask(cause, ("missing", marks, "if it is"), otherwise)
         missing = dict.fromkeys(filter(self.is_missing, cells))
         self.notes += [f"read {cell!r} as missing" for cell in missing if cell != ""]
         return [None if cell in missing and self.is_missing(cell) else cell for cell in cells]
@@ -157,7 +165,3 @@ class Sheet:
         frame = pd.DataFrame(dict(enumerate(columns.values())), range(len(self.rows)), copy=False)
         frame.columns = pd.Index(list(columns), tupleize_cols=False)
         return frame
-
-
-def row_shown(number: int, cells: Iterable[Any]) -> str:
-    return f"row {number} ({listing((str(cell)[:30] for cell in cells if cell != ''), most=4)})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import compress
 from typing import Any
 
@@ -126,18 +126,19 @@ def as_states(sheet: Sheet, column: Column, name: Hashable, on_unknown: str | No
     case = sheet.settings.case_of(name, column.name)
     if not sheet.network or name not in sheet.states:
         return _own_states(sheet, column, name, case)
-    states, codes = sheet.states[name], []
-    by_number = _number_codes(sheet, column, sheet.network, name, case)
+    states = sheet.states[name]
+    # A cell is a state by its spelling, or else by its number.
+    codes = _number_codes(sheet, column, sheet.network, name, case)
     for index, cell in enumerate(column.values):
-        code = _find_state(sheet, states, cell, case)
-        if code is None and (code := by_number[index]) == MISSING and column.counts[index]:
+        if (code := _find_state(sheet, states, cell, case)) is not None:
+            codes[index] = code
+        elif codes[index] == MISSING and column.counts[index]:
             if on_unknown != "missing":
                 error = unknown(cell, states, "state", f" in {sheet.place(column, index)}")
                 remedy = " --on-unknown missing takes it as a missing value." if on_unknown else ""
                 raise ParseError(f"{error}{remedy}", sheet.path)
             count = count_of(int(column.counts[index]), "cell")
             sheet.notes.append(f"read the unknown state {cell!r} of {name!r} as missing ({count})")
-        codes.append(code)
     return _categorical(column, codes, states)
 
 
@@ -189,7 +190,7 @@ def _own_states(sheet: Sheet, column: Column, name: Hashable, case: str | None) 
     is_extra = bool(sheet.states) or name == ""
     is_verbatim = is_extra or len(column.values) > max(1000, len(column.codes) / 2)  # identifiers
     values, numbers = sheet.observed(column, ask=not is_extra), None
-    with suppress(*[AmbiguousTableError] * is_extra):
+    with suppress(AmbiguousTableError) if is_extra else nullcontext():
         numbers = _number_states(sheet, column, values, case or ("keep" if is_extra else None))
     if numbers is None and any(isinstance(value, str) for value in values):
         values = _text_states(sheet, column, values, case or ("keep" if is_verbatim else None))
@@ -213,10 +214,9 @@ def _number_states(sheet: Sheet, column: Column, cells: list[Any], case: str | N
     numbers = read_numbers(sheet, column, cells)
     if numbers is None or case == "merge" or len(set(numbers)) == len(numbers):
         return numbers
-    fractions = [
-        x for x, number in zip(cells, numbers, strict=True) if type(x) is str and number % 1
-    ]
-    if (twins := alike(sorted(set(fractions)), lambda text: text.rstrip("0"))) and case is None:
+    pairs = zip(cells, numbers, strict=True)
+    fractions = sorted({cell for cell, number in pairs if type(cell) is str and number % 1})
+    if (twins := alike(fractions, lambda text: text.rstrip("0"))) and case is None:
         _ask_if_one_state(sheet, column, twins[0], "spell one number")
     return None if twins else numbers
 

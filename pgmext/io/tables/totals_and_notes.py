@@ -15,9 +15,8 @@ import numpy as np
 
 from pgmext.core import Floats
 from pgmext.core.labels import Labels, fold
-from pgmext.io.settings import Choice
 from pgmext.io.tables.cells import Verbatim, is_empty, readings
-from pgmext.io.tables.sheet import HEAD, Column, Sheet, row_shown
+from pgmext.io.tables.sheet import HEAD, Column, Sheet
 
 _FOOT = 10  # the last rows, which are searched for totals and notes
 
@@ -38,14 +37,10 @@ def check_rows(sheet: Sheet, *, only_variables: bool) -> None:
     first, them = positions[0], "it" if len(rows) == 1 else "them"
     if len(rows) > _FOOT and len(rows) == len(sheet.rows) - first:
         rows = range(rows[0], rows[-1] + 1)
-    choices: list[Choice] = [
-        ("skip", rows, f"to leave {them} out"),
-        ("skip", [], f"to keep {them}"),
-    ]
+    choices: Any = [("skip", rows, f"to leave {them} out"), ("skip", [], f"to keep {them}")]
     if "header" in kinds[first] and first < len(sheet.rows) - 1:
         choices.append(("header", rows[0], "if it names the columns"))
-    shown = row_shown(rows[0], (column[first] for column in sheet.columns))
-    sheet.ask(f"{shown} looks like {kinds[first]}.", *choices)
+    sheet.ask(f"{sheet.shown(first)} looks like {kinds[first]}.", *choices)
 
 
 class _Search:
@@ -129,11 +124,12 @@ class _Search:
             return True
         stands_out = any(column.is_numeric or _recurs(column) for column in labels)
         is_set_apart = bool(labels) or is_empty(first[row])
-        weights = []
+        weights = []  # a point or a few for each number that is a sum or a mean
         for column in numeric:
             weights.append(_weight(column, row, others, 0.011 * stands_out))
             if weights.count(0) > len(numeric) / 2 * is_set_apart:  # a total may hold ratios too
                 return False
+        # The points that it takes, by how much else sets the row apart.
         needed = 1 if stands_out else 2 if labels else 3 if is_set_apart else 6
         is_last = not any(readings(column[later]) for column in numeric for later in below)
         return sum(weights) >= (needed if is_last and all(weights) else max(needed + 1, 3))
