@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from itertools import product
 
 import pytest
 
@@ -63,9 +64,38 @@ def test_wide_table_is_dealt_over_several_that_repeat_the_first_column(tmp_path)
 
 
 @pytest.mark.parametrize(("letter", "tables"), [("i", 1), ("W", 3)])
-def test_columns_are_measured_and_not_counted(tmp_path, letter, tables):
+def test_narrow_letters_take_less_room_than_wide_ones(tmp_path, letter, tables):
     text = printed(Report([Table([""] * 13, [["first", *[letter * 7] * 12]])]), tmp_path)
     assert text.count("first") == tables
+
+
+def test_wide_cpd_repeats_all_its_parents(tmp_path):
+    header = ["Season", "Sprinkler", "Rain", *(f"P(Wetness=level{n})" for n in range(12))]
+    rows = [[*states, *["0.083"] * 12] for states in product("01", repeat=3)]
+    text = printed(Report([Table(header, rows)]), tmp_path)
+    assert text.count("Season") == text.count("Sprinkler") == text.count("Rain") > 1
+    assert text.count("0.083") == 8 * 12
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        Table([f"c{n}" for n in range(300)], [["0.123"] * 300]),
+        Table(["a", "b"], [["W" * 1900, "x"]]),
+        Table(["(a)", "", "[b]"], [["(0, 1]", "", " "], ["", "", ""]]),
+        Table(
+            [f"LONG_NAME_{n}" for n in range(9)], ([*row, 0.5] for row in product("01", repeat=8))
+        ),
+    ],
+    ids=[
+        "more columns than TeX aligns",
+        "wider than TeX measures",
+        "brackets and blanks",
+        "parents",
+    ],
+)
+def test_extreme_table_compiles_and_fits_the_page(tmp_path, table):
+    assert "Overfull" not in compiled(Report([table]), tmp_path)
 
 
 def test_a_sum_over_many_variables_fits_the_page(tmp_path):

@@ -1,14 +1,14 @@
-"""The document around the blocks. TeX measures and breaks everything, by the preamble's macros."""
+"""The document around the blocks. TeX breaks lines and pages, by the preamble's macros."""
 
 from collections.abc import Mapping, Sequence
 from itertools import starmap, zip_longest
 from pathlib import Path
 
-from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Math, Sentence, Table
+from pgmext.report.blocks import Block, Code, Equation, Figure, Heading, Math, Sentence, Table
 from pgmext.report.latex.characters import breakable, spell
+from pgmext.report.latex.tables import MOST_UNBROKEN_ROWS, table_lines
 
 _HEADINGS = {1: "section", 2: "subsection"}
-_MOST_UNBROKEN_ROWS = 12
 
 
 def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
@@ -17,7 +17,7 @@ def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
     body = []
     for block, following in zip_longest(blocks, blocks[1:]):
         if isinstance(block, Heading) and isinstance(following, Table):
-            body.append(rf"\needlines{{{8 + min(len(following.rows), _MOST_UNBROKEN_ROWS)}}}")
+            body.append(rf"\needlines{{{8 + min(len(following.rows), MOST_UNBROKEN_ROWS)}}}")
         body.append(_block(block, files))
     return "\n\n".join([preamble + r"\begin{document}", *filter(None, body), r"\end{document}"])
 
@@ -34,7 +34,7 @@ def _block(block: Block, files: Mapping[Figure, str]) -> str:
             lines = " \\\\\n".join(map(_typed, block.lines))
             return _within("flushleft", f"\\ttfamily\\small\n{lines}")
         case Table() if block.header:
-            return _table(block)
+            return spell("\n".join(table_lines(block)))
         case Equation():
             return _within("working", "\n".join(starmap(_step, block.lines)))
         case Figure(caption) if block in files:
@@ -45,20 +45,6 @@ def _block(block: Block, files: Mapping[Figure, str]) -> str:
 
 def _prose(text: str) -> str:
     return spell(breakable(text))
-
-
-def _table(table: Table) -> str:
-    columns = (f"{'R' if right else 'L'}{{{n}}}" for n, right in enumerate(table.numeric, 1))
-    header, *rows = (" & ".join(map(_cell, row)) + r" \row" for row in (table.header, *table.rows))
-    command = "shortrows" if len(rows) <= _MOST_UNBROKEN_ROWS else "longrows"
-    opening = rf"\{command}{{{''.join(columns)}}}{{{header if any(table.header) else ''}}}{{%"
-    return "\n".join([opening, *rows, "}"])
-
-
-def _cell(cell: str | Bar) -> str:
-    if isinstance(cell, Bar):
-        return rf"\sharebar{{{cell.length:.3f}}}"
-    return spell(breakable(cell, 11))  # a column may be narrow
 
 
 def _step(left: Math | None, right: Math | None, reason: str) -> str:
