@@ -40,7 +40,7 @@ class Span:
     """
 
     def __init__(self, values: Floats) -> None:
-        low, high = values.min(axis=0) / 2, values.max(axis=0) / 2
+        low, high = _extremes(values) / 2
         size = np.maximum(np.abs(low), np.abs(high))
         varies = high - low > 4 * EPSILON * size
         self.centre = low + high
@@ -48,7 +48,18 @@ class Span:
         self.rounding = 2 * EPSILON * size / self.half
 
     def __call__(self, values: Floats) -> Floats:
-        return np.subtract(values, self.centre, order="F") / self.half  # quicker for few columns
+        mapped = np.array(values, float, order="F")  # quicker for few columns
+        mapped -= self.centre
+        mapped /= self.half
+        return mapped
+
+
+def _extremes(values: Floats) -> Floats:
+    """Each column's least and greatest, found in column order, where numpy is far quicker."""
+    if values.ndim == 2 and not values.flags.f_contiguous:
+        blocks = (np.asfortranarray(values[rows]) for rows in chunks(*values.shape))
+        values = np.concatenate(list(map(_extremes, blocks)))
+    return np.array([values.min(axis=0), values.max(axis=0)])
 
 
 class LegendreBasis:

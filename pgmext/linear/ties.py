@@ -62,17 +62,21 @@ def last_place(y: Floats) -> float:
 
 def _chance_explains_ties(x: Floats, y: Floats, span: Span) -> bool:
     n = min(len(y), _ENOUGH_ROWS)
-    rows = np.arange(n) if n == len(y) else np.random.default_rng(0).choice(len(y), n, False)
-    levels = _levels(y[rows])
+    if n < len(y):
+        rows = np.random.default_rng(0).choice(len(y), n, replace=False)
+        x, y = x.take(rows, axis=0), y[rows]
+    levels = _levels(y)
     distinct, same_y = np.unique(levels, return_counts=True)
     if len(distinct) in (1, n):
         return True
-    hashes = _hashes(x.take(rows[levels.argsort()], axis=0), span)  # in the order of y
+    hashes = _hashes(x, span)
     _, same_x = np.unique(hashes, return_counts=True)
+    if len(same_x) == n:
+        return True
     # Keys of one x are consecutive where their values of y are one step apart.
     gaps = np.diff(distinct)
     steps = np.append(0, np.where(gaps < 1.5 * gaps.min(), 1, 2).cumsum())
-    keys, same_both = np.unique(hashes + steps.repeat(same_y), return_counts=True)
+    keys, same_both = np.unique(hashes[levels.argsort()] + steps.repeat(same_y), return_counts=True)
     tied, one_step = _pairs(same_both), (same_both[1:] * same_both[:-1]) @ (np.diff(keys) == 1)
     odds = _pairs(same_y) / (math.comb(n, 2) - _pairs(same_y))
     return bool(tied <= 2 * (one_step + odds * (_pairs(same_x) - tied)))
