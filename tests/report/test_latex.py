@@ -98,6 +98,12 @@ def test_extreme_table_compiles_and_fits_the_page(tmp_path, table):
     assert "Overfull" not in compiled(Report([table]), tmp_path)
 
 
+def test_heading_of_a_narrow_column_breaks_between_variable_and_state(tmp_path):
+    header = ["parent", *(f"P(VENTALV=NORMAL{n} | …)" for n in range(8))]
+    text = printed(Report([Table(header, [["low", *["0.125"] * 8]])]), tmp_path)
+    assert text.count("P(VENTALV=") == text.count("NORMAL") == 8
+
+
 def test_a_sum_over_many_variables_fits_the_page(tmp_path):
     total = summed([label(f"STROKEVOLUME{n}") for n in range(25)], row("x"))
     assert "Overfull" not in compiled(Report([Equation(row("p"), [(total, "")])]), tmp_path)

@@ -5,11 +5,12 @@ which goes by an estimate of each column's width: the widest columns wrap, and w
 enough the columns continue in further tables, each of which repeats those that identify a row.
 """
 
+import re
 import string
 from collections.abc import Iterator
 
 from pgmext.report.blocks import Bar, Table
-from pgmext.report.latex.characters import breakable
+from pgmext.report.latex.characters import breakable, escape
 
 MOST_UNBROKEN_ROWS = 12
 _MOST_REPEATED_COLUMNS = 8
@@ -63,7 +64,7 @@ def _longtable(
     wrapping = [f"{side}{{{limit / _LINE:.3f}}}" for side in "LR"]
     kinds = ((wrapping if wraps[n] else "lr")[numeric[n]] for n in wraps)
     header, *rows = (
-        " & ".join(_cell(row[n], int(limit / _W) if wraps[n] else _LINE) for n in wraps) + r" \row"
+        " & ".join(_cell(row[n], limit if wraps[n] else None) for n in wraps) + r" \row"
         for row in (table.header, *table.rows)
     )
     # A short table stays on one page, unless wrapping may have made it long.
@@ -74,9 +75,16 @@ def _longtable(
     yield "}"
 
 
-def _cell(cell: str | Bar, longest_word: int) -> str:
+def _cell(cell: str | Bar, limit: int | None) -> str:
     if isinstance(cell, Bar):
         return rf"\sharebar{{{cell.length:.3f}}}"
-    text = breakable(cell, longest_word)
+    text = escape(cell) if limit is None else _wrapping(cell, limit)
     # A rule would take an opening bracket as the start of its options.
     return "{}" + text if text.lstrip().startswith("(") else text
+
+
+def _wrapping(cell: str, limit: int) -> str:
+    """Text that may break after an equals sign, and within a word only if that is too wide."""
+    words = re.split("(?<=[ =])", cell)
+    parts = (breakable(w, int(limit / _W)) if _width(w) > limit else escape(w) for w in words)
+    return "".join(parts).replace("=", r"=\wordbreak{}")
