@@ -17,14 +17,17 @@ class PolyfitResult(Reportable):
     ) -> None:
         check_level(level)
         self.comparison, self.left_out, self.level = comparison, left_out, level
+        x, typed = comparison.points.x_encoder, pd.Series(at, dtype=object)
         try:
-            predictions = comparison.predict(pd.Series(at, dtype=object), level)
+            inputs = x.encode(typed)
         except PgmextError:
-            name = comparison.points.x_encoder.name
             dated = isinstance(comparison.origin, pd.Timestamp)
             kind = "dates such as 2024-01-31" if dated else "finite numbers"
-            raise PgmextError(f"To predict at {name!r}, give {kind}, not {listing(at)}.") from None
-        self.predictions = predictions.set_axis(pd.Index(at, name="at"))
+            raise PgmextError(
+                f"To predict at {x.name!r}, give {kind}, not {listing(at)}."
+            ) from None
+        self.predictions = comparison.predict(typed, level).set_axis(pd.Index(at, name="at"))
+        self._beyond = list(typed[comparison.model.is_beyond(inputs[:, None])])
 
     def _blocks(self) -> Blocks:
         title, *blocks = self.comparison.report(self.level).blocks
@@ -38,10 +41,9 @@ class PolyfitResult(Reportable):
         rows = ([typed, *format_interval(*ends)] for typed, *ends in self.predictions.itertuples())
         yield Heading(f"New values of {y_name}, averaged over degrees", 2)
         yield Table([x.name, "mean", f"{100 * self.level:g}% from", "to"], rows)
-        at = self.predictions.index
-        if beyond := list(at[self.comparison.model.is_beyond(x.encode(at)[:, None])]):
+        if self._beyond:
             yield (
-                f"Beyond the data ({listing(beyond)}), this holds only if {y_name} goes on "
+                f"Beyond the data ({listing(self._beyond)}), this holds only if {y_name} goes on "
                 "following a polynomial."
             )
 

@@ -72,6 +72,7 @@ def test_figure_is_written(polyfit, tmp_path):
         (SQUARES + "8,inf\n", [], "growth is infinite in row 10"),
         ("a,b\n1,\n,2\n", [], "No row has both"),
         (SQUARES, ["--at", "soon"], "give finite numbers, not soon"),
+        (SQUARES, ["--at", "1e200"], "too far beyond the data"),
         (SQUARES, ["--level", "95"], "between 0 and 1"),
         (SQUARES, ["--noise-variance", "1"], "Give both"),
     ],

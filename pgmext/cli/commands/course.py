@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import course_models
-from pgmext import core, report
+from pgmext import core, decisions, report
 from pgmext.cli.options import FormatOption, OutputOption, open_network, show
 from pgmext.cli.tables import ReadOption, open_data, open_table
 
@@ -46,9 +46,8 @@ def course(
         others = [name for name in rows.columns if name not in gene.variables]
         material["data"] = rows.drop(columns=others)
     if loss:
-        from pgmext.decisions.sheets import loss_from_sheet
-
-        material["loss"] = loss_from_sheet(open_table(loss, read), open_network("gene"), ["A"])
+        sheet = open_table(loss, read)
+        material["loss"] = decisions.loss_from_sheet(sheet, open_network("gene"), ["A"])
     solved = course_models.solve(topics or None, **material)
     show(solved.questions() if questions else solved, format, output)
     if not solved.ok:
