@@ -30,10 +30,20 @@ _RENAMED = {
     "states": "cell",
     "unseen_distributions": "empty_columns",
 }
+# The fields that are differences, in which version 1 may hold rounding noise in place of zero.
+_DIFFERENCES = re.compile(
+    r"ceiling|conflict|factorisation_error|log_probability|margin|synergy"
+    r"|(covariance|gains|values): .*"
+    r"|(findings|table): \d+: (change|contribution|derivative|weight)"
+)
 
 
 class _ResultKey(str):
     """A key that leads into a pgmext result."""
+
+
+class _DifferenceKey(_ResultKey):
+    """One that leads to a field in `_DIFFERENCES`."""
 
 
 class Snapshot:
@@ -83,7 +93,7 @@ class Snapshot:
         if pinned is None:
             raise AssertionError(f"{name!r} is not pinned in {self.path}. Run pytest --pgm-update.")
         if version == 1:
-            values = _as_in_version_1(values, pinned)
+            values = _as_in_version_1(values, pinned, tolerance)
         changes = [
             f"  {key or 'value'}: was {pinned.get(key, 'absent')}, is {values.get(key, 'absent')}"
             for key in sorted(pinned.keys() | values.keys())
@@ -122,8 +132,13 @@ def snapshot_path(module: Path, test: str) -> Path:
     return module.parent / "pgm_snapshots" / module.stem / f"{stem}.json"
 
 
-def _as_in_version_1(values: dict[str, Any], pinned: dict[str, Any]) -> dict[str, Any]:
-    """The values under their old keys, without the fields that could not be pinned then."""
+def _as_in_version_1(
+    values: dict[str, Any], pinned: dict[str, Any], tolerance: float
+) -> dict[str, Any]:
+    """The values under their old keys, without the fields that could not be pinned then.
+
+    A difference takes its pinned value if that is within `tolerance`, even where one is zero.
+    """
     known = {head for key in pinned for head in accumulate(key.split(": "), _joined)}
     migrated = {}
     for key, value in values.items():
@@ -135,7 +150,9 @@ def _as_in_version_1(values: dict[str, Any], pinned: dict[str, Any]) -> dict[str
                 break
             head = old or _joined(head, part)
         else:
-            migrated[head or key] = value
+            was = pinned.get(head)
+            is_noise = isinstance(key, _DifferenceKey) and _close(was, value, tolerance)
+            migrated[head or key] = was if is_noise else value
     return migrated
 
 
@@ -155,7 +172,9 @@ def _entries(answer: Any, key: str) -> Iterator[tuple[str, Any]]:
         for label, part in answer.items():
             yield from _entries(part, _joined(key, label))
     elif hasattr(answer, "to_dict"):
-        yield from ((_ResultKey(inner), value) for inner, value in _entries(answer.to_dict(), key))
+        for field, value in _entries(answer.to_dict(), ""):
+            kind = _DifferenceKey if _DIFFERENCES.fullmatch(field) else _ResultKey
+            yield kind(_joined(key, field)), value
     elif isinstance(answer, np.ndarray | np.generic):
         yield from _entries(answer.tolist(), key)
     elif isinstance(answer, list | tuple):
@@ -179,7 +198,11 @@ def _joined(key: str, label: object) -> str:
 
 
 def _same(pinned: Any, value: Any, tolerance: float) -> bool:
-    if isinstance(pinned, Real) and isinstance(value, Real):
-        close = isclose(pinned, value, rel_tol=tolerance, abs_tol=tolerance)
-        return close and (pinned == 0) == (value == 0)
+    if _close(pinned, value, tolerance):
+        return (pinned == 0) == (value == 0)
     return str(pinned) == str(value)  # whole-number states come back from a file as strings
+
+
+def _close(pinned: Any, value: Any, tolerance: float) -> bool:
+    are_numbers = isinstance(pinned, Real) and isinstance(value, Real)
+    return are_numbers and isclose(pinned, value, rel_tol=tolerance, abs_tol=tolerance)

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -104,3 +105,47 @@ def test_a_users_own_key_is_never_taken_for_a_new_field(tmp_path):
     (path := tmp_path / "old.json").write_text('{"version": 1, "answers": {"a": {"risk": 1}}}')
     with pytest.raises(AssertionError, match="price: was absent, is 2"):
         Snapshot(path)({"risk": 1, "price": 2}, "a")
+
+
+def with_noise(pinned, answer, key, version, noise=4.4e-16):
+    """A snapshot of `answer` that holds `noise` where the answer has zero."""
+    path = pinned(answer).path
+    values = json.loads(path.read_text())["answers"]["answer 1"]
+    assert values[key] == 0
+    answers = {"answer 1": values | {key: noise}}
+    path.write_text(json.dumps({"version": version, "answers": answers}))
+    return Snapshot(path)
+
+
+def independent_findings():
+    return px.explain(px.example_network("gene"), "C", {"A": "active", "B": "active"})
+
+
+def idle_measurements():
+    evidence = {"bronc": "no", "tub": "yes"}
+    return px.next_measurement(px.example_network("asia"), "smoke", evidence=evidence)
+
+
+@pytest.mark.parametrize(
+    ("ask", "key"),
+    [
+        (independent_findings, "conflict"),
+        (idle_measurements, "gains: xray"),
+        (idle_measurements, "values: xray"),
+    ],
+)
+def test_only_version_1_may_hold_rounding_noise_for_a_difference_of_zero(pinned, ask, key):
+    answer = ask()
+    with_noise(pinned, answer, key, version=1)(answer)
+    with pytest.raises(AssertionError, match=f"{key}: was 4.4e-16, is 0"):
+        with_noise(pinned, answer, key, version=2)(answer)
+    with pytest.raises(AssertionError, match=f"{key}: was 1e-06, is 0"):
+        with_noise(pinned, answer, key, version=1, noise=1e-6)(answer)
+
+
+def test_in_version_1_a_probability_of_zero_equals_only_zero_whatever_its_labels(pinned):
+    model = network({"A": ("", [0.5]), "B": ("A", [0, 1])}, ["conflict", "weight"])
+    answer = {"gains": px.explain(model, "B", {"A": "weight"}), "conflict": 0.0}
+    for key in ("gains: posterior: conflict", "conflict"):
+        with pytest.raises(AssertionError, match=f"{key}: was 4.4e-16, is 0"):
+            with_noise(pinned, answer, key, version=1)(answer)
