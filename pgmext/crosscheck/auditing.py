@@ -20,7 +20,7 @@ from pgmext.core import memory_limit
 from pgmext.crosscheck import coverage
 from pgmext.crosscheck.calls import Call
 from pgmext.crosscheck.catalogue import fault_names
-from pgmext.crosscheck.copies import Recipe, copy_of, fit_of, forget, remember
+from pgmext.crosscheck.copies import Recipe, copy_of, fit_of, forget, remember, remember_swap
 from pgmext.crosscheck.coverage import Judge, NotCovered, call_name, judge_of
 from pgmext.crosscheck.log import Log, Outcome
 from pgmext.crosscheck.patching import enclosing, inside, load, patch_lock, patched, redirected
@@ -242,10 +242,10 @@ def _arguments(function: Any, args: Any, options: Any, bound: bool) -> dict[str,
 def _running(call: Call, receiver: Any, waiting: dict[Any, Any]) -> Iterator[None]:
     """Around pgmpy's own work on a judged call.
 
-    An engine replaces its model when it adds virtual evidence, or raises halfway. Later questions
-    are still about the model that the user gave.
+    An engine replaces its model when it adds virtual evidence, and `BeliefPropagation` does at
+    every query. Later questions are still about the model that the user gave.
     """
-    before = getattr(receiver, "model", None)
+    before: Any = getattr(receiver, "model", None)
     if call.method == "predict":
         _predictions.append(call)
     try:
@@ -253,23 +253,28 @@ def _running(call: Call, receiver: Any, waiting: dict[Any, Any]) -> Iterator[Non
             yield
         if call.method == "fit" and fit_of(receiver):  # a regressor does not keep its data
             steps = [("fit", (), deepcopy(call.arguments))]
-            remember(receiver, replace(call.receiver, steps=steps))
+            remember(receiver, lambda: replace(call.receiver, steps=steps))
     finally:
         if call.method == "predict":
             _predictions.remove(call)
-        after = getattr(receiver, "model", None)
-        if after is not before and set(after or ()) != set(before or ()):
-            has_grown = len(after or ()) > len(before or ())
-            step = [(call.method, (), call.arguments)] if has_grown else []
-            remember(receiver, replace(call.receiver, steps=[*call.receiver.steps, *step]))
+        after: Any = getattr(receiver, "model", None)
+        if after is not before and _follows_its_model(receiver):
+            step = [(call.method, (), call.arguments)] if len(after) > len(before) else []
+            recipe = replace(call.receiver, steps=[*call.receiver.steps, *step])
+            remember_swap(receiver, before, recipe)
+
+
+def _follows_its_model(engine: Any) -> bool:
+    """Not on a junction tree, where pgmpy's estimators edit the engine's copy on purpose."""
+    is_engine = isinstance(engine, load("inference.Inference"))
+    return is_engine and not isinstance(engine.model, load("models.JunctionTree"))
 
 
 def _remembering(constructor: Any) -> Callable[..., None]:
     @wraps(constructor)
     def wrapper(self: Any, /, *args: Any, **options: Any) -> None:
         constructor(self, *args, **options)
-        with suppress(NotCovered):
-            settings = _arguments(constructor, (self, *args), options, bound=True)
-            remember(self, Recipe(type(self), (), settings))
+        kind, args = type(self), (None, *args)  # holding on to `self` would keep it alive
+        remember(self, lambda: Recipe(kind, (), _arguments(constructor, args, options, bound=True)))
 
     return wrapper

@@ -4,12 +4,12 @@ Judges read these copies. Each also has a `Recipe`, from which `rebuild` makes a
 a script writes its source, so that any call can be made again.
 """
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from inspect import signature
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import networkx as nx
@@ -37,16 +37,30 @@ class Recipe:
     steps: Sequence[tuple[str, Sequence[Any], Mapping[str, Any]]] = ()
 
 
-_origins: WeakKeyDictionary[Any, tuple[Recipe, set[Any], Any]] = WeakKeyDictionary()
+class _Origin(NamedTuple):
+    recipe: Callable[[], Recipe]  # which copies the user's model and data as they then are
+    model: Any  # the contents of the object's own model
+    fit: Any
 
 
-def remember(value: Any, recipe: Recipe) -> None:
-    """Keep how an object came about, where its attributes do not tell, until it changes models."""
-    _origins[value] = recipe, set(getattr(value, "model", ())), fit_of(value)
+_origins: WeakKeyDictionary[Any, _Origin] = WeakKeyDictionary()
+_given_models: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+
+
+def remember(value: Any, recipe: Callable[[], Recipe]) -> None:
+    """Keep how an object came about, until its own model is edited or it is fitted again."""
+    _origins[value] = _Origin(recipe, _model_contents(value), fit_of(value))
+
+
+def remember_swap(engine: Any, replaced: Any, recipe: Recipe) -> None:
+    """An engine has put a copy in place of its model, but still stands for the user's."""
+    given = _given_models.setdefault(engine, replaced)
+    remember(engine, lambda: replace(recipe, settings={**recipe.settings, "model": copy_of(given)}))
 
 
 def forget(value: Any) -> None:
     _origins.pop(value, None)
+    _given_models.pop(value, None)
 
 
 def fit_of(value: Any) -> Any:
@@ -184,7 +198,7 @@ class ModelCopy:
             raise PgmextError(f"The model has no CPD for {listing(absent)}.")
         cpds = list(map(by_variable(self.factors).__getitem__, states))
         contents = tuple((tuple(cpd.states), cpd.matched(states).tobytes()) for cpd in cpds)
-        return _bayesian_network(tuple(states.items()), contents)
+        return _bayesian_network(tuple(states.items()), contents, repr(states))
 
     @property
     def recipe(self) -> Recipe:
@@ -276,8 +290,11 @@ def markov_network(factors: Sequence[FactorCopy], states: States) -> UndirectedN
 
 
 @lru_cache(1)  # most calls are about the same model as the one before
-def _bayesian_network(variables: tuple[Any, ...], cpds: tuple[Any, ...]) -> Network:
-    """From each variable with its states, and each CPD as its variables and its bytes."""
+def _bayesian_network(variables: tuple[Any, ...], cpds: tuple[Any, ...], _text: str) -> Network:
+    """From each variable with its states, and each CPD as its variables and its bytes.
+
+    The labels' `_text` is for the cache, to which 1, 1.0 and True are otherwise the same.
+    """
     states, parents, values = dict(variables), [], []
     codes = Labels(states).codes
     for family, numbers in cpds:
@@ -314,6 +331,15 @@ def _model(model: Any) -> ModelCopy:
     return ModelCopy(kind, nodes, edges, copy_of(factors), roles)
 
 
+def _model_contents(holder: Any) -> Any:
+    """What any edit of ``holder.model`` changes: its graph, roles, states or numbers."""
+    if not isinstance(model := getattr(holder, "model", None), nx.Graph):
+        return None
+    copied = copy_of(model)
+    graph = [(node, list(neighbours)) for node, neighbours in model.adjacency()]
+    return graph, copied.roles, [(repr(f.states), f.values.tobytes()) for f in copied.factors]
+
+
 def _edges(model: Any) -> list[Any]:
     """Pairs of nodes. In a mixed graph the marks at their ends follow, as pgmpy writes them."""
     if isinstance(model, load("base.ADMG")):
@@ -339,9 +365,10 @@ def _object(value: Any) -> Any:
         assertions = [assertion.get_assertion() for assertion in value.get_assertions()]
         return Recipe(type(value), [tuple(map(list, map(copy_of, sets))) for sets in assertions])
     if isinstance(value, Hashable) and value in _origins:
-        recipe, nodes, fit = _origins[value]
-        if nodes == set(getattr(value, "model", ())) and fit is fit_of(value):
-            return recipe
+        origin = _origins[value]
+        if origin.model == _model_contents(value) and origin.fit is fit_of(value):
+            return origin.recipe()
+        forget(value)
     kind: Any = type(value)
     names = [name for name in _settings(kind) if hasattr(value, name)]
     settings = {name: getattr(value, name) for name in names}

@@ -1,8 +1,13 @@
+import gc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pgmpy.base import DAG
+from pgmpy.estimators import ExpectationMaximization
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 from pgmpy.inference import BeliefPropagation, VariableElimination
+from pgmpy.sampling import GibbsSampling
 
 import pgmext as px
 from pgmext.crosscheck.coverage import answering_calls
@@ -130,6 +135,123 @@ def test_models_with_the_same_numbers_are_each_judged_by_their_own_labels():
         for states in (["no", "yes"], ["yes", "no"]):
             VariableElimination(network(AB, states)).query(["A"], {"B": "yes"})
     assert log.agreed == 2
+
+
+def edit_values(model):
+    model.get_cpds("A").values[:] = [0.01, 0.99]
+
+
+def swap_state_names(model):
+    for cpd in model.cpds:
+        swapped = {name: [1, 0] for name in cpd.variables}
+        cpd.store_state_names(cpd.variables, cpd.cardinality, swapped)
+
+
+def remove_an_edge(model):
+    model.remove_edge("A", "C")
+    model.get_cpds("C").marginalize(["A"])
+
+
+def hide_a_variable(model):
+    model.latents = {"A"}
+
+
+def ask_about_c(model):
+    return VariableElimination(model).query(["C"])
+
+
+def ask_for_trails(model):
+    return model.active_trail_nodes("C")
+
+
+@pytest.mark.parametrize(
+    ("edit", "ask", "method"),
+    [
+        (edit_values, ask_about_c, "query"),
+        (swap_state_names, ask_about_c, "query"),
+        (remove_an_edge, ask_about_c, "query"),
+        (remove_an_edge, ask_for_trails, "active_trail_nodes"),
+        (hide_a_variable, ask_for_trails, "active_trail_nodes"),
+    ],
+)
+def test_after_an_edit_the_old_answer_is_wrong_and_the_new_one_right(
+    monkeypatch, edit, ask, method
+):
+    model = network(COLLIDER)
+    old = ask(model)
+    answers = iter([old, old])
+    owner = VariableElimination if method == "query" else DAG
+    plant(monkeypatch, owner, method, lambda new: next(answers, new))
+    with px.audit() as log:
+        ask(model)
+        edit(model)
+        ask(model)
+        ask(model)
+    statuses = [outcome.status for outcome in log.outcomes if outcome.call.endswith(method)]
+    assert statuses == ["agreed", "disagreed", "agreed"]
+
+
+def test_states_that_python_holds_equal_are_not_taken_for_the_last_models(tmp_path):
+    with px.audit() as log:
+        for states in ([0, 1], [False, True]):
+            network(AB, states).save(str(tmp_path / "model.bif"))
+    assert log.agreed == 2
+
+
+SOFT = [TabularCPD("C", 2, [[0.3], [0.9]])]
+
+
+@pytest.mark.parametrize(
+    ("kind", "soft"),
+    [(BeliefPropagation, None), (BeliefPropagation, SOFT), (VariableElimination, SOFT)],
+)
+def test_an_engine_that_has_copied_its_model_is_still_judged_on_the_users(kind, soft):
+    model = network(COLLIDER)
+    engine = kind(model)
+    with px.audit() as log:
+        for _ in range(2):
+            engine.query(["B"], virtual_evidence=soft)
+        edit_values(model)
+        stale = engine.query(["A"]).values[1] == pytest.approx(0.2)
+    assert (log.checked, len(log.disagreements)) == (3, stale)
+
+
+def test_an_edit_to_the_engines_own_copy_is_seen():
+    engine = VariableElimination(network(COLLIDER))
+    with px.audit() as log:
+        engine.query(["A"], virtual_evidence=SOFT)
+        edit_values(engine.model)
+        assert engine.query(["A"]).values[1] == pytest.approx(0.99)
+    assert log.agreed == 2
+
+
+def test_a_sampler_built_before_an_edit_is_judged_on_the_edited_model():
+    model = network(COLLIDER)
+    with px.audit() as log:
+        sampler = GibbsSampling(model)
+        edit_values(model)
+        sampler.sample(size=300, seed=0)
+    assert [wrong.call for wrong in log.disagreements] == ["GibbsSampling.sample"]
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_em_built_before_an_edit_is_judged_on_the_edited_graph():
+    model = network(COLLIDER)
+    with px.audit() as log:
+        estimator = ExpectationMaximization(model, rows())
+        model.remove_edge("A", "C")
+        estimator.get_parameters(show_progress=False)
+    assert [wrong.subject for wrong in log.disagreements] == ["the parents of C"]
+
+
+def test_an_audit_keeps_no_engine_alive():
+    with px.audit():
+        engine, sampler = BeliefPropagation(network(AB)), GibbsSampling(network(AB))
+        engine.query(["A"])
+    references = [weakref.ref(engine), weakref.ref(sampler)]
+    del engine, sampler
+    gc.collect()
+    assert [reference() for reference in references] == [None, None]
 
 
 def test_a_memory_limit_that_is_no_number_is_refused():
