@@ -12,11 +12,12 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from itertools import combinations, count, islice
 from math import prod
+from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from pgmext.core import check_level, progress, unknown, whole_number
+from pgmext.core import PgmextError, check_level, progress, unknown, whole_number
 from pgmext.structure.bitsets import Adjacency
 from pgmext.structure.cpdag import orient, unshielded_triples
 from pgmext.structure.independence import TESTS, ObservedTest, many_tests
@@ -89,7 +90,7 @@ class PcRun:
         kept = adjacent & (allowed | allowed.T) & ~forbidden & ~forbidden.T
         self.adjacent, self.arrows = kept[back], (arrows & kept)[back]
         self.separations = {frozenset(s[:2]): s for _, s in sorted(parted.items())}
-        cut_short = most is not None and adjacent.sum(axis=1).max() > most + 1
+        cut_short = most is not None and adjacent.sum(axis=1).max(initial=0) > most + 1
         self.significance_level, self.stopped_at = float(alpha), most if cut_short else None
 
 
@@ -168,7 +169,12 @@ class _Skeleton:
         for y in near:
             pair = names[min(x, y)], names[max(x, y)]
             for given in combinations([z for z in near if z != y], level):
-                if test(*pair, [names[z] for z in given], significance_level=self.alpha):
+                answer = test(*pair, [names[z] for z in given], significance_level=self.alpha)
+                if not isinstance(answer, Integral | np.bool_):  # any p-value would pass for True
+                    raise PgmextError(
+                        f"ci_test must answer True (independent) or False, not {answer!r}."
+                    )
+                if answer:
                     self._part(x, y, given, *(getattr(test, name, None) for name in _RESULTS))
                     if getattr(test, "p_value_", None) is None:  # no other set can be better
                         break

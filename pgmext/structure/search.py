@@ -7,8 +7,11 @@ than most searches. pgmpy is imported only for `causal_graph_` and `to_model`.
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass, fields
+from abc import ABC, abstractmethod
+from copy import copy, deepcopy
+from dataclasses import dataclass
 from functools import cached_property
+from inspect import signature
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -17,7 +20,7 @@ import pandas as pd
 from pgmext import parameters
 from pgmext.bridge import label_index, to_model
 from pgmext.bridge.graphs import to_dag
-from pgmext.core import Dag, Dataset, Labels, PgmextError, memory_limit, unknown
+from pgmext.core import Dag, Dataset, Labels, memory_limit, unknown
 from pgmext.report import Reportable
 from pgmext.report.jsonable import jsonable
 from pgmext.structure.bitsets import edge_matrix, members
@@ -30,7 +33,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class StructureSearch(Knowledge, Reportable):
+class StructureSearch(Knowledge, Reportable, ABC):
     """The fields are its settings, and whatever `fit` learns has a name that ends in ``_``."""
 
     max_memory: float | None = None
@@ -40,11 +43,13 @@ class StructureSearch(Knowledge, Reportable):
 
         `sample_weight` says how many rows each row counts as: numbers, or the name of their column.
         """
-        self.__dict__ = {name: value for name, value in vars(self).items() if name[-1] != "_"}
-        self.max_memory_ = memory_limit(self.max_memory)
-        coded = self._encode(data, sample_weight)
-        self._search(coded)
-        self.data_, self.n_features_in_ = coded, len(coded)
+        fresh = copy(self)  # so that a fit that fails changes nothing
+        fresh.__dict__ = {name: value for name, value in vars(self).items() if name[-1] != "_"}
+        fresh.max_memory_ = memory_limit(self.max_memory)
+        fresh.data_ = fresh._encode(data, sample_weight)
+        fresh.n_features_in_ = len(fresh.data_)
+        fresh._search(fresh.data_)
+        self.__dict__ = vars(fresh)
         return self
 
     @cached_property
@@ -84,12 +89,18 @@ class StructureSearch(Knowledge, Reportable):
     def _encode(self, data: pd.DataFrame, sample_weight: Any) -> SearchData:
         return discrete_data(data, sample_weight=sample_weight)
 
+    @abstractmethod
     def _search(self, data: SearchData) -> None:
         """Learn the graph, as `parent_sets_`, and whatever else the report needs."""
-        raise NotImplementedError
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        """The constructor's named parameters, which in a user's subclass need not be fields."""
+        named = (x for x in signature(cls).parameters.values() if x.kind is not x.VAR_KEYWORD)
+        return {x.name: x.default for x in named}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
+        return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **settings: Any) -> Self:
         for name, value in settings.items():
@@ -97,6 +108,10 @@ class StructureSearch(Knowledge, Reportable):
                 raise unknown(name, list(self.get_params()), "setting")
             setattr(self, name, value)
         return self
+
+    def __sklearn_clone__(self) -> Self:
+        """Copy the settings. A score object cannot be built again from its own."""
+        return type(self)(**deepcopy(self.get_params()))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.base import BaseEstimator
@@ -107,18 +122,17 @@ class StructureSearch(Knowledge, Reportable):
         """Say so where a result is asked for before `fit`."""
         if name.startswith("_") or not name.endswith("_") or "data_" in vars(self):
             return super().__getattribute__(name)
-        from sklearn.exceptions import NotFittedError
+        from pgmext.structure.not_fitted import NotFittedError
 
-        error = type("NotFittedError", (PgmextError, NotFittedError), {})
-        raise error(f"This {type(self).__name__} has no result yet. Call fit(data) first.")
+        raise NotFittedError(f"This {type(self).__name__} has no result yet. Call fit(data) first.")
 
     def __bool__(self) -> bool:
         return True  # for scikit-learn's `estimator or default`
 
     def __repr__(self) -> str:
-        changed = (f.name for f in fields(self) if getattr(self, f.name) is not f.default)
-        settings = (f"{name}={getattr(self, name)!r}" for name in changed)
-        return f"{type(self).__name__}({', '.join(settings)})"
+        defaults = {f"{name}={value!r}" for name, value in self._defaults().items()}
+        settings = (f"{name}={value!r}" for name, value in self.get_params().items())
+        return f"{type(self).__name__}({', '.join(x for x in settings if x not in defaults)})"
 
     def __str__(self) -> str:
         return super().__str__() if "data_" in vars(self) else repr(self)

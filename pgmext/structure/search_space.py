@@ -1,7 +1,8 @@
 """The graphs that a search may return, given what the user knows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -40,6 +41,10 @@ class Knowledge:
     required_edges: Edges | None = None
     forbidden_edges: Edges | None = None
     expert_knowledge: Any = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Keep what an iterator gives, or a second fit would find it empty."""
+        super().__setattr__(name, list(value) if isinstance(value, Iterator) else value)
 
     def _space(self, variables: Labels, max_parents: int | None = None) -> SearchSpace:
         """The same in codes, if any graph can agree with all of it."""
@@ -87,9 +92,11 @@ def _coded_edges(variables: Labels, edges: Edges | None, kind: str) -> Adjacency
 def _in_order(variables: Labels, tiers: Iterable[object] | None) -> Adjacency:
     """False where a parent is in a later tier than its child."""
     ranks = np.full(len(variables), np.nan)
-    if isinstance(tiers, str | set):
+    if isinstance(tiers, str | set | frozenset | Mapping | Number):
         raise PgmextError(f"tiers is a list of lists of variables, earliest first, not {tiers!r}.")
     for rank, tier in enumerate(() if tiers is None else tiers):
+        if isinstance(tier, Iterator):
+            raise PgmextError("A tier is a list of variables. An iterator could be read only once.")
         for v in Dag(variables, [()] * len(variables)).select(tier):
             if ranks[v] < rank:
                 raise PgmextError(f"Variable {variables[v]!r} is in two tiers.")

@@ -1,5 +1,6 @@
 import json
 import pickle
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,49 @@ def test_scikit_learn_can_tell_whether_it_is_fitted(search, genes):
     with pytest.raises(NotFittedError):
         check_is_fitted(search)
     check_is_fitted(search.fit(genes))
+
+
+def test_a_first_fit_that_fails_leaves_it_unfitted(search, genes):
+    with pytest.raises(px.PgmextError, match="Unknown variable"):
+        search.set_params(tiers=[["Z"]]).fit(genes)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(search)
+
+
+def test_a_second_fit_that_fails_keeps_the_first(search, genes):
+    first = str(search.fit(genes))
+    with pytest.raises(px.PgmextError, match="Unknown variable"):
+        search.set_params(tiers=[["C"]]).fit(genes[["A", "B"]])
+    assert str(search) == first
+
+
+def test_the_error_of_an_unfitted_search_can_come_back_from_a_worker(search):
+    with pytest.raises(NotFittedError) as raised:
+        search.report()
+    assert type(pickle.loads(pickle.dumps(raised.value))) is raised.type
+
+
+def test_an_unpickled_search_shows_no_default_setting(search):
+    assert repr(pickle.loads(pickle.dumps(search))) == f"{type(search).__name__}()"
+
+
+def test_edges_from_an_iterator_hold_in_every_fit(search, genes):
+    search.set_params(forbidden_edges=permutations("ABC", 2))
+    assert [len(search.fit(genes).causal_graph_.edges) for _ in range(2)] == [0, 0]
+
+
+def test_a_search_with_a_score_object_can_be_cloned(genes):
+    expected = px.ScoreSearch("bdeu", equivalent_sample_size=5).fit(genes).score_
+    assert clone(px.ScoreSearch(px.BDeu(genes, 5))).fit(genes).score_ == expected
+
+
+def test_a_subclass_with_its_own_settings_can_be_cloned():
+    class Sparse(px.ScoreSearch):
+        def __init__(self, width=1, **settings):
+            super().__init__(max_parents=width, **settings)
+            self.width = width
+
+    assert repr(clone(Sparse(2))) == "Sparse(width=2)"
 
 
 def test_a_pipeline_can_set_and_fit_it(search, genes):
@@ -150,6 +194,12 @@ def test_a_table_that_cannot_be_searched_is_refused(search, table, message):
         (px.ScoreSearch(required_edges=[("A", "B"), ("B", "A")]), "cycle"),
         (px.ScoreSearch(required_edges=[("A", "B")], forbidden_edges=[("A", "B")]), "both"),
         (px.ScoreSearch(max_parents=0, required_edges=[("A", "B")]), "max_parents=0"),
+        (px.ScoreSearch(tiers={"A": 1, "B": 0}), "a list of lists"),
+        (px.ScoreSearch(tiers=frozenset("AB")), "a list of lists"),
+        (px.ScoreSearch(tiers=2), "a list of lists"),
+        (px.ScoreSearch(tiers=[iter("AB"), ["C"]]), "read only once"),
+        (px.ConstraintSearch(lambda *_, **__: 0.001), "or False, not 0.001"),
+        (px.ConstraintSearch(lambda *_, **__: (10.8, 0.001)), r"or False, not \(10.8"),
         (px.ConstraintSearch("chisquare"), "Did you mean 'chi_square'"),
         (px.ConstraintSearch(significance_level=5), "between 0 and 1"),
         (px.StructureAveraging(0), "must be a positive number"),
