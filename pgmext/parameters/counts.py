@@ -55,7 +55,7 @@ def count_families(
     """`count_family` for each of `families`.
 
     A pass over many rows costs more than summing a small array, so fully observed families are
-    counted several index a time, in one array over all their variables.
+    counted several at a time, in one array over all their variables.
     """
 
     def small(variables: set[int]) -> bool:

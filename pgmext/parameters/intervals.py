@@ -71,7 +71,7 @@ class CredibleInterval(Reportable):
         question = _question(replace(self._query, network=captions.relabelled()))
         yield Heading(f"How sure is {question}?")
         yield (
-            f"The posterior mean is {shown(self.mean)}, with a {100 * self.level:g}% credible "
+            f"The posterior mean is {shown(self.mean)}, with a {100 * self.level:.12g}% credible "
             f"interval from {shown(self.low)} to {shown(self.high)}."
         )
         if self.imputations:

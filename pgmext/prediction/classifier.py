@@ -21,6 +21,7 @@ from pgmext.core import MISSING, Floats, Integers, Network, PgmextError, count_o
 from pgmext.engine import Batch, Engine
 from pgmext.prediction.binning import Bins, LeftOutWarning
 from pgmext.prediction.learning import learn_classifier
+from pgmext.structure.search_data import split_weights
 
 if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
@@ -67,8 +68,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows of `X`. `sample_weight` says how many rows each one counts as."""
+        if y is None:
+            validate_data(self, y=None)  # refuses, in scikit-learn's words
+        if isinstance(sample_weight, str):  # its column is no attribute
+            X, sample_weight = split_weights(X, sample_weight)
         target = y.name if isinstance(getattr(y, "name", None), str) else None
-        y = column_or_1d(validate_data(self, y=y), warn=True) if y is None else self._labels(y)
+        y = self._labels(y)
         data = self._frame(X, reset=True)
         check_consistent_length(data, y)
         if target in data:

@@ -33,6 +33,7 @@ from pgmext.prediction.binning import LeftOutWarning
 from pgmext.prediction.classifier import NetworkClassifier
 from pgmext.prediction.learning import as_classes, learn_network
 from pgmext.prediction.metrics import Evaluation
+from pgmext.structure.search import StructureSearch
 from pgmext.structure.search_data import split_weights
 
 _FOLDS = 5
@@ -91,7 +92,9 @@ def evaluate(
     (1.1, True)
     """
     data, weights = split_weights(data, sample_weight)
-    if hasattr(model, "to_model"):
+    if isinstance(model, type):
+        raise PgmextError(f"Expected a model such as {model.__name__}(), not its class.")
+    if isinstance(model, StructureSearch):
         model = partial(learn_network, search=model)
     network = None if callable(model) or isinstance(model, BaseEstimator) else as_network(model)
     if network and cv is not None:
@@ -128,6 +131,10 @@ def evaluate(
             options = {} if sample_weight is None else {"sample_weight": weights[train]}
             fitted = _learn(model, data.iloc[train], target, options)
             parts.append((test, predictor(fitted, data.iloc[test])))
+    if not parts:
+        raise PgmextError(
+            "cv gave no fold with a row to score. Is it a used-up iterator?"
+        )
     rows, probabilities = map(np.concatenate, zip(*parts, strict=True))
     notes = list(predictor.notes(is_fixed))
     if unlabelled := int((truth == MISSING).sum()):
@@ -135,6 +142,10 @@ def evaluate(
     if sample_weight is not None and not is_fixed:
         advice = "If its weight counts separate cases, repeat it instead."
         notes.append(f"A row stays whole in its fold. {advice}")
+    times_scored = np.bincount(rows, minlength=len(data))
+    if times_scored.max() > 1:
+        notes.append("A row that several folds scored counts once, shared among its predictions.")
+        weights = weights / times_scored.clip(1)
     order = np.argsort(rows, kind="stable")
     rows, folds = rows[order], None if is_fixed else len(parts)
     predictions = pd.DataFrame(probabilities[order], data.index[rows], columns)

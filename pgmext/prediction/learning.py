@@ -29,6 +29,7 @@ from pgmext.report import (
     join,
     pictures,
 )
+from pgmext.structure.search import StructureSearch
 from pgmext.structure.search_data import discrete_data, split_weights
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def learn_network(
     >>> model.states["age"], model.number_of_edges()
     (['below 40', '40 to 65', '65 or more'], 1)
     """
-    if not (search is None or hasattr(search, "to_model")):
+    if not isinstance(search, StructureSearch | None):
         raise PgmextError(f"search must be a search such as ScoreSearch(), not {search!r}.")
     binned, binning = bin_columns(data, bins, sample_weight)
     binning.warn()

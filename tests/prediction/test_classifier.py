@@ -129,3 +129,11 @@ def test_the_order_of_the_columns_does_not_count():
     X, y = split(patients(120))
     one, other = (px.NetworkClassifier().fit(x, y).predict_proba(x) for x in (X, X.iloc[:, ::-1]))
     assert one == pytest.approx(other, abs=1e-6)
+
+
+def test_weights_may_be_named_by_their_column():
+    X = pd.DataFrame({"a": [0, 0, 1, 1] * 5})
+    y, weights = [0, 1, 0, 1] * 5, [9, 1, 1, 4] * 5
+    named = px.NetworkClassifier().fit(X.assign(n=weights), y, sample_weight="n")
+    given = px.NetworkClassifier().fit(X, y, sample_weight=weights)
+    assert named.predict_proba(X) == pytest.approx(given.predict_proba(X))

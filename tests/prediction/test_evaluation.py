@@ -92,6 +92,31 @@ def test_a_search_is_cross_validated():
     assert (result.folds, 0.5 < result.log_loss < result.base_log_loss) == (2, True)
 
 
+def test_what_a_search_forbids_by_an_iterator_holds_in_every_fold():
+    search = px.ScoreSearch(forbidden_edges=iter([("test", "ill"), ("ill", "test")]))
+    rows = pd.DataFrame({"test": list("+-") * 20, "ill": ["yes", "no"] * 20})
+    assert px.evaluate(search, rows, "ill").log_loss == pytest.approx(log(2))
+
+
+def test_a_row_that_several_folds_score_counts_once():
+    folds = [([0], [1, 2, 3]), ([0], [3, 4])]
+    result = px.evaluate(lambda _: TEST, ROWS, "ill", cv=folds)
+    assert result.confusion.to_numpy().tolist() == [[1, 1], [1, 1]]
+    assert "Scored 4 rows in 2 folds" in str(result)
+
+
+def test_splits_that_are_used_up_are_refused():
+    with pytest.raises(px.PgmextError, match="cv gave no fold"):
+        px.evaluate(lambda _: TEST, ROWS, "ill", cv=iter([]))
+
+
+def test_a_class_is_no_model():
+    with pytest.raises(px.PgmextError, match=r"such as NetworkClassifier\(\), not its class"):
+        px.evaluate(px.NetworkClassifier, ROWS, "ill")
+    with pytest.raises(px.PgmextError, match=r"such as ScoreSearch\(\)"):
+        px.learn_network(ROWS, search=px.ScoreSearch)
+
+
 def test_any_fitted_classifier_is_scored_as_it_is_unless_cv_is_given():
     data = patients()
     fitted = LogisticRegression().fit(data[["age"]], data["ill"])
