@@ -113,10 +113,11 @@ def keep(key: str, words: Sequence[str], labels: Sequence[Hashable]) -> dict[str
 
 def _literal(label: object) -> Hashable:
     """The label as a value that Python can read back, which for other objects is their text."""
-    if isinstance(label, np.integer | np.floating | np.bool_):
-        label = label.item()
+    if label is None or type(label) is str:
+        return label
     if isinstance(label, tuple):
         return tuple(map(_literal, label))
-    if label is None or type(label) in (bool, int):
-        return label
-    return label if type(label) is float and math.isfinite(label) else str(label)
+    if isinstance(label, np.integer | np.floating | np.bool_):
+        label = label.item()
+    is_number = type(label) in (bool, int) or (type(label) is float and math.isfinite(label))
+    return label if is_number else str(label)

@@ -61,7 +61,7 @@ def _bayesian(cursor: TextCursor, builder: NetworkBuilder, cards: list[int]) -> 
     if orphans := set(range(count)) - {scope[-1] for scope in scopes}:
         raise builder.error(f"expected a CPD that ends in variable {min(orphans)}", start)
     # The numbers come first, since the file's size then bounds the states.
-    cpds = [_factor(cursor, builder, f"var_{scope[-1]}", scope, cards) for scope in scopes]
+    cpds = [_factor(cursor, builder, f"the CPD of var_{x[-1]}", x, cards) for x in scopes]
     cursor.expect(NOTHING, "the end of the file")
     for v, card in enumerate(cards):
         builder.declare(Node(f"var_{v}", range(card), 0))
@@ -98,10 +98,9 @@ def _factor(
 ) -> tuple[int, Floats]:
     """Where a factor or CPD starts, and its numbers."""
     start, shape = cursor.position, [cards[v] for v in scope]
-    builder.check_limits(name, shape, start)
+    builder.check_limits(name.removeprefix("the CPD of "), shape, start)
     size = prod(shape)
-    what = name if name.startswith("factor") else f"the CPD of {name}"
-    _integer(cursor, f"{size:,}, the size of {what}", size, size)
+    _integer(cursor, f"{size:,}, the size of {name}", size, size)
     words = cursor.expect(token(rf"(?:\S++\s*+){{0,{size}}}+"), "numbers")
     if (numbers := builder.numbers(words[0], words.start())).size < size:
         raise cursor.unexpected(f"{size:,} numbers for {name}")
