@@ -107,11 +107,12 @@ def _gaussian(height: Any) -> Working:
     def formula(x: float) -> float:
         return np.exp(-(((x - MEAN) / STD) ** 2) / 2) / (STD * np.sqrt(2 * np.pi))
 
-    everywhere = MEAN - 10 * STD, MEAN + 10 * STD
-    yield Check("area under the Gaussian density", integrate.quad(formula, *everywhere)[0])
+    whole_area, _ = integrate.quad(formula, MEAN - 10 * STD, MEAN + 10 * STD)
+    yield Check("area under the Gaussian density", whole_area, reference=height.cdf(np.inf))
     yield Check("P(height in the interval)", area, reference=integrate.quad(formula, *INTERVAL)[0])
-    yield Check("mean after standardising", height.expect(lambda x: (x - MEAN) / STD))
-    yield Check("variance after standardising", height.expect(lambda x: ((x - MEAN) / STD) ** 2))
+    for name, power in (("mean", 1), ("variance", 2)):
+        moment = height.expect(lambda x, power=power: ((x - MEAN) / STD) ** power)
+        yield Check(f"{name} after standardising", moment, reference=stats.norm.moment(power))
 
 
 def _moments(fruit: DiscreteFactor) -> Working:

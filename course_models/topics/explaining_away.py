@@ -31,4 +31,9 @@ def work(genes: DiscreteBayesianNetwork) -> Working:
     synergy = entry(A=on, B=on) * entry(A=off, B=off) - entry(A=on, B=off) * entry(A=off, B=on)
     if result.synergy is not None:
         yield Check("product synergy", result.synergy, reference=synergy)
-    yield Check("B's effect on A", result.verdict)
+    probability = partial(px.reference.probability, px.as_network(genes), a, exact=True)
+    prior, given_c, given_both = map(probability, ({}, c, c | b))
+    verdict = "no effect" if given_both == given_c else "reinforces"
+    if (given_both - given_c) * (given_c - prior) < 0:
+        verdict = "explains away"
+    yield Check("B's effect on A", result.verdict, reference=verdict)

@@ -48,6 +48,13 @@ def test_every_check_has_a_second_source(course):
     assert [c.name for c in checks if c.lecture is c.pgmpy is c.reference is None] == []
 
 
+def test_every_check_of_replaced_material_has_a_second_source():
+    material = {"genes": course_models.gene_network(), "fruit": course_models.fruit_joint()}
+    for solution in solve(["distributions", "explaining-away"], **material).solutions:
+        assert solution.checks
+        assert [c.name for c in solution.checks if c.pgmpy is c.reference is None] == []
+
+
 def test_every_solution_opens_with_its_question(course):
     assert all(solution.blocks[0].text.startswith("Question. ") for solution in course.solutions)
 
