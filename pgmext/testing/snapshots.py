@@ -70,8 +70,8 @@ class Snapshot:
         Parameters
         ----------
         answer : object
-            A model, factor, DataFrame, Series, number, label or pgmext result, or a dict or list
-            of them.
+            A Bayesian network, factor, DataFrame, Series, number, label or pgmext result, or a
+            dict or list of them.
         name : str, optional
             By default, answers are numbered in the order given.
         tolerance : float
@@ -165,7 +165,7 @@ def _entries(answer: Any, key: str) -> Iterator[tuple[str, Any]]:
             axes = [(network.variables[u], network.states[u]) for u in family]
             # "table of" is how files of version 1 spell it.
             yield from _array_entries(cpd, axes, _joined(key, f"table of {network.variables[v]}"))
-    elif hasattr(answer, "state_names"):
+    elif hasattr(answer, "state_names") and hasattr(answer, "values"):
         axes = [(name, answer.state_names[name]) for name in answer.variables]
         yield from _array_entries(answer.values, axes, key)
     elif hasattr(answer, "items"):  # pandas' objects too
@@ -175,6 +175,11 @@ def _entries(answer: Any, key: str) -> Iterator[tuple[str, Any]]:
         for field, value in _entries(answer.to_dict(), ""):
             kind = _DifferenceKey if _DIFFERENCES.fullmatch(field) else _ResultKey
             yield kind(_joined(key, field)), value
+    elif hasattr(answer, "adj") or hasattr(answer, "fit"):  # whose text says next to nothing
+        raise PgmextError(
+            f"A {type(answer).__name__} cannot be pinned whole. Pin its parts, such as "
+            "set(graph.edges), model.factors or estimator.result_."
+        )
     elif isinstance(answer, np.ndarray | np.generic):
         yield from _entries(answer.tolist(), key)
     elif isinstance(answer, list | tuple):

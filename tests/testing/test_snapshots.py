@@ -3,11 +3,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from pgmpy.base import DAG
 from pgmpy.factors.discrete import DiscreteFactor
 
 import pgmext as px
 from pgmext.testing.snapshots import Snapshot, snapshot_path
-from tests.crosscheck.cases import COLLIDER, network
+from tests.crosscheck.cases import COLLIDER, network, rows
 
 NAN = float("nan")
 
@@ -67,6 +68,19 @@ def test_labels_that_would_hide_a_value_are_refused(pinned):
         pinned(pd.Series([0.1, 0.2], index=["a", "a"]))
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: DAG([("A", "B")]),
+        lambda: network(COLLIDER).to_markov_model(),
+        lambda: px.PriorCountEstimator(1).fit(network(COLLIDER), rows()),
+    ],
+)
+def test_an_object_whose_text_would_hide_a_change_is_refused(pinned, make):
+    with pytest.raises(px.PgmextError, match="cannot be pinned whole"):
+        pinned(make())
+
+
 def test_each_test_has_its_own_file_inside_the_folder():
     tests = ["test_it[a/b]", "test_it[a b]", "test_it[A b]", "test_it[../../x]"]
     paths = {snapshot_path(Path("test_user.py"), test) for test in tests}
@@ -83,17 +97,17 @@ def released(kind):
 
 
 def test_what_the_first_release_pinned_passes_though_results_have_gained_and_renamed_fields():
-    gene, rows = px.example_network("gene"), pd.read_csv(INPUTS / "genes.csv")
+    gene, data = px.example_network("gene"), pd.read_csv(INPUTS / "genes.csv")
     loss = pd.DataFrame({"active": [0, 5], "inactive": [1, 0]}, ["x", "y"]).rename_axis(columns="A")
     results = {
         "explain": px.explain(gene, "A", BOTH),
         "decide": px.decide(gene, loss, BOTH),
-        "fit": px.PriorCountEstimator(1).fit(gene, rows).result_,
+        "fit": px.PriorCountEstimator(1).fit(gene, data).result_,
     }
     for kind, result in results.items():
         released(kind)(result)
     with pytest.raises(AssertionError, match="tables: 0: counts: 0: was 4"):
-        released("fit")(px.PriorCountEstimator(1).fit(gene, rows[1:]).result_)
+        released("fit")(px.PriorCountEstimator(1).fit(gene, data[1:]).result_)
 
 
 def test_an_old_snapshot_still_notices_another_finding():
