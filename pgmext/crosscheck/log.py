@@ -183,4 +183,4 @@ class Log(Reportable):
         if missed := [outcome.call for outcome in self.failures if outcome.disagreement is None]:
             names = listing(dict.fromkeys(missed), 4)
             yield f"{count_of(len(missed), 'call')} had to be checked and could not be: {names}."
-        yield "The tolerance is 1e-9 plus what the rounding of CPDs and files can cause."
+        yield "For exact inference the tolerance is 1e-9 plus what the rounding of CPDs can cause."

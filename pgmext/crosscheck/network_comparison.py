@@ -119,6 +119,7 @@ def compare_networks(
     """
     if not (isinstance(tolerance, Real) and 0 <= tolerance < 1):
         raise PgmextError(f"The tolerance must be at least 0 and less than 1, not {tolerance!r}.")
+    limit = memory_limit(max_memory)
     first, second = as_network(a), as_network(b)
     if labels := list(_label_differences(first, second)):
         why = "They have different variables or states, so edges and entries were not compared."
@@ -129,7 +130,6 @@ def compare_networks(
     changed = [v for v, (count, _) in by_cpd.items() if count]
     entries = [entry for v in changed for entry in by_cpd[v][1]]
     entries.sort(key=lambda entry: -round(abs(entry.first - entry.second), 12))
-    limit = memory_limit(max_memory)
     ok, moved, title = False, None, "Not shown to be the same distribution"
     try:
         ok = all(_same_family(first, second, v, tolerance, limit) for v in changed)

@@ -1,5 +1,6 @@
 from . import causal as causal
 from . import counting as counting
+from . import diagrams as diagrams
 from . import dynamic as dynamic
 from . import elimination as elimination
 from . import equivalence as equivalence
