@@ -64,7 +64,7 @@ def test_wide_table_is_dealt_over_several_that_repeat_the_first_column(tmp_path)
 
 
 @pytest.mark.parametrize(("letter", "tables"), [("i", 1), ("W", 3)])
-def test_narrow_letters_take_less_room_than_wide_ones(tmp_path, letter, tables):
+def test_columns_are_measured_and_not_counted(tmp_path, letter, tables):
     text = printed(Report([Table([""] * 13, [["first", *[letter * 7] * 12]])]), tmp_path)
     assert text.count("first") == tables
 

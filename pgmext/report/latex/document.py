@@ -1,14 +1,15 @@
-"""The document around the blocks. TeX breaks lines and pages, by the preamble's macros."""
+"""The document around the blocks. TeX measures and breaks everything, by the preamble's macros."""
 
 from collections.abc import Mapping, Sequence
 from itertools import starmap, zip_longest
 from pathlib import Path
 
-from pgmext.report.blocks import Block, Code, Equation, Figure, Heading, Math, Sentence, Table
+from pgmext.report.blocks import Bar, Block, Code, Equation, Figure, Heading, Math, Sentence, Table
 from pgmext.report.latex.characters import breakable, spell
-from pgmext.report.latex.tables import MOST_UNBROKEN_ROWS, table_lines
 
 _HEADINGS = {1: "section", 2: "subsection"}
+_MOST_UNBROKEN_ROWS = 12
+_MOST_KEY_COLUMNS = 8
 
 
 def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
@@ -17,7 +18,7 @@ def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
     body = []
     for block, following in zip_longest(blocks, blocks[1:]):
         if isinstance(block, Heading) and isinstance(following, Table):
-            body.append(rf"\needlines{{{8 + min(len(following.rows), MOST_UNBROKEN_ROWS)}}}")
+            body.append(rf"\needlines{{{8 + min(len(following.rows), _MOST_UNBROKEN_ROWS)}}}")
         body.append(_block(block, files))
     return "\n\n".join([preamble + r"\begin{document}", *filter(None, body), r"\end{document}"])
 
@@ -34,7 +35,7 @@ def _block(block: Block, files: Mapping[Figure, str]) -> str:
             lines = " \\\\\n".join(map(_typed, block.lines))
             return _within("flushleft", f"\\ttfamily\\small\n{lines}")
         case Table() if block.header:
-            return spell("\n".join(table_lines(block)))
+            return _table(block)
         case Equation():
             return _within("working", "\n".join(starmap(_step, block.lines)))
         case Figure(caption) if block in files:
@@ -45,6 +46,33 @@ def _block(block: Block, files: Mapping[Figure, str]) -> str:
 
 def _prose(text: str) -> str:
     return spell(breakable(text))
+
+
+def _table(table: Table) -> str:
+    keys, sides = _key_columns(table), "".join("lr"[right] for right in table.numeric)
+    longest = 11 if keys < 4 else 4  # unbroken letters; many keys leave narrow columns
+    header, *rows = (
+        rf"\row{{{' & '.join(_cell(cell, longest) for cell in row)}}}"
+        for row in (table.header, *table.rows)
+    )
+    command = "shortrows" if len(rows) <= _MOST_UNBROKEN_ROWS else "longrows"
+    opening = rf"\{command}{{{sides}}}{{{keys}}}{{{header if any(table.header) else ''}}}{{%"
+    return "\n".join([opening, *rows, "}"])
+
+
+def _key_columns(table: Table) -> int:
+    """How many leading columns it takes to tell the rows apart, as a CPD's parents do; or one."""
+    for count in range(1, min(len(table.header), _MOST_KEY_COLUMNS + 1)):
+        if len({tuple(row[:count]) for row in table.rows}) == len(table.rows):
+            return count
+    return 1
+
+
+def _cell(cell: str | Bar, longest: int) -> str:
+    """Where it must wrap, it does so at a space or after an equals sign rather than in a word."""
+    if isinstance(cell, Bar):
+        return rf"\sharebar{{{cell.length:.3f}}}"
+    return r"=\allowbreak{}".join(spell(breakable(part, longest)) for part in cell.split("="))
 
 
 def _step(left: Math | None, right: Math | None, reason: str) -> str:
