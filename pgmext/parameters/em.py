@@ -87,7 +87,7 @@ def fit_em(
         objective = xlogy(entries.join(fit.counts) + pseudo_counts, entries.join(network.cpds))
         return replace(fit, runs=(EmRun((float(objective.sum()),)),))
     # A family that no row shows whole starts with no dependence in it, and that is a saddle.
-    hidden = init_cpds is None and not all(fit.counts[v].any() for v in fit.distinct)
+    hidden = init_cpds is None and not all(fit.counts[v].any() for v in fit.unshared)
     starts = islice(_starts(fit, entries.join(given), rng), n_init or (_RUNS if hidden else 1))
     em_map = partial(_em_map, IncompleteData(chunks, fit, max_memory), entries, pseudo_counts)
     best, runs = _best_run(em_map, entries, starts, max_iter, tol)

@@ -88,7 +88,7 @@ class Fit(Reportable):
         return self.observed.rows
 
     @property
-    def distinct(self) -> list[int]:
+    def unshared(self) -> list[int]:
         """The variables, but for those of a dynamic network whose CPD repeats slice 0's."""
         return [v for v in range(len(self.network)) if v not in self.specification.repeats]
 
@@ -147,7 +147,7 @@ class Fit(Reportable):
     def labelled_counts(self) -> dict[Hashable, pd.DataFrame]:
         """By variable, a row for each state and a column for each configuration of the parents."""
         network, frames = self.network, {}
-        for v in self.distinct:
+        for v in self.unshared:
             states, parents = configuration_index(network, [v]), network.parents[v]
             columns = configuration_index(network, parents) if parents else ["count"]
             values = self.counts[v].reshape(-1, network.cards[v]).T
@@ -164,7 +164,7 @@ class Fit(Reportable):
             f"probability by {self.runs[0].change:.2g}. Allow it more iterations."
         )
 
-    def expansion(self) -> str:
+    def noisy_cpds_note(self) -> str:
         """A sentence on the noisy CPDs that became full ones, if there were any."""
         names = listing(map(Captions(self.network).variable, self.specification.outline.noisy))
         return names and (
@@ -179,7 +179,7 @@ class Fit(Reportable):
         """The summary and each CPD's steps. Long CPDs are cut unless named in `variables`."""
         shown = self.network if self.specification.dynamic else Captions(self.network).relabelled()
         blocks = list(self._summary(shown))
-        for v in self.distinct if variables is None else self.network.select(variables):
+        for v in self.unshared if variables is None else self.network.select(variables):
             most = _MOST_ENTRIES if variables is None else None
             blocks += self._steps(shown, self.specification.repeats.get(v, v), most)
         return Report(blocks)
@@ -220,7 +220,7 @@ class Fit(Reportable):
                 "prior_counts": self.prior_counts[v],
                 "probabilities": network.cpds[v],
             }
-            for v in self.distinct
+            for v in self.unshared
         ]
         facts = ("rows", "missing_cells", "latents", "converged", "history")
         return jsonable(
@@ -239,7 +239,7 @@ class Fit(Reportable):
         if self.missing_cells:
             best_of = f", the best of {len(self.runs)} EM runs" * (len(self.runs) > 1)
             yield f"{self.verdict()} The objective is {self.history[-1]:,.3f}{best_of}."
-        yield self.expansion()
+        yield self.noisy_cpds_note()
         if static := self._names(shown, self.specification.outline.static):
             yield f"In one state for all slices, as in the model: {listing(static)}."
         if others := self.observed.other_columns:

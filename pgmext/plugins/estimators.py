@@ -50,7 +50,7 @@ class _PriorEstimator(DiscreteParameterEstimator):
         return options | {"prior": prior}
 
     def _keep(self, result: Fit) -> Self:
-        if sentence := result.expansion():
+        if sentence := result.noisy_cpds_note():
             warnings.warn(sentence, stacklevel=3)
         network = result.network
         self.result_, self.parameters_ = result, to_cpds(network)

@@ -91,7 +91,7 @@ def evaluate(
     >>> round(result.base_log_loss, 2), result.log_loss < 0.2
     (1.1, True)
     """
-    data, weights = split_weights(data, sample_weight)
+    data, weights = split_weights(data, sample_weight, target)
     if isinstance(model, type):
         raise PgmextError(f"Expected a model such as {model.__name__}(), not its class.")
     if isinstance(model, StructureSearch):
@@ -105,10 +105,10 @@ def evaluate(
             data = data.rename(columns={x: target for x in data if network.find_variable(x) == v})
     names = Labels(data.columns)
     target = names[names.code(target, "column", " for the target")]
-    is_fixed = network is not None or (cv is None and _is_fitted(model))
-    if not is_fixed:
+    as_given = network is not None or (cv is None and _is_fitted(model))
+    if not as_given:
         data[target] = as_classes(data[target])
-    states = network or ({target: _classes_of(model)} if is_fixed else None)
+    states = network or ({target: _classes_of(model)} if as_given else None)
     labels = encode_frame(data[[target]], None, states)
     classes, truth = labels.states[0], labels.codes[0]
     scored = (truth != MISSING) & (weights > 0)
@@ -121,8 +121,8 @@ def evaluate(
         captioned = Captions(network).relabelled()
         captions = label_index(captioned.states[v], captioned.variables[v])
 
-    predictor = _Predictor(target, classes, on_unknown if is_fixed else "missing", max_memory)
-    if is_fixed:
+    predictor = _Predictor(target, classes, on_unknown if as_given else "missing", max_memory)
+    if as_given:
         rows = np.flatnonzero(scored)
         parts = [(rows, predictor(model, data.iloc[rows]))]
     else:
@@ -132,14 +132,12 @@ def evaluate(
             fitted = _learn(model, data.iloc[train], target, options)
             parts.append((test, predictor(fitted, data.iloc[test])))
     if not parts:
-        raise PgmextError(
-            "cv gave no fold with a row to score. Is it a used-up iterator?"
-        )
+        raise PgmextError("cv gave no fold with a row to score. Is it a used-up iterator?")
     rows, probabilities = map(np.concatenate, zip(*parts, strict=True))
-    notes = list(predictor.notes(is_fixed))
+    notes = list(predictor.notes(as_given))
     if unlabelled := int((truth == MISSING).sum()):
         notes.append(f"Not scored, for having no {captions.name}: {count_of(unlabelled, 'row')}.")
-    if sample_weight is not None and not is_fixed:
+    if sample_weight is not None and not as_given:
         advice = "If its weight counts separate cases, repeat it instead."
         notes.append(f"A row stays whole in its fold. {advice}")
     times_scored = np.bincount(rows, minlength=len(data))
@@ -147,7 +145,7 @@ def evaluate(
         notes.append("A row that several folds scored counts once, shared among its predictions.")
         weights = weights / times_scored.clip(1)
     order = np.argsort(rows, kind="stable")
-    rows, folds = rows[order], None if is_fixed else len(parts)
+    rows, folds = rows[order], None if as_given else len(parts)
     predictions = pd.DataFrame(probabilities[order], data.index[rows], columns)
     return Evaluation(folds, notes, predictions, truth[rows], weights[rows], captions)
 
@@ -215,9 +213,9 @@ class _Predictor:
         probabilities[:, [self.classes.code(label, "state") for label in known]] = posteriors
         return probabilities
 
-    def notes(self, is_fixed: bool) -> Iterator[str]:
+    def notes(self, as_given: bool) -> Iterator[str]:
         if self.unused:
-            where = "" if is_fixed else " in some or all folds"
+            where = "" if as_given else " in some or all folds"
             yield f"Not used{where}: {listing(map(repr, self.unused))}."
         if self.unobserved:
             yield f"With no column, and so unobserved: {listing(map(repr, self.unobserved))}."

@@ -139,7 +139,7 @@ def learn_classifier(
     >>> learn_classifier(data, "odd").edges
     [('a', 'b')]
     """
-    data, weights = split_weights(data, sample_weight)
+    data, weights = split_weights(data, sample_weight, target)
     shown = data[target].notna().to_numpy()
     data, weights = data.loc[shown].copy(deep=False), weights[shown]
     if len(weights) and not weights.any():

@@ -113,9 +113,11 @@ class StructureAveraging(StructureSearch):
     n_samples: int = N_SAMPLES
 
     def _search(self, data: SearchData) -> None:
-        draws, rng = whole_number(self.n_samples, "n_samples", least=1), as_generator(self.seed)
+        draws = whole_number(self.n_samples, "n_samples", least=1)
+        rng = as_generator(self.seed)
         self.space_ = self._space(data.variables, self.max_parents)
-        self.formula_, self.method_ = BdeuScore(self.equivalent_sample_size), self._method(data)
+        self.formula_ = BdeuScore(self.equivalent_sample_size)
+        self.method_ = self._method(data)
         scorer = make_scorer(data, self.formula_, self.space_, self.max_memory_)
         effort = max(1, draws / N_SAMPLES)
         if not isinstance(scorer, FamilyScores):
@@ -187,16 +189,17 @@ class StructureAveraging(StructureSearch):
         targets = Dag(names, [()] * len(names)).select([*names] if variables is None else variables)
         rows, back = distinct_rows(codes, self.data_.cards)
         sizes = cards[targets]
-        labels = rows[targets].repeat(sizes, axis=0)
-        firsts = (sizes.cumsum() - sizes).repeat(sizes)[:, None]
-        log_total, mean = np.full(labels.shape, -np.inf), np.zeros(labels.shape)
+        # These arrays have a row for each state of each target, and a column for each data row.
+        cells = rows[targets].repeat(sizes, axis=0)
+        first_states = (sizes.cumsum() - sizes).repeat(sizes)[:, None]
+        log_total, mean = np.full(cells.shape, -np.inf), np.zeros(cells.shape)
         for network, share in progress(self._networks(), "Averaging predictions"):
             batch = engine.Batch(engine.Engine(network, self.max_memory_))
             posteriors = batch.predictions(rows, targets)
-            # The other cells are evidence about the graph too: P(row) / P(label | other cells).
-            of_label = np.take_along_axis(posteriors, firsts + labels.clip(0), axis=0)
-            of_label[labels == MISSING] = 1
-            logs = np.log(share) + batch.log_probabilities(rows) - np.log(of_label)
+            # The other cells are evidence about the graph too: P(row) / P(cell | other cells).
+            of_cell = np.take_along_axis(posteriors, first_states + cells.clip(0), axis=0)
+            of_cell[cells == MISSING] = 1
+            logs = np.log(share) + batch.log_probabilities(rows) - np.log(of_cell)
             log_total = np.logaddexp(log_total, logs)
             mean += np.exp(logs - log_total) * (posteriors - mean)
         return pd.DataFrame(mean.T[back], data.index, state_index(network, targets))

@@ -28,8 +28,8 @@ def orient(
 ) -> tuple[Adjacency, int]:
     """Direct the `known` edges, then the v-structures, then whatever Meek's four rules imply.
 
-    Returns the arrows, and the number of v-structures left out because
-    they would reverse an earlier arrow or close a cycle. So is a known edge that would close one.
+    A known edge or a v-structure that would reverse an earlier arrow or close a cycle is skipped.
+    Returns the arrows, and the number of v-structures that were skipped.
     """
     arrows = np.zeros_like(adjacent)
     reaches = np.eye(len(adjacent), dtype=bool)

@@ -7,8 +7,8 @@ sum over families, so a move changes the gains of one or two variables, and all 
 Given an *ordering*, each variable picks its parents among its predecessors on its own, and no cycle
 can form. Sliding one variable along the ordering reverses and rewires several edges at once,
 which steps over most of the local optima that stop hill climbing. The ordering that no slide
-improves is then shaken in one neighbourhood and improved again, many times. The space of orderings
-is that of Teyssier and Koller (2005), "Ordering-based search".
+improves is then shuffled in one neighbourhood and improved again, many times (iterated local
+search). The space of orderings is that of Teyssier and Koller (2005), "Ordering-based search".
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from pgmext.core import Dag, progress
 from pgmext.structure.bitsets import ancestor_matrix, edge_matrix, mask_of, members
 from pgmext.structure.family_scores import FamilyScores
 
-PATCHES = 8, 8, 8, 24  # a shake moves at most one of these numbers of variables
+PATCHES = 8, 8, 8, 24  # a perturbation moves at most one of these numbers of variables
 _CLIMB_PASSES, _ORDER_PASSES = 2.5, 75  # over the rows, for each variable, in a typical search
 
 
@@ -87,10 +87,10 @@ def search_orders(
     order = list(Dag(range(len(graph)), map(members, graph)).order)
     best = _Ordering(_ParentChooser(families), order, graph)
     best.improve(order, rng)
-    # Shakes for each variable: more where scoring is cheap, and fewer where sliding is dear.
+    # Perturbations for each variable: more where scoring is cheap, fewer where sliding is dear.
     each = np.clip(80_000 / len(families.counter.weights), 6, 16) * min(1, 80 / len(graph))
     for _ in progress(range(round(effort * each * len(graph))), "Searching orderings"):
-        trial = best.shaken(rng)
+        trial = best.perturbed(rng)
         if trial.score > best.score - families.tie:  # ties drift through the equivalent graphs
             best = trial
     return climb(families, best.graph)
@@ -109,7 +109,7 @@ class _ParentChooser:
         known = self._known[v]
         parents &= allowed
         while True:
-            family = known.get(parents) or self._meet(v, parents)
+            family = known.get(parents) or self._score_family(v, parents)
             if not family.wanted & allowed:
                 return family
             for bit in family.changes:
@@ -117,7 +117,7 @@ class _ParentChooser:
                     parents ^= bit
                     break
 
-    def _meet(self, v: int, parents: int) -> _ScoredFamily:
+    def _score_family(self, v: int, parents: int) -> _ScoredFamily:
         gains = self.families.gains(v, parents)
         useful = np.flatnonzero(gains > self.families.tie)
         changes = [1 << u for u in useful[np.argsort(-gains[useful], kind="stable")].tolist()]
@@ -133,14 +133,14 @@ class _Ordering:
     ----------
     places, before : list of int
         Each variable's place in `order`, and the set of its predecessors.
-    watchers : list of int
+    wanted_by : list of int
         For each variable, the set of those that have it as a parent, or would like to.
     """
 
     def __init__(self, chooser: _ParentChooser, order: list[int], graph: Sequence[int]) -> None:
         size = len(order)
         self.chooser, self.order = chooser, order
-        self.places, self.before, self.watchers = [0] * size, [0] * size, [0] * size
+        self.places, self.before, self.wanted_by = [0] * size, [0] * size, [0] * size
         self._renumber(0, size - 1, 0)
         self.families = [_ScoredFamily(0, 0, [], 0)] * size
         for v, parents in enumerate(graph):
@@ -162,18 +162,18 @@ class _Ordering:
             waiting.update(self._slide(v))
             waiting.remove(v)
 
-    def shaken(self, rng: Random) -> "_Ordering":
+    def perturbed(self, rng: Random) -> "_Ordering":
         """Shuffle a few connected variables among their places, and improve the result."""
         trial = copy(self)
-        for name in "order", "places", "before", "watchers", "families":
+        for name in "order", "places", "before", "wanted_by", "families":
             setattr(trial, name, getattr(self, name).copy())
-        patch = _patch(self.graph, self.watchers, rng)
+        patch = _patch(self.graph, self.wanted_by, rng)
         places = sorted(self.places[v] for v in patch)
         for place, v in zip(places, patch, strict=True):
             trial.order[place] = v
         trial._renumber(places[0], places[-1], self.before[self.order[places[0]]])
         changed = 0
-        for v in members(reduce(or_, (self.watchers[u] | 1 << u for u in patch))):
+        for v in members(reduce(or_, (self.wanted_by[u] | 1 << u for u in patch))):
             if self.chooser.required[v] & ~trial.before[v]:  # a required edge would point backwards
                 return self
             old = self.families[v].parents
@@ -215,7 +215,7 @@ class _Ordering:
         ahead = ~self.before[v] if step > 0 else self.before[v]
         queued, stops = bit, list[int]()
         while True:
-            if fresh := (self.watchers[v] | moved.parents | moved.wanted) & ahead & ~queued:
+            if fresh := (self.wanted_by[v] | moved.parents | moved.wanted) & ahead & ~queued:
                 queued |= fresh
                 for u in members(fresh):
                     heappush(stops, step * self.places[u])
@@ -226,7 +226,7 @@ class _Ordering:
             if required[u] & bit or required[v] & passed:
                 return
             ahead = ~(before | passed) if step > 0 else before
-            if self.watchers[v] & passed:
+            if self.wanted_by[v] & passed:
                 new = choose(u, other.parents, before ^ bit)
                 gain += new.score - other.score
                 changes.append((u, new))
@@ -246,15 +246,15 @@ class _Ordering:
     def _set(self, v: int, new: _ScoredFamily) -> None:
         old, self.families[v] = self.families[v], new
         for u in members((old.parents | old.wanted) ^ (new.parents | new.wanted)):
-            self.watchers[u] ^= 1 << v
+            self.wanted_by[u] ^= 1 << v
 
 
-def _patch(graph: Sequence[int], watchers: Sequence[int], rng: Random) -> list[int]:
+def _patch(graph: Sequence[int], wanted_by: Sequence[int], rng: Random) -> list[int]:
     """A few variables in random order, connected as far as the graph allows."""
     patch, near = [rng.randrange(len(graph))], 0
     for _ in range(min(rng.randrange(1, rng.choice(PATCHES)), len(graph) - 1)):
         v = patch[-1]
-        near |= graph[v] | mask_of(u for u in members(watchers[v]) if graph[u] >> v & 1)
+        near |= graph[v] | mask_of(u for u in members(wanted_by[v]) if graph[u] >> v & 1)
         free = (1 << len(graph)) - 1 - mask_of(patch)
         patch.append(rng.choice(members(near & free or free)))
     rng.shuffle(patch)

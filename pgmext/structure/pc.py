@@ -1,7 +1,7 @@
 """The constraint-based approach: the PC algorithm, in its order-independent form.
 
-All pairs start out adjacent. Round k parts each pair that some k neighbours of either make
-independent. Neighbours are frozen during a round (Colombo and Maathuis, 2014), and of several
+All pairs start out adjacent. Round k removes the edge of each pair that some k neighbours of either
+make independent. Neighbours are frozen during a round (Colombo and Maathuis, 2014), and of several
 separating sets the one with the highest p-value is kept. A common neighbour outside that set makes
 a v-structure, and `cpdag` directs what follows. The variables are taken in the order of their
 names, so that not even a tie depends on the order of the columns. Where the complete rows may
@@ -61,37 +61,48 @@ class PcRun:
     """
 
     def __init__(
-        self, data: SearchData, space: SearchSpace, test: CiTest, alpha: float, most: int | None
+        self,
+        data: SearchData,
+        space: SearchSpace,
+        test: CiTest,
+        alpha: float,
+        max_given: int | None,
     ) -> None:
         check_level(alpha, "significance_level")
-        if most is not None:
-            whole_number(most, "max_cond_vars")
+        if max_given is not None:
+            whole_number(max_given, "max_cond_vars")
         if callable(test):
             self.test = getattr(test, "__name__", type(test).__name__)
         elif isinstance(test, str) and (test := test.lower()) in TESTS:
-            self.test, most = TESTS[test], MAX_COND_VARS if most is None else most
+            self.test = TESTS[test]
+            max_given = MAX_COND_VARS if max_given is None else max_given
         else:
             raise unknown(test, list(TESTS), "test")
         order = sorted(range(len(data)), key=lambda v: str(data.variables[v]))
-        forth, back = np.ix_(order, order), np.ix_(np.argsort(order), np.argsort(order))
-        data, required, allowed = data.select(order), space.required[forth], space.allowed[forth]
+        by_name, back = np.ix_(order, order), np.ix_(np.argsort(order), np.argsort(order))
+        data = data.select(order)
+        required, allowed = space.required[by_name], space.allowed[by_name]
 
         skeleton = _Skeleton(data, test, alpha, required | required.T)
-        skeleton.thin(most)
+        skeleton.remove_edges(max_given)
         if data.missing.any() and not callable(test):
-            skeleton.retest(min(most or 0, _MOST_RETESTED))
-        adjacent, parted = skeleton.adjacent, skeleton.separations
-        triples, names = unshielded_triples(adjacent), data.variables
-        v_structures = [(x, z, y) for x, z, y in triples if names[z] not in parted[x, y].given]
-        v_structures.sort(key=lambda triple: -(parted[triple[::2]].p_value or 0))
-        arrows, self.conflicts = orient(adjacent, v_structures, required, space.one_way[forth])
+            skeleton.retest(min(max_given or 0, _MOST_RETESTED))
+        adjacent, separations = skeleton.adjacent, skeleton.separations
+        v_structures = [
+            (x, z, y)
+            for x, z, y in unshielded_triples(adjacent)
+            if data.variables[z] not in separations[x, y].given
+        ]
+        v_structures.sort(key=lambda triple: -(separations[triple[::2]].p_value or 0))
+        arrows, self.conflicts = orient(adjacent, v_structures, required, space.one_way[by_name])
         # A forbidden edge goes last, for its ends are dependent and must not pass for separated.
         forbidden = arrows & ~allowed
         kept = adjacent & (allowed | allowed.T) & ~forbidden & ~forbidden.T
         self.adjacent, self.arrows = kept[back], (arrows & kept)[back]
-        self.separations = {frozenset(s[:2]): s for _, s in sorted(parted.items())}
-        cut_short = most is not None and adjacent.sum(axis=1).max(initial=0) > most + 1
-        self.significance_level, self.stopped_at = float(alpha), most if cut_short else None
+        self.separations = {frozenset(s[:2]): s for _, s in sorted(separations.items())}
+        cut_short = max_given is not None and adjacent.sum(axis=1).max(initial=0) > max_given + 1
+        self.stopped_at = max_given if cut_short else None
+        self.significance_level = float(alpha)
 
 
 class _Skeleton:
@@ -102,19 +113,19 @@ class _Skeleton:
         self.adjacent = ~np.eye(len(data), dtype=bool)
         self.separations: dict[tuple[int, int], Separation] = {}
 
-    def thin(self, most: int | None) -> None:
-        """Part each pair that up to `most` of its neighbours separate."""
-        separate = self._by_asking if callable(self.test) else self._by_counting
-        for level in count() if most is None else range(most + 1):
+    def remove_edges(self, max_given: int | None) -> None:
+        """Remove the edge of each pair that up to `max_given` of its neighbours separate."""
+        test_neighbours = self._test_by_callable if callable(self.test) else self._test_by_counting
+        for level in count() if max_given is None else range(max_given + 1):
             neighbours = [np.flatnonzero(row).tolist() for row in self.adjacent]
             busy = [x for x, near in enumerate(neighbours) if len(near) > level]
             if not busy:
                 break
             for x in progress(busy, f"Testing given {level}"):
-                separate(x, neighbours[x], level)
+                test_neighbours(x, neighbours[x], level)
 
-    def retest(self, most: int) -> None:
-        """Part each pair that is dependent only in the complete rows.
+    def retest(self, max_given: int) -> None:
+        """Remove the edge of each pair that is dependent only in the complete rows.
 
         Such a pair has a common child: a variable, or the missingness of one.
         """
@@ -124,18 +135,20 @@ class _Skeleton:
             if not (both_predict or (adjacent[x] & adjacent[y]).any()):
                 continue
             near = sorted(set(np.flatnonzero(adjacent[x] | adjacent[y]).tolist()) - {x, y})
-            for given in (some for size in range(most + 1) for some in combinations(near, size)):
+            sizes = range(max_given + 1)
+            for given in (some for size in sizes for some in combinations(near, size)):
                 predictors = observed.predictors_of([x, y, *given]).difference(given)
-                harmless = predictors <= {x} or predictors <= {y}
-                if not harmless and (test := observed(x, y, given)) and test[-1] >= self.alpha:
-                    self._part(x, y, given, *test, round(self.data.total), True)
+                if predictors <= {x} or predictors <= {y}:
+                    continue  # selecting rows by one end alone makes no dependence
+                if (test := observed(x, y, given)) and test[-1] >= self.alpha:
+                    self._separate(x, y, given, *test, round(self.data.total), True)
                     break
 
     @cached_property
     def _observed(self) -> ObservedTest:
         return ObservedTest(self.data)
 
-    def _by_counting(self, x: int, near: list[int], level: int) -> None:
+    def _test_by_counting(self, x: int, near: list[int], level: int) -> None:
         """Test `x` against all its neighbours at once, under many sets at a time."""
         whole = not level or len(near) + 1 == len(self.data)
         columns = range(len(self.data)) if whole else [x, *near]
@@ -156,14 +169,15 @@ class _Skeleton:
                     given = [columns[z] for z in givens[i]]
                     if p < alpha:
                         break
+                    # With over half the rows lost to the given set, the test has little power.
                     if level and rows < counter.complete([position, column]).sum() / 2:
                         second_opinion = self._observed(x, y, given)
                         if second_opinion and second_opinion[-1] < alpha:
                             continue
-                    self._part(x, y, given, statistic, int(dof), p, round(rows))
+                    self._separate(x, y, given, statistic, int(dof), p, round(rows))
                     break
 
-    def _by_asking(self, x: int, near: list[int], level: int) -> None:
+    def _test_by_callable(self, x: int, near: list[int], level: int) -> None:
         """Put each question to the user's test, as pgmpy would."""
         test, names = cast(Callable[..., Any], self.test), self.data.variables
         for y in near:
@@ -175,11 +189,11 @@ class _Skeleton:
                         f"ci_test must answer True (independent) or False, not {answer!r}."
                     )
                 if answer:
-                    self._part(x, y, given, *(getattr(test, name, None) for name in _RESULTS))
+                    self._separate(x, y, given, *(getattr(test, name, None) for name in _RESULTS))
                     if getattr(test, "p_value_", None) is None:  # no other set can be better
                         break
 
-    def _part(self, x: int, y: int, given: Sequence[int], *numbers: Any) -> None:
+    def _separate(self, x: int, y: int, given: Sequence[int], *numbers: Any) -> None:
         """Remove an edge unless it is required, and keep the test with the highest p-value."""
         if self.required[x, y]:
             return

@@ -127,7 +127,8 @@ class ScoreSearch(StructureSearch):
         ]
 
     def _blocks(self) -> Blocks:
-        how, cells, size = METHODS[self.method_], "", count_of(len(self.edges_), "edge")
+        size = count_of(len(self.edges_), "edge")
+        how, cells = METHODS[self.method_], ""
         if self.data_.missing.any():
             how = "structural EM, which uses every row and stops at a local optimum"
             cells = ", on the observed cells"

@@ -81,11 +81,15 @@ def discrete_data(
     return SearchData(data, weights)
 
 
-def split_weights(frame: pd.DataFrame, sample_weight: Any) -> tuple[pd.DataFrame, Floats]:
+def split_weights(
+    frame: pd.DataFrame, sample_weight: Any, target: Hashable = None
+) -> tuple[pd.DataFrame, Floats]:
     """A DataFrame without any column of weights, and the weight of each row."""
     if not isinstance(frame, pd.DataFrame):
         raise PgmextError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
     Labels(frame.columns).require_distinct("column")
+    if isinstance(sample_weight, str) and sample_weight == target:
+        raise PgmextError(f"Column {target!r} cannot be both the target and the weights.")
     weights = Chunk(frame, sample_weight).weights()
     others = frame.drop(columns=[sample_weight] if isinstance(sample_weight, str) else [])
     return others, np.ones(len(frame)) if weights is None else weights

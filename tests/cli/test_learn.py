@@ -106,3 +106,9 @@ def test_neither_pgmpy_nor_scikit_learn_is_imported(table, tmp_path):
     run = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
     assert "pgmpy" not in run.stderr
     assert "sklearn" not in run.stderr
+
+
+@pytest.mark.parametrize("both_ways", ["A->C->A", "A->C; C->A"])
+def test_forbidden_edges_may_form_a_cycle_in_one_word(cli, table, both_ways):
+    learned = json.loads(cli("learn", table, "--forbid", both_ways, "--format", "json").out)
+    assert {"A", "C"} not in [{edge["parent"], edge["child"]} for edge in learned["edges"]]

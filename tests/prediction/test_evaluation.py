@@ -110,6 +110,14 @@ def test_splits_that_are_used_up_are_refused():
         px.evaluate(lambda _: TEST, ROWS, "ill", cv=iter([]))
 
 
+def test_the_target_cannot_hold_the_weights():
+    rows = ROWS.assign(n=[1, 2] * 3)
+    with pytest.raises(px.PgmextError, match="both the target and the weights"):
+        px.evaluate(px.NetworkClassifier(), rows, "n", sample_weight="n")
+    with pytest.raises(px.PgmextError, match="both the target and the weights"):
+        px.prediction.learn_classifier(rows, "n", sample_weight="n")
+
+
 def test_a_class_is_no_model():
     with pytest.raises(px.PgmextError, match=r"such as NetworkClassifier\(\), not its class"):
         px.evaluate(px.NetworkClassifier, ROWS, "ill")

@@ -9,7 +9,7 @@ import typer
 import pgmext as px
 from pgmext import io, prediction
 from pgmext.cli.bins import BinsOption, CutsOption, WeightsOption, column_named, parse_bins
-from pgmext.cli.edges import parse_edges
+from pgmext.cli.edges import parse_edge_list
 from pgmext.cli.options import DEFAULT_MEMORY, Format, MaxMemoryOption, parse_variables, show
 from pgmext.cli.tables import DataArgument, DropOption, ReadOption, open_data
 from pgmext.core import Labels, PgmextError
@@ -106,8 +106,8 @@ def learn(
     settings = {_SETTINGS.get(x, x): given[x] for x in _OPTIONS[method] - {"why"} if x in given}
     learner = kinds[method](
         tiers=[parse_variables(Labels(frame), [tier]) for tier in tiers or ()],
-        required_edges=_edges(require),
-        forbidden_edges=_edges(forbid),
+        required_edges=parse_edge_list(require),
+        forbidden_edges=parse_edge_list(forbid),
         max_memory=max_memory,
         **settings,
     ).fit(frame, sample_weight=weights)
@@ -126,17 +126,6 @@ def _check_options(given: dict[str, Any], method: Method) -> None:
             idle.add("method")
     if names := [name for name in given if name in idle]:
         raise PgmextError(f"--{names[0].replace('_', '-')} does not apply to {job}.")
-
-
-def _edges(words: list[str] | None) -> list[Any]:
-    """Each edge is read alone, because forbidden edges may well form a cycle."""
-    edges: list[Any] = []
-    for chain in filter(str.strip, ",".join(words or ()).split(",")):
-        dag = parse_edges([chain])
-        if not dag.edges:
-            raise PgmextError(f"Expected an edge such as 'A->B', not {chain!r}.")
-        edges += map(dag.labels, dag.edges)
-    return edges
 
 
 def _write_network(search: Any, method: Method, path: Path) -> "px.report.Report":
