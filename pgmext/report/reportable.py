@@ -79,7 +79,7 @@ class Reportable:
 
     def _blocks(self) -> Blocks:
         """What `report` holds, for a result that would rather yield it block by block."""
-        raise NotImplementedError
+        raise TypeError(f"{type(self).__name__} must define report().")
 
     def _facts(self) -> dict[str, object]:
         """What `to_dict` gives besides the public fields, or in place of some."""
