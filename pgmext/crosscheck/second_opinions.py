@@ -161,9 +161,17 @@ class _Pgmpy:
         self.conditions, self.budget = conditions, Budget(conditions.max_memory, WORK)
 
     def posterior(self, variables: Sequence[int]) -> Floats:
-        factor = self._ask("query", variables)
-        axes = [factor.variables.index(str(v)) for v in variables]
-        return factor.values.transpose(axes) / factor.values.sum()
+        """pgmpy is asked about the unobserved variables. The others are certain."""
+        evidence = self.conditions.evidence
+        if not (unobserved := [v for v in variables if v not in evidence]):
+            raise PgmextError("It takes no query about a variable that is observed or forced.")
+        factor = self._ask("query", unobserved)
+        axes = [factor.variables.index(str(v)) for v in unobserved]
+        shape = self.conditions.network.shape(variables)
+        self.budget.spend(prod(shape))
+        joint = np.zeros(shape)
+        joint[*(evidence.get(v, slice(None)) for v in variables)] = factor.values.transpose(axes)
+        return joint / joint.sum()
 
     def most_probable(self, variables: Sequence[int]) -> dict[int, int]:
         best = self._ask("map_query", variables) if variables else {}

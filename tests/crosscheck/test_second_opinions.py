@@ -31,6 +31,17 @@ def test_a_posterior_off_by_a_millionth_is_not():
     assert not result.ok and "the reference engine is 1e-06 away" in str(result)
 
 
+def test_a_joint_posterior_with_an_observed_variable_is_checked_by_both():
+    result = check_posteriors(gene(), {("C", "A"): {(ON, ON): 207 / 403, (OFF, ON): 0}}, C_ON)
+    assert result and len(result.errors) == 2
+
+
+def test_pgmpy_is_not_said_to_confirm_a_finding_that_it_was_never_asked_about():
+    result = check_posteriors(gene(), {"C": {ON: 1}}, C_ON)
+    assert result and list(result.errors) == ["the reference engine"]
+    assert str(result).endswith("no query about a variable that is observed or forced.")
+
+
 def test_a_posterior_that_holds_nan_is_not():
     assert not check_posteriors(gene(), of_a(207 / 403, np.nan), C_ON)
 
