@@ -4,6 +4,7 @@ from .coded import as_engine as as_engine
 from .coded import prepare as prepare
 from .engine import Engine as Engine
 from .engine import Posteriors as Posteriors
+from .gradients import row_gradients as row_gradients
 from .labelled import LabelledInference as LabelledInference
 from .leaves import marginals_by_parts as marginals_by_parts
 from .model import CodedFactor as CodedFactor

@@ -5,12 +5,14 @@ row's own evidence saves more (`Rowwise`). Sums go to a circuit once that pays (
 only the rows that underflow there come back.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, cached_property, partial
 from statistics import median
-from typing import Self, TypeVar
+from typing import Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +35,7 @@ from pgmext.engine.slicing import slice_plan
 from pgmext.engine.vectorized import Vectorized, vectorize
 
 T = TypeVar("T")
+Strategy: TypeAlias = "Rowwise | Vectorized"
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,9 @@ class Batch:
         """log P(row), and how often each factor's entries are expected to occur among the rows."""
         job = BatchJob(codes, costs.BOTH_WAYS, whole=True)
         weights = np.ones(job.size) if weights is None else weights
-        if not (compiled := self._compiled(job)):
-            return self._strategy(job).expected_counts(weights)
+        dense = cache(partial(self._strategy, job))
+        if not (compiled := self._compiled(job, dense)):
+            return dense().expected_counts(weights)
         logs, counts = compiled.expected_counts(job, weights)
         if (again := np.isnan(logs)).any():
             logs[again], more = self._strategy(job.where(again)).expected_counts(weights[again])
@@ -112,60 +116,67 @@ class Batch:
         return self._strategy(BatchJob(codes, costs.SAMPLING, whole=True)).sample(rng)
 
     def _marginals(self, job: BatchJob) -> tuple[Floats, Floats]:
-        if not (compiled := self._compiled(job)):
-            return self._dense_marginals(job)
+        dense = cache(partial(self._for_marginals, job))
+        if not (compiled := self._compiled(job, dense)):
+            return self._dense_marginals(job, dense())
         logs, posteriors = compiled.rows(job)
         if (again := np.isnan(logs)).any():
-            logs[again], posteriors[:, again] = self._dense_marginals(job.where(again))
+            job = job.where(again)
+            logs[again], posteriors[:, again] = self._dense_marginals(job, self._for_marginals(job))
         return logs, posteriors
 
-    def _dense_marginals(self, job: BatchJob) -> tuple[Floats, Floats]:
+    def _dense_marginals(self, job: BatchJob, strategy: Strategy | None) -> tuple[Floats, Floats]:
         """With labels, the logarithms are not to be relied on."""
-        if strategy := self._one_pass(job) if job.labels else self._strategy(job):
+        if strategy:
             return strategy.marginals()
         one_by_one = [self.predictions(job.codes, [v]) for v in job.asked]
         return np.full(job.size, np.nan), np.concatenate(one_by_one)
 
-    def _compiled(self, job: BatchJob) -> Compiled | None:
-        """The compiled executor, if it is the better choice than a dense `_strategy`."""
+    def _compiled(self, job: BatchJob, dense: Callable[[], Strategy | None]) -> Compiled | None:
+        """The compiled executor, if it beats the `dense` strategy, which takes planning to find."""
+
+        def work() -> float:
+            if strategy := dense():
+                return strategy.running
+            try:
+                return len(job.asked) * self._strategy(job._replace(labels=frozenset())).running
+            except TooLargeError:  # each label alone may still be easy, but no circuit is
+                return 0
+
         if not job.size:
             return None
-        model, work = self.engine.model, partial(self._work, job)
-        factors = len(model.scopes)
-        return self.engine.compiler.choose(model, job.passes, job.size, job.whole, factors, work)
+        model, choose = self.engine.model, self.engine.compiler.choose
+        return choose(model, job.passes, job.size, job.whole, len(model.scopes), work)
 
-    def _work(self, job: BatchJob) -> float:
-        """Rough nanoseconds for the dense executor, once it has its plan."""
-        if strategy := self._one_pass(job) if job.labels else self._strategy(job):
-            return job.size * strategy.cost() - strategy.searching
-        try:
-            return len(job.asked) * self._work(job._replace(labels=frozenset()))
-        except TooLargeError:  # each label alone may still be easy, but no circuit is
-            return 0
-
-    def _one_pass(self, job: BatchJob) -> Vectorized | None:
-        """One pass for all the labels, unless a pass for each, the rest sliced out, is cheaper."""
+    def _for_marginals(self, job: BatchJob) -> Strategy | None:
+        """None where a pass for each label, the rest sliced out, is cheaper than one for all."""
+        if not job.labels:
+            return self._strategy(job)
         with suppress(TooLargeError):
-            each = self._strategy(job._replace(labels=frozenset())).cost()
+            each = self._strategy(job._replace(labels=frozenset())).cost
             return vectorize(self.engine, job, len(job.asked) * each)
         return None
 
-    def _strategy(self, job: BatchJob) -> "Rowwise | Vectorized":
+    def _strategy(self, job: BatchJob) -> Strategy:
         rowwise = Rowwise(self.engine, job)
         if job.size < costs.FEW_ROWS:
             return rowwise
-        return vectorize(self.engine, job, rowwise.cost()) or rowwise
+        return vectorize(self.engine, job, rowwise.cost) or rowwise
 
 
 class Rowwise:
     """A batch as single queries, each row with its own evidence sliced out."""
 
-    searching = 0.0  # as in `Vectorized`
-
     def __init__(self, engine: Engine, job: BatchJob) -> None:
         self.engine, self.job = engine, job
         self.logs = np.full(job.size, -np.inf)
 
+    @property
+    def running(self) -> float:
+        """Rough nanoseconds for all the rows."""
+        return self.job.size * self.cost
+
+    @cached_property
     def cost(self) -> float:
         """Rough nanoseconds a row: the median of three with a middling number of missing values."""
         engine, job, estimates = self.engine, self.job, []

@@ -8,7 +8,7 @@ on graphical structures".
 
 from collections.abc import Iterable
 from functools import lru_cache, reduce
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from math import prod
 from operator import itemgetter
 from typing import Any
@@ -85,9 +85,10 @@ class Blocks:
         for key in wanted:
             joint = tape.semiring.plain_product(tape.factors[key], derivatives[key])
             free = [v for v in self.residents[key] if v not in job.states]
-            sums = iter(_axis_sums(joint, len(free)))
+            sums, start = _axis_sums(joint, len(free)), 0
             for v in free:
-                distributions[v] = list(islice(sums, cards[v]))
+                distributions[v] = sums[start : start + cards[v]]
+                start += cards[v]
         for v, state in job.states.items():
             distributions[v] = [0.0] * cards[v]
             distributions[v][state] = 1.0

@@ -68,6 +68,8 @@ class CodedModel:
         self, target: Any, evidence: Findings, do: Findings = None, virtual: VirtualEvidence = None
     ) -> tuple[Engine, Query, Evidence]:
         """`prepare`, and the query's findings and pgmpy's virtual evidence as one mapping."""
+        if target is None and (plain := self._plain(evidence, do, virtual)) is not None:
+            return self._engine, Query(self.coded_network, [], {}, {**plain}, {}), plain
         if virtual is None:
             engine, query = prepare(self, target, evidence, do, markov=True)
             return engine, query, query.evidence

@@ -98,6 +98,13 @@ class Engine:
         tape, _, seed = self._sum(job)
         return job.widen(tape.semiring.plain_product(tape.value, seed), variables)
 
+    def log_joint(self, variables: Sequence[int], evidence: Evidence) -> Floats:
+        """log P(states, evidence) for each entry of unobserved `variables`, however small."""
+        job = Job(self.model, evidence, variables)
+        if (joint := self._forward(job, SUM).value).min() > FLOOR:
+            return np.log(joint) + job.log_scale
+        return self._forward(job, LOG_SUM).value + job.log_scale
+
     def marginals(self, evidence: Evidence, variables: Sequence[int] | None = None) -> Posteriors:
         """The posterior of each of `variables`, or of all, from one pass forward and one back."""
         job = Job(self.model, evidence, variables, costs.BOTH_WAYS)
@@ -154,7 +161,7 @@ class Engine:
             tape = self._forward(job, LOG_MAX)
         else:
             tape = self._max_of_sums(job, variables, ())
-        if tape.value == -math.inf:
+        if float(tape.value) == -math.inf:
             raise job.impossible()
         for value, best in best_first(tape):
             best.update(job.states)

@@ -158,7 +158,7 @@ class LabelledInference(CodedModel):
         """
         whole_number(k, "k", least=1)
         engine, query, weighted = self._prepare(None, evidence, do, virtual_evidence)
-        ranked = engine.most_probable(weighted, k, query.unobserved)
+        ranked = engine.most_probable(weighted, k, query.unobserved if query.do else None)
         return [Completion.of(query, states, log) for states, log in ranked]
 
     def sample(

@@ -60,9 +60,9 @@ class QueryPlanner(Planner):
 
     def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
         """The arithmetic in one pass over `factors`, along the model's own tree."""
-        if self._tree is None:
+        if self.tree is None:
             return math.inf
-        return self.follow(self._tree, self.unfolded.sliced(factors, observed), ()).cost
+        return self.follow(self.tree, self.unfolded.sliced(factors, observed), ()).cost
 
     @cached_property
     def unfolded(self) -> Blocks:
@@ -70,13 +70,13 @@ class QueryPlanner(Planner):
         return Blocks(self._model, {f: (f,) for f in range(len(self._model.scopes))})
 
     @cached_property
-    def _tree(self) -> Tree | None:
-        """None if it is hopeless. Evidence or a narrow question may still make a query easy."""
+    def tree(self) -> Tree | None:
+        """Of the whole model. None if it is hopeless, though a query may still be easy."""
         return self.search(dict(enumerate(self._model.scopes)), (), costs.FORWARD)
 
     @cached_property
     def _folded(self) -> tuple[Blocks, Tree]:
-        return fold(self._model, self._tree or ())
+        return fold(self._model, self.tree or ())
 
     def _plan(
         self,
@@ -92,8 +92,8 @@ class QueryPlanner(Planner):
             return (costs.QUERY + overhead) * (1 + passes) / 2 + passes * plan.cost
 
         relevant = self._model.relevant(needed)
-        if self._worth_following(len(relevant)) and self._tree is not None:
-            blocks, tree = self._folded if folded else (self.unfolded, self._tree)
+        if self._worth_following(len(relevant)) and self.tree is not None:
+            blocks, tree = self._folded if folded else (self.unfolded, self.tree)
             keys = dict.fromkeys(map(blocks.key_of.__getitem__, relevant))
             idle: set[int] = set()
             if needed is not None and folded:

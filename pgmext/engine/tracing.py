@@ -24,10 +24,10 @@ def trace(tape: AnyTape, choose: Callable[[Floats], Any]) -> dict[int, Any]:
     if isinstance(tape, SlicedTape):  # which slice is one more choice
         number = choose(tape.terms)
         return tape.states(number) | trace(tape.run(number), choose)
-    cards = [*tape.plan.cards]
+    cards = tape.plan.cards
     states: dict[int, Any] = {}
     if tape.value.ndim:
-        cards[ROWS] = len(tape.value)
+        cards = [*cards[:ROWS], len(tape.value)]
         states[ROWS] = np.arange(len(tape.value))
 
     def position(group: tuple[int, ...]) -> Any:

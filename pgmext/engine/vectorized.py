@@ -53,17 +53,15 @@ class Vectorized:
     def __init__(self, engine: Engine, job: BatchJob, roles: ColumnRoles, plan: Plan) -> None:
         self.model, self.job, self.roles, self.plan = engine.model, job, roles, plan
         self.logs = np.empty(job.size)
-        self.searching = costs.SEARCH * len(plan.scopes)  # the nanoseconds that finding it took
+        # Rough nanoseconds: to run all the rows, and for each row with the search for the plan.
+        each_pass = costs.STEP * len(plan.scopes) + job.size * plan.cost / costs.WIDTH
+        self.running = job.passes * each_pass
+        self.cost = (self.running + costs.SEARCH * len(plan.scopes)) / job.size
         row_bytes = plan.recorded_bytes / costs.WIDTH + 8
         liked = max(costs.CHUNK_BYTES, costs.STEP_BYTES * len(plan.steps)) / row_bytes
         room = engine.max_memory / 2 / row_bytes  # two chunks overlap
         self.width = int(min(max(liked, costs.LEAST_WIDTH), costs.MOST_WIDTH, room))
         self._keys = {v: len(self.model.scopes) + v for v in roles.indicated}
-
-    def cost(self) -> float:
-        """Rough nanoseconds a row, planning included."""
-        planning = self.searching + self.job.passes * costs.STEP * len(self.plan.scopes)
-        return planning / self.job.size + self.job.passes * self.plan.cost / costs.WIDTH
 
     def marginals(self) -> tuple[Floats, Floats]:
         job, keys, cards = self.job, self._keys, self.model.shape(self.job.asked)

@@ -12,20 +12,19 @@ M. Wellman and M. Henrion (1993), Explaining "explaining away".
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, partial
-from itertools import combinations, islice, product
+from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pgmext.core import Assignment, Captions, Floats, PgmextError, conditional, likelihood
-from pgmext.core.errors import ImpossibleEvidenceError
 from pgmext.core.evidence import Evidence, decode_evidence, encode_evidence, observed_states
 from pgmext.engine import Engine, ModelOrEngine, prepare
 from pgmext.engine.conflicts import narrow_conflict
+from pgmext.engine.semirings import log
 from pgmext.graph import Conditioned
 from pgmext.reasons.log_odds import shift
 from pgmext.reasons.pictures import NetworkPicture
@@ -75,16 +74,14 @@ class Rivalry:
 
         They are: before or after the effect; the cause or not; the rival or not.
         """
-        network, joints = self.engine.network, np.full((2, 2, 2), -math.inf)
-        sides = []
-        for v, finding in {**self.cause, **self.rival}.items():
-            named, weights = likelihood(network, v, finding), self.evidence.get(v, 1)
-            sides.append([(v, named * weights), (v, (1 - named) * weights)])
+        causes = {**self.cause, **self.rival}
         seen = {v: f / f.max() if isinstance(f, np.ndarray) else f for v, f in self.effect.items()}
-        for entry, (effect, *causes) in enumerate(product([{}, seen], *sides)):
-            with suppress(ImpossibleEvidenceError):
-                findings = {**self.evidence, **effect, **dict(causes)}
-                joints.flat[entry] = self.engine.log_probability(findings)
+        stages = self.evidence, {**self.evidence, **seen}
+        joints = np.array([self.engine.log_joint(list(causes), findings) for findings in stages])
+        for v, finding in causes.items():  # the second axis becomes a last one, of two
+            named = likelihood(self.engine.network, v, finding)
+            sides = log(np.array([named, 1 - named]).T)
+            joints = np.logaddexp.reduce(joints[..., None] + sides[:, None], axis=1)
         return joints
 
     def graph(self) -> Conditioned:

@@ -61,5 +61,5 @@ def any_arithmetic(request, monkeypatch):
 @pytest.fixture(params=["vectorized", "rowwise"])
 def either_way(request, monkeypatch):
     if request.param == "vectorized":
-        monkeypatch.setattr(Rowwise, "cost", lambda *_: 1e9)
+        monkeypatch.setattr(Rowwise, "cost", 1e9)
     monkeypatch.setattr(costs, "FEW_ROWS", 1 if request.param == "vectorized" else 10**6)

@@ -214,3 +214,10 @@ def test_networks_of_many_blocks_equal_the_reference_engine():
         expected = reference.posterior(network, chosen, evidence)
         assert_allclose(engine.joint(chosen, evidence), expected, atol=1e-12)
         assert_allclose(engine.marginals(evidence)[chosen[0]], marginal(expected, [0]), atol=1e-12)
+
+
+def test_a_log_joint_tells_an_entry_that_underflows_from_one_that_is_ruled_out():
+    cpds = [[1 / 3] * 3, *[[[0.5, 0.5], [1e-200, 1], [0, 1]]] * 2]
+    network = Network("ABC", [range(3), (0, 1), (0, 1)], [(), (0,), (0,)], cpds)
+    expected = [-math.log(12), -math.log(3) - 400 * math.log(10), -math.inf]
+    assert_allclose(Engine(network).log_joint([0], {1: 0, 2: 0}), expected)

@@ -213,3 +213,15 @@ def test_the_same_findings_give_the_same_numbers_one_query_at_a_time(random_case
     for network, _, _, result in random_cases[:60]:
         again = px.explain(network, result.target, result.evidence)
         assert numbers(again) == pytest.approx(numbers(result), abs=1e-12)
+
+
+def test_paths_lose_the_same_one_gradient_at_a_time(monkeypatch):
+    def losses():
+        findings = dict.fromkeys(["xray", "dysp", "asia"], "yes")
+        result = px.explain(px.example_network("asia"), "lung", findings)
+        return {(str(c.path), c.cut): c.lost for f in result.findings for c in f.paths}
+
+    together = losses()
+    monkeypatch.setattr("pgmext.reasons.explanation.carrying_paths._MOST_TOGETHER", 0)
+    assert len(together) == 4
+    assert losses() == pytest.approx(together)

@@ -5,7 +5,7 @@ What the finding no longer does to the target is the part of its effect *lost* w
 A path carries what is lost with its weakest edge, so the best path is the widest one.
 
 The probability of any evidence is linear in each CPD. So its gradient gives the outcome of every
-single cut at once, exactly, and a finding costs two passes however many edges there are.
+single cut at once, exactly, and a finding costs two gradients however many edges there are.
 
 References
 ----------
@@ -24,6 +24,7 @@ from typing import TypeAlias
 import numpy as np
 
 from pgmext.core import Floats, ImpossibleEvidenceError, likelihood
+from pgmext.engine import row_gradients
 from pgmext.graph import BayesBall, Conditioned, Path
 from pgmext.reasons.explanation.case import Case
 from pgmext.reasons.log_odds import ROUNDING
@@ -32,6 +33,7 @@ Route: TypeAlias = list[int]  # a path's variables, from the target on
 Link: TypeAlias = frozenset[int]  # an edge's two ends
 
 _MOST_PATHS, _CANDIDATES = 3, 30
+_MOST_TOGETHER = 50  # findings; of more, most are never asked for their paths
 _LEAST = 0.15  # a further path carries at least this much of what the first does
 
 
@@ -73,7 +75,7 @@ class PathFinder:
             return [_carrier(self.graph, route, frozenset(route[-2:]), 1.0)]
         graph = case.graph(case.others(finding))  # a path is told as the others leave it
         known = frozenset[int]() if alone else case.others(finding)
-        ball = case.graph(known).ball
+        ball = (case.graph(known) if alone else graph).ball
         routes = list(islice(ball.simple_paths([case.target], [finding]), 2))
         if len(routes) < 2:
             return [_carrier(graph, route, frozenset(route[-2:]), 1.0) for route in routes]
@@ -113,6 +115,8 @@ class PathFinder:
 
     def _log_odds(self, known: frozenset[int], floor: float) -> Floats:
         """Of the followed state, given some findings: with no cut, and then with each."""
+        if known in self._leave_one_out:
+            return self._leave_one_out[known]
         if (known, floor) not in self._log_odds_by_subset:
             case, subsets, sides = self.case, self.case.subsets, []
             observed = subsets.observe(sorted(known))
@@ -124,6 +128,27 @@ class PathFinder:
                 sides.append(log_probability + np.log(np.array([1, *ratios])))
             self._log_odds_by_subset[known, floor] = sides[0] - sides[1]
         return self._log_odds_by_subset[known, floor]
+
+    @cached_property
+    def _leave_one_out(self) -> dict[frozenset[int], Floats]:
+        """`_log_odds` given all the findings, and all but each, if one pass gives them quickly."""
+        case, subsets = self.case, self.case.subsets
+        if len(case.evidence) > _MOST_TOGETHER:
+            return {}
+        known = [frozenset(case.evidence), *map(case.others, case.evidence)]
+        followed = likelihood(case.network, case.target, case.state)
+        # Each subset has two rows: one for the followed state, and one for the rest.
+        rows = {subsets.outcome: np.array([followed, 1 - followed] * len(known)).T}
+        for n, (v, state) in enumerate(subsets.observed.values(), 1):
+            rows[v] = np.zeros((subsets.engine.model.cards[v], 2 * len(known)))
+            rows[v][state] = 1
+            rows[v][:, 2 * n : 2 * n + 2] = 1  # where it is left out
+        if (together := row_gradients(subsets.engine, rows)) is None:
+            return {}
+        logs, gradient = together
+        ratios = [cpd.ravel() @ gradient[f].reshape(cpd.size, -1) for f, cpd in self._cut_cpds]
+        sides = logs + np.log([np.ones(len(logs)), *ratios])
+        return dict(zip(known, (sides[:, ::2] - sides[:, 1::2]).T, strict=True))
 
     @cached_property
     def _cut_cpds(self) -> list[tuple[int, Floats]]:
@@ -167,8 +192,12 @@ def _widest(ball: BayesBall, target: int, finding: int, losses: dict[Link, float
     def width(route: Route) -> float:
         return min((abs(losses[link]) for link in _links(route) if link not in used), default=0)
 
-    levels = sorted(set(losses.values()), reverse=True)
-    chosen = [shortest(levels[bisect_left(levels, True, key=lambda x: bool(shortest(x)))])]
+    # No path is wider than the widest edge at either end.
+    widest = min(max(x for link, x in losses.items() if end in link) for end in (target, finding))
+    if not (first := shortest(widest)):
+        levels = sorted({lost for lost in losses.values() if lost < widest}, reverse=True)
+        first = shortest(levels[bisect_left(levels, True, key=lambda x: bool(shortest(x)))])
+    chosen = [first]
     least = _LEAST * max(width(chosen[0]), _LEAST)
     notable = {link for link, lost in losses.items() if abs(lost) >= least}
     if notable.issubset(_links(chosen[0])):

@@ -48,13 +48,14 @@ def _contexts(case: Case, rival: int, finding: FindingEffect) -> list[list[int]]
 
 
 def _common_effect(case: Case, rival: int, context: list[int]) -> set[int]:
-    """The lone collider of an open path to `rival`, if any, with its descendants."""
+    """The lone collider of an open path to `rival`, with its descendants if `rival` is not one."""
     network = case.network
-    for path in islice(case.graph(context).open_paths([case.target], [rival]), _DETOURS):
-        if len(path.colliders) == 1:
-            below = network.descendants([network.variable(path.colliders[0].node)])
-            if rival not in below:
-                return below - {case.target}
+    opened = network.ancestors(context) - network.ancestors([rival]) - {case.target}
+    if effects := {v for v in opened & case.relevant if len(network.parents[v]) > 1}:
+        for path in islice(case.graph(context).open_paths([case.target], [rival]), _DETOURS):
+            colliders = [network.variable(step.node) for step in path.colliders]
+            if len(colliders) == 1 and colliders[0] in effects:
+                return network.descendants(colliders) - {case.target}
     return set()
 
 

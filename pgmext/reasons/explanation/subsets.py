@@ -128,8 +128,17 @@ class Subsets:
 
     def leave_one_out(self) -> Floats:
         """log P(findings, outcome): a row for all the findings, then one without each in turn."""
-        if self.joints is not None and self.joints[-1].min() > _TINY:
-            return np.log(self.joints[[-1, *(-1 - bit for bit in self._bits.values())]])
+        if self.joints is None:
+            return self._leave_one_out_by_batch()
+        without = [-1 - bit for bit in self._bits.values()]
+        if self.joints[-1].min() > _TINY:
+            return np.log(self.joints[[-1, *without]])
+        # Only logarithms tell a state that is ruled out from one that underflows.
+        logs = self.engine.log_joint([*self._witnesses, self.outcome], {})
+        logs = logs.reshape(self.joints.shape) - np.logaddexp.reduce(logs, axis=None)
+        return np.vstack([logs[-1], np.logaddexp(logs[-1], logs[without])])
+
+    def _leave_one_out_by_batch(self) -> Floats:
         batch, observed = Batch(self.engine), self.observe(self.evidence)
         states = self.engine.model.cards[self.outcome]
         codes = self.codes(np.ones((states, len(observed)), bool), np.arange(states))
