@@ -70,8 +70,8 @@ def moments(
     model : DiscreteBayesianNetwork or ExactInference
     quantities : hashable, list or mapping
         One or more variables whose states are numbers. Or a mapping from a name of your choice to
-        such a variable, to a function whose parameters are named after variables and receive
-        their states, or to a pair of a list of variables and a function of them.
+        such a variable, to a function whose parameters without defaults are named after variables
+        and receive their states, or to a pair of a list of variables and a function of them.
     evidence : mapping, optional
     do : mapping, optional
         States set by intervention.
@@ -129,6 +129,8 @@ def _as_function(quantity: Any) -> tuple[Any, Any]:
         parameters = inspect.signature(quantity).parameters.values()
         return [p.name for p in parameters if p.default is p.empty], quantity
     if isinstance(quantity, tuple) and len(quantity) == 2 and callable(quantity[1]):
+        if isinstance(quantity[0], set | frozenset):
+            raise PgmextError("A set has no order. Give a function's variables in a list.")
         return quantity
     return [quantity], lambda state: state
 

@@ -225,3 +225,10 @@ def test_paths_lose_the_same_one_gradient_at_a_time(monkeypatch):
     monkeypatch.setattr("pgmext.reasons.explanation.carrying_paths._MOST_TOGETHER", 0)
     assert len(together) == 4
     assert losses() == pytest.approx(together)
+
+
+def test_a_tolerance_may_be_any_of_numpys_numbers():
+    result = px.explain(
+        px.example_network("gene"), "A", {"C": "active"}, tolerance=np.float32(0.01)
+    )
+    assert result.posterior["active"] == pytest.approx(207 / 403)

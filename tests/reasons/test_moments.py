@@ -49,3 +49,8 @@ def test_states_that_are_not_numbers_are_refused():
 def test_independent_quantities_have_a_covariance_of_exactly_zero():
     quantities = {"a": lambda tub: tub == "yes", "b": lambda bronc: bronc == "yes"}
     assert moments(find_network("asia"), quantities).covariance.loc["a", "b"] == 0
+
+
+def test_a_set_cannot_say_which_variable_is_which_argument():
+    with pytest.raises(px.PgmextError, match="no order"):
+        px.moments(px.example_network("gene"), {"f": ({"A", "B"}, lambda a, b: a > b)})

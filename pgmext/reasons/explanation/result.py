@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from numbers import Real
 from typing import Any
 
 from pgmext.core import PgmextError
@@ -196,7 +197,7 @@ def explain(
     >>> result.pairs[0].verdict
     'explains away'
     """
-    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 1e-4):
+    if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 1e-4):
         raise PgmextError(f"tolerance must be a number of at least 0.0001, not {tolerance!r}.")
     case = Case(*prepare(model, target, evidence, do, max_memory, markov=True))
     network = case.network
