@@ -126,6 +126,8 @@ class _Search:
         is_set_apart = bool(labels) or is_empty(first[row])
         weights = []  # a point or a few for each number that is a sum or a mean
         for column in numeric:
+            if not column.numbers.any():  # zeros show nothing either way
+                continue
             weights.append(_weight(column, row, others, 0.011 * stands_out))
             if weights.count(0) > len(numeric) / 2 * is_set_apart:  # a total may hold ratios too
                 return False
@@ -164,13 +166,13 @@ def _weight(column: Column, row: int, others: slice, slack: float) -> int:
     numbers, cell = column.numbers, str(column[row])
     value, terms = numbers[row], numbers[others][np.isfinite(numbers[others])]
     is_counter = (np.abs(np.diff(numbers[: max(row, 3) + 1])) == 1).all()  # 1 + 2 = 3 by chance
-    if len(terms) < 2 or not np.isfinite(value) or (is_counter and not slack):
+    if len(terms) < 2 or not np.isfinite(value):
         return 0
     decimals = re.search(r"[.,](\d+)$", cell) if value % 1 else None
     rounding = 0.501 * 10.0 ** -len(decimals[1]) if decimals else 1e-9 * abs(value)
     addends, total = np.count_nonzero(terms), terms.sum()
-    if addends > 1 and abs(value - total) <= max(rounding, slack * abs(value)):
-        return 3 if addends > 2 else 2
+    if addends and abs(value - total) <= max(rounding, slack * abs(value)):
+        return 1 if is_counter and not slack else min(addends, 3)
     if (slack or len(terms) > 2) and np.ptp(terms) and abs(value - terms.mean()) <= rounding:
         return 2 if value % 1 and not (terms % 1).any() else 1
     return int(slack > 0 and addends > 3 and abs(value - total / 2) <= rounding)  # after subtotals

@@ -11,6 +11,7 @@ from pgmext.io.settings import AmbiguousTableError
 
 POINTS = "".join(f"p{x},{x},{2 * x + 1}\n" for x in range(1, 13))
 GROUPS = "A,B,n\nN,x,10\nN,y,20\nN total,,30\nE,x,7\nE total,,7\nS,x,5\nS,y,15\nS total,,20\n"
+LOSS = "action,sick,well\ntreat,{},{}\nwait,{},{}\nTotal,{},{}\n"
 NAMED = "name,x,y\nann,1,4\nbob,5,2\ncy,7,9\n"
 
 
@@ -32,6 +33,12 @@ NAMED = "name,x,y\nann,1,4\nbob,5,2\ncy,7,9\n"
         (GROUPS, [4, 6, 9]),
         (GROUPS + "Grand total,,57\n", [4, 6, 9, 10]),
         (GROUPS.replace(" total", ""), [4, 6, 9]),
+        (LOSS.format(0, 10, 100, 0, 100, 10), [4]),
+        (LOSS.format(0, 1, 1, 0, 1, 1), [4]),
+        (LOSS.format(-50, 10, 0, 5, -50, 15), [4]),
+        (LOSS.format(1, 10, 2, 5, 3, 15), [4]),
+        (LOSS.format(0, 10, 0, 5, 0, 15), [4]),
+        ("guess,x,y,z\nred,-1,0,0\ngreen,0,-1,0\nblue,0,0,-1\nSumme,-1,-1,-1\n", [5]),
         (NAMED + "Total,13,0.87\n", [5]),
         (NAMED + "Moyenne,4.33,5\n", [5]),
         ("A,B,n\nx,p,10\nx,q,20\ny,p,30\ny,q,40\nAll,All,100\n", [6]),
@@ -65,6 +72,8 @@ def test_a_long_second_table_is_skipped_as_a_range(file):
         "children,n\n0,40\n1,31\n2,22\n3+,9\n",
         "id,x,y\np1,1,2\np2,2,4\np3,3,6\n",
         "action,sick,well\ntreat,0,10\nwait,10,0\ntest,5,5\n",
+        "action,sick,well\ntreat,0,10\nwait,100,0\ntest,100,5\n",
+        "name,x,y\nann,0,0\nbob,0,0\ncy,0,0\n",
         "x,y\n" + "".join(f"{2**n},{3 * 2**n}\n" for n in range(10)),
         "name,rate\nann,4\nbob,2\ncy,6\ndora,4\neve,1\n",
         "A,n,m\nx,1,4\nx,5,0\nx,6,4\n",
