@@ -8,7 +8,8 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
+from statistics import mode
 from typing import Any
 
 import clevercsv
@@ -24,6 +25,7 @@ MAX_SIZE = 2**31
 MAX_CELLS = 2**30
 MAX_COLUMNS = 100_000
 
+_RARER = {",": ";|\t", ";": "|\t", "|": "\t", "\t": ""}  # each separator, and those rarer in text
 _QUOTED = re.compile(r"""(?<![^,;|\s])"(?:[^"]++|"")*+"?|["'~\\]""")
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
@@ -60,7 +62,7 @@ def _as_utf8(sheet: Sheet, content: bytes) -> bytes:
 
 
 def _csv(sheet: Sheet, content: bytes) -> list[Column]:
-    sheet.separator = separator = sheet.settings.separator or _separator(content)
+    sheet.separator = separator = sheet.settings.separator or _separator(sheet, content)
     with _expecting(sheet, f"cells parted by {separator!r}"):
         head = list(zip_longest(*islice(_records(_lines(content), separator), HEAD)))
         ends = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
@@ -84,13 +86,31 @@ def _csv(sheet: Sheet, content: bytes) -> list[Column]:
     return [_untyped(series) for _, series in frame.items()]
 
 
-def _separator(content: bytes) -> str:
+def _separator(sheet: Sheet, content: bytes) -> str:
+    """The detector's choice, but for a mark that parts the data evenly as decimal commas do.
+
+    That is ruled out if a rarer mark parts the same lines and the header too.
+    """
     # Quoting is always the standard's, so the detector is shown nothing else that it could try.
     lines = _QUOTED.sub("x", "".join(islice(_lines(content), HEAD))).split("\n")
+    even = {mark: _evenly_parted(lines, mark) for mark in _RARER}
+    marks = [mark for mark in even if not any(even[mark] < even[rival] for rival in _RARER[mark])]
     sample = "\n".join(line[:300] for line in lines)
     sample = sample[:4000] + sample[4000:][-4000:]  # it is slow, and the start may be all title
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))
-    return (dialect and dialect.delimiter) or ","  # a single column has none
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
+    separator = (dialect and dialect.delimiter) or ","  # a single column has none
+    for rival in _RARER[separator]:
+        if even[rival] and even[rival] == even[separator]:
+            choices = [("separator", mark, f"if {mark!r} does") for mark in (rival, separator)]
+            sheet.ask(f"either {rival!r} or {separator!r} may part the cells.", *choices)
+    return separator
+
+
+def _evenly_parted(lines: list[str], mark: str) -> set[int]:
+    """The filled lines that, like the next one, hold the mark its usual number of times."""
+    counts = [line.count(mark) for line in lines if line.strip()]
+    usual = mode([count for count in counts if count] or [1])
+    return {index for index, pair in enumerate(pairwise(counts)) if pair == (usual, usual)}
 
 
 def _lengths(content: bytes, separator: str, total: int, rows: Integers) -> Integers:

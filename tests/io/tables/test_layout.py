@@ -96,6 +96,23 @@ def test_the_separator_is_the_mark_that_every_row_has(file):
     assert rows(frame) == [["gene", "tags"], *[["x|y", "a;b"]] * 30]
 
 
+@pytest.mark.parametrize("title", ["", "Weights, 2024\n"])
+@pytest.mark.parametrize("width", [2, 90])
+@pytest.mark.parametrize("mark", ";|\t")
+@pytest.mark.parametrize(("cell", "value"), [("2,25", 2.25), ("Smith, J", "Smith, J")])
+def test_a_comma_in_every_cell_is_no_separator(cell, value, mark, width, title, file):
+    names = [f"c{number}" for number in range(width)]
+    text = title + mark.join(names) + f"\n{mark.join([cell] * width)}" * 30
+    assert rows(read_data(file("a.csv", text))) == [names, *[[value] * width] * 30]
+
+
+def test_two_marks_that_part_every_row_evenly_ask(file):
+    path = file("a.csv", "load, kg\tsize, m\n2,25\t1,5\n2,25\t1,5")
+    with pytest.raises(AmbiguousTableError, match=r"may part the cells. Pass separator='\\t'"):
+        read_data(path)
+    assert rows(read_data(path, separator="\t")) == [["load, kg", "size, m"], *[[2.25, 1.5]] * 2]
+
+
 def test_a_header_of_years_beside_a_name_is_a_header(file):
     assert rows(read_data(file("a.csv", "id,2023,2024\np1,3,4\n")))[0] == ["id", "2023", "2024"]
 
