@@ -3,10 +3,10 @@ from .adjustment import check_adjustment as check_adjustment
 from .derivation import derive as derive
 from .derivation import question_sheet as question_sheet
 from .dseparation import trace_dseparation as trace_dseparation
-from .posterior_moments import moments as moments
 from .explanation import explain as explain
 from .imaps import check_imap as check_imap
 from .imaps import network_from_joint as network_from_joint
 from .intercausal import explaining_away as explaining_away
 from .mpe import most_probable as most_probable
+from .posterior_moments import moments as moments
 from .sensitivity_analysis import sensitivity as sensitivity

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import pgmext as px
 from pgmext import PgmextError, reference
 from pgmext.core import Network
 from pgmext.io import find_network
