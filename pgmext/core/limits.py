@@ -24,7 +24,7 @@ def memory_limit(max_memory: float | None) -> float:
     """The limit in bytes: the one given, or else the default."""
     if max_memory is None:
         return MAX_MEMORY
-    if not (isinstance(max_memory, Real) and max_memory > 0):
+    if isinstance(max_memory, bool) or not (isinstance(max_memory, Real) and max_memory > 0):
         raise PgmextError(f"max_memory must be a number of bytes, not {max_memory!r}.")
     return max_memory
 

@@ -13,6 +13,7 @@ from pgmext.core import (
     Network,
     ParseError,
     PgmextError,
+    memory_limit,
     write_atomically,
 )
 
@@ -108,3 +109,9 @@ def test_a_bare_graph_keeps_its_name_and_captions():
     graph.nodes["N1"]["annotation"] = Annotation("Flu")
     cut = as_dag(graph).without_parents([1])
     assert (cut.name, cut.variable("Flu"), Captions(cut).variable("N1")) == ("clinic", 0, "Flu")
+
+
+@pytest.mark.parametrize("limit", [True, 0, "1GB"])
+def test_a_memory_limit_is_a_positive_number(limit):
+    with pytest.raises(PgmextError, match="number of bytes"):
+        memory_limit(limit)
