@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable, Collection, Hashable, Mapping, Set
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, TypeAlias, cast
 
 from pgmext.core import Labels, ParseError, PgmextError
@@ -42,8 +43,9 @@ class Settings:
         ):
             if not (is_right or getattr(self, name) is None):
                 raise PgmextError(f"{name} must be {expected}, not {getattr(self, name)!r}.")
+        self.skip = None if self.skip is None else list(self.skip)
         for row in [*(self.skip or ()), *([] if self.header is None else [self.header])]:
-            if not (isinstance(row, int) and row >= 1):
+            if not (isinstance(row, Integral) and row >= 1):
                 raise PgmextError(f"header and skip count rows from 1; {row!r} is no row.")
         self.missing = self.missing and cast("Collection[str]", Labels(self.missing))
         try:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pgmext.core import Integers, Network, ParseError, listing
+from pgmext.core import Integers, Network, ParseError, count_of, listing
 from pgmext.core.labels import fold
 from pgmext.io.settings import Choice, Settings
 from pgmext.io.source import FilePath
@@ -81,9 +81,11 @@ def _find_header(grid: Sheet, candidates: Integers) -> int:
     first = named.index(max(named)) if any(named) else _below_title(head, rows)
     cause = f"a row must name the columns, and {grid.shown(rows[first])}"
     choices: list[Choice] = [("header", rows[first] + 1, "if it is the header")]
-    choices += [("header", rows[0] + 1, f"if row {rows[0] + 1} is")] * (first > 0)
+    if first > 0:
+        choices.append(("header", rows[0] + 1, f"if row {rows[0] + 1} is"))
     if not any(named) and _may_be_data(head, first, rows):
-        choices += [("separator", ";", "if there is one column")] * (first == len(head[0]) == 1)
+        if first == len(head[0]) == 1:
+            choices.append(("separator", ";", "if there is one column"))
         grid.ask(f"{cause} may not.", *choices)
     for index, cells in enumerate(head[1:first], 1):  # a title holds no column of values
         numbers = [column for column, cell in cells.items() if readings(cell)]
@@ -164,9 +166,10 @@ def _check_lengths(grid: Sheet, header: int, rows: Integers) -> None:
     expected, lengths = np.split(grid.lengths(np.r_[header, rows[suspect]]), [1])
     for index in np.flatnonzero((lengths < width) | (long[suspect] & (lengths > expected))):
         row, length = int(rows[suspect][index]) + 1, lengths[index]
-        cause = f"expected {expected[0]} cells in row {row}, as in the header, found {length}."
+        cells = count_of(int(expected[0]), "cell")
+        cause = f"expected {cells} in row {row}, as in the header, found {length}."
         labels = [("header", header + 1, "if the first column holds row labels")]
-        grid.ask(cause, ("skip", [row], "if it is no data"), *labels * bool(long.all()))
+        grid.ask(cause, ("skip", [row], "if it is no data"), *(labels if long.all() else ()))
 
 
 def _check_names(sheet: Sheet, header: int) -> None:

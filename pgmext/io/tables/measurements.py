@@ -116,7 +116,8 @@ def _decimal_mark(sheet: Sheet, column: Column, cells: Sequence[Any], code: int)
         point, comma = readings(cell).values()
         cause = f"{cell!r} in {sheet.place(column, code)} could be {point} or {comma}."
         sheet.ask(cause, ("decimal", ".", "for the first"), ("decimal", ",", "for the second"))
-    sheet.notes += ["read the comma as the decimal mark"] * (marks == {","})
+    if marks == {","}:
+        sheet.notes.append("read the comma as the decimal mark")
     return min(marks)
 
 

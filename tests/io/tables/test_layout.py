@@ -6,6 +6,7 @@ import random
 import re
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -111,6 +112,11 @@ def test_two_marks_that_part_every_row_evenly_ask(file):
     with pytest.raises(AmbiguousTableError, match=r"may part the cells. Pass separator='\\t'"):
         read_data(path)
     assert rows(read_data(path, separator="\t")) == [["load, kg", "size, m"], *[[2.25, 1.5]] * 2]
+
+
+def test_rows_may_be_numbered_by_numpy(file):
+    path = file("a.csv", "Genes\nA\nx\ny\nz\nx")
+    assert rows(read_data(path, header=np.int64(2), skip=np.array([4, 5]))) == [["A"], ["x"], ["x"]]
 
 
 def test_a_header_of_years_beside_a_name_is_a_header(file):
