@@ -87,9 +87,10 @@ def _csv(sheet: Sheet, content: bytes) -> list[Column]:
 
 
 def _separator(sheet: Sheet, content: bytes) -> str:
-    """The detector's choice, but for a mark that parts the data evenly as decimal commas do.
+    """The detector's choice, which a mark inside every cell, such as a decimal comma, can mislead.
 
-    That is ruled out if a rarer mark parts the same lines and the header too.
+    Such a mark parts the data evenly, but not the header. It is ruled out if a rarer mark parts
+    both. If a rarer mark only ties with the choice, or a commoner one beats it, the user must say.
     """
     # Quoting is always the standard's, so the detector is shown nothing else that it could try.
     lines = _QUOTED.sub("x", "".join(islice(_lines(content), HEAD))).split("\n")
@@ -99,8 +100,8 @@ def _separator(sheet: Sheet, content: bytes) -> str:
     sample = sample[:4000] + sample[4000:][-4000:]  # it is slow, and the start may be all title
     dialect = clevercsv.Detector().detect(sample, delimiters=marks)
     separator = (dialect and dialect.delimiter) or ","  # a single column has none
-    for rival in _RARER[separator]:
-        if even[rival] and even[rival] == even[separator]:
+    for rival, rows in even.items() if even[separator] else ():
+        if rows > even[separator] or (rows == even[separator] and rival in _RARER[separator]):
             choices = [("separator", mark, f"if {mark!r} does") for mark in (rival, separator)]
             sheet.ask(f"either {rival!r} or {separator!r} may part the cells.", *choices)
     return separator

@@ -114,6 +114,12 @@ def test_two_marks_that_part_every_row_evenly_ask(file):
     assert rows(read_data(path, separator="\t")) == [["load, kg", "size, m"], *[[2.25, 1.5]] * 2]
 
 
+def test_a_mark_that_the_header_lacks_does_not_make_it_a_title(file):
+    path = file("a.csv", "name,tags\n" + "".join(f"p{n};q{n},t{n};u{n}\n" for n in range(30)))
+    with pytest.raises(AmbiguousTableError, match="Pass separator=','"):
+        read_data(path)
+
+
 def test_rows_may_be_numbered_by_numpy(file):
     path = file("a.csv", "Genes\nA\nx\ny\nz\nx")
     assert rows(read_data(path, header=np.int64(2), skip=np.array([4, 5]))) == [["A"], ["x"], ["x"]]
