@@ -3,8 +3,9 @@
 import codecs
 from collections.abc import Callable, Collection, Hashable, Mapping, Set
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, TypeAlias, cast
+
+import numpy as np
 
 from pgmext.core import Labels, ParseError, PgmextError
 from pgmext.io.source import FilePath
@@ -45,7 +46,7 @@ class Settings:
                 raise PgmextError(f"{name} must be {expected}, not {getattr(self, name)!r}.")
         self.skip = None if self.skip is None else list(self.skip)
         for row in [*(self.skip or ()), *([] if self.header is None else [self.header])]:
-            if not (isinstance(row, Integral) and row >= 1):
+            if not (isinstance(row, int | np.integer) and row >= 1):
                 raise PgmextError(f"header and skip count rows from 1; {row!r} is no row.")
         self.missing = self.missing and cast("Collection[str]", Labels(self.missing))
         try:

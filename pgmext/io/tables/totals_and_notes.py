@@ -170,7 +170,7 @@ def _weight(column: Column, row: int, others: slice, slack: float) -> int:
         return 0
     decimals = re.search(r"[.,](\d+)$", cell) if value % 1 else None
     rounding = 0.501 * 10.0 ** -len(decimals[1]) if decimals else 1e-9 * abs(value)
-    addends, total = np.count_nonzero(terms), terms.sum()
+    addends, total = int(np.count_nonzero(terms)), terms.sum()
     if addends and abs(value - total) <= max(rounding, slack * abs(value)):
         return 1 if is_counter and not slack else min(addends, 3)
     if (slack or len(terms) > 2) and np.ptp(terms) and abs(value - terms.mean()) <= rounding:
