@@ -35,9 +35,10 @@ class ConstraintSearch(StructureSearch):
 
     Parameters
     ----------
-    ci_test : {"chi_square", "g_sq"} or callable
-        A callable is asked ``ci_test(x, y, given, significance_level=...)``, as in pgmpy, and
-        answers whether the two are independent.
+    ci_test : {"chi_square", "g_sq"}, a test of pgmext's or pgmpy's, or callable
+        A test object gives its kind and settings. The data tested is that of `fit`. Any other
+        callable is given no data. It is asked ``ci_test(x, y, given, significance_level=...)``,
+        as in pgmpy, and answers whether the two are independent.
     significance_level : float
     max_cond_vars : int, optional
         The largest conditioning set: by default 5 for a named test, and no limit for a callable.
@@ -80,15 +81,19 @@ class ConstraintSearch(StructureSearch):
     max_cond_vars: int | None = None
 
     def _encode(self, data: pd.DataFrame, sample_weight: Any) -> SearchData:
+        self.ci_test_ = self.ci_test
         if not callable(self.ci_test):
             return discrete_data(data, sample_weight=sample_weight)
         if sample_weight is not None:
             raise PgmextError("A callable test cannot be given sample_weight: name the test.")
-        return SearchData(encode_frame(data))
+        coded = SearchData(encode_frame(data))
+        if not ignores_data(self.ci_test):
+            self.ci_test_ = _rebuilt(self.ci_test, data)
+        return coded
 
     def _search(self, data: SearchData) -> None:
         self.space_ = space = self._space(data.variables)
-        self.run_ = PcRun(data, space, self.ci_test, self.significance_level, self.max_cond_vars)
+        self.run_ = PcRun(data, space, self.ci_test_, self.significance_level, self.max_cond_vars)
         self.separating_sets_ = {pair: test.given for pair, test in self.run_.separations.items()}
 
     @cached_property
@@ -180,10 +185,15 @@ class ConstraintSearch(StructureSearch):
         tests, level = run.separations.values(), run.significance_level
         yield data.describe()
         yield f"The {run.test} test at level {level:g}{within} leaves {count_of(edges, 'edge')}."
+        if ignores_data(self.ci_test_):
+            yield "That test was not given this data: it answered from what it holds itself."
         if overruled := comb(len(data), 2) - edges - len(tests):
             yield f"No test parted {count_of(overruled, 'pair')} whose edge is ruled out."
         if retested := sum(test.by_em for test in tests):
-            yield f"{count_of(retested, 'edge')} of the complete rows fell to a G test of all rows."
+            yield (
+                f"A G test of all rows removed {count_of(retested, 'edge')} that tests of the "
+                "complete rows had kept."
+            )
         if data.missing.any():
             other = "other " if retested else ""
             yield f"Each {other}test uses the rows that are complete for its variables."
@@ -191,14 +201,32 @@ class ConstraintSearch(StructureSearch):
             yield f"No test was given more than {count_of(run.stopped_at, 'variable')}."
         if untested := sum(test.dof == 0 for test in tests):
             yield (
-                f"{count_of(untested, 'edge')} fell to a test with no degree of freedom, which "
-                "happens where a variable is constant, determined by others, or seldom observed."
+                f"The search removed {count_of(untested, 'edge')} that the data could not test "
+                "(no degree of freedom), which is no evidence of independence. That happens where "
+                "a variable is constant, determined by others, or seldom observed."
             )
         if run.conflicts:
             yield (
                 f"The tests disagree about directions: {count_of(run.conflicts, 'v-structure')} "
                 "gave way to better supported or given ones."
             )
+
+
+def ignores_data(test: Any) -> bool:
+    """Whether `test` is a callable that cannot be built again on other data."""
+    names = test.get_param_names() if hasattr(test, "get_param_names") else ()
+    return callable(test) and not ("data" in names and all(hasattr(test, x) for x in names))
+
+
+def _rebuilt(test: Any, data: pd.DataFrame) -> Any:
+    """A test object of the same kind and settings, on `data`."""
+    if data.empty:
+        raise PgmextError("The data is empty. A test object is run on the data given to fit.")
+    discrete = list(data.select_dtypes(exclude=["number", "bool"]))
+    if discrete and test.get_tag("data_types") == ("continuous",):
+        raise PgmextError(f"{type(test).__name__} tests numbers, but {discrete[0]!r} holds states.")
+    settings = {name: getattr(test, name) for name in test.get_param_names() if name != "data"}
+    return type(test)(data=data, **settings)
 
 
 def _names(names: tuple[Hashable, ...]) -> str:

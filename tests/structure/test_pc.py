@@ -1,9 +1,11 @@
+from functools import partial
 from itertools import combinations
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from pgmpy import ci_tests
 
 import pgmext as px
 from pgmext import reference
@@ -124,9 +126,40 @@ def test_why_gives_the_test_the_set_and_the_rows_used():
 
 def test_columns_never_seen_together_are_reported_as_untested():
     frame = pd.DataFrame({"A": [0, 1, None, None], "B": [None, None, 0, 1]})
-    assert "1 edge fell to a test with no degree of freedom" in str(
-        px.ConstraintSearch().fit(frame)
-    )
+    assert "removed 1 edge that the data could not test" in str(px.ConstraintSearch().fit(frame))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [px.ChiSquare, ci_tests.ChiSquare, partial(ci_tests.PowerDivergence, lambda_="pearson")],
+)
+def test_a_test_object_keeps_its_settings_and_tests_the_data_given_to_fit(build):
+    rows = [(0, 0), (1, 1), (2, 2)] + [(x, y) for x in range(3) for y in range(3)]
+    frame = pd.DataFrame(rows, columns=[*"XY"])
+    test = build(pd.concat([frame[:3]] * 50))
+    search = px.ConstraintSearch(test).fit(frame)
+    assert "statistic 1.50, 4 degrees" in str(search.why("X", "Y"))  # 3 × 1/3 + 6 × 1/12
+    assert search.ci_test is test and len(test.data) == 150
+
+
+@pytest.mark.parametrize(("rows", "message"), [(0, "is empty"), (4, "'X' holds states")])
+def test_data_that_a_test_object_cannot_take_is_refused(rows, message):
+    frame = pd.DataFrame({"X": [0, 1, 2, 3], "Y": [0, 1, 3, 2]})
+    with pytest.raises(px.PgmextError, match=message):
+        px.ConstraintSearch(ci_tests.Pearsonr(frame)).fit(frame[:rows].astype("category"))
+
+
+def test_the_report_says_that_a_function_was_not_given_the_data():
+    assert "That test was not given this data" in str(by_oracle(Dag("AB", [(), (0,)])))
+
+
+def test_an_object_that_does_not_keep_its_settings_is_taken_for_a_function():
+    class Thinned(px.GTest):
+        def __init__(self, data, step):
+            super().__init__(data[::step])
+
+    frame = sample("gene", 40)
+    assert "not given this data" in str(px.ConstraintSearch(Thinned(frame, 2)).fit(frame))
 
 
 def test_a_limit_that_leaves_sets_untried_is_reported():
