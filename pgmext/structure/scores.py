@@ -134,7 +134,7 @@ def read_score_object(scorer: Any) -> tuple[Score, dict[Hashable, list[Hashable]
     if kind.__module__.startswith("pgmext."):
         formula = scorer.formula
     elif kind.__module__.startswith("pgmpy."):
-        name = str(scorer.get_tag("name")).removesuffix("-d")
+        name = kind.__name__.lower().replace("loglikelihood", "ll")
         if name in SCORES:
             formula = named_score(name, getattr(scorer, "equivalent_sample_size", None))
     if formula is None:

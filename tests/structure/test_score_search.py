@@ -141,7 +141,8 @@ def test_a_score_object_brings_its_settings():
     assert px.ScoreSearch(px.BDeu(frame, 10)).fit(frame).score_ == pytest.approx(best)
 
 
-@pytest.mark.parametrize("library", ["pgmext", "pgmpy.structure_score"])
+@pytest.mark.filterwarnings("ignore:.*deprecated:FutureWarning")
+@pytest.mark.parametrize("library", ["pgmext", "pgmpy.structure_score", "pgmpy.estimators"])
 @pytest.mark.parametrize(("name", "settings"), [("BIC", ()), ("BDeu", (7,)), ("K2", ())])
 def test_a_score_object_brings_its_declared_states(library, name, settings):
     frame = sample("gene", 60).astype(str)
@@ -153,10 +154,20 @@ def test_a_score_object_brings_its_declared_states(library, name, settings):
     assert px.ScoreSearch(score).fit(frame).score_ == pytest.approx(best)
 
 
-@pytest.mark.parametrize("name", ["AIC", "LogLikelihood"])
-def test_pgmpys_other_scores_give_pgmpys_best(name):
+@pytest.mark.filterwarnings("ignore:.*deprecated:FutureWarning")
+@pytest.mark.parametrize(
+    ("library", "name"),
+    [
+        ("pgmpy.structure_score", "AIC"),
+        ("pgmpy.structure_score", "LogLikelihood"),
+        ("pgmpy.estimators", "AIC"),
+        ("pgmpy.estimators", "BDeu"),
+        ("pgmpy.estimators.StructureScore", "LogLikeliHood"),
+    ],
+)
+def test_pgmpys_other_scores_give_pgmpys_best(library, name):
     frame = sample("gene", 200).astype(str)
-    score = getattr(import_module("pgmpy.structure_score"), name)(frame)
+    score = getattr(import_module(library), name)(frame)
     local = cache(lambda v, parents: score.local_score("ABC"[v], tuple("ABC"[u] for u in parents)))
     best = max(total(local, dag) for dag in every_dag(3))
     assert px.ScoreSearch(score).fit(frame).score_ == pytest.approx(best)
