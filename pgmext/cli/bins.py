@@ -12,7 +12,7 @@ BinsOption = Annotated[
     typer.Option(
         "--bins",
         metavar="[COLUMN=]N ...",
-        help="How many bins to cut numbers into: 4, or 10 for a classifier. "
+        help="How many bins to discretize numbers into: 4, or 10 for a classifier. "
         "COLUMN=none keeps a column's values as its states.",
     ),
 ]

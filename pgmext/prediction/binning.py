@@ -71,7 +71,7 @@ def bin_columns(
     default: int = BINS,
     needed: Collection[Hashable] = (),
 ) -> tuple[pd.DataFrame, Binning]:
-    """The data with its measurements binned, and without identifiers and empty columns.
+    """The data with its measurements binned (discretized), less identifiers and empty columns.
 
     `bins` is that of `learn_network`, with `default` bins where it gives no number. A `needed`
     column is never left out.

@@ -18,7 +18,7 @@ from sklearn.utils.validation import (
 
 from pgmext.bridge import encode_frame, label_index, to_model
 from pgmext.core import MISSING, Floats, Integers, Network, PgmextError, count_of, listing
-from pgmext.engine import Batch, Engine
+from pgmext.engine import Batch, as_engine
 from pgmext.prediction.binning import Bins, LeftOutWarning
 from pgmext.prediction.learning import learn_classifier
 from pgmext.structure.search_data import split_weights
@@ -37,7 +37,9 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     bins : int or mapping, optional
-        As for `learn_network`, but 10 by default.
+        How to discretize numbers: as for `learn_network`, but into 10 bins by default.
+    max_memory : float, optional
+        The bytes that inference may take in predicting; 4 GiB by default.
 
     Attributes
     ----------
@@ -63,8 +65,9 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     []
     """
 
-    def __init__(self, *, bins: Bins = None) -> None:
+    def __init__(self, *, bins: Bins = None, max_memory: float | None = None) -> None:
         self.bins = bins
+        self.max_memory = max_memory
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows of `X`. `sample_weight` says how many rows each one counts as."""
@@ -120,8 +123,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
                 LeftOutWarning,
                 stacklevel=2,
             )
-        network = self.coded_network
-        posteriors = Batch(Engine(network)).predictions(codes, [len(network) - 1])
+        engine = as_engine(self.coded_network, self.max_memory)
+        posteriors = Batch(engine).predictions(codes, [len(engine.network) - 1])
         return (posteriors / posteriors.sum(axis=0)).T  # scikit-learn refuses 1 + 2e-16
 
     def predict(self, X: Any) -> Any:

@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
+from inspect import signature
 from numbers import Integral
 from typing import Any
 
@@ -33,6 +35,7 @@ from pgmext.prediction.binning import LeftOutWarning
 from pgmext.prediction.classifier import NetworkClassifier
 from pgmext.prediction.learning import as_classes, learn_network
 from pgmext.prediction.metrics import Evaluation
+from pgmext.structure.constraint_search import ignores_data
 from pgmext.structure.search import StructureSearch
 from pgmext.structure.search_data import split_weights
 
@@ -72,7 +75,7 @@ def evaluate(
     on_unknown : {"error", "missing"}
         What a cell is that holds no state of a given network. In a fold it is always missing.
     max_memory : float, optional
-        The bytes that inference may take; 4 GiB by default.
+        The bytes that inference may take, in learning too: by default the model's, or 4 GiB.
 
     Returns
     -------
@@ -95,7 +98,14 @@ def evaluate(
     if isinstance(model, type):
         raise PgmextError(f"Expected a model such as {model.__name__}(), not its class.")
     if isinstance(model, StructureSearch):
+        if ignores_data(getattr(model, "ci_test", None)):
+            raise PgmextError(
+                "This ci_test cannot be kept to a fold's rows. Name the test, or pass a test "
+                "object such as GTest(data)."
+            )
         model = partial(learn_network, search=model)
+    if max_memory is not None:
+        model = _limited(model, max_memory)
     network = None if callable(model) or isinstance(model, BaseEstimator) else as_network(model)
     if network and cv is not None:
         raise PgmextError("A network is already fitted. To cross-validate, pass what learns it.")
@@ -148,6 +158,16 @@ def evaluate(
     rows, folds = rows[order], None if as_given else len(parts)
     predictions = pd.DataFrame(probabilities[order], data.index[rows], columns)
     return Evaluation(folds, notes, predictions, truth[rows], weights[rows], captions)
+
+
+def _limited(model: Any, max_memory: float) -> Any:
+    """A learner with `max_memory` set wherever it takes one, as in a step of a pipeline."""
+    if isinstance(model, BaseEstimator):
+        limits = {name: max_memory for name in model.get_params() if name.endswith("max_memory")}
+        return deepcopy(model).set_params(**limits) if limits else model
+    if callable(model) and "max_memory" in signature(model).parameters:
+        return partial(model, max_memory=max_memory)
+    return model
 
 
 def _is_fitted(model: Any) -> bool:

@@ -39,9 +39,14 @@ CLASSIFIER_BINS = 10  # neighbouring bins share their rows, so it can afford mor
 
 
 def learn_network(
-    data: pd.DataFrame, *, bins: Bins = None, search: Any = None, sample_weight: Any = None
+    data: pd.DataFrame,
+    *,
+    bins: Bins = None,
+    search: Any = None,
+    sample_weight: Any = None,
+    max_memory: float | None = None,
 ) -> DiscreteBayesianNetwork:
-    """Bin a DataFrame's measurements, search for a graph, and fit its CPDs.
+    """Bin (discretize) a DataFrame's measurements, search for a graph, and fit its CPDs.
 
     Parameters
     ----------
@@ -55,6 +60,8 @@ def learn_network(
         With its settings and knowledge; ``ScoreSearch()`` by default. It is not changed.
     sample_weight : array_like or str, optional
         How many rows each row counts as, or the column that says so.
+    max_memory : float, optional
+        The bytes that inference or the exact search may take: by default the search's, or 4 GiB.
 
     Returns
     -------
@@ -77,8 +84,10 @@ def learn_network(
         raise PgmextError(f"search must be a search such as ScoreSearch(), not {search!r}.")
     binned, binning = bin_columns(data, bins, sample_weight)
     binning.warn()
-    search = copy(search or structure.ScoreSearch()).fit(binned, sample_weight=sample_weight)
-    model = search.to_model()
+    search = copy(search or structure.ScoreSearch())
+    if max_memory is not None:
+        search.max_memory = max_memory
+    model = search.fit(binned, sample_weight=sample_weight).to_model()
     model.report_ = join(search, columns=binning)
     return model
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 
 import pgmext as px
 from pgmext.core import Annotation, Network
@@ -179,3 +180,44 @@ def test_a_mistake_is_named(model, data, target, options, message):
 def test_a_class_of_one_row_does_not_sink_the_auc():
     data = pd.DataFrame({"x": [0, 1] * 100 + [0], "y": ["a", "b"] * 100 + ["typo"]})
     assert px.evaluate(px.NetworkClassifier(), data, "y").auc > 0.98
+
+
+COPIES = pd.DataFrame({"a": [0, 1] * 10, "b": [0, 1] * 10, "c": [0, 1] * 10})
+
+
+def test_a_test_object_does_not_bring_its_rows_into_a_fold():
+    search = px.ConstraintSearch(px.GTest(pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})))
+    assert px.evaluate(search, COPIES[["a", "b"]], "b").log_loss == pytest.approx(-log(9 / 10))
+
+
+def test_a_test_that_cannot_be_kept_to_a_fold_is_refused():
+    with pytest.raises(px.PgmextError, match="cannot be kept to a fold"):
+        px.evaluate(px.ConstraintSearch(px.GTest(COPIES).is_independent), COPIES, "c")
+
+
+@pytest.mark.parametrize("wrap", [lambda classifier: classifier, make_pipeline])
+@pytest.mark.parametrize("fitted", [False, True])
+def test_the_memory_limit_reaches_a_classifier_and_leaves_it_unchanged(wrap, fitted):
+    model = wrap(classifier := px.NetworkClassifier())
+    if fitted:
+        model.fit(COPIES[["a", "b"]], COPIES["c"])
+    with pytest.raises(px.TooLargeError):
+        px.evaluate(model, COPIES, "c", max_memory=1)
+    assert classifier.max_memory is None
+
+
+def test_the_memory_limit_reaches_the_learning_in_a_fold():
+    def learn(rows, max_memory=None):
+        limits.add(max_memory)
+        return TEST
+
+    limits = set()
+    px.evaluate(learn, ROWS, "ill", cv=2, max_memory=1e6)
+    assert limits == {1e6}
+
+
+def test_learn_network_obeys_its_memory_limit_before_that_of_its_search():
+    search = px.ScoreSearch(max_memory=1e9)
+    with pytest.raises(px.TooLargeError):
+        px.learn_network(COPIES.mask(np.eye(20, 3, dtype=bool)), search=search, max_memory=1)
+    assert search.max_memory == 1e9
