@@ -77,8 +77,9 @@ class Fit(Reportable):
         result = getattr(estimator, "result_", estimator)
         if not isinstance(result, Fit):
             raise PgmextError(
-                "Expected a fitted PriorCountEstimator or MissingDataEM, "
-                f"not this {type(estimator).__name__}. Call model.fit(data, estimator=...) first."
+                "Expected a fitted PriorCountEstimator or MissingDataEM, which keeps the counts, "
+                f"not this {type(estimator).__name__}. Get one by estimator.fit(model, data), "
+                "as in MissingDataEM().fit(model, data)."
             )
         return result
 

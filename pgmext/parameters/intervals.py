@@ -74,6 +74,7 @@ class CredibleInterval(Reportable):
             f"The posterior mean is {shown(self.mean)}, with a {100 * self.level:.12g}% credible "
             f"interval from {shown(self.low)} to {shown(self.high)}."
         )
+        yield "It assumes that the graph is right: doubt about the edges is not in the interval."
         if self.imputations:
             caveat = " They had not settled, so the interval is rough." * (not self.converged)
             yield f"It allows for the missing values by {self.imputations:,} imputations.{caveat}"
@@ -108,10 +109,12 @@ def credible_interval(
 ) -> CredibleInterval:
     """How sure the learned P(target | evidence) is, given how much data there was.
 
+    It assumes that the graph is right. Where that was learned too, the real doubt is greater.
+
     Parameters
     ----------
     estimator : PriorCountEstimator or MissingDataEM
-        Fitted.
+        Fitted. For a model such as `learn_network` gives, ``MissingDataEM().fit(model, data)``.
     target : dict
         States by variable.
     evidence : dict, optional

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+import pgmext as px
 from pgmext.core import Dag, ImpossibleEvidenceError, Network, PgmextError, TooLargeError
 from pgmext.parameters import Prior, credible_interval, fit_counts, fit_em, query_posterior
 from tests.networks import gene
@@ -177,3 +178,17 @@ def test_filled_in_cells_are_not_counted_as_rows():
 def test_the_memory_limit_is_honoured():
     with pytest.raises(TooLargeError):
         credible_interval(fit_counts(gene(), gene_rows()), A, C, max_memory=1)
+
+
+def test_the_report_says_that_it_assumes_the_graph():
+    interval = credible_interval(fit_counts(gene(), gene_rows()), C)
+    assert "assumes that the graph is right" in str(interval)
+
+
+def test_the_advice_for_a_learned_model_leads_to_its_interval():
+    data = pd.DataFrame({"age": range(20, 80)})
+    model, young = px.learn_network(data, bins={"age": [40]}), {"age": "below 40"}
+    with pytest.raises(PgmextError, match=r"MissingDataEM\(\)\.fit\(model, data\)"):
+        credible_interval(model, young, data=data)
+    interval = credible_interval(px.MissingDataEM().fit(model, data), young, data=data)
+    assert_allclose([interval.low, interval.high], stats.beta(21, 41).interval(0.95))

@@ -79,7 +79,7 @@ def test_a_fitted_estimator_can_be_pickled(kind):
 
 @BOTH
 def test_an_unfitted_estimator_says_so(kind):
-    with pytest.raises(px.PgmextError, match=r"Call model\.fit"):
+    with pytest.raises(px.PgmextError, match="Expected a fitted"):
         kind().report()
 
 
