@@ -80,6 +80,8 @@ def test_a_latent_variable_of_a_network_keeps_its_states(cli, tmp_path):
         ([GENES, "--edges", "A->B->A"], "cycle"),
         (["gene", GENES, "--prior-counts=-1"], "not negative"),
         (["gene", GENES, "--latent", "A"], "shows A"),
+        ([GENES, "--edges", "H->A", "--latent", "H=2", "H=3"], "names 'H' twice"),
+        ([GENES, "--edges", "H->A", "--latent", "H=3", "H"], "names 'H' twice"),
     ],
 )
 def test_bad_input_is_one_line_and_writes_nothing(cli, tmp_path, arguments, message):

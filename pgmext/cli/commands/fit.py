@@ -100,10 +100,14 @@ def fit(
     cards = {}
     for word in latent or ():
         name, _, card = word.rpartition("=")
-        if graph.variables.find(word) is None and card.isdecimal() and name:
+        if graph.variables.find(word) is not None or not (card.isdecimal() and name):
+            name, card = word, ""
+        if name in cards:
+            raise PgmextError(f"--latent names {name!r} twice.")
+        if card:
             cards[name] = int(card)
         else:
-            cards[word] = network.cards[network.variable(word)] if network else 2
+            cards[name] = network.cards[network.variable(name)] if network else 2
     observed = [name for name in graph.variables if name not in cards]
     data = open_data(Path(sources[-1]), network, read, used=[*observed, weights])
     columns = None
