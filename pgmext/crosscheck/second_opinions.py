@@ -29,6 +29,8 @@ class SecondOpinions(Reportable):
     ----------
     ok : bool
         Whether an engine gave an answer, and none disagrees. It is the result's truth value.
+    subject : str
+        What was compared, in words. The verdict covers nothing else in a report.
     errors : dict
         By engine, the largest difference in a probability. For a best configuration it is the
         relative difference between the probabilities of the two.
@@ -39,6 +41,7 @@ class SecondOpinions(Reportable):
     """
 
     ok: bool
+    subject: str
     errors: Mapping[str, float]
     tolerances: Mapping[str, float]
     skipped: Mapping[str, str]
@@ -62,13 +65,14 @@ class SecondOpinions(Reportable):
             error = max(self.errors[name] for name in agreeing)
             verb = "agree" if agreeing[1:] else "agrees"
             how = f"to 1e{ceil(log10(error))}" if error else "exactly"
-            rounded = ", which is within the CPDs' own rounding" if error > TOLERANCE else ""
-            sentences.append(f"Checked: {' and '.join(agreeing)} {verb} {how}{rounded}.")
+            rounded = ", within the CPDs' own rounding" if error > TOLERANCE else ""
+            engines = " and ".join(agreeing)
+            sentences.append(f"Checked: {engines} {verb} {how} on {self.subject}{rounded}.")
         for name, error in self.errors.items():
             if name not in agreeing:
                 how = "gives NaN" if np.isnan(error) else f"is {error:.3g} away"
                 blame = " The fault is pgmpy's: see pgmext doctor." if REFERENCE in agreeing else ""
-                sentences.append(f"Disagreement: {name} {how}.{blame}")
+                sentences.append(f"Disagreement: {name} {how} on {self.subject}.{blame}")
         sentences += [f"Not checked with {name}. {why}" for name, why in self.skipped.items()]
         return Report([" ".join(sentences)])
 
@@ -90,7 +94,7 @@ def check_posteriors(
     >>> from pgmext.io import find_network
     >>> gene = find_network("gene")
     >>> print(check_posteriors(gene, {"A": {"active": 207 / 403}}, {"C": "active"}))
-    Checked: pgmpy ... and the reference engine agree ...
+    Checked: pgmpy ... and the reference engine agree ... on the posterior of A=active.
     >>> check_posteriors(gene, {("A", "B"): {("active", "active"): 0.5}}).ok
     False
     """
@@ -101,14 +105,33 @@ def check_posteriors(
             variables = network.select(target)
             theirs = engine.posterior(variables)
             for outcome, probability in posteriors[target].items():
-                is_state = len(variables) == 1 and outcome in network.states[variables[0]]
-                entry = map(network.state, variables, [outcome] if is_state else outcome)
+                entry = map(network.state, variables, _states(network, variables, outcome))
                 errors.append(abs(theirs[*entry] - float(probability)))
         if not errors:
             raise PgmextError("There is no posterior to check.")
         return np.max(errors)
 
-    return _consult(Conditions.stated(network, evidence, do, max_memory), distance)
+    conditions = Conditions.stated(network, evidence, do, max_memory)
+    names = [_name(network, target, posterior) for target, posterior in posteriors.items()]
+    subject = f"the posterior{'s' * (len(names) > 1)} of {core.listing(names, most=6)}"
+    return _consult(conditions, distance, subject)
+
+
+def _name(network: Network, target: Any, posterior: Any) -> str:
+    """What a posterior is of: a variable, some together, or the one outcome that is given."""
+    variables, captions = network.select(target), core.Captions(network)
+    labels = network.labels(variables)
+    if len(posterior) == 1:
+        states = _states(network, variables, *posterior.keys())
+        name = captions.spell(dict(zip(labels, states, strict=True)))
+    else:
+        name = core.listing(map(captions.variable, labels))
+    return f"({name})" if variables[1:] else name
+
+
+def _states(network: Network, variables: Sequence[int], outcome: Any) -> Any:
+    """An outcome as a state for each variable. That of one variable may be given bare."""
+    return [outcome] if len(variables) == 1 and outcome in network.states[variables[0]] else outcome
 
 
 def check_configuration(
@@ -136,10 +159,12 @@ def check_configuration(
             return 0.0
         return -expm1(-abs(conditions.log_weight(ours) - conditions.log_weight(theirs)))
 
-    return _consult(conditions, distance)
+    return _consult(conditions, distance, "which configuration is the most probable")
 
 
-def _consult(conditions: Conditions, distance: Callable[[Any], float]) -> SecondOpinions:
+def _consult(
+    conditions: Conditions, distance: Callable[[Any], float], subject: str
+) -> SecondOpinions:
     pgmpy = f"pgmpy {version('pgmpy')}"
     tolerances = {pgmpy: conditions.tolerance, REFERENCE: TOLERANCE}
     errors, skipped = {}, {}
@@ -151,7 +176,7 @@ def _consult(conditions: Conditions, distance: Callable[[Any], float]) -> Second
         except PgmextError as refusal:
             skipped[name] = str(refusal)
     ok = bool(errors) and all(error <= tolerances[name] for name, error in errors.items())
-    return SecondOpinions(ok, errors, tolerances, skipped)
+    return SecondOpinions(ok, subject, errors, tolerances, skipped)
 
 
 class _Pgmpy:

@@ -136,3 +136,24 @@ def test_a_markov_network_is_checked_by_both():
     posterior = check_posteriors(pair, {"A": {"x": 5 / 18, "y": 13 / 18}}, evidence)
     best = check_configuration(pair, {"A": "y", "B": "x"}, evidence)
     assert posterior and best and len(posterior.errors) == len(best.errors) == 2
+
+
+@pytest.mark.parametrize(
+    ("posteriors", "subject"),
+    [
+        (of_a(0.3, 0.7), "the posterior of A"),
+        ({"A": {ON: 0.3}}, "the posterior of A=active"),
+        ({("A", "C"): {(ON, ON): 0.207}}, "the posterior of (A=active, C=active)"),
+        ({("A", "C"): {(ON, ON): 0.207, (ON, OFF): 0.093}}, "the posterior of (A, C)"),
+        (of_a(0.3, 0.7) | {"C": {ON: 0.403, OFF: 0.597}}, "the posteriors of A, C"),
+    ],
+)
+@pytest.mark.parametrize(("do", "verdict"), [({}, "Checked"), ({"A": OFF}, "Disagreement")])
+def test_the_verdict_names_what_was_compared(posteriors, subject, do, verdict):
+    text = str(check_posteriors(gene(), posteriors, do=do))
+    assert text.startswith(verdict) and f" on {subject}." in text
+
+
+def test_the_verdict_on_a_configuration_claims_only_that_it_is_the_best():
+    result = check_configuration(gene(), {"A": OFF, "B": ON}, C_ON)
+    assert str(result).endswith("agree exactly on which configuration is the most probable.")
