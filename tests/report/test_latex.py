@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from pgmext.report import Equation, Report, Sentence, Table
-from pgmext.report.equations import label, row, summed
+from pgmext.report.equations import Ratio, call, label, row, summed, takes, times
 from pgmext.report.latex import escape, escape_math
 from tests.report.awkward import LABELS, labelled, oversized
 
@@ -107,6 +107,23 @@ def test_heading_of_a_narrow_column_breaks_between_variable_and_state(tmp_path):
 def test_a_sum_over_many_variables_fits_the_page(tmp_path):
     total = summed([label(f"STROKEVOLUME{n}") for n in range(25)], row("x"))
     assert "Overfull" not in compiled(Report([Equation(row("p"), [(total, "")])]), tmp_path)
+
+
+LONG = [f"Position_of_the_cartridge_on_the_pressing_in_plug_imprecise_{n}" for n in range(3)]
+FINDING = call("P", [takes(LONG[0], LONG[1])])
+
+
+def test_long_names_and_numbers_fit_the_page_in_sums_and_fractions(tmp_path):
+    total = summed([label(name) for name in LONG], FINDING)
+    steps = [total, Ratio(FINDING, total), Ratio(row("7" * 300), Ratio(total, FINDING))]
+    report = Report([Equation(row("p"), [(step, "") for step in steps])])
+    assert "Overfull" not in compiled(report, tmp_path)
+
+
+def test_a_wide_numerator_is_broken_into_lines_and_not_shrunk(tmp_path):
+    ratio = Ratio(times(*map(label, LONG)), row("2"))
+    text = printed(Report([Equation(row("p"), [(ratio, "")])]), tmp_path)
+    assert sum("imprecise" in line for line in text.splitlines()) == 3
 
 
 def test_special_characters_are_escaped():

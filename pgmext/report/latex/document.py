@@ -1,5 +1,6 @@
 """The document around the blocks. TeX measures and breaks everything, by the preamble's macros."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import starmap, zip_longest
 from pathlib import Path
@@ -10,6 +11,7 @@ from pgmext.report.latex.characters import breakable, spell
 _HEADINGS = {1: "section", 2: "subsection"}
 _MOST_UNBROKEN_ROWS = 12
 _MOST_KEY_COLUMNS = 8
+_LAST_RESORT = re.compile(r"\{=\}|[0-9]{20}")  # to break before a state, or inside a long number
 
 
 def render(blocks: Sequence[Block], files: Mapping[Figure, str]) -> str:
@@ -78,6 +80,7 @@ def _cell(cell: str | Bar, longest: int) -> str:
 def _step(left: Math | None, right: Math | None, reason: str) -> str:
     """A line of an equation, as a paragraph, so that TeX breaks it where it must."""
     formula = (left.latex() if left else r"\quad") + (f" = {right.latex()}" if right else "")
+    formula = _LAST_RESORT.sub(r"\g<0>\\penalty5000 ", formula)
     return rf"\step{{{spell(formula)}}}{{{_prose(reason)}}}" + ("" if right else r"\nopagebreak")
 
 
