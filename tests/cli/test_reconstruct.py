@@ -63,3 +63,8 @@ def test_report_is_saved(cli, tmp_path):
     files = "--plot", tmp_path / "scan.png", "--report", tmp_path / "scan.txt"
     cli("reconstruct", "--budget", 2, "--size", 8, *files)
     assert "2 of 5 lines" in (tmp_path / "scan.txt").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("size", "lines"), [(8, "5 of 5 lines"), (34, "17 of 18 lines")])
+def test_the_default_budget_is_no_more_than_the_image_has(cli, size, lines):
+    assert lines in cli("reconstruct", "--size", size).out

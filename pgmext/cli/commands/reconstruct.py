@@ -20,7 +20,10 @@ def reconstruct(
             metavar="IMAGE", help="A PNG, JPEG, TIFF or .npy file. Default: a head phantom."
         ),
     ] = None,
-    budget: Annotated[int, typer.Option(help="How many lines to measure, counting line 0.")] = 17,
+    budget: Annotated[
+        int | None,
+        typer.Option(help="Lines to measure, counting line 0. Default: 17, or all if fewer."),
+    ] = None,
     noise: Annotated[
         float, typer.Option(help="The noise in each pixel, where black is 0 and white is 1.")
     ] = 0.01,
@@ -52,6 +55,8 @@ def reconstruct(
     if truth.shape != original.shape:
         note = "Shrunk from {} × {} to {} × {} pixels; see --size."
         print(note.format(*original.shape, *truth.shape), file=sys.stderr)
+    if budget is None:
+        budget = min(17, len(truth) // 2 + 1)
     result = simulate_scan(truth, budget, noise, seed)
     save_figure(result.scan.plot(truth), plot)
     show(result, format, output)
