@@ -21,6 +21,7 @@ from pgmext.graph import Conditioned
 from pgmext.report import Bar, Blocks, Table, format_number
 
 _SHOWN = 10
+_UNMARKED = "since the model marks only others as observations"
 _LEGEND = {
     "bits": "Bits are the uncertainty that a measurement alone would remove, on average.",
     "fall in risk": "The fall in risk is the loss that a measurement alone would save, on average.",
@@ -52,7 +53,8 @@ class Ranking(Advice):
         The best action, or the most probable state, with nothing more observed. For several
         targets, a state is a tuple of theirs.
     ceiling : float
-        The gain from observing the targets themselves; NaN if the action sets a variable.
+        The gain from observing the targets themselves: with a loss, the expected value of perfect
+        information (EVPI). NaN if the action sets a variable.
     """
 
     targets: tuple[Hashable, ...]
@@ -63,7 +65,7 @@ class Ranking(Advice):
     current: Hashable
     ceiling: float
     _sets: Hashable | None
-    _unobservable: list[Hashable]  # left out because of how the model marks them
+    _left_out: dict[str, list[Hashable]]  # variables that a reader may miss, by the reason
     _candidates: list[int]
     _worth: OutcomeValues
     _choices: Sequence[Hashable]  # the actions, or the targets' states
@@ -104,8 +106,10 @@ class Ranking(Advice):
             effect = "change the action" if acting else f"say anything about {about}"
             each = f"{'any one of ' * (len(useless) > 1)}{self._names(useless, most=6)}"
             yield f"No result of measuring {each} alone could {effect}."
-        if hidden := self._names(self._unobservable, most=6):
-            yield f"Not considered, being unobservable in this model: {hidden}."
+        for reason, variables in self._left_out.items():
+            yield f"Not considered, {reason}: {self._names(variables, most=6)}."
+        if self._left_out:
+            yield "To rank other variables, name them as candidates (--candidates)."
 
     def _table(self, shown: list[int]) -> Table:
         names, gains, values = self.values.index, self.gains.to_numpy(), self.values.to_numpy()
@@ -177,6 +181,7 @@ def next_measurement(
         GeNIe's diagnostic files do, only those.
     costs : mapping or float, optional
         The cost of observing each variable, or of any, in the loss's units. The rest are free.
+        A cost makes no variable a candidate.
     sets : hashable, optional
         As in `decide`. What the action can change cannot be observed before it.
     do : mapping, optional
@@ -209,7 +214,7 @@ def next_measurement(
             raise PgmextError("costs and sets need a loss: bits cannot be weighed against a cost.")
         # An observed target is no mistake here: it is where a sequence of measurements may end.
         targets = encode_query(network, target, None).targets
-        chosen, unobservable = choose_candidates(query, candidates, targets, set())
+        chosen, left_out = choose_candidates(query, candidates, targets, set())
         with narrowing(engine, query):
             worth = mutual_information(engine, targets, known, chosen)
         states = [network.states[v] for v in targets]
@@ -221,10 +226,14 @@ def next_measurement(
         targets, choices = problem.variables, problem.actions
         if target is not None and set(targets) != set(network.select(target)):
             raise PgmextError(f"The loss is not about {target!r} alone. Give a target or a loss.")
-        chosen, unobservable = choose_candidates(query, candidates, targets, problem.affected)
+        chosen, left_out = choose_candidates(query, candidates, targets, problem.affected)
         with narrowing(problem.engine, query):
             worth = fall_in_risk(problem, chosen)
         engine, known = problem.engine, problem.worlds[0][0]
+        if costs is not None and hasattr(costs, "keys"):  # they may serve a whole sequence
+            passed_over = set(query.unobserved).difference(chosen, problem.affected)
+            if unused := [v for v in network.select(costs.keys()) if v in passed_over]:
+                left_out["though given a cost"] = network.labels(unused)
 
     connected = Conditioned.on(engine.network, known, query.do).reach(targets)
     cards = np.array(network.shape(chosen), int)
@@ -244,7 +253,7 @@ def next_measurement(
         choices[worth.choice],
         worth.ceiling,
         sets,
-        unobservable,
+        left_out,
         chosen,
         worth,
         choices,
@@ -253,27 +262,28 @@ def next_measurement(
 
 def choose_candidates(
     query: Query, labels: Any, targets: list[int], later: set[int]
-) -> tuple[list[int], list[Hashable]]:
-    """The candidates, and the labels of the variables left out as unobservable.
+) -> tuple[list[int], dict[str, list[Hashable]]]:
+    """The candidates, and by reason the labels of those that the model's marks leave out.
 
     Those in `later` take their states only after the action.
     """
     network, still_open = query.network, set(query.unobserved)
     chosen = [] if labels is None else network.select(labels)
-    unobservable = []
+    left_out: dict[str, list[Hashable]] = {}
     if labels is None:
         marked = any(note.role == "observation" for note in network.annotations.values())
         for v in sorted(still_open.difference(targets, later)):
             note = network.annotation(v)
             if note.latent or (marked and note.role != "observation"):
-                unobservable.append(network.variables[v])
+                reason = "being latent" if note.latent else _UNMARKED
+                left_out.setdefault(reason, []).append(network.variables[v])
             else:
                 chosen.append(v)
     if seen := network.labels(v for v in chosen if v not in still_open):
         raise PgmextError(f"These candidates are already observed: {listing(seen)}.")
     if early := listing(network.labels(v for v in (*query.evidence, *chosen) if v in later)):
         raise PgmextError(f"The action can change {early}, which cannot be observed first.")
-    return chosen, unobservable
+    return chosen, left_out
 
 
 def _costs(network: Network, costs: Mapping[Any, float] | float) -> Floats:

@@ -69,6 +69,8 @@ def test_without_a_loss_measurements_are_ranked_by_information(cli):
         (LONG.replace("wait,active,10\n", ""), [], "'wait' when A=active is missing"),
         (WIDE, ["B"], "needs the columns action, A, B and loss"),
         (WIDE, ["--costs", "C=dear"], "must be a number"),
+        (WIDE, ["B=active"], "--on takes variables without states: write B, not B=active"),
+        (WIDE, ["--candidates", "B,C=active"], "--candidates takes variables without states"),
     ],
 )
 def test_a_bad_loss_file_gets_one_line(decide, text, options, message):
@@ -120,8 +122,8 @@ def test_a_diagram_is_solved_valued_and_drawn(umbrella, tmp_path):
     ("options", "message"),
     [
         ([], "--order"),
-        (["--margin", "1"], "--on"),
-        (["--check"], "A loss table is needed"),
+        (["--margin", "1"], "is an influence diagram, which takes no --costs, --sets, --margin"),
+        (["--check"], "is an influence diagram, which takes no"),
         (["--on", "Rain", "--before", "Take"], "no --on"),
     ],
 )

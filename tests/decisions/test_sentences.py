@@ -210,14 +210,34 @@ def annotated(**notes):
 
 
 @pytest.mark.parametrize(
-    "notes", [{"C": Annotation(latent=True)}, {"B": Annotation(role="observation")}]
+    ("notes", "reason"),
+    [
+        ({"C": Annotation(latent=True)}, "being latent"),
+        (
+            {"B": Annotation(role="observation")},
+            "since the model marks only others as observations",
+        ),
+    ],
 )
-def test_only_observable_variables_are_offered_unless_others_are_named(notes):
+def test_only_observable_variables_are_offered_unless_others_are_named(notes, reason):
     network = annotated(**notes)
     ranking = px.next_measurement(network, "A")
     assert list(ranking.values.index) == ["B"]
-    assert "unobservable in this model: C." in text_of(ranking)
+    assert f"Not considered, {reason}: C." in text_of(ranking)
+    assert "name them as candidates" in text_of(ranking)
     assert px.next_measurement(network, "A", candidates=["C"]).best == "C"
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_the_report_names_a_variable_that_has_a_cost_and_is_no_candidate(kind):
+    costs = kind({"B": 1, "C": 1})
+    ranking = px.next_measurement(gene(), loss=treatment(), candidates=["C"], costs=costs)
+    assert "Not considered, though given a cost: B." in text_of(ranking)
+
+
+def test_the_cost_of_a_measurement_already_made_passes_without_remark():
+    ranking = px.next_measurement(gene(), None, treatment(), {"B": "active"}, costs={"B": 1})
+    assert "Not considered" not in text_of(ranking)
 
 
 def test_reports_show_captions_and_results_keep_names():

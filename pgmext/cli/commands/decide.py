@@ -22,7 +22,9 @@ from pgmext.cli.options import (
     show,
 )
 from pgmext.cli.tables import ReadOption, open_table
-from pgmext.core import PgmextError
+from pgmext.core import Labels, PgmextError
+
+_FOR_A_LOSS = "--costs, --sets, --margin, --read or --check"
 
 
 def decide(
@@ -73,22 +75,20 @@ def decide(
     """
     from pgmext.io.networks.examples import example_names
 
-    if loss is None and (costs or sets or read or check or margin is not None):
-        raise PgmextError(
-            "A loss table is needed for --costs, --sets, --margin, --read or --check. "
-            "Name its file straight after the network, and its variables with --on."
-        )
+    needs_loss = costs or sets or read or check or margin is not None
     if not on:
         diagram = None if loss or network in example_names() else io.load_diagram(network)
         if not (diagram and diagram.utilities):
             raise PgmextError("Say with --on what the loss depends on, or what to learn about.")
+        if needs_loss:
+            raise PgmextError(f"{network} is an influence diagram, which takes no {_FOR_A_LOSS}.")
         solution = decisions.InfluenceDiagram.from_coded(diagram).solve(
             parse_assignment(diagram.network, given),
             do=parse_assignment(diagram.network, do),
             order=parse_variables(diagram.variables, order),
             max_memory=max_memory,
         )
-        wanted = parse_variables(diagram.variables, candidates)
+        wanted = _variables(diagram.variables, candidates, "--candidates")
         values = solution.rank_information(before, wanted) if measure or wanted or before else None
         if plot:
             report.save_figure(solution.plot(), plot)
@@ -96,11 +96,15 @@ def decide(
         return
     if order or before or plot:
         raise PgmextError("--order, --before and --plot are for a diagram, which takes no --on.")
+    if needs_loss and loss is None:
+        raise PgmextError(
+            f"A loss table is needed for {_FOR_A_LOSS}. Name its file straight after the network."
+        )
     model = open_network(network)
     evidence, settings = parse_assignment(model, given), parse_assignment(model, do)
     rank = partial(decisions.next_measurement, model, do=settings, max_memory=max_memory)
-    on = parse_variables(model.variables, on) or on
-    candidates = parse_variables(model.variables, candidates)
+    on = _variables(model.variables, on, "--on") or on
+    candidates = _variables(model.variables, candidates, "--candidates")
     if loss is None:
         show(rank(on, evidence=evidence, candidates=candidates), format, output)
         return
@@ -118,6 +122,18 @@ def decide(
             checks.append(crosscheck.check_posteriors(model, joint, evidence, forced, max_memory))
         verdict = crosscheck.SecondOpinions.worst_of(checks)
     show_answer(report.join(decision.priced(margin), next=ranking), format, output, check=verdict)
+
+
+def _variables(names: Labels, words: list[str] | None, option: str) -> list[str] | None:
+    variables = parse_variables(names, words)
+    for word in variables or ():
+        name = word.partition("=")[0]
+        if names.find(word) is None and names.find(name) is not None:
+            raise PgmextError(
+                f"{option} takes variables without states: write {name}, not {word}. "
+                "Findings go in --given."
+            )
+    return variables
 
 
 def _cost(variable: object, text: object) -> float:
