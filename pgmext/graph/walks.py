@@ -162,7 +162,7 @@ class _PathEnumeration:
         # Spreading from the targets in step shows early when the stem has walled them in.
         from_targets = self.ball.spread(self.targets, branch.has_used)
         exits = {position >> 1 for position in branch.exits}
-        in_touch = False
+        in_touch = not branch.depth
         while heap:
             _, minus_steps, position, previous = heappop(heap)
             if position in before:
@@ -188,17 +188,22 @@ def _between(dag: Dag, sources: Container[int], targets: Collection[int]) -> set
     the biconnected component of that edge, found from the low points of a depth-first search.
     """
     above: dict[int, int] = {}
+    rank, low = {START: 1}, {START: 1}  # the sources' node has rank 0
     stack = [(v, START) for v in targets]
     while stack:
         v, previous = stack.pop()
-        if v not in above:
-            above[v] = previous
-            stack += [(u, v) for u in (*dag.parents[v], *dag.children[v]) if u not in above]
-    rank = {v: place for place, v in enumerate([START, *above], 1)}
-    low = {v: 0 if v in sources else 1 if v in targets else place for v, place in rank.items()}
-    for v in reversed(above):
-        low[v] = min([low[v], *map(rank.__getitem__, (*dag.parents[v], *dag.children[v]))])
-        low[above[v]] = min(low[above[v]], low[v])
+        if v in rank:
+            continue
+        above[v], rank[v] = previous, len(rank) + 1
+        low[v] = 0 if v in sources else 1 if v in targets else rank[v]
+        for u in (*dag.parents[v], *dag.children[v]):
+            if u not in rank:
+                stack.append((u, v))
+            elif rank[u] < low[v]:
+                low[v] = rank[u]
+    for v, previous in reversed(above.items()):
+        if low[v] < low[previous]:
+            low[previous] = low[v]
     useful = {START}
     for v, previous in above.items():
         if previous in useful and low[v] < rank[previous]:

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-import pgmext as px
 from pgmext import PgmextError, reference
 from pgmext.core import Network
 from pgmext.io import find_network
@@ -53,5 +52,5 @@ def test_independent_quantities_have_a_covariance_of_exactly_zero():
 
 
 def test_a_set_cannot_say_which_variable_is_which_argument():
-    with pytest.raises(px.PgmextError, match="no order"):
-        px.moments(px.example_network("gene"), {"f": ({"A", "B"}, lambda a, b: a > b)})
+    with pytest.raises(PgmextError, match="no order"):
+        moments(gene(), {"f": ({"A", "B"}, lambda a, b: a > b)})

@@ -63,7 +63,7 @@ class FindingEffect:
     _index: int = field(repr=False, compare=False)  # in the order given
     _finder: PathFinder = field(repr=False, compare=False)
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The finding as a report shows it."""
         return Captions(self._finder.case.network).spell({self.variable: self.state})

@@ -49,11 +49,14 @@ def _contexts(case: Case, rival: int, finding: FindingEffect) -> list[list[int]]
 
 def _common_effect(case: Case, rival: int, context: list[int]) -> set[int]:
     """The lone collider of an open path to `rival`, with its descendants if `rival` is not one."""
-    network = case.network
+    network, parents = case.network, case.network.parents
     opened = network.ancestors(context) - network.ancestors([rival]) - {case.target}
-    if effects := {v for v in opened & case.relevant if len(network.parents[v]) > 1}:
-        for path in islice(case.graph(context).open_paths([case.target], [rival]), _DETOURS):
-            colliders = [network.variable(step.node) for step in path.colliders]
+    effects = {v for v in opened & case.relevant if len(parents[v]) > 1}
+    if effects and network.directed:
+        routes = case.graph(context).ball.simple_paths([case.target], [rival])
+        for route in islice(routes, _DETOURS):
+            inner = zip(route, route[1:], route[2:], strict=False)
+            colliders = [v for a, v, b in inner if a in parents[v] and b in parents[v]]
             if len(colliders) == 1 and colliders[0] in effects:
                 return network.descendants(colliders) - {case.target}
     return set()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import Self
 
@@ -40,7 +41,7 @@ class Waterfall:
         ]
         return cls(prior, steps, posterior)
 
-    @property
+    @cached_property
     def levels(self) -> list[float]:
         """The prior, and the probability after each step."""
         return list(accumulate([self.prior, *(share for _, share, _ in self.steps)]))
