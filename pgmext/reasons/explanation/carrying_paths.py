@@ -131,27 +131,34 @@ class PathFinder:
 
     @cached_property
     def _leave_one_out(self) -> dict[frozenset[int], Floats]:
-        """`_log_odds` given all the findings, and all but each, if one pass gives them quickly."""
+        """`_log_odds` given all the findings, all but each, and none, if one pass is quick."""
         case, subsets = self.case, self.case.subsets
         if len(case.evidence) > _MOST_TOGETHER:
             return {}
-        known = [frozenset(case.evidence), *map(case.others, case.evidence)]
+        known = [frozenset(case.evidence), *map(case.others, case.evidence), frozenset[int]()]
         followed = likelihood(case.network, case.target, case.state)
         # Each subset has two rows: one for the followed state, and one for the rest.
         rows = {subsets.outcome: np.array([followed, 1 - followed] * len(known)).T}
         for n, (v, state) in enumerate(subsets.observed.values(), 1):
             rows[v] = np.zeros((subsets.engine.model.cards[v], 2 * len(known)))
             rows[v][state] = 1
-            rows[v][:, 2 * n : 2 * n + 2] = 1  # where it is left out
+            rows[v][:, 2 * n : 2 * n + 2] = rows[v][:, -2:] = 1  # where it is left out
         if (together := row_gradients(subsets.engine, rows)) is None:
             return {}
         logs, gradient = together
-        ratios = [cpd.ravel() @ gradient[f].reshape(cpd.size, -1) for f, cpd in self._cut_cpds]
+        model, chances, priors = subsets.engine.model, np.exp(logs[-2:]), {}
+        for u in {subsets.places[u] for u, _ in self.edges}:
+            family = gradient[model.home[u]][..., -2:] @ chances * model.values[model.home[u]]
+            priors[u] = family.reshape(-1, model.cards[u]).sum(axis=0)
+        ratios = [cpd.ravel() @ gradient[f].reshape(cpd.size, -1) for f, cpd in self._cut(priors)]
         sides = logs + np.log([np.ones(len(logs)), *ratios])
         return dict(zip(known, (sides[:, ::2] - sides[:, 1::2]).T, strict=True))
 
     @cached_property
     def _cut_cpds(self) -> list[tuple[int, Floats]]:
+        return self._cut(dict(enumerate(self.case.subsets.priors)))
+
+    def _cut(self, priors: dict[int, Floats]) -> list[tuple[int, Floats]]:
         """For each edge, the factor that it enters, and what the cut leaves of that."""
         subsets, cuts = self.case.subsets, []
         model = subsets.engine.model
@@ -162,7 +169,7 @@ class PathFinder:
                 f = model.home[model.scopes[f][0]]
             cpd, axis = model.values[f], model.scopes[f].index(parent)
             cut = np.empty_like(cpd)
-            cut.swapaxes(axis, -1)[:] = cpd.swapaxes(axis, -1) @ subsets.priors[parent][:, None]
+            cut.swapaxes(axis, -1)[:] = cpd.swapaxes(axis, -1) @ priors[parent][:, None]
             cuts.append((f, cut))
         return cuts
 
