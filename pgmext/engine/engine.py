@@ -72,11 +72,14 @@ class Engine:
         other.model = self.model.with_values(values)
         return other
 
-    def plan(self, variables: Sequence[int] | None, evidence: Evidence) -> PlanSummary:
-        """What `joint` would take or, with None for `variables`, `marginals`."""
-        passes = costs.BOTH_WAYS if variables is None else costs.FORWARD
-        query = self.planner.query(Job(self.model, evidence, variables, passes))
-        return PlanSummary.of(slice_plan(query.plan, passes, self.max_memory))
+    def plan(
+        self, variables: Sequence[int] | None, evidence: Evidence, joint: bool = True
+    ) -> PlanSummary:
+        """What `joint` would take, or else `marginals`, which None for `variables` means too."""
+        passes = costs.FORWARD if joint and variables is not None else costs.BOTH_WAYS
+        job = Job(self.model, evidence, variables, passes)
+        slicing = slice_plan(self.planner.query(job).plan, passes, self.max_memory)
+        return PlanSummary.of(slicing, self.planner.width(job))
 
     def log_probability(self, evidence: Evidence) -> float:
         """The natural logarithm of P(evidence)."""

@@ -25,7 +25,7 @@ from pgmext.core import (
 )
 from pgmext.engine.batch import Batch
 from pgmext.engine.coded import CodedModel, Findings, VirtualEvidence
-from pgmext.engine.leaves import marginals_by_parts
+from pgmext.engine.leaves import marginals_by_parts, parts
 from pgmext.engine.results import Completion, Marginals, PlanSummary
 from pgmext.engine.sampling import posterior_draws
 
@@ -191,17 +191,23 @@ class LabelledInference(CodedModel):
         return bridge.decode_frame(Dataset(query.network.variables, query.network.states, codes))
 
     def plan(
-        self, variables: Any = None, evidence: Findings = None, *, do: Findings = None
+        self,
+        variables: Any = None,
+        evidence: Findings = None,
+        virtual_evidence: VirtualEvidence = None,
+        *,
+        do: Findings = None,
     ) -> PlanSummary:
         """What ``query(variables, evidence)`` would take or, with no `variables`, `marginals`.
 
         Nothing is computed, so this also sizes up a query that is past `max_memory`. A search that
-        meets a factor of over 128 TiB gives up with `TooLargeError`.
+        meets a factor of over 128 TiB gives up with `TooLargeError`. Where a network has many
+        noisy CPDs, the unobserved leaves among them take further passes, which are not counted.
 
         Returns
         -------
         PlanSummary
-            Printable, with ``operations``, ``largest_factor`` and ``peak_memory``.
+            Printable, with ``operations``, ``width``, ``largest_factor`` and ``peak_memory``.
 
         See Also
         --------
@@ -213,8 +219,11 @@ class LabelledInference(CodedModel):
         >>> px.ExactInference(px.example_network("gene")).plan("A", {"C": "active"}).largest_factor
         4
         """
-        engine, query, _ = self._prepare(self._names(variables), evidence, do)
-        return engine.plan(query.targets or None, query.evidence)
+        names = self._names(variables)
+        engine, query, weighted = self._prepare(names, evidence, do, virtual_evidence)
+        if query.targets:
+            return engine.plan(query.targets, weighted)
+        return engine.plan(parts(engine, weighted, None)[0], weighted, joint=False)
 
     def predict_proba(
         self,

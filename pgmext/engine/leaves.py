@@ -22,15 +22,25 @@ def marginals_by_parts(
     engine: Engine, evidence: Evidence, variables: Sequence[int] | None
 ) -> Posteriors:
     """`Engine.marginals`, with the unobserved and childless gates taken apart from the rest."""
-    network = engine.network
-    if len(network.gates) <= _FEW:
+    if len(engine.network.gates) <= _FEW:
         return engine.marginals(evidence, variables)
-    asked = range(len(network)) if variables is None else variables
-    leaves = [v for v in asked if v in network.gates and not (v in evidence or network.children[v])]
-    posteriors = engine.marginals(evidence, sorted(set(asked).difference(leaves)))
+    rest, leaves = parts(engine, evidence, variables)
+    posteriors = engine.marginals(evidence, rest)
     for start in progress(range(0, len(leaves), _AT_ONCE), "Noisy findings"):
         posteriors.distributions |= _of_leaves(engine, evidence, leaves[start : start + _AT_ONCE])
     return posteriors
+
+
+def parts(
+    engine: Engine, evidence: Evidence, variables: Sequence[int] | None
+) -> tuple[Sequence[int] | None, list[int]]:
+    """The `variables` that one contraction tree serves, and the gates that are taken apart."""
+    network = engine.network
+    if len(network.gates) <= _FEW:
+        return variables, []
+    asked = range(len(network)) if variables is None else variables
+    leaves = [v for v in asked if v in network.gates and not (v in evidence or network.children[v])]
+    return sorted(set(asked).difference(leaves)), leaves
 
 
 def _of_leaves(engine: Engine, evidence: Evidence, leaves: list[int]) -> dict[int, list[float]]:

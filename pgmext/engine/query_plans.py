@@ -58,6 +58,16 @@ class QueryPlanner(Planner):
         needed = None if job.asked is None else observed.union(job.asked, job.likelihoods)
         return self._remembered(observed, needed, job.keep, job.passes, job.folded)
 
+    def width(self, job: Job) -> int:
+        """One less than the most variables in a step, had no factors been multiplied in advance."""
+        blocks, _, plan, _ = self.query(job)
+        if blocks is not self.unfolded and self.tree is not None:
+            needed = None if job.asked is None else [*job.asked, *job.states, *job.likelihoods]
+            scopes = self.unfolded.sliced(self._model.relevant(needed), frozenset(job.states))
+            plan = self.follow(self.tree, scopes, job.keep)
+        spans = [job.keep, *(sum(layout.groups, ()) for _, _, layout in plan.steps)]
+        return max(1, *map(len, spans)) - 1
+
     def cost(self, factors: Iterable[int], observed: frozenset[int]) -> float:
         """The arithmetic in one pass over `factors`, along the model's own tree."""
         if self.tree is None:

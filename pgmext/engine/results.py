@@ -122,41 +122,51 @@ class PlanSummary(Reportable):
     ----------
     operations : int
         Multiplications, each with at most one addition.
+    width : int
+        The induced width: one less than the most variables in a product of the contraction tree.
+        The treewidth of the part that the query involves is at most that.
     largest_factor : int
-        Its number of entries, which is exponential in the treewidth.
+        Its number of entries, which is exponential in the width. Merged small factors count as one.
     peak_memory : int
         The bytes that count against `max_memory`: an estimate of the working arrays.
     max_memory : float
     slices : int
         More than one where only slices fit `max_memory`. The largest factor and the peak memory are
-        then those of a slice. A peak that is still past the limit means a refusal.
+        then those of a slice.
     seconds : float
         A rough estimate, from the sizes alone. Slices that would take over ten minutes are refused.
+    refusal : str
+        The message of the `TooLargeError` that the query would raise; empty if it would run.
     """
 
     operations: int
+    width: int
     largest_factor: int
     peak_memory: int
     max_memory: float
     slices: int
     seconds: float
+    refusal: str
 
     @classmethod
-    def of(cls, slicing: Slicing) -> Self:
+    def of(cls, slicing: Slicing, width: int) -> Self:
         """The figures for a query that is run in this way."""
         plan, slices = slicing.plan, math.prod(slicing.shape)
         scopes = [*plan.scopes.values(), *(layout.scope for _, _, layout in plan.steps)]
         largest = max(map(plan.size, scopes))
         operations, memory = round(slicing.runs * plan.operations), max(slicing.memory, 8 * largest)
-        return cls(operations, largest, memory, slicing.limit, slices, slicing.cost() / 1e9)
+        seconds, refusal = slicing.cost() / 1e9, slicing.refusal()
+        return cls(operations, width, largest, memory, slicing.limit, slices, seconds, refusal)
 
     def _blocks(self) -> Blocks:
         rows = [
             ["operations", f"{self.operations:,}"],
+            ["induced width", f"{self.width:,}"],
             ["entries in the largest factor", f"{self.largest_factor:,}"],
             ["peak memory", format_bytes(self.peak_memory)],
             ["max_memory", format_bytes(self.max_memory)],
         ]
-        if self.slices > 1:
+        if self.slices > 1 and not self.refusal:
             rows += [["slices", f"{self.slices:,}"], ["time", duration(1e9 * self.seconds)]]
         yield Table(["plan", "size"], rows)
+        yield self.refusal and f"It will be refused. {self.refusal}"

@@ -59,19 +59,19 @@ class Slicing(NamedTuple):
             once += self.plan.operations * (costs.MAX if semiring is LOG_MAX else costs.LOG_ADD)
         return once * self.runs
 
-    def check(self, semiring: Semiring) -> None:
-        """Refuse slices that are still too large, or that would take too long."""
+    def refusal(self, semiring: Semiring = SUM) -> str:
+        """Why it will not run, if its slices are still too large or would take too long."""
         cost = self.cost(semiring)
-        if cost > costs.LONGEST:
+        if cost > costs.LONGEST and not self.whole.fits(self.passes, self.limit):
             cause = f"In slices that fit, it would take {duration(cost)}. {ADVICE}"
         elif self.memory > self.limit:
-            cause = "Not even a slice of it fits."
+            cause = f"Not even a slice of it fits: that needs {format_bytes(self.memory)}."
         else:
-            return
+            return ""
         options = [memory for _, memory in _replays(self.whole, self.passes)]
         needed = format_bytes(min(options) if self.fixed else options[0])
         limit = format_bytes(self.limit)
-        raise TooLargeError(f"This query needs {needed}; the limit is {limit}. {cause}")
+        return f"This query needs {needed}; the limit is {limit}. {cause}"
 
 
 def duration(nanoseconds: float) -> str:
@@ -192,5 +192,6 @@ def run_within(
     if plan.fits(passes, max_memory):
         return dense.forward(plan, semiring, factors, recorded=passes > costs.FORWARD)
     slicing = slice_plan(plan, passes, max_memory)
-    slicing.check(semiring)
+    if refusal := slicing.refusal(semiring):
+        raise TooLargeError(refusal)
     return SlicedTape(slicing, semiring, factors)

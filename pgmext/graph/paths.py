@@ -93,8 +93,11 @@ class Path:
             steps.append(replace(step, node=caption(step.node), opened_by=opener))
         return replace(self, nodes=tuple(map(caption, self.nodes)), steps=tuple(steps))
 
-    def spell(self, width: int) -> str:
-        """The path in about `width` characters. Its ends and a deciding node always show."""
+    def spell(self, width: int, beside: Iterable["Path"] = ()) -> str:
+        """The path in about `width` characters.
+
+        Its ends and a deciding node always show, as does where it parts from each path `beside` it.
+        """
         last = len(self.nodes) - 1
         if last < width and len(whole := self._spell(range(last + 1))) <= width:
             return whole
@@ -104,6 +107,9 @@ class Path:
             if (step.collider if self.open else step.blocks)
         ]
         shown = {0, last, *deciding[:1]}
+        for other in beside:
+            pairs = enumerate(zip(self.nodes, other.nodes, strict=False))
+            shown.add(next((place for place, (a, b) in pairs if a != b), 0))
         for place in chain(deciding, range(last)):
             if place not in shown and len(self._spell(sorted({*shown, place}))) > width:
                 break

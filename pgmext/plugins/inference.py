@@ -144,6 +144,8 @@ class ExactInference(LabelledInference, Inference):
         evidence: Findings = None,
         elimination_order: Any = None,
         show_progress: bool = False,
+        *,
+        do: Findings = None,
     ) -> float:
         """The largest entry of the normalised max-marginal of `variables`, as pgmpy defines it.
 
@@ -161,7 +163,7 @@ class ExactInference(LabelledInference, Inference):
         >>> round(engine.max_marginal(["A"], {"C": "active"}), 3)
         0.538
         """
-        engine, query, observed = self._prepare(self._names_or_none(variables), evidence)
+        engine, query, observed = self._prepare(self._names_or_none(variables), evidence, do)
         if not (chosen := query.targets):
             return math.exp(next(engine.best_first(observed))[0] - self._log_z)
         ancestors = query.network.ancestors([*chosen, *observed])

@@ -10,7 +10,7 @@ from itertools import combinations, islice
 from typing import Any
 
 from pgmext.bridge import as_graph, encode_model
-from pgmext.core import Captions, Dag, Network, PgmextError, listing, whole_number
+from pgmext.core import Captions, Dag, DynamicNetwork, Network, PgmextError, listing, whole_number
 from pgmext.core.evidence import Not, encode_evidence, observed_states
 from pgmext.graph import Conditioned, Path
 from pgmext.reasons.pictures import NetworkPicture
@@ -228,13 +228,21 @@ def _select(dag: Dag, labels: Any) -> list[int]:
 
 
 def _weighed(graph: Any, dag: Dag, given: Any) -> list[int]:
-    """The variables to which `given`, if it is evidence, leaves more than one state."""
-    findings = given.items() if hasattr(given, "items") else ()
-    loose = {
-        v: f for v, f in findings if isinstance(f, Collection | Not) and not isinstance(f, str)
-    }
-    if not loose:
+    """The variables to which `given`, if it is evidence, leaves more than one state.
+
+    Which state is observed cannot matter, but one that the model lacks is still a mistake.
+    """
+    findings = {v: f for v, f in given.items() if f is not None} if hasattr(given, "items") else {}
+    if not findings:
         return []
-    network = dag if isinstance(dag, Network) else encode_model(graph)
-    coded = encode_evidence(network, loose)
+    try:
+        network = dag if isinstance(dag, Network) else encode_model(graph)
+    except PgmextError:  # a bare graph has no states
+        loose = (f for f in findings.values() if not isinstance(f, str))
+        if any(isinstance(f, Collection | Not) for f in loose):
+            raise
+        return []
+    if isinstance(network, DynamicNetwork):
+        network = network.unroll(network.reach(findings))
+    coded = encode_evidence(network, findings)
     return dag.select(network.labels(sorted(coded.keys() - observed_states(coded))))

@@ -1,5 +1,6 @@
 """What this package's reports share: a summary for the screen, a closing section, and phrases."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
 
@@ -13,15 +14,16 @@ Findings: TypeAlias = dict[Hashable, Any]
 Distribution: TypeAlias = dict[Hashable, float]
 
 
-class Summarised(Reportable):
+class Summarised(Reportable, ABC):
     """A result that prints its `summary`. Saved, it also names its model and evidence."""
 
     def summary(self) -> Report:
         """The report for a screen of text, which is what prints."""
         return Report(self._summary())
 
+    @abstractmethod
     def _summary(self) -> Blocks:
-        raise NotImplementedError
+        """The blocks of `summary`."""
 
     def __str__(self) -> str:
         return str(self.summary())

@@ -314,3 +314,31 @@ def test_printed_answers_show_captions_and_their_numbers_keep_the_names():
         assert re.search(r"F +yes", str(answer))
         assert "given G=no" in str(answer)
     assert (marginals["N1"]["s0"], best.assignment) == (pytest.approx(0.9), {"N1": "s0"})
+
+
+def test_a_plan_says_that_its_query_will_be_refused_in_the_words_of_the_refusal():
+    engine = px.ExactInference(px.example_network("asia"), max_memory=4)
+    with pytest.raises(px.TooLargeError) as refused:
+        engine.marginals()
+    assert f"It will be refused. {refused.value}" in str(engine.plan())
+    assert "second" not in str(engine.plan())
+    assert not px.ExactInference(px.example_network("asia"), max_memory=300).plan().refusal
+
+
+def test_a_plans_width_is_the_treewidth_of_small_networks():
+    asia = px.ExactInference(px.example_network("asia"))
+    assert asia.plan().width == 2
+    assert asia.plan("tub").width == 1
+    assert asia.plan("asia").width == 0
+    assert px.ExactInference(px.example_network("alarm")).plan().width == 4
+
+
+def test_a_plan_counts_the_variable_of_virtual_evidence():
+    engine = px.ExactInference(px.example_network("gene"))
+    reading = TabularCPD("C", 2, [[0.8], [0.2]], state_names={"C": ["active", "inactive"]})
+    assert (engine.plan("A").width, engine.plan("A", None, [reading]).width) == (0, 2)
+
+
+def test_a_max_marginal_takes_an_intervention():
+    engine = px.ExactInference(px.example_network("gene"))
+    assert engine.max_marginal(["A"], do={"C": "active"}) == pytest.approx(0.7)

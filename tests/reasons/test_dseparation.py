@@ -145,3 +145,13 @@ def test_a_bad_query_is_refused_with_the_cause(arguments, message):
     with pytest.raises(px.PgmextError, match=message):
         px.trace_dseparation(*arguments)
     assert gc.isenabled()
+
+
+def test_a_state_that_the_model_lacks_is_refused():
+    with pytest.raises(px.PgmextError, match="Unknown state 'nonsense'"):
+        px.trace_dseparation(px.example_network("asia"), "lung", "tub", {"either": "nonsense"})
+
+
+def test_a_bare_graph_takes_any_state():
+    graph = nx.DiGraph([("a", "c"), ("b", "c")])
+    assert not px.trace_dseparation(graph, "a", "b", {"c": "anything"}).separated

@@ -232,3 +232,13 @@ def test_a_tolerance_may_be_any_of_numpys_numbers():
         px.example_network("gene"), "A", {"C": "active"}, tolerance=np.float32(0.01)
     )
     assert result.posterior["active"] == pytest.approx(207 / 403)
+
+
+def test_shortened_paths_show_where_they_part():
+    start, left, right, end = (letter * 40 for letter in "slre")
+    copy, either = [[0.9, 0.1], [0.1, 0.9]], [[[0.9, 0.1], [0.5, 0.5]], [[0.5, 0.5], [0.1, 0.9]]]
+    cpds = [[0.5, 0.5], copy, copy, either]
+    network = Network([start, left, right, end], [(0, 1)] * 4, [(), (0,), (0,), (1, 2)], cpds)
+    text = str(px.explain(network, start, {end: 1}))
+    assert f"by {start} → {left} → {end}" in text
+    assert f"by {start} → {right} → {end}" in text

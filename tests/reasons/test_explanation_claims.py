@@ -330,8 +330,8 @@ def test_paths_that_pull_opposite_ways_are_marked_by_their_own_direction():
     """Low pressure is a sign of hypovolemia, and of heart failure, which explains high CVP away."""
     signs = {"BP": "LOW", "CVP": "HIGH", "HRBP": "HIGH", "HISTORY": "TRUE"}
     result = px.explain(find_network("alarm"), {"HYPOVOLEMIA": "TRUE"}, signs)
-    assert "for, by HYPOVOLEMIA → STROKEVOLUME → CO → BP" in str(result)
-    assert "against, by HYPOVOLEMIA → LVEDVOLUME ← LVFAILURE → STROKEVOLUME" in str(result)
+    assert "raises it via HYPOVOLEMIA → STROKEVOLUME → CO → BP" in str(result)
+    assert "lowers it via HYPOVOLEMIA → LVEDVOLUME ← LVFAILURE → STROKEVOLUME" in str(result)
     by_size = sorted(result.edges, key=lambda edge: abs(edge.share))
     shares = {(edge.parent, edge.child): edge.share for edge in by_size}  # the larger of two
     assert shares["HYPOVOLEMIA", "STROKEVOLUME"] > 0 > shares["LVFAILURE", "STROKEVOLUME"]

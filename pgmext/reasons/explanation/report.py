@@ -149,16 +149,16 @@ def _describe_paths(graph: Dag, finding: FindingEffect, most: int) -> list[str]:
     elif len(carriers) == 1:
         leads = ["" if abs(carriers[0].lost - 1) < 0.1 else "the strongest of several: "]
     elif carriers[-1].lost < 0:  # parts of a near tie run to any size
-        leads = ["for, by " if share > 0 else "against, by " for share in finding.path_shares]
+        leads = [f"{'raises' if share > 0 else 'lowers'} it via " for share in finding.path_shares]
     else:
         leads = [f"{carrier.lost:.0%} by " for carrier in carriers]
-    paths = [path, *(carrier.path for carrier in carriers[1:])]
-    return [_spell(path.captioned(graph), lead) for lead, path in zip(leads, paths, strict=False)]
+    paths = [path.captioned(graph), *(c.path.captioned(graph) for c in carriers[1 : len(leads)])]
+    return [_spell(path, lead, paths) for lead, path in zip(leads, paths, strict=True)]
 
 
-def _spell(path: Path, lead: str) -> str:
+def _spell(path: Path, lead: str, beside: list[Path]) -> str:
     """A path after its `lead`, and what blocks or opens it."""
-    text = lead + path.spell(_PATH_WIDTH - len(lead))
+    text = lead + path.spell(_PATH_WIDTH - len(lead), beside)
     if not path.open:
         return f"{text} is blocked at {path.blockers[0].node}"
     if openers := {step.opened_by: step.status for step in path.colliders}:
