@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from statistics import median
 from typing import Self, TypeAlias, TypeVar
@@ -54,10 +54,12 @@ class Batch:
     """
 
     engine: Engine
+    # EM counts in the same rows on every pass, so they are priced once, by their hash.
+    _prices: dict[int, float] = field(default_factory=dict, repr=False, compare=False)
 
     def with_cpds(self, values: Sequence[Floats]) -> Self:
         """The same plans with other numbers in the factors, which are not checked."""
-        return type(self)(self.engine.with_cpds(values))
+        return type(self)(self.engine.with_cpds(values), self._prices)
 
     def log_probabilities(self, codes: Integers) -> Floats:
         """log P(row) for each row."""
@@ -97,7 +99,9 @@ class Batch:
         job = BatchJob(codes, costs.BOTH_WAYS, whole=True)
         weights = np.ones(job.size) if weights is None else weights
         dense = cache(partial(self._strategy, job))
-        if not (compiled := self._compiled(job, dense)):
+        if job.size and (rows := hash(codes.tobytes())) not in self._prices:
+            self._prices[rows] = dense().running
+        if not (compiled := self._compiled(job, lambda: self._prices[rows])):
             return dense().expected_counts(weights)
         logs, counts = compiled.expected_counts(job, weights)
         if (again := np.isnan(logs)).any():
@@ -117,7 +121,7 @@ class Batch:
 
     def _marginals(self, job: BatchJob) -> tuple[Floats, Floats]:
         dense = cache(partial(self._for_marginals, job))
-        if not (compiled := self._compiled(job, dense)):
+        if not (compiled := self._compiled(job, lambda: self._work(job, dense()))):
             return self._dense_marginals(job, dense())
         logs, posteriors = compiled.rows(job)
         if (again := np.isnan(logs)).any():
@@ -132,17 +136,17 @@ class Batch:
         one_by_one = [self.predictions(job.codes, [v]) for v in job.asked]
         return np.full(job.size, np.nan), np.concatenate(one_by_one)
 
-    def _compiled(self, job: BatchJob, dense: Callable[[], Strategy | None]) -> Compiled | None:
-        """The compiled executor, if it beats the `dense` strategy, which takes planning to find."""
+    def _work(self, job: BatchJob, strategy: Strategy | None) -> float:
+        """Rough nanoseconds for `_dense_marginals`."""
+        if strategy:
+            return strategy.running
+        try:
+            return len(job.asked) * self._strategy(job._replace(labels=frozenset())).running
+        except TooLargeError:  # each label alone may still be easy, but no circuit is
+            return 0
 
-        def work() -> float:
-            if strategy := dense():
-                return strategy.running
-            try:
-                return len(job.asked) * self._strategy(job._replace(labels=frozenset())).running
-            except TooLargeError:  # each label alone may still be easy, but no circuit is
-                return 0
-
+    def _compiled(self, job: BatchJob, work: Callable[[], float]) -> Compiled | None:
+        """The compiled executor, if it beats the dense one's `work`, which takes planning."""
         if not job.size:
             return None
         model, choose = self.engine.model, self.engine.compiler.choose

@@ -184,3 +184,11 @@ def test_a_batch_on_a_dense_network_takes_a_few_rows_at_a_time():
     finally:
         tracemalloc.stop()
     assert peak < 2**27
+
+
+def test_rows_that_were_priced_before_are_counted_with_the_new_cpds():
+    network, codes = gene(), np.full((3, 10), MISSING)
+    batch = Batch(Engine(network))
+    batch.expected_counts(codes)
+    _, counts = batch.with_cpds([np.array([0.9, 0.1]), *network.cpds[1:]]).expected_counts(codes)
+    assert_allclose(counts[0], [9, 1])

@@ -33,7 +33,7 @@ KEY = {
     "findings could come (its Shapley value); the shares sum to posterior less prior",
     "path": "how the finding reaches the target, along the model's edges; a percentage is "
     "the part of its effect that is lost when that path is cut, and these need not sum to 100; "
-    "for and against mark paths that pull opposite ways, given the other findings; separated "
+    "raises and lowers mark paths that pull opposite ways, given the other findings; separated "
     "means that every path is blocked",
 }
 _STEP_KEY = {
