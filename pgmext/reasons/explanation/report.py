@@ -26,6 +26,7 @@ _MOST_STATES, _MOST_PAIRS, _MOST_FURTHER_PATHS, _PATH_WIDTH = 9, 2, 3, 80
 _NOTABLE = 0.05  # of the largest share: it earns a pair a sentence, or a finding more paths
 _IMPROBABLE = 0.05
 
+_SHARE = "A share is a Shapley value: what the finding adds, averaged over all orders."
 KEY = {
     "prior": "the probability before any finding is known",
     "posterior": "the probability given all the findings",
@@ -65,7 +66,8 @@ def overview(result: Explanation, *, brief: bool) -> Blocks:
     caption = "From prior to posterior. Findings against are hatched, and run leftwards."
     yield "" if brief else Figure(caption, result.plot_waterfall)
     yield _share_table(result, brief)
-    yield " ".join(filter(None, [_sampling(result.share_error), _not_shown(result)]))
+    meaning = _SHARE if brief and len(result.findings) > 1 else ""  # a saved report has a key
+    yield " ".join(filter(None, [meaning, _sampling(result.share_error), _not_shown(result)]))
     yield from (p.summary for p in result.pairs[:_MOST_PAIRS] if _notable(result, p.change))
     yield _surprise(result)
 
