@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgmext.core import Floats, Gate, Integers, Labels, Network, PgmextError, listing
+from pgmext.core.network import ROUNDED
 
 if TYPE_CHECKING:
     from pgmpy.factors.discrete import DiscreteFactor
@@ -95,6 +96,22 @@ def as_likelihoods(network: Network, factors: Iterable[DiscreteFactor]) -> dict[
             )
         likelihoods[v] = likelihoods.get(v, 1.0) * weights
     return likelihoods
+
+
+def as_joint(joint: DiscreteFactor) -> tuple[Labels, list[Labels], Floats]:
+    """The variables, their states, and the checked, normalised array with an axis for each."""
+    if not (hasattr(joint, "cardinality") and hasattr(joint, "values")):
+        raise PgmextError(f"Expected a pgmpy DiscreteFactor, not {type(joint).__name__}.")
+    values = np.asarray(joint.values, float)
+    if not values.min() >= 0:
+        raise PgmextError("The joint distribution holds a negative number or NaN.")
+    if not abs(values.sum() - 1) <= ROUNDED:
+        raise PgmextError(
+            f"The joint distribution sums to {values.sum():g}; it must be within 0.01 of one. "
+            "If it holds counts or weights, call its normalize() first."
+        )
+    axes = factor_axes(joint)
+    return Labels(axes), list(axes.values()), values / values.sum()
 
 
 def to_factor(network: Network, variables: Sequence[int], values: Floats) -> DiscreteFactor:

@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 
 import pgmext
 from pgmext.cli import commands
-from pgmext.cli.targets import check_targets
+from pgmext.cli.outputs import check_outputs
 from pgmext.core import PgmextError, printable
 
 _UsageError: Any = typer.BadParameter.__base__  # typer does not export it
@@ -35,7 +35,7 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, spread)
 
     def invoke(self, ctx: Any) -> Any:
-        check_targets(ctx.params)
+        check_outputs(ctx.params)
         return super().invoke(ctx)
 
 

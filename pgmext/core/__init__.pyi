@@ -7,6 +7,7 @@ from .arrays import Floats as Floats
 from .arrays import Integers as Integers
 from .arrays import code_type as code_type
 from .captions import Captions as Captions
+from .cpd_entries import Entries as Entries
 from .dag import Dag as Dag
 from .dataset import Dataset as Dataset
 from .diagram import Diagram as Diagram
@@ -14,7 +15,6 @@ from .diagram import NodeKind as NodeKind
 from .dynamic import DynamicGraph as DynamicGraph
 from .dynamic import DynamicNetwork as DynamicNetwork
 from .dynamic import Timed as Timed
-from .entries import Entries as Entries
 from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .errors import ParseError as ParseError
 from .errors import PgmextError as PgmextError

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from pgmext.core.annotations import Annotation, find_caption
 from pgmext.core.arrays import Floats
+from pgmext.core.cpd_entries import Entries
 from pgmext.core.dag import Dag
-from pgmext.core.entries import Entries
 from pgmext.core.errors import PgmextError, TooLargeError
 from pgmext.core.gates import MAX_EXPANDED, Gate
 from pgmext.core.intervals import Interval, as_number, intervals_of, locate

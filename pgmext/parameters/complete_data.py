@@ -10,7 +10,7 @@ D. Heckerman, D. Geiger and D. Chickering (1995), Machine Learning 20, 197-243.
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pgmext.bridge.outlines import as_outline
+from pgmext.bridge.unfitted import as_unfitted
 from pgmext.core import Dag, PgmextError
 from pgmext.parameters.chunks import ChunkedData
 from pgmext.parameters.fit import Fit
@@ -54,7 +54,7 @@ def fit_counts(
 
 def add_counts(fit: Fit, model: Any, data: Any, sample_weight: Any = None) -> Fit:
     """The result of `fit_counts` if `data` had been among the rows of `fit`."""
-    if _families(as_outline(model).dag) != _families(fit.network):
+    if _families(as_unfitted(model).dag) != _families(fit.network):
         raise PgmextError(
             "The model's graph is not the one that the earlier rows were counted for. "
             "Call fit to start again."

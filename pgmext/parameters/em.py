@@ -123,7 +123,7 @@ def _starts(fit: Fit, given: Floats, rng: np.random.Generator) -> Iterator[Float
     positive = entries.normalise(np.where(given, entries.normalise(given), _FOR_ZERO))
     start = np.where(entries.spread(entries.totals(given)), positive, first)
     while True:
-        yield np.where(fit.entries_of(fit.specification.outline.static), pseudo_counts, start)
+        yield np.where(fit.entries_of(fit.specification.unfitted.static), pseudo_counts, start)
         start = np.where(informed, entries.draw(pseudo_counts + 1, rng), counted)
 
 

@@ -139,7 +139,7 @@ class Fit(Reportable):
         """The distributions that no row shows, latent families aside, as `network` names them."""
         specification, entries = self.specification, self.entries
         exempt = self.families_with(self.observed.latents)
-        exempt.update(specification.repeats, specification.outline.static)
+        exempt.update(specification.repeats, specification.unfitted.static)
         totals = entries.totals(self.direct_counts + self.entries_of(exempt))
         unseen = np.flatnonzero(totals == 0).tolist()
         return [network.describe_distribution(*entries.locate(x)) for x in unseen]
@@ -167,7 +167,7 @@ class Fit(Reportable):
 
     def noisy_cpds_note(self) -> str:
         """A sentence on the noisy CPDs that became full ones, if there were any."""
-        names = listing(map(Captions(self.network).variable, self.specification.outline.noisy))
+        names = listing(map(Captions(self.network).variable, self.specification.unfitted.noisy))
         return names and (
             f"Link strengths are not learned, so a full CPD replaces the noisy one of {names}."
         )
@@ -241,7 +241,7 @@ class Fit(Reportable):
             best_of = f", the best of {len(self.runs)} EM runs" * (len(self.runs) > 1)
             yield f"{self.verdict()} The objective is {self.history[-1]:,.3f}{best_of}."
         yield self.noisy_cpds_note()
-        if static := self._names(shown, self.specification.outline.static):
+        if static := self._names(shown, self.specification.unfitted.static):
             yield f"In one state for all slices, as in the model: {listing(static)}."
         if others := self.observed.other_columns:
             yield f"Not in the graph, so not used: {listing(others)}."

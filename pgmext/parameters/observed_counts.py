@@ -8,7 +8,7 @@ import numpy as np
 
 from pgmext.bridge import require_discrete
 from pgmext.bridge.frames import sorted_states
-from pgmext.bridge.outlines import Outline
+from pgmext.bridge.unfitted import UnfittedModel
 from pgmext.core import MISSING, Dag, Dataset, Floats, Integers, Labels, PgmextError, listing
 from pgmext.core.limits import check_memory
 from pgmext.parameters.chunks import Chunk
@@ -77,10 +77,10 @@ class ObservedCounts:
         return widened
 
 
-def count_chunk(outline: Outline, remedy: str, chunk: Chunk) -> ObservedCounts:
+def count_chunk(unfitted: UnfittedModel, remedy: str, chunk: Chunk) -> ObservedCounts:
     """Count a chunk's rows. Where there is a `remedy` to offer, a missing value is an error."""
-    dag = outline.dag
-    data, weights = chunk.encode(dag.variables, outline.states, outline.latents), chunk.weights()
+    dag = unfitted.dag
+    data, weights = chunk.encode(dag.variables, unfitted.states, unfitted.latents), chunk.weights()
     missing = data.missing
     if remedy and missing.any():
         row = chunk.frame.index[(data.codes == MISSING).any(axis=0).argmax()]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pgmext.bridge import label_index
-from pgmext.bridge.outlines import Outline
+from pgmext.bridge.unfitted import UnfittedModel
 from pgmext.core import MISSING, Dag, Dataset, Floats, Integers, Labels, PgmextError, Timed, listing
 from pgmext.core.dynamic import MAX_UNROLLED, as_timed, names_of, repeats
 from pgmext.parameters.chunks import Chunk
@@ -49,10 +49,10 @@ def encode_sequences(
     return data, data.codes.reshape(len(names), *shape), Labels(others)
 
 
-def count_sequences(outline: Outline, remedy: str, chunk: Chunk) -> ObservedCounts:
+def count_sequences(unfitted: UnfittedModel, remedy: str, chunk: Chunk) -> ObservedCounts:
     """`count_chunk` for sequences. Its rows are slices, and a CPD that repeats is counted once."""
-    dag = outline.dag
-    data, codes, others = encode_sequences(dag, outline.states, outline.latents, chunk)
+    dag = unfitted.dag
+    data, codes, others = encode_sequences(dag, unfitted.states, unfitted.latents, chunk)
     width, slices, sequences = codes.shape
     absent, lasting = codes == MISSING, np.ones((slices, sequences), bool)
     if remedy:  # a sequence may end before the columns do
@@ -60,7 +60,7 @@ def count_sequences(outline: Outline, remedy: str, chunk: Chunk) -> ObservedCoun
         for v, t, row in np.argwhere(absent & lasting)[:1].tolist():
             where = f"{Timed(data.variables[v], t)!r} is missing in row {chunk.frame.index[row]}"
             raise PgmextError(f"{where}. {remedy}")
-    for v in (later - width for later in outline.static):
+    for v in (later - width for later in unfitted.static):
         if (changed := (~absent[v] & (codes[v] != codes[v].max(axis=0))).any(axis=0)).any():
             raise PgmextError(
                 f"{data.variables[v]!r} changes in row {chunk.frame.index[changed.argmax()]}, but "

@@ -10,7 +10,7 @@ import numpy as np
 
 from pgmext.bridge import encode_model, to_cpds
 from pgmext.bridge.annotations import annotations_of
-from pgmext.bridge.outlines import as_outline
+from pgmext.bridge.unfitted import as_unfitted
 from pgmext.core import Floats, Labels, Network, PgmextError, check_memory, listing, whole_number
 from pgmext.core.dynamic import DynamicNetwork, Timed, as_timed, repeats
 from pgmext.core.intervals import BoundedStates
@@ -23,7 +23,7 @@ _INIT_CPDS = "init_cpds, which is read like prior_counts"
 
 
 class Specification:
-    """The `outline` of a model with every state that is declared anywhere, and a prior.
+    """An `unfitted` model with every state that is declared anywhere, and a prior.
 
     States come from `state_names`, or else the model's CPDs, or else `init_cpds` or the prior.
 
@@ -46,9 +46,9 @@ class Specification:
         latent_card: Mapping[Any, int] | None = None,
         init_cpds: Any = None,
     ) -> None:
-        self.outline = outline = as_outline(model)
+        self.unfitted = unfitted = as_unfitted(model)
         self._model, self.prior, self.max_memory = model, prior or Prior(), max_memory
-        dag, self.dynamic = outline.dag, outline.dynamic
+        dag, self.dynamic = unfitted.dag, unfitted.dynamic
         self.repeats = repeats(dag) if self.dynamic else {}
         self.width = len(dag) // 2 if self.dynamic else len(dag)
         if not len(dag):
@@ -59,7 +59,7 @@ class Specification:
             self._start = _as_prior(init_cpds)
             initial_states = self._start.states(dag)
         states: dict[Hashable, Labels] = {}
-        for declared in (self.prior.states(dag), initial_states, outline.states, named):
+        for declared in (self.prior.states(dag), initial_states, unfitted.states, named):
             states |= self._both_slices(declared)
         self.latent_card = self._by_variable(latent_card, "latent_card")
         for name, card in self.latent_card.items():
@@ -74,17 +74,17 @@ class Specification:
         names = list(states)
         for v, annotation in annotations_of(model, names, states.values()).items():
             states[names[v]] = BoundedStates.of(states[names[v]], annotation.bounds)
-        latents = [*self._both_slices(dict.fromkeys(outline.latents)), *self.latent_card]
-        self.outline = replace(outline, states=states, latents=latents)
+        latents = [*self._both_slices(dict.fromkeys(unfitted.latents)), *self.latent_card]
+        self.unfitted = replace(unfitted, states=states, latents=latents)
 
     def count(self, data: ChunkedData, remedy: str = "") -> ObservedCounts:
         """Read the data once. Where there is a `remedy` to offer, a missing value is an error."""
         count = count_sequences if self.dynamic else count_chunk
-        return data.total(partial(count, self.outline, remedy))
+        return data.total(partial(count, self.unfitted, remedy))
 
     def lay_out(self, observed: ObservedCounts) -> tuple[Network, list[Floats]]:
         """The network to be learned, with uniform CPDs, and the pseudo-count of each entry."""
-        dag, pseudo_rows = self.outline.dag, None
+        dag, pseudo_rows = self.unfitted.dag, None
         if self.prior.rows is not None:
             with _within("the rows of prior_counts"):
                 pseudo_rows = self.count(ChunkedData(self.prior.rows), "They must be complete.")
@@ -103,7 +103,7 @@ class Specification:
         pseudo_counts = self._pooled(self.prior, network)
         if pseudo_rows:
             pseudo_counts = list(map(np.add, pseudo_counts, pseudo_rows.over(network.states)))
-        for v in self.outline.static:  # nothing off the diagonal is ever counted
+        for v in self.unfitted.static:  # nothing off the diagonal is ever counted
             pseudo_counts[v] = np.eye(network.cards[v])
         return network, pseudo_counts
 
@@ -130,7 +130,7 @@ class Specification:
     def _by_variable(self, given: Any, argument: str) -> dict[Hashable, Any]:
         if not isinstance(given, Mapping | None):
             raise PgmextError(f"{argument} must be a dict by variable, not {given!r}.")
-        names, items = self.outline.dag.variables, self._both_slices(given or {}).items()
+        names, items = self.unfitted.dag.variables, self._both_slices(given or {}).items()
         return {names[names.code(name, "variable", f" in {argument}")]: x for name, x in items}
 
 

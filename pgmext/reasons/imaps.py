@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgmext.bridge import as_dag, to_model
-from pgmext.bridge.joints import as_joint
+from pgmext.bridge.factors import as_joint
 from pgmext.core import Dag, Floats, Labels, Network, PgmextError, conditional, listing
 from pgmext.report import Blocks, Equation, Heading, Report, Reportable, Table, contrast
 from pgmext.report.equations import call, label, times

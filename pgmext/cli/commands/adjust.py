@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import pgmext as px
-from pgmext.cli.checked import PlotOption, show_answer
+from pgmext.cli.answers import PlotOption, show_answer
 from pgmext.cli.commands.dsep import EndsArgument, open_ends, parse_names
 from pgmext.cli.edges import EdgesOption
 from pgmext.cli.options import FormatOption, OutputOption

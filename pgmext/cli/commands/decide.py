@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pgmext import crosscheck, decisions, io, report
-from pgmext.cli.checked import CheckOption, PlotOption, show_answer
+from pgmext.cli.answers import CheckOption, PlotOption, show_answer
 from pgmext.cli.evidence import parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,

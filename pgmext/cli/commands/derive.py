@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from pgmext import core, crosscheck, reasons
-from pgmext.cli.checked import CheckOption, show_answer
+from pgmext.cli.answers import CheckOption, show_answer
 from pgmext.cli.evidence import parse_assignment, parse_mentions
 from pgmext.cli.options import (
     DEFAULT_MEMORY,

@@ -7,7 +7,7 @@ import typer
 
 import pgmext as px
 from pgmext import core
-from pgmext.cli.checked import PlotOption, show_answer
+from pgmext.cli.answers import PlotOption, show_answer
 from pgmext.cli.edges import EdgesOption, parse_edges
 from pgmext.cli.evidence import open_named, parse_mentions
 from pgmext.cli.options import FormatOption, OutputOption, parse_variables

@@ -6,7 +6,7 @@ import typer
 
 import pgmext as px
 from pgmext import crosscheck
-from pgmext.cli.checked import CheckOption, PlotOption, show_answer
+from pgmext.cli.answers import CheckOption, PlotOption, show_answer
 from pgmext.cli.evidence import open_named, parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,

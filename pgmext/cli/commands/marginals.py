@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pgmext import crosscheck
-from pgmext.cli.checked import CheckOption, PlotOption, show_answer
+from pgmext.cli.answers import CheckOption, PlotOption, show_answer
 from pgmext.cli.evidence import open_named, parse_assignment, parse_mentions
 from pgmext.cli.options import (
     DEFAULT_MEMORY,

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pgmext import crosscheck, reasons
-from pgmext.cli.checked import CheckOption, show_answer
+from pgmext.cli.answers import CheckOption, show_answer
 from pgmext.cli.evidence import open_named, parse_assignment
 from pgmext.cli.options import (
     DEFAULT_MEMORY,

@@ -9,13 +9,13 @@ from pgmext.core import PgmextError
 _WRITTEN = ("output", "report", "plot", "solution")
 
 
-def check_targets(parameters: Mapping[str, Any]) -> None:
+def check_outputs(parameters: Mapping[str, Any]) -> None:
     """Refuse an unknown suffix, a missing folder, one file named twice, or one being read."""
     if parameters.get("report") and not parameters.get("format"):
         from pgmext.report.reportable import report_format
 
         report_format(parameters["report"])
-    targets = [Path(parameters[name]) for name in _WRITTEN if parameters.get(name)]
+    outputs = [Path(parameters[name]) for name in _WRITTEN if parameters.get(name)]
     words = [
         word
         for name, value in parameters.items()
@@ -23,20 +23,20 @@ def check_targets(parameters: Mapping[str, Any]) -> None:
         for word in (value if isinstance(value, list | tuple) else [value])
         if isinstance(word, str | Path)
     ]
-    for target in targets:
-        if not target.parent.is_dir():
-            raise PgmextError(f"There is no folder {target.parent} to write {target.name} in.")
-        if sum(other.resolve() == target.resolve() for other in targets) > 1:
-            raise PgmextError(f"{target} is named for two outputs. Give each its own file.")
-        if target.is_file() and any(_same_file(target, word) for word in words):
+    for output in outputs:
+        if not output.parent.is_dir():
+            raise PgmextError(f"There is no folder {output.parent} to write {output.name} in.")
+        if sum(other.resolve() == output.resolve() for other in outputs) > 1:
+            raise PgmextError(f"{output} is named for two outputs. Give each its own file.")
+        if output.is_file() and any(_same_file(output, word) for word in words):
             raise PgmextError(
-                f"{target} is the file being read, and writing would overwrite it. "
+                f"{output} is the file being read, and writing would overwrite it. "
                 "Name another file."
             )
 
 
-def _same_file(target: Path, word: str | Path) -> bool:
+def _same_file(output: Path, word: str | Path) -> bool:
     try:
-        return target.samefile(word)
+        return output.samefile(word)
     except (OSError, ValueError):  # most words are no path at all
         return False

@@ -15,7 +15,7 @@ from pgmext.core.dynamic import repeats
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class UnfittedModel:
     """A graph, and what its CPDs and annotations say besides their numbers.
 
     Attributes
@@ -36,13 +36,15 @@ class Outline:
     dynamic: bool
 
 
-def as_outline(model: Any) -> Outline:
-    """The outline of a model or graph, with whatever order its CPDs give states and parents."""
+def as_unfitted(model: Any) -> UnfittedModel:
+    """What a model or graph declares, with whatever order its CPDs give states and parents."""
     require_discrete_model(model)
     if isinstance(model, Network):
         latents = [model.variables[v] for v, x in model.annotations.items() if x.latent]
         noisy = [model.variables[v] for v in model.gates if model.parents[v]]
-        return Outline(require_bayesian(model), model.states_by_label, latents, noisy, [], False)
+        return UnfittedModel(
+            require_bayesian(model), model.states_by_label, latents, noisy, [], False
+        )
     dynamic = is_a(model, "DynamicBayesianNetwork")
     dag = two_slices(model) if dynamic else as_dag(model)
     parents, states, noisy, static = list(dag.parents), {}, [], []
@@ -60,7 +62,7 @@ def as_outline(model: Any) -> Outline:
     for v, first in repeats(dag).items() if dynamic else ():
         parents[v] = tuple(u + v - first for u in parents[first])
     latents = list(getattr(model, "latents", ()))
-    return Outline(Dag(dag.variables, parents), states, latents, noisy, static, dynamic)
+    return UnfittedModel(Dag(dag.variables, parents), states, latents, noisy, static, dynamic)
 
 
 def _is_identity(cpd: Any, states: Labels) -> bool:
