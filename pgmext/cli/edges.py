@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pgmext.core import Dag, PgmextError
+from pgmext import core
+from pgmext.core import PgmextError
 
 EdgesOption = Annotated[
     list[str] | None,
@@ -18,7 +19,7 @@ EdgesOption = Annotated[
 ]
 
 
-def parse_edges(words: list[str]) -> Dag:
+def parse_edges(words: list[str]) -> "core.Dag":
     """Read edges, chains and lone variables, as separate words or with commas between them.
 
     Variables and parents keep the order in which they first appear.
@@ -35,7 +36,7 @@ def parse_edges(words: list[str]) -> Dag:
             if parent not in parents[child]:
                 parents[child].append(parent)
     codes = {name: code for code, name in enumerate(parents)}
-    return Dag(parents, [[codes[parent] for parent in names] for names in parents.values()])
+    return core.Dag(parents, [[codes[parent] for parent in names] for names in parents.values()])
 
 
 def parse_edge_list(words: list[str] | None) -> list[tuple[str, str]]:

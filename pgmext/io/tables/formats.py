@@ -97,7 +97,7 @@ def _separator(sheet: Sheet, content: bytes) -> str:
     even = {mark: _evenly_parted(lines, mark) for mark in _RARER}
     marks = [mark for mark in even if not any(even[mark] < even[rival] for rival in _RARER[mark])]
     sample = "\n".join(line[:300] for line in lines)
-    sample = sample[:4000] + sample[4000:][-4000:]  # it is slow, and the start may be all title
+    sample = sample[:1500] + sample[1500:][-1500:]  # it is slow, and the start may be all title
     dialect = clevercsv.Detector().detect(sample, delimiters=marks)
     separator = (dialect and dialect.delimiter) or ","  # a single column has none
     for rival, rows in even.items() if even[separator] else ():
