@@ -19,9 +19,9 @@ import numpy as np
 from pgmext.core import memory_limit
 from pgmext.crosscheck import coverage
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.catalogue import fault_names
 from pgmext.crosscheck.copies import Recipe, copy_of, fit_of, forget, remember, remember_swap
 from pgmext.crosscheck.coverage import Judge, NotCovered, call_name, judge_of
+from pgmext.crosscheck.known_faults import fault_names
 from pgmext.crosscheck.log import Log, Outcome
 from pgmext.crosscheck.patching import enclosing, inside, load, patch_lock, patched, redirected
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from pgmext.core import progress
 from pgmext.crosscheck.auditing import recording
-from pgmext.crosscheck.catalogue import Fault, fault_names, faults, prelude
 from pgmext.crosscheck.disagreements import contrast
+from pgmext.crosscheck.known_faults import Fault, fault_names, faults, prelude
 from pgmext.crosscheck.log import Log, Outcome
 from pgmext.crosscheck.patching import silenced
 from pgmext.report import Blocks, Heading, Reportable, Table

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from pgmext.core import listing, spell
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.catalogue import faults
-from pgmext.crosscheck.causes import known_fault
 from pgmext.crosscheck.comparisons import Comparison
+from pgmext.crosscheck.fault_matching import known_fault
+from pgmext.crosscheck.known_faults import faults
 from pgmext.crosscheck.scripts import script_of
 from pgmext.crosscheck.shrinking import shrink
 from pgmext.report import Blocks, Code, Heading, Reportable

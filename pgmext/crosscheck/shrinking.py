@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.causes import known_fault
 from pgmext.crosscheck.comparisons import Comparison
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy
+from pgmext.crosscheck.fault_matching import known_fault
 
 MOST_TRIES = 300  # and a try counts once more for each ten variables
 MOST_SECONDS = 15

@@ -10,11 +10,11 @@ from pgmext.bridge import Model, as_network, decode_frame, encode_frame, to_mode
 from pgmext.core import Network, PgmextError, TooLargeError, as_generator, listing, progress
 from pgmext.crosscheck.audited_calls.files import round_trip
 from pgmext.crosscheck.calls import Call, RoundTrip
-from pgmext.crosscheck.catalogue import fault_names, faults
 from pgmext.crosscheck.copies import ModelCopy, copy_of
 from pgmext.crosscheck.coverage import Judge
 from pgmext.crosscheck.diagnosis import examine
 from pgmext.crosscheck.guard import Budget, guarded
+from pgmext.crosscheck.known_faults import fault_names, faults
 from pgmext.crosscheck.log import Log, Outcome
 from pgmext.crosscheck.sweep_calls import CallGenerator
 

@@ -5,7 +5,7 @@ import pytest
 from pgmpy.inference import VariableElimination
 
 from pgmext.crosscheck import diagnosis, sweep
-from pgmext.crosscheck.catalogue import Fault
+from pgmext.crosscheck.known_faults import Fault
 from tests.crosscheck.cases import plant
 
 INPUTS = Path(__file__).parents[1] / "inputs"

@@ -5,8 +5,8 @@ from functools import cache, wraps
 import pandas as pd
 import pytest
 
-from pgmext.crosscheck.catalogue import faults, prelude
 from pgmext.crosscheck.diagnosis import examine
+from pgmext.crosscheck.known_faults import faults, prelude
 from pgmext.crosscheck.patching import silenced
 
 _names = {}

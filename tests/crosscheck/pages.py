@@ -4,9 +4,9 @@ from collections import defaultdict
 from inspect import getdoc, getmodule
 from pathlib import Path
 
-from pgmext.crosscheck.catalogue import faults, prelude
 from pgmext.crosscheck.coverage import NO_ANSWER, answering_calls, definer, judged_calls
 from pgmext.crosscheck.diagnosis import KINDS
+from pgmext.crosscheck.known_faults import faults, prelude
 from pgmext.report import Heading, Report, Sentence
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -7,9 +7,9 @@ from pgmpy.inference import VariableElimination
 
 import pgmext as px
 from pgmext.crosscheck import diagnosis
-from pgmext.crosscheck.catalogue import Fault, faults
-from pgmext.crosscheck.causes import CAUSES
 from pgmext.crosscheck.diagnosis import examine
+from pgmext.crosscheck.fault_matching import CAUSES
+from pgmext.crosscheck.known_faults import Fault, faults
 from tests.crosscheck.cases import nudged, plant
 
 SOUND = Fault("sound", "wrong", "", "", "VariableElimination(network(AB)).query(['A'])")

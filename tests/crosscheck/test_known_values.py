@@ -10,7 +10,7 @@ from scipy import stats
 from statsmodels.multivariate.cancorr import CanCorr
 
 import pgmext as px
-from pgmext.crosscheck.catalogue import faults, prelude
+from pgmext.crosscheck.known_faults import faults, prelude
 from pgmext.crosscheck.patching import silenced
 from pgmext.reference.gaussian import canonical_correlations, f_ratio
 from tests.crosscheck.cases import require_fault

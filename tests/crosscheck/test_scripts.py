@@ -9,8 +9,8 @@ from pgmpy.inference import VariableElimination
 import pgmext as px
 from pgmext.bridge import to_model
 from pgmext.core import Network
-from pgmext.crosscheck.catalogue import faults, prelude
-from pgmext.crosscheck.causes import CAUSES
+from pgmext.crosscheck.fault_matching import CAUSES
+from pgmext.crosscheck.known_faults import faults, prelude
 from pgmext.crosscheck.patching import silenced
 from tests.crosscheck.cases import AB, TWINS, network, nudged, plant, require_fault
 

@@ -22,11 +22,11 @@ from pgmext.crosscheck.audited_calls.independence_tests import readings
 from pgmext.crosscheck.audited_calls.learners import predicted
 from pgmext.crosscheck.audited_calls.scores import ScoreFormula
 from pgmext.crosscheck.calls import Call
-from pgmext.crosscheck.catalogue import faults
 from pgmext.crosscheck.comparisons import Comparison
 from pgmext.crosscheck.conditions import IMPOSSIBLE, Conditions
 from pgmext.crosscheck.copies import FactorCopy, ModelCopy, States
 from pgmext.crosscheck.coverage import NotCovered
+from pgmext.crosscheck.known_faults import faults
 from pgmext.reference.causal import meets_adjustment
 
 
