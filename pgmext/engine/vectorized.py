@@ -38,7 +38,8 @@ def vectorize(engine: Engine, job: BatchJob, per_row: float) -> "Vectorized | No
         return None
     # glibc keeps only twice the largest block yet freed. Without this one, each pass over the rows
     # gets its pages from the system again, which doubles the time of EM.
-    np.empty(2**20)
+    if engine.max_memory > 2**27:
+        np.empty(2**20)
     roles = ColumnRoles(tuple(factors), complete, tuple(sorted(involved - complete)))
     # Rounded figures let similar batches share a plan.
     work, ceiling = _rounded(job.passes * job.size / costs.WIDTH), _rounded(job.size * per_row)
