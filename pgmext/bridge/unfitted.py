@@ -41,7 +41,7 @@ def as_unfitted(model: Any) -> UnfittedModel:
     require_discrete_model(model)
     if isinstance(model, Network):
         latents = [model.variables[v] for v, x in model.annotations.items() if x.latent]
-        noisy = [model.variables[v] for v in model.gates if model.parents[v]]
+        noisy = model.labels(v for v in model.gates if model.parents[v])
         return UnfittedModel(
             require_bayesian(model), model.states_by_label, latents, noisy, [], False
         )
@@ -53,7 +53,7 @@ def as_unfitted(model: Any) -> UnfittedModel:
             v = dag.variable(cpd.variable)
             name, labels = dag.variables[v], factor_axes(cpd)[cpd.variable]
             states[name] = labels
-            if set(cpd.variables[1:]) == {dag.variables[parent] for parent in parents[v]}:
+            if set(cpd.variables[1:]) == set(dag.labels(parents[v])):
                 parents[v] = tuple(map(dag.variable, cpd.variables[1:]))
             if getattr(cpd, "gate", None) and parents[v]:
                 noisy.append(name)

@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from pgmext.core import Floats, Integers
+from pgmext.core import Floats, Integers, code_type
 
 _ROWS_AN_ENTRY = 32
 
@@ -35,7 +35,7 @@ def count_family(
     if not size:
         return np.zeros(shape)
     first, *rest = family
-    bins = codes[first].astype(np.min_scalar_type(-size - 1))  # narrow integers are faster
+    bins = codes[first].astype(code_type(size))  # narrow integers are faster
     signs = codes[first]
     for v in rest:
         bins *= cards[v]

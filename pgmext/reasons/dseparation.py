@@ -194,7 +194,7 @@ def trace_dseparation(
     whole_number(max_paths, "max_paths")
     dag = as_graph(graph, x, y, given, do)
     weighed = _weighed(graph, dag, given)
-    observed = [dag.variables[v] for v in _select(dag, given) if v not in weighed]
+    observed = dag.labels(v for v in _select(dag, given) if v not in weighed)
     xs, ys, zs, forced = select_apart(dag, x=x, y=y, given=observed, do=do)
     if forced:
         if not dag.directed:
